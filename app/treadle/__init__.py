@@ -1,0 +1,1 @@
+"""The Treadle app: its window and its command line."""

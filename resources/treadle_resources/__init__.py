@@ -1,0 +1,1 @@
+"""Data shipped with Treadle: the agent catalogue, themes and icons."""
