@@ -1,0 +1,1 @@
+"""How a program finds an engine and calls it."""

@@ -1,0 +1,5 @@
+"""Models, errors and limits shared by every room. Nothing here does I/O.
+
+Import from the submodules. `errors` and `limits` load without pydantic, so that the command
+line starts quickly.
+"""

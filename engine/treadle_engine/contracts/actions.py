@@ -1,0 +1,71 @@
+"""Actions: what waits on the user. Standing rules answer approvals in advance."""
+
+from datetime import datetime
+from typing import Literal
+
+from treadle_engine.contracts.agents import Choice
+from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Ref
+from treadle_engine.contracts.evidence import ReportedDiff
+
+ActionKind = Literal["approval", "question", "reconcile"]
+ActionStatus = Literal["open", "resolved", "lapsed"]
+
+
+class Question(Model):
+    id: str
+    text: str
+    choices: list[Choice] = []
+    takes_text: bool = True
+    """An answer other than the choices is accepted."""
+
+
+class Action(Model):
+    id: str
+    kind: ActionKind
+    thread: str
+    run: str | None
+    status: ActionStatus = "open"
+    opened_at: datetime
+    title: str
+    detail: str = ""
+    command: str | None = None
+    folder: str | None = None
+    diffs: list[ReportedDiff] = []
+    questions: list[Question] = []
+    options: list[str]
+    """An approval takes `allow` and `deny`, and for a command `allow_thread` and `allow_project`.
+    A question takes `answer` and `skip`. A reconciliation takes `arrived`, `resend` and `drop`."""
+    labels: dict[str, str]
+    """The words to show for each option."""
+    decision: str | None = None
+    """The option chosen."""
+    answers: dict[str, str] = {}
+    decided_by: str | None = None
+    """An actor's id, or `authority`, `rule` or `history` when Treadle could decide."""
+    outcome: str | None = None
+    """A sentence that says how it was decided, or why it lapsed."""
+
+
+class ListActions(PageRequest):
+    thread: Ref | None = None
+
+
+class ResolveAction(Mutation):
+    action: Ref
+    option: Name
+    answers: dict[str, str] = {}
+    """For `answer`: each question's id, with a choice's id or free text."""
+
+
+class StandingRule(Model):
+    """Allows one exact command in a project, or in one thread of it."""
+
+    id: str
+    command: str
+    project: str
+    thread: str | None
+    created_at: datetime
+
+
+class RevokeRule(Mutation):
+    rule: Ref

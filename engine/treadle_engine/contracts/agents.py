@@ -1,0 +1,144 @@
+"""Agents: their catalogue data, how one is launched, and what a probe finds out."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from treadle_engine.contracts.base import Authority, Model, Mutation, Name, Request, SystemText
+
+AgentProtocol = Literal["acp", "codex"]
+Enforcement = Literal["sandbox", "asking", "none"]
+Ability = Literal["steer", "resume", "list", "fork", "images", "history"]
+
+SHELL_AGENT = "shell"
+
+
+class Package(Model):
+    """The pinned package that provides an agent."""
+
+    registry: Literal["npm", "pypi"]
+    name: str
+    version: str
+
+
+class AuthoritySupport(Model):
+    """How one authority is put to an agent."""
+
+    enforcement: Enforcement
+    mode: str | None = None
+    """The ACP mode to select."""
+    env: dict[str, str] = {}
+    sandbox: str | None = None
+    approval_policy: str | None = None
+
+
+class AgentProfile(Model):
+    """What differs between agents. The catalogue holds one for each agent that it knows."""
+
+    name: str
+    title: str
+    protocol: AgentProtocol
+    command: list[str]
+    package: Package | None = None
+    reports_as: list[str] = []
+    """Names that the agent gives itself, by which a command the user added is recognised."""
+    authorities: dict[Authority, AuthoritySupport]
+    """An authority that is left out is unsupported."""
+    instruction_files: list[list[str]] = []
+    """Groups of file names, in reading order. Of each group, the first that exists is read."""
+    global_instruction_files: list[str] = []
+    """Paths under the home folder that are read first."""
+    sign_in_command: list[str] = []
+    """What to run in a terminal. The first word stands for the agent's program."""
+    runs_commands: bool = False
+    """The agent has no model: it runs each message as a command, and is sent nothing else."""
+
+
+class AgentLaunch(Model):
+    protocol: AgentProtocol
+    command: list[str]
+    env: dict[str, str] = {}
+    profile: str | None = None
+    """The catalogue profile, when it is known."""
+
+
+class AgentProgram(Model):
+    """An agent's program as found on a host, without starting it."""
+
+    path: str
+    stamp: str
+    """Changes when the program is replaced."""
+
+
+class Choice(Model):
+    id: str
+    name: str
+    description: str = ""
+
+
+class SessionOption(Model):
+    """A setting that the agent offers, other than its model. No choice raises the authority."""
+
+    id: str
+    name: str
+    value: str | None = None
+    choices: list[Choice]
+
+
+class SlashCommand(Model):
+    name: str
+    description: str = ""
+
+
+class AgentProbe(Model):
+    """What an agent said of itself when it was started."""
+
+    profile: AgentProfile
+    """Its catalogue profile, or the protocol's cautious default for an unknown agent."""
+    version: str
+    methods: list[str]
+    abilities: list[Ability]
+    signed_in: bool
+    models: list[Choice] = []
+    """Empty when the agent names none, or takes models that it does not list."""
+    default_model: str | None = None
+    takes_any_model: bool = False
+    options: list[SessionOption] = []
+
+
+class Agent(Model):
+    name: str
+    title: str
+    protocol: AgentProtocol
+    command: list[str]
+    env_names: list[str]
+    """Names of the variables set for it. Their values are never shown."""
+    origin: Literal["built_in", "catalogue", "added"]
+    state: Literal["ready", "signed_out", "disabled", "missing"]
+    enabled: bool
+    path: str | None
+    version: str | None
+    capability_revision: str | None
+    abilities: list[Ability]
+    authorities: dict[Authority, Enforcement]
+    models: list[Choice]
+    default_model: str | None
+    takes_any_model: bool
+    options: list[SessionOption]
+    runs_commands: bool
+    package: Package | None
+
+
+class AddAgent(Mutation):
+    name: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")]
+    protocol: AgentProtocol
+    command: list[SystemText] = Field(min_length=1)
+    env: dict[Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")], SystemText] = {}
+
+
+class ChangeAgent(Mutation):
+    agent: Name
+
+
+class ShowAgent(Request):
+    agent: Name

@@ -1,0 +1,78 @@
+"""Refusals: a stable code, and a sentence that names the cause and the way out."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import Any, Self
+
+
+class Code(StrEnum):
+    # The request itself.
+    INVALID = "invalid"
+    UNAUTHENTICATED = "unauthenticated"
+    DENIED = "denied"
+    NOT_FOUND = "not_found"
+    AMBIGUOUS = "ambiguous"
+    CONFLICT = "conflict"
+    LIMIT = "limit"
+    UNSUPPORTED = "unsupported"
+    STALE = "stale"
+    BLOCKED = "blocked"
+    TIMEOUT = "timeout"
+
+    # The engine and its store.
+    ENGINE_RUNNING = "engine_running"
+    ENGINE_UNAVAILABLE = "engine_unavailable"
+    STORE_DAMAGED = "store_damaged"
+    STORE_NEWER = "store_newer"
+    STORE_FAILED = "store_failed"
+    INTERNAL = "internal"
+
+    # Why a run did not succeed.
+    AGENT_FAILED = "agent_failed"
+    AGENT_EXITED = "agent_exited"
+    ENGINE_STOPPED = "engine_stopped"
+    CLAIM_EXPIRED = "claim_expired"
+
+    # Blockers.
+    AGENT_MISSING = "agent_missing"
+    AGENT_DISABLED = "agent_disabled"
+    SIGN_IN_REQUIRED = "sign_in_required"
+    CAPABILITY_CHANGED = "capability_changed"
+    MODEL_UNSUPPORTED = "model_unsupported"
+    AUTHORITY_UNSUPPORTED = "authority_unsupported"
+    WORKSPACE_MISSING = "workspace_missing"
+    CONTEXT_LOST = "context_lost"
+    OPEN_ELSEWHERE = "open_elsewhere"
+    DISK_LOW = "disk_low"
+
+    # Warnings.
+    VERSION_CHANGED = "version_changed"
+    WORKSPACE_SHARED = "workspace_shared"
+    WORKSPACE_DIRTY = "workspace_dirty"
+    CONTEXT_LOW = "context_low"
+    QUOTA_LOW = "quota_low"
+
+
+class TreadleError(Exception):
+    """A refusal or failure that can be shown to the user as it is.
+
+    `code` is a `Code`, kept as text so that a client can carry one from a newer engine.
+    `blockers` holds the JSON form of each blocker when the code is `blocked`.
+    """
+
+    def __init__(self, code: str, message: str, blockers: Sequence[Mapping[str, Any]] = ()) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.blockers = list(blockers)
+
+    def to_json(self) -> dict[str, Any]:
+        error: dict[str, Any] = {"code": str(self.code), "message": self.message}
+        if self.blockers:
+            error["blockers"] = self.blockers
+        return {"error": error}
+
+    @classmethod
+    def from_json(cls, body: Mapping[str, Any]) -> Self:
+        error = body["error"]
+        return cls(error["code"], error["message"], error.get("blockers", ()))

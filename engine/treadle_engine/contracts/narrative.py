@@ -1,0 +1,158 @@
+"""The narrative: a thread's records, folded into the items that people read."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from treadle_engine.contracts.actions import Action
+from treadle_engine.contracts.base import Model, PageRequest, Problem, Ref, Request
+from treadle_engine.contracts.events import NoteLevel, PlanStep, ToolKind, ToolStatus
+from treadle_engine.contracts.evidence import Change, ReportedDiff, Skipped, Usage
+from treadle_engine.contracts.runs import DeliveryState, RunStatus
+
+
+class BaseItem(Model):
+    id: str
+    position: int
+    """Orders the thread's items. It never changes, except when a queued message starts."""
+    version: int
+    """The number of the last record that changed the item."""
+    run: str | None
+    at: datetime
+    text: str = ""
+    text_length: int = 0
+    """Characters in the whole text, which exceeds `text` when the reader asked for a cut."""
+
+
+class MessageItem(BaseItem):
+    kind: Literal["message"] = "message"
+    role: Literal["user", "agent"]
+    queued: bool = False
+    steer: bool = False
+    delivery: DeliveryState | None = None
+    """For a steer. `failed` means that the agent never took it in."""
+
+
+class RunItem(BaseItem):
+    """Heads what the agent did. It follows the message that asked for it."""
+
+    kind: Literal["run"] = "run"
+    number: int
+    agent: str
+    """The agent's title."""
+    status: RunStatus
+    ended_at: datetime | None = None
+
+
+class ReasoningItem(BaseItem):
+    kind: Literal["reasoning"] = "reasoning"
+
+
+class ToolItem(BaseItem):
+    """One tool call. Its text is the output."""
+
+    kind: Literal["tool"] = "tool"
+    tool: ToolKind = "other"
+    title: str = ""
+    status: ToolStatus = "running"
+    command: str | None = None
+    exit_code: int | None = None
+    paths: list[str] = []
+    """Relative to the workspace where they lie inside it."""
+    diffs: list[ReportedDiff] = []
+
+
+class PlanItem(BaseItem):
+    kind: Literal["plan"] = "plan"
+    steps: list[PlanStep]
+
+
+class ActionItem(BaseItem):
+    kind: Literal["action"] = "action"
+    action: Action
+
+
+class NoteItem(BaseItem):
+    """A remark by Treadle or by the agent's program, as plain text."""
+
+    kind: Literal["note"] = "note"
+    level: NoteLevel
+
+
+class UnknownItem(BaseItem):
+    """Something the agent sent that Treadle has no view for. Its text is the raw body."""
+
+    kind: Literal["unknown"] = "unknown"
+    name: str
+
+
+class EvidenceItem(BaseItem):
+    """Closes a started run: how it ended and what it changed."""
+
+    kind: Literal["evidence"] = "evidence"
+    status: RunStatus
+    error: Problem | None
+    changes: list[Change]
+    skipped: list[Skipped]
+    usage: Usage | None
+
+
+Item = Annotated[
+    MessageItem
+    | RunItem
+    | ReasoningItem
+    | ToolItem
+    | PlanItem
+    | ActionItem
+    | NoteItem
+    | UnknownItem
+    | EvidenceItem,
+    Field(discriminator="kind"),
+]
+
+
+class ReadThread(PageRequest):
+    """The newest page by default. `cursor` and `before` go back, `after` goes forward."""
+
+    thread: Ref
+    before: int | None = Field(default=None, ge=0, lt=2**63)
+    after: int | None = Field(default=None, ge=0, lt=2**63)
+    """Positions, both exclusive. `after=0` reads from the start."""
+    queued: bool = True
+    """Whether messages that still wait in the queue are included."""
+    max_text: int | None = Field(default=None, ge=0, lt=2**31)
+    """Cut each item's text to this many characters."""
+
+
+class NarrativePage(Model):
+    items: list[Item]
+    """Oldest first."""
+    next_cursor: str | None
+    """Leads to older items, when there are any."""
+    has_newer: bool
+    version: int
+    """The thread's version at this read. Pass it to `thread.changes`."""
+
+
+class ReadChanges(Request):
+    thread: Ref
+    since: int = Field(ge=0, lt=2**63)
+    max_text: int | None = Field(default=None, ge=0, lt=2**31)
+
+
+class NarrativeChanges(Model):
+    items: list[Item]
+    """Items added or changed since that version, by position. Queued messages are left out."""
+    version: int
+    more: bool
+    """The page was full: read again from `version`."""
+
+
+class ReadItem(Request):
+    thread: Ref
+    item: str
+
+
+class WholeItem(Model):
+    item: Item

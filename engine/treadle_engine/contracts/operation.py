@@ -1,0 +1,65 @@
+"""Client to engine: how an operation is declared, and the two ends that carry a call."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from pydantic import ValidationError
+
+from treadle_engine.contracts.access import Actor, Grant
+from treadle_engine.contracts.base import Model, Request
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.system import FeedPage
+
+RequestT = TypeVar("RequestT", bound=Request)
+ReplyT = TypeVar("ReplyT", bound=Model)
+
+_MISTAKES_NAMED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Operation(Generic[RequestT, ReplyT]):
+    """The in-process call, `POST /v1/NAME`, OpenAPI and `treadle call` all come from this."""
+
+    name: str
+    request: type[RequestT]
+    reply: type[ReplyT]
+    grant: Grant
+    summary: str
+
+    def parse(self, body: bytes | str) -> RequestT:
+        """Read a request from JSON, or refuse with the fields that are wrong."""
+        try:
+            return self.request.model_validate_json(body)
+        except ValidationError as error:
+            mistakes = [
+                f"{'.'.join(map(str, mistake['loc']))[:80] or 'body'}: {mistake['msg']}"
+                for mistake in error.errors()[:_MISTAKES_NAMED]
+            ]
+            message = f"The request to {self.name} is not valid. {'; '.join(mistakes)}."
+            raise TreadleError(Code.INVALID, message) from None
+
+
+AnyOperation = Operation[Any, Any]
+
+
+class Service(Protocol):
+    """The engine, as a transport sees it. Use it on the engine's own event loop."""
+
+    async def call(
+        self, actor: Actor, operation: Operation[RequestT, ReplyT], request: RequestT
+    ) -> ReplyT:
+        """Raises `TreadleError` and nothing else."""
+
+
+class Connection(Protocol):
+    """The engine, as a client sees it: in process or over the API, from any one event loop."""
+
+    async def call(self, operation: Operation[RequestT, ReplyT], request: RequestT) -> ReplyT:
+        """Raises `TreadleError` and nothing else."""
+
+    def feed(self, cursor: int) -> AsyncIterator[FeedPage]:
+        """Pages of what was committed after `cursor`. Raises `engine_unavailable` at the end."""
+
+    async def close(self) -> None:
+        """Detach. An engine that this connection started is stopped."""

@@ -1,0 +1,279 @@
+"""Every operation of the engine, each declared once."""
+
+from treadle_engine.contracts import (
+    actions,
+    agents,
+    narrative,
+    preflight,
+    projects,
+    runs,
+    system,
+    threads,
+)
+from treadle_engine.contracts.access import Grant
+from treadle_engine.contracts.base import Done, Mutation, Page, PageRequest, Request
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
+
+OPERATIONS: dict[str, AnyOperation] = {}
+
+
+def find_operation(name: str) -> AnyOperation:
+    if name not in OPERATIONS:
+        message = f"There is no operation “{name[:80]}”. `treadle capabilities` lists them."
+        raise TreadleError(Code.NOT_FOUND, message)
+    return OPERATIONS[name]
+
+
+def _declare(
+    name: str, request: type[RequestT], reply: type[ReplyT], grant: Grant, summary: str
+) -> Operation[RequestT, ReplyT]:
+    OPERATIONS[name] = operation = Operation(name, request, reply, grant, summary)
+    return operation
+
+
+ENGINE_STATUS = _declare(
+    "engine.status",
+    Request,
+    system.EngineStatus,
+    Grant.READ,
+    "Say which engine this is and how busy it is.",
+)
+ENGINE_CAPABILITIES = _declare(
+    "engine.capabilities",
+    Request,
+    system.Capabilities,
+    Grant.READ,
+    "List versions, operations and limits.",
+)
+ENGINE_SHUTDOWN = _declare(
+    "engine.shutdown",
+    Mutation,
+    Done,
+    Grant.ADMINISTER,
+    "Stop the engine. Live runs end as interrupted.",
+)
+ENGINE_BACKUP = _declare(
+    "engine.backup",
+    system.MakeBackup,
+    system.Backup,
+    Grant.ADMINISTER,
+    "Write the store and its blobs to a new file.",
+)
+FEED_READ = _declare(
+    "feed.read",
+    system.ReadFeed,
+    system.FeedPage,
+    Grant.READ,
+    "Read, or wait for, committed changes.",
+)
+SETTINGS_SHOW = _declare(
+    "settings.show", Request, system.Settings, Grant.READ, "Show the settings."
+)
+SETTINGS_UPDATE = _declare(
+    "settings.update", system.UpdateSettings, system.Settings, Grant.ADMINISTER, "Change settings."
+)
+
+PROJECT_ADD = _declare(
+    "project.add",
+    projects.AddProject,
+    projects.Project,
+    Grant.ADMINISTER,
+    "Make a folder a project, or return the one it is.",
+)
+PROJECT_LIST = _declare(
+    "project.list", PageRequest, Page[projects.Project], Grant.READ, "List projects, oldest first."
+)
+PROJECT_SHOW = _declare(
+    "project.show", projects.ShowProject, projects.Project, Grant.READ, "Show a project."
+)
+PROJECT_UPDATE = _declare(
+    "project.update",
+    projects.UpdateProject,
+    projects.Project,
+    Grant.ADMINISTER,
+    "Rename a project or set its instructions.",
+)
+PROJECT_RELOCATE = _declare(
+    "project.relocate",
+    projects.RelocateProject,
+    projects.Project,
+    Grant.ADMINISTER,
+    "Point a project at the folder it moved to.",
+)
+
+AGENT_LIST = _declare(
+    "agent.list",
+    PageRequest,
+    Page[agents.Agent],
+    Grant.READ,
+    "List agents. This starts none of them.",
+)
+AGENT_SHOW = _declare("agent.show", agents.ShowAgent, agents.Agent, Grant.READ, "Show an agent.")
+AGENT_ADD = _declare(
+    "agent.add",
+    agents.AddAgent,
+    agents.Agent,
+    Grant.ADMINISTER,
+    "Add, probe and enable a command as an agent.",
+)
+AGENT_ENABLE = _declare(
+    "agent.enable", agents.ChangeAgent, agents.Agent, Grant.ADMINISTER, "Probe and enable an agent."
+)
+AGENT_DISABLE = _declare(
+    "agent.disable",
+    agents.ChangeAgent,
+    agents.Agent,
+    Grant.ADMINISTER,
+    "Stop admitting work for an agent.",
+)
+AGENT_REVALIDATE = _declare(
+    "agent.revalidate",
+    agents.ChangeAgent,
+    agents.Agent,
+    Grant.ADMINISTER,
+    "Probe an agent and accept what it can do now.",
+)
+AGENT_REMOVE = _declare(
+    "agent.remove", agents.ChangeAgent, Done, Grant.ADMINISTER, "Forget an agent. Its threads stay."
+)
+
+THREAD_NEW = _declare(
+    "thread.new", threads.NewThread, threads.Thread, Grant.CREATE_THREADS, "Create a thread."
+)
+THREAD_LIST = _declare(
+    "thread.list",
+    threads.ListThreads,
+    Page[threads.Thread],
+    Grant.READ,
+    "List threads, newest first.",
+)
+THREAD_SHOW = _declare(
+    "thread.show", threads.ShowThread, threads.Thread, Grant.READ, "Show a thread."
+)
+THREAD_ACTIVITY = _declare(
+    "thread.activity",
+    threads.ShowThread,
+    threads.Activity,
+    Grant.READ,
+    "Show a thread's live run, queue and open actions.",
+)
+THREAD_UPDATE = _declare(
+    "thread.update",
+    threads.UpdateThread,
+    threads.Thread,
+    Grant.DECIDE,
+    "Change a thread's title or settings.",
+)
+THREAD_READ = _declare(
+    "thread.read",
+    narrative.ReadThread,
+    narrative.NarrativePage,
+    Grant.READ,
+    "Read a page of the narrative.",
+)
+THREAD_CHANGES = _declare(
+    "thread.changes",
+    narrative.ReadChanges,
+    narrative.NarrativeChanges,
+    Grant.READ,
+    "Read the items that changed since a version.",
+)
+THREAD_ITEM = _declare(
+    "thread.item",
+    narrative.ReadItem,
+    narrative.WholeItem,
+    Grant.READ,
+    "Read one item with its whole text.",
+)
+THREAD_RECAP = _declare(
+    "thread.recap", threads.ShowThread, threads.Recap, Grant.READ, "Say where a thread stands."
+)
+THREAD_PREFLIGHT = _declare(
+    "thread.preflight",
+    preflight.RunPreflight,
+    preflight.Preflight,
+    Grant.READ,
+    "Say what would happen on Send.",
+)
+THREAD_SEND = _declare(
+    "thread.send",
+    runs.Send,
+    runs.Run,
+    Grant.SUBMIT,
+    "Admit a message as a run, or steer the live one.",
+)
+THREAD_STOP = _declare(
+    "thread.stop",
+    threads.ChangeThread,
+    threads.Thread,
+    Grant.SUBMIT,
+    "Stop the live run, and hold those queued behind it.",
+)
+THREAD_RESUME = _declare(
+    "thread.resume", threads.ChangeThread, threads.Thread, Grant.SUBMIT, "Release held runs."
+)
+THREAD_FRESH_SESSION = _declare(
+    "thread.fresh_session",
+    threads.StartFreshSession,
+    threads.Thread,
+    Grant.DECIDE,
+    "Leave the agent's session and go on from a recap.",
+)
+DRAFT_SHOW = _declare(
+    "draft.show", threads.ShowThread, threads.Draft, Grant.READ, "Read a thread's unsent text."
+)
+DRAFT_SAVE = _declare(
+    "draft.save",
+    threads.SaveDraft,
+    threads.Draft,
+    Grant.SUBMIT,
+    "Keep a thread's unsent text. Ignored once its key was sent.",
+)
+
+RUN_LIST = _declare(
+    "run.list", runs.ListRuns, Page[runs.Run], Grant.READ, "List a thread's runs, oldest first."
+)
+RUN_SHOW = _declare("run.show", runs.ShowRun, runs.Run, Grant.READ, "Show a run.")
+RUN_WAIT = _declare(
+    "run.wait",
+    runs.WaitForRun,
+    runs.Run,
+    Grant.READ,
+    "Wait until a run is final, or for the timeout.",
+)
+RUN_DIFF = _declare(
+    "run.diff", runs.DiffRun, runs.RunDiff, Grant.READ, "Read a run's changes with their patches."
+)
+RUN_EDIT = _declare(
+    "run.edit",
+    runs.EditRun,
+    runs.Run,
+    Grant.SUBMIT,
+    "Cancel a queued run and admit another in its place.",
+)
+RUN_DROP = _declare("run.drop", runs.ChangeRun, runs.Run, Grant.SUBMIT, "Cancel a queued run.")
+RUN_CONTINUE = _declare(
+    "run.continue",
+    runs.ChangeRun,
+    runs.Run,
+    Grant.SUBMIT,
+    "Take up what a run offers. The reply is the new run.",
+)
+
+ACTION_LIST = _declare(
+    "action.list",
+    actions.ListActions,
+    Page[actions.Action],
+    Grant.READ,
+    "List open actions, oldest first.",
+)
+ACTION_RESOLVE = _declare(
+    "action.resolve", actions.ResolveAction, actions.Action, Grant.DECIDE, "Decide an action, once."
+)
+RULE_LIST = _declare(
+    "rule.list", PageRequest, Page[actions.StandingRule], Grant.READ, "List standing approvals."
+)
+RULE_REVOKE = _declare(
+    "rule.revoke", actions.RevokeRule, Done, Grant.DECIDE, "Revoke a standing approval."
+)

@@ -1,0 +1,85 @@
+"""Preflight: what would happen on Send."""
+
+from typing import Any, Literal
+
+from treadle_engine.contracts.agents import Agent, Enforcement
+from treadle_engine.contracts.base import Authority, Model, Ref, Request
+
+FixKind = Literal[
+    "call",
+    "recheck",
+    "install",
+    "sign_in",
+    "choose_model",
+    "choose_authority",
+    "choose_folder",
+    "fresh_session",
+]
+
+
+class Fix(Model):
+    """A way out. `call` runs `operation` with `request`; the other kinds need the user's input."""
+
+    kind: FixKind
+    label: str
+    command: str | None = None
+    """The same fix as a command for a terminal."""
+    operation: str | None = None
+    request: dict[str, Any] = {}
+
+
+class Finding(Model):
+    """A blocker or a warning."""
+
+    code: str
+    message: str
+    fix: Fix | None = None
+    other_fixes: list[Fix] = []
+
+
+class Instruction(Model):
+    """One source of instructions. The list is in reading order."""
+
+    name: str
+    path: str | None
+    """None for Treadle's own project instructions."""
+    read: bool
+    """False for a file that this agent ignores."""
+    size: int
+    digest: str
+    text: str
+    change: Literal["new", "changed", "removed"] | None = None
+    """Since the thread's last run."""
+
+
+class Workspace(Model):
+    host: str
+    path: str
+    state: Literal["provisioning", "ready", "retired", "missing"]
+    managed: bool = False
+    branch: str | None = None
+
+
+class Preflight(Model):
+    ready: bool
+    blockers: list[Finding]
+    warnings: list[Finding]
+    project: str
+    thread: str
+    agent: Agent
+    model: str | None
+    """The model that would be used, where it is known."""
+    route: str | None = None
+    """None when the agent uses its own sign-in."""
+    workspace: Workspace
+    instructions: list[Instruction]
+    authority: Authority
+    enforcement: Enforcement | None
+    enforcement_note: str
+    """How the authority is held, in words."""
+
+
+class RunPreflight(Request):
+    thread: Ref
+    recheck: bool = True
+    """Ask a signed-out agent again, which starts it. Pass false for a quick refresh."""

@@ -1,0 +1,122 @@
+"""Runs: one outcome sent to a thread, and all it caused."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.base import (
+    Authority,
+    Model,
+    Mutation,
+    PageRequest,
+    Problem,
+    Ref,
+    Request,
+)
+from treadle_engine.contracts.evidence import Change, Check, FileDiff, Skipped, Usage
+from treadle_engine.contracts.preflight import Finding
+
+FinalStatus = Literal["succeeded", "failed", "cancelled", "interrupted", "uncertain"]
+RunStatus = Literal["queued", "starting", "running", "waiting", "stopping"] | FinalStatus
+
+STARTED: frozenset[RunStatus] = frozenset({"starting", "running", "waiting", "stopping"})
+LIVE: frozenset[RunStatus] = STARTED | {"queued"}
+
+DeliveryState = Literal[
+    "pending",
+    "claimed",
+    "dispatching",
+    "delivered",
+    "acknowledged",
+    "answered",
+    "uncertain",
+    "expired",
+    "cancelled",
+    "failed",
+]
+
+Offer = Literal["continue", "resend", "restart"]
+
+
+class Hold(Model):
+    """Why a queued run has not started."""
+
+    reason: Literal["earlier_run", "held", "blocker", "cap"]
+    """`held` lasts until the user resumes or drops the run. The others clear by themselves."""
+    message: str
+    blockers: list[Finding] = []
+
+
+class Run(Model):
+    id: str
+    thread: str
+    number: int | None
+    """Its place among the thread's started runs."""
+    status: RunStatus
+    text: str
+    answer: str | None
+    """The agent's last message."""
+    error: Problem | None
+    delivery: DeliveryState
+    hold: Hold | None
+    follows: str | None
+    """The run that this one replaces, repeats or continues."""
+    offers: list[Offer]
+    """What `run.continue` would do for it now."""
+    quiet_seconds: float | None
+    """Awake time since the agent last spoke, once that is long enough to mention."""
+    authority: Authority | None
+    model: str | None
+    instruction_digests: dict[str, str]
+    changes: list[Change]
+    skipped: list[Skipped]
+    checks: list[Check]
+    usage: Usage | None
+    admitted_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+class Send(Mutation):
+    thread: Ref
+    text: str
+    steer: bool = False
+    """Enter the live turn instead of queueing. The reply is the live run."""
+    expected_revision: int | None = None
+
+
+class EditRun(Mutation):
+    run: Ref
+    text: str
+
+
+class ChangeRun(Mutation):
+    run: Ref
+
+
+class ShowRun(Request):
+    run: Ref
+
+
+class WaitForRun(Request):
+    run: Ref
+    timeout: float = Field(default=limits.FEED_WAIT_SECONDS, ge=0, le=limits.FEED_WAIT_SECONDS)
+    """After this many seconds the run is returned as it stands."""
+
+
+class ListRuns(PageRequest):
+    thread: Ref
+
+
+class DiffRun(PageRequest):
+    run: Ref
+    path: str | None = None
+    """Only this file."""
+
+
+class RunDiff(Model):
+    items: list[FileDiff]
+    next_cursor: str | None
+    skipped: list[Skipped]

@@ -1,0 +1,79 @@
+"""The engine itself: its status, settings, capabilities and feed."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.base import AbsolutePath, Model, Mutation, Request
+
+CONTRACT_VERSION = 1
+
+Topic = Literal["project", "thread", "narrative", "actions", "agents", "rules", "settings"]
+
+
+class EngineStatus(Model):
+    running: bool = True
+    pid: int
+    url: str | None
+    version: str
+    home: str
+    incarnation: int
+    started_runs: int
+    queued_runs: int
+
+
+class Settings(Model):
+    working_runs: int = limits.DEFAULT_WORKING_RUNS
+    """How many runs may work at once on a host. A run that waits for the user does not count."""
+    theme: Literal["system", "light", "dark"] = "system"
+
+
+class UpdateSettings(Mutation):
+    working_runs: int | None = Field(default=None, ge=1, le=1000)
+    theme: Literal["system", "light", "dark"] | None = None
+
+
+class Capabilities(Model):
+    version: str
+    contract_version: int
+    schema_version: int
+    migrations: list[str]
+    operations: dict[str, str]
+    """Each operation, with the grant that it needs."""
+    limits: dict[str, float]
+
+
+class MakeBackup(Mutation):
+    path: AbsolutePath
+
+
+class Backup(Model):
+    path: str
+    size: int
+
+
+class FeedEntry(Model):
+    """Says what to read again.
+
+    `project`, `thread` and `narrative` name a project or a thread in `id`. `thread` covers its
+    runs, queue, actions and preflight. The other topics stand for a whole list and have no id.
+    """
+
+    cursor: int
+    topic: Topic
+    id: str
+
+
+class ReadFeed(Request):
+    cursor: int | None = Field(default=None, ge=0, lt=2**63)
+    """Read what was committed after this. Without one, the reply is just the present cursor."""
+    wait: float = Field(default=0, ge=0, le=limits.FEED_WAIT_SECONDS)
+    """Seconds to wait for an entry when there is none."""
+
+
+class FeedPage(Model):
+    """Entries in commit order. Only the latest entry for each subject is kept."""
+
+    items: list[FeedEntry]
+    cursor: int

@@ -1,0 +1,131 @@
+"""Threads, their drafts and what they are doing now."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.actions import Action
+from treadle_engine.contracts.agents import SessionOption, SlashCommand
+from treadle_engine.contracts.base import (
+    Authority,
+    Model,
+    Mutation,
+    Name,
+    PageRequest,
+    Ref,
+    Request,
+)
+from treadle_engine.contracts.evidence import Usage
+from treadle_engine.contracts.runs import Run
+
+ThreadStatus = Literal["idle", "queued", "working", "needs_you", "failed"]
+
+UNTITLED = "New thread"
+
+
+class Thread(Model):
+    id: str
+    project: str
+    title: str
+    status: ThreadStatus
+    revision: int
+    """Moves when a user message is admitted or a setting changes, and not with streamed output."""
+    archived: bool
+    pinned: bool
+    parent: str | None
+    agent: str
+    model: str | None
+    authority: Authority
+    options: dict[str, str]
+    workspace: str
+    workspace_state: Literal["provisioning", "ready", "retired", "missing"]
+    runs: int
+    """How many runs have started. The agent can be changed until the first has."""
+    added: int
+    removed: int
+    """Lines, summed over its runs."""
+    usage: Usage | None
+    created_at: datetime
+    updated_at: datetime
+
+
+class Activity(Model):
+    """All that the composer and its surroundings show, read at one moment."""
+
+    thread: Thread
+    live: Run | None
+    queue: list[Run]
+    last: Run | None
+    """The run that ended last."""
+    actions: list[Action]
+    can_steer: bool
+    commands: list[SlashCommand]
+    options: list[SessionOption]
+
+
+class Draft(Model):
+    text: str
+    send_key: str
+    """Send the draft under this key. Admission then clears it in the same transaction."""
+
+
+class Recap(Model):
+    """Where a thread stands, told from its records with no model."""
+
+    text: str
+    runs: dict[str, int]
+    deliveries: dict[str, int]
+    open_actions: int
+    last_outcome: str | None
+    changed_files: list[str]
+
+
+class NewThread(Mutation):
+    project: Ref
+    agent: Name | None = None
+    """By default the agent used last, else one that was found, else `shell`."""
+    title: Name | None = None
+    """By default the start of its first message."""
+    authority: Authority = "ask"
+    model: Name | None = None
+    parent: Ref | None = None
+
+
+class UpdateThread(Mutation):
+    thread: Ref
+    title: Name | None = None
+    pinned: bool | None = None
+    agent: Name | None = None
+    authority: Authority | None = None
+    model: str | None = Field(default=None, max_length=limits.NAME_CHARS)
+    """An empty text selects the agent's default."""
+    options: dict[Name, Name] | None = None
+    """Merged into the thread's options."""
+    expected_revision: int | None = None
+
+
+class ChangeThread(Mutation):
+    thread: Ref
+
+
+class StartFreshSession(Mutation):
+    thread: Ref
+    recap: str
+    """Sent beside the next prompt. It may be empty."""
+
+
+class SaveDraft(Mutation):
+    thread: Ref
+    text: str
+    send_key: Name
+
+
+class ShowThread(Request):
+    thread: Ref
+
+
+class ListThreads(PageRequest):
+    project: Ref | None = None
+    archived: bool = False
