@@ -1,0 +1,98 @@
+"""usage: scripts/isolated [env NAME=VALUE...] COMMAND [ARGUMENT...]
+
+Run a command where it finds none of your accounts, settings or coding agents: with an emptied
+environment, a scratch HOME that is removed afterwards, and no network but loopback.
+This guards against accidents. It is no sandbox: the file system stays as it is.
+"""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+VENV_PROGRAMS = Path(__file__).resolve().parent.parent / ".venv/bin"
+SYSTEM_FOLDERS = [Path(folder) for folder in ("/usr/bin", "/bin", "/usr/sbin", "/sbin")]
+# Coding agents, and the programs that would fetch or run one, by the first word of their names.
+HIDDEN = {"claude", "codex", "gemini", "opencode", "qwen", "vibe", "node", "nodejs", "npm", "npx"}
+NAMESPACES = [["unshare", "--net"], ["unshare", "--user", "--map-root-user", "--net"]]
+WITH_LOOPBACK = ["sh", "-c", 'ip link set lo up && exec "$@"', "isolated"]
+
+
+def link_system_tools(folder: Path) -> None:
+    """A global install can put an agent in /usr/bin, so PATH gets links to everything else."""
+    tools: dict[str, Path] = {}
+    for system_folder in filter(Path.is_dir, SYSTEM_FOLDERS):
+        for tool in system_folder.iterdir():
+            tools.setdefault(tool.name, tool)
+    for name, tool in tools.items():
+        from_npm = tool.is_symlink() and "node_modules" in tool.readlink().parts
+        if name.partition("-")[0] not in HIDDEN and not from_npm:
+            (folder / name).symlink_to(tool)
+
+
+def scratch_environment(scratch: Path) -> dict[str, str]:
+    home, tools, runtime, temporary = (scratch / name for name in ("home", "bin", "run", "tmp"))
+    for folder in (home, tools, runtime, temporary):
+        folder.mkdir(mode=0o700)
+    link_system_tools(tools)
+    path = f"{VENV_PROGRAMS}:{tools}"
+    # A login shell takes the machine's PATH from /etc/profile, then reads this.
+    (home / ".profile").write_text(f"export PATH={shlex.quote(path)}\n")
+    return {
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "PATH": path,
+        "SHELL": "/bin/sh",
+        "TERM": os.environ.get("TERM", "dumb"),
+        "TMPDIR": str(temporary),
+        "TREADLE_TESTS_ISOLATED": "1",
+        "XDG_CACHE_HOME": str(home / ".cache"),
+        "XDG_CONFIG_HOME": str(home / ".config"),
+        "XDG_DATA_HOME": str(home / ".local/share"),
+        "XDG_RUNTIME_DIR": str(runtime),
+        "XDG_STATE_HOME": str(home / ".local/state"),
+    }
+
+
+def network_namespace(env: dict[str, str]) -> list[str]:
+    """The words to put before a command so that it has only loopback."""
+    reason = "unshare is not installed"
+    if shutil.which("unshare", path=env["PATH"]):
+        for namespace in NAMESPACES:
+            prefix = [*namespace, *WITH_LOOPBACK]
+            trial = subprocess.run([*prefix, "true"], env=env, capture_output=True, text=True)
+            if trial.returncode == 0:
+                return prefix
+            reason = trial.stderr.strip()
+    problem = f"isolated: this system allows no network namespace ({reason})"
+    if os.environ.get("CI") == "true":
+        sys.exit(f"{problem}, and CI must have one.")
+    print(f"{problem}, so the command CAN reach the network.", file=sys.stderr)
+    return ["env"]
+
+
+def run(command: list[str], env: dict[str, str]) -> int:
+    child = subprocess.Popen(command, env=env)
+    # Outlive the command, to clean up after it. The terminal sends it Ctrl-C directly.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _frame: child.send_signal(number))
+    status = child.wait()
+    return status if status >= 0 else 128 - status
+
+
+def main(command: list[str]) -> int:
+    if not command or command[0] in ("-h", "--help"):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory(prefix="treadle-", ignore_cleanup_errors=True) as scratch:
+        env = scratch_environment(Path(scratch))
+        return run([*network_namespace(env), *command], env)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,89 @@
+import logging
+import os
+import re
+
+import hypothesis
+import pytest
+
+from tests.support.model_server import ModelServer
+from tests.support.real_agents import REAL_AGENTS, is_isolated, prepare_home
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    if not is_isolated():
+        raise pytest.UsageError(
+            "Run the tests with scripts/test [PYTEST ARGUMENTS]. They start real coding agents, "
+            "which must not find your accounts or the network."
+        )
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    config.addinivalue_line("markers", "logs_error(pattern): the test must log such an error")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """This test's own HOME, with TREADLE_HOME inside it. It is not within `tmp_path`."""
+    home = tmp_path_factory.mktemp("home")
+    for name, value in prepare_home(home, os.environ["PATH"]).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("TREADLE_HOME", str(home / "treadle"))
+    return home
+
+
+class ErrorLog(logging.Handler):
+    def __init__(self):
+        super().__init__(logging.ERROR)
+        self.setFormatter(logging.Formatter("%(name)s: %(message)s"))
+        self.errors = []
+
+    def emit(self, record):
+        self.errors.append(self.format(record))
+
+    def surprises(self, patterns):
+        unexpected = [
+            f"Unexpected error logged by {error}"
+            for error in self.errors
+            if not any(re.search(pattern, error) for pattern in patterns)
+        ]
+        absent = [
+            f"No logged error matched {pattern!r}"
+            for pattern in patterns
+            if not any(re.search(pattern, error) for error in self.errors)
+        ]
+        return unexpected + absent
+
+
+@pytest.fixture(autouse=True)
+def expect_error(request):
+    """Fail a test that logs an error, unless `expect_error(pattern)` or `logs_error` foresaw it."""
+    patterns = [marker.args[0] for marker in request.node.iter_markers("logs_error")]
+    log = ErrorLog()
+    logging.getLogger().addHandler(log)
+    yield patterns.append
+    logging.getLogger().removeHandler(log)
+    if surprises := log.surprises(patterns):
+        pytest.fail("\n".join(surprises), pytrace=False)
+
+
+@pytest.fixture
+def model_server():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture(params=list(REAL_AGENTS))
+def real_agent(request, home, model_server):
+    """Each real agent in turn, signed in. To choose among them:
+
+    @pytest.mark.parametrize("real_agent", ["codex"], indirect=True)
+    """
+    return REAL_AGENTS[request.param](home, model_server.url)

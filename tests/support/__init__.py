@@ -1,0 +1,1 @@
+"""What the tests share: a scripted model, real agents, scratch homes and ways to wait."""
