@@ -31,7 +31,7 @@ class Model(BaseModel):
     """Immutable. Unknown fields are ignored, so an older client reads a newer reply."""
 
     # Building each validator on first use keeps the import off the path to a usable window.
-    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Request(Model):
