@@ -111,11 +111,15 @@ def create_venv() -> None:
                 f"{sys.executable} cannot make a virtual environment, as its venv or ensurepip "
                 f"module is missing. On Debian and Ubuntu: sudo apt-get install {package}"
             )
-    with step.doing("creating .venv"):
-        if step.is_new and PYTHON.exists():  # The developer made it, so keep what it holds.
+    made_by_hand = step.is_new and PYTHON.exists()
+    if made_by_hand:
+        with step.doing("taking over the existing .venv"):
             run(PYTHON, "-m", "ensurepip")
-        else:
-            run(sys.executable, "-m", "venv", "--clear", VENV)
+        return
+    if VENV.exists():
+        shutil.rmtree(VENV)
+    with step.doing("creating .venv"):
+        run(sys.executable, "-m", "venv", VENV)
 
 
 def install_requirements(name: str) -> None:
