@@ -1,0 +1,55 @@
+"""The calls in flight, and what becomes of each when its caller leaves or the server stops."""
+
+import asyncio
+from typing import Any
+
+from treadle_engine.api.refusals import stopping
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.operation import Operation, ReplyT, RequestT, Service
+from treadle_engine.contracts.operations import FEED_READ, RUN_WAIT
+
+# These only wait, so they can be cut short. Any other call runs to its end.
+_WAITS = (FEED_READ, RUN_WAIT)
+
+
+class Calls:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._waits: set[asyncio.Task[Any]] = set()
+        self._work: set[asyncio.Task[Any]] = set()
+        self._closed = False
+
+    async def call(
+        self, actor: Actor, operation: Operation[RequestT, ReplyT], request: RequestT
+    ) -> ReplyT:
+        if self._closed:
+            raise stopping()
+        task = asyncio.create_task(self._service.call(actor, operation, request))
+        (self._waits if operation in _WAITS else self._work).add(task)
+        task.add_done_callback(self._forget)
+        try:
+            await asyncio.wait([task])
+        finally:
+            if task in self._waits:
+                task.cancel()
+        if task.cancelled():
+            raise stopping()
+        return task.result()
+
+    async def close(self, grace: float) -> None:
+        """End the waits now, and the other calls once they have had `grace` seconds."""
+        self._closed = True
+        for task in self._waits:
+            task.cancel()
+        if tasks := self._waits | self._work:
+            _, late = await asyncio.wait(tasks, timeout=grace)
+            for task in late:
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)
+
+    def _forget(self, task: asyncio.Task[Any]) -> None:
+        self._waits.discard(task)
+        self._work.discard(task)
+        if not task.cancelled():
+            # A refusal whose caller has left is not worth asyncio's report of a lost error.
+            task.exception()

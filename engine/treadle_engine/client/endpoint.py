@@ -1,0 +1,74 @@
+"""The endpoint file, which tells clients where a data folder's engine listens.
+
+A killed engine leaves its file behind, and its pid and port may pass to other programs. So the
+file is only a hint: whatever listens there must prove that it knows the token before it is sent
+the token or a request. Asking takes no lock, so it never gets in the way of a starting engine.
+"""
+
+import hmac
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from treadle_engine.contracts.errors import Code, TreadleError
+
+ENDPOINT_FILE = "endpoint.json"
+PROOF_ROUTE = "/proof"
+PROOF_SECONDS = 5
+START_SECONDS = 30
+
+
+class Endpoint(NamedTuple):
+    pid: int
+    url: str
+    token: str
+
+    @property
+    def authorization(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"}
+
+    def proof(self, nonce: str) -> bytes:
+        return hmac.new(self.token.encode(), nonce.encode(), "sha256").hexdigest().encode()
+
+    def challenge(self) -> tuple[str, bytes]:
+        """A path to get, and the body with which only this engine can reply."""
+        nonce = os.urandom(16).hex()
+        return f"{PROOF_ROUTE}?nonce={nonce}", self.proof(nonce)
+
+
+def read_endpoint(home: Path) -> Endpoint | None:
+    try:
+        fields = json.loads((home / ENDPOINT_FILE).read_bytes())
+        return Endpoint(int(fields["pid"]), str(fields["url"]), str(fields["token"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def write_endpoint(home: Path, endpoint: Endpoint) -> None:
+    """Only the engine that holds the folder's lock may call this."""
+    draft = home / f"{ENDPOINT_FILE}.new"
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=0o600, exist_ok=False)
+    draft.write_text(json.dumps(endpoint._asdict()), encoding="utf-8")
+    draft.replace(home / ENDPOINT_FILE)
+
+
+def remove_endpoint(home: Path) -> None:
+    (home / ENDPOINT_FILE).unlink(missing_ok=True)
+
+
+def engine_lost() -> TreadleError:
+    return TreadleError(
+        Code.ENGINE_UNAVAILABLE,
+        "The engine has stopped or does not answer. What it had accepted is kept, and the next "
+        "start shows how things stand.",
+    )
+
+
+def engine_silent(home: Path, seconds: float) -> TreadleError:
+    return TreadleError(
+        Code.ENGINE_UNAVAILABLE,
+        f"No engine answered for {home} within {seconds:g} seconds. If another Treadle is "
+        "using that data folder and has hung, end it and try again.",
+    )
