@@ -1,0 +1,1 @@
+"""The window. `application` and what it imports stay free of pydantic, so that it paints first."""

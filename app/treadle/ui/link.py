@@ -1,0 +1,129 @@
+"""The window's one way to the engine: calls, the feed, and the tasks that wait on them."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.operation import Connection, Operation, ReplyT, RequestT
+from treadle_engine.contracts.system import ReadFeed
+
+log = logging.getLogger(__name__)
+
+
+class EngineLink(QObject):
+    changed = Signal(str, str)
+    """A feed entry's topic and id."""
+    failed = Signal(str)
+    """A sentence for the user, from a spawned task that did not handle its own failure."""
+    lost = Signal()
+    resumed = Signal()
+
+    def __init__(self, connection: Connection, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._connection = connection
+        self._cursor = 0
+        self._tasks: dict[int, set[asyncio.Task[Any]]] = {}
+
+    async def start(self) -> None:
+        """Follow the feed from now. Whatever is read after this misses no change."""
+        self._cursor = (await self.call(operations.FEED_READ, ReadFeed())).cursor
+        self.spawn(self._follow(), self)
+
+    async def resume(self, connection: Connection) -> None:
+        """After `lost`, go on through another connection from where the feed stopped."""
+        lost, self._connection = self._connection, connection
+        self.spawn(self._follow(), self)
+        self.resumed.emit()
+        await lost.close()
+
+    async def close(self) -> None:
+        tasks = [task for owned in self._tasks.values() for task in owned]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._connection.close()
+
+    async def call(self, operation: Operation[RequestT, ReplyT], request: RequestT) -> ReplyT:
+        return await self._connection.call(operation, request)
+
+    def spawn(self, coroutine: Coroutine[Any, Any, Any], owner: QObject) -> asyncio.Task[Any]:
+        """Run a task for no longer than its owner lives. Its failure becomes `failed`."""
+        key = id(owner)
+        if key not in self._tasks:
+            self._tasks[key] = set()
+            owner.destroyed.connect(partial(_cancel_owned, self._tasks, key))
+        owned = self._tasks[key]
+        task = asyncio.get_running_loop().create_task(coroutine)
+        owned.add(task)
+        task.add_done_callback(owned.discard)
+        task.add_done_callback(self._report)
+        return task
+
+    def _report(self, task: asyncio.Task[Any]) -> None:
+        if not task.cancelled() and (error := task.exception()):
+            self.failed.emit(explain(error))
+
+    async def _follow(self) -> None:
+        try:
+            async for page in self._connection.feed(self._cursor):
+                self._cursor = page.cursor
+                for entry in page.items:
+                    self.changed.emit(entry.topic, entry.id)
+        except TreadleError as error:
+            log.info("The feed ended: %s", error.message)
+        self.lost.emit()
+
+
+class Refresher:
+    """Runs a read one at a time, and once more if it was asked for meanwhile."""
+
+    def __init__(
+        self, link: EngineLink, owner: QObject, refresh: Callable[[], Awaitable[None]]
+    ) -> None:
+        self._link = link
+        self._owner = owner
+        self._refresh = refresh
+        self._wanted = False
+        self._running = False
+
+    def request(self) -> None:
+        self._wanted = True
+        if not self._running:
+            self._running = True
+            self._link.spawn(self._run(), self._owner)
+
+    async def _run(self) -> None:
+        try:
+            while self._wanted:
+                self._wanted = False
+                try:
+                    await self._refresh()
+                except Exception as error:
+                    # A lost engine is announced once, not by every read that it breaks.
+                    if not is_engine_lost(error):
+                        self._link.failed.emit(explain(error))
+        finally:
+            self._running = False
+
+
+def is_engine_lost(error: BaseException) -> bool:
+    return isinstance(error, TreadleError) and error.code == Code.ENGINE_UNAVAILABLE
+
+
+def explain(error: BaseException) -> str:
+    """A sentence for the user. What nobody foresaw is also logged, with its traceback."""
+    if isinstance(error, TreadleError):
+        return error.message
+    log.error("Unexpected failure in the window", exc_info=error)
+    return f"Treadle could not finish that because of a fault of its own: {error}"
+
+
+def _cancel_owned(tasks: dict[int, set[asyncio.Task[Any]]], key: int, *_: object) -> None:
+    for task in tasks.pop(key):
+        task.cancel()

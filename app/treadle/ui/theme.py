@@ -1,0 +1,113 @@
+"""Light and dark, from one table of colour tokens."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from string import Template
+from typing import Literal, cast
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import QApplication
+
+Mode = Literal["system", "light", "dark"]
+
+_THEMES = files("treadle_resources") / "themes"
+_Role = QPalette.ColorRole
+_PALETTE_TOKENS = {
+    _Role.Window: "canvas",
+    _Role.Base: "canvas",
+    _Role.AlternateBase: "raised",
+    _Role.Button: "raised",
+    _Role.ToolTipBase: "raised",
+    _Role.WindowText: "text",
+    _Role.Text: "text",
+    _Role.ButtonText: "text",
+    _Role.ToolTipText: "text",
+    _Role.HighlightedText: "text",
+    _Role.PlaceholderText: "muted",
+    _Role.Highlight: "selection",
+    _Role.Accent: "primary",
+    _Role.Link: "accent",
+    _Role.LinkVisited: "accent",
+    _Role.Light: "border",
+    _Role.Mid: "border",
+    _Role.Dark: "border",
+}
+
+
+class Theme(QObject):
+    """Styles the whole application. What paints itself repaints on `changed`."""
+
+    changed = Signal()
+
+    def __init__(self, app: QApplication) -> None:
+        super().__init__(app)
+        self._app = app
+        self._tokens = tomllib.loads((_THEMES / "tokens.toml").read_text("utf-8"))
+        self._stylesheet = Template((_THEMES / "window.qss").read_text("utf-8"))
+        self._ui_font = _interface_font()
+        self._mono_font = _monospace_font(self._ui_font)
+        self.mode: Mode = "system"
+        self.dark = self._wants_dark()
+        app.setStyle("Fusion")
+        app.setFont(self._ui_font)
+        self._apply()
+        app.styleHints().colorSchemeChanged.connect(self._follow_mode)
+
+    def color(self, token: str) -> QColor:
+        return QColor(self._colors[token])
+
+    def ui_font(self) -> QFont:
+        return QFont(self._ui_font)
+
+    def mono_font(self) -> QFont:
+        return QFont(self._mono_font)
+
+    def set_mode(self, mode: Mode) -> None:
+        self.mode = mode
+        self._follow_mode()
+
+    def _wants_dark(self) -> bool:
+        if self.mode == "system":
+            return self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        return self.mode == "dark"
+
+    def _follow_mode(self) -> None:
+        if self.dark != self._wants_dark():
+            self.dark = not self.dark
+            self._apply()
+            self.changed.emit()
+
+    def _apply(self) -> None:
+        shade = "dark" if self.dark else "light"
+        self._colors: dict[str, str] = {name: pair[shade] for name, pair in self._tokens.items()}
+        palette = QPalette()
+        for role, token in _PALETTE_TOKENS.items():
+            palette.setColor(role, self.color(token))
+        for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+            palette.setColor(QPalette.ColorGroup.Disabled, role, self.color("muted"))
+        self._app.setPalette(palette)
+        self._app.setStyleSheet(self._stylesheet.substitute(self._colors))
+
+
+@cache
+def theme() -> Theme:
+    """The application's one theme. The first call applies it."""
+    return Theme(cast(QApplication, QApplication.instance()))
+
+
+def _interface_font() -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
+    if QFontDatabase.hasFamily("Inter"):
+        font.setFamily("Inter")
+    # With no desktop to ask, Qt falls back to 9 points, which is small for a day's reading.
+    font.setPointSizeF(max(font.pointSizeF(), 10))
+    return font
+
+
+def _monospace_font(beside: QFont) -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setStyleHint(QFont.StyleHint.Monospace)
+    font.setPointSizeF(beside.pointSizeF() * 0.92)
+    return font

@@ -1,0 +1,43 @@
+import itertools
+
+import pytest
+
+from treadle.ui.theme import theme
+
+SURFACES = ["canvas", "sidebar", "raised", "selected", "warning_surface", "danger_surface"]
+INKS = ["text", "muted", "accent", "success", "warning", "danger"]
+CODE_SURFACES = ["canvas", "raised", "added_surface", "removed_surface"]
+CODE_INKS = INKS + [f"syntax_{kind}" for kind in ("keyword", "string", "number", "comment", "name")]
+PAIRS = [
+    *itertools.product(INKS, SURFACES),
+    *itertools.product(CODE_INKS, CODE_SURFACES),
+    ("on_primary", "primary"),
+    ("text", "selection"),
+]
+
+
+def luminance(token):
+    red, green, blue = (
+        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4
+        for part in theme().color(token).getRgbF()[:3]
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def contrast(ink, surface):
+    darker, lighter = sorted([luminance(ink), luminance(surface)])
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+@pytest.mark.parametrize("mode", ["light", "dark"])
+def test_text_meets_wcag_aa_on_every_surface(mode):
+    theme().set_mode(mode)
+    assert {pair: contrast(*pair) for pair in PAIRS if contrast(*pair) < 4.5} == {}
+
+
+def test_a_new_mode_restyles_the_application(qapp, qtbot):
+    with qtbot.waitSignal(theme().changed):
+        theme().set_mode("dark")
+    assert theme().dark
+    assert qapp.palette().window().color() == theme().color("canvas")
+    assert theme().color("canvas").name() in qapp.styleSheet()
