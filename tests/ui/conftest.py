@@ -16,19 +16,25 @@ from treadle.ui.theme import theme
 from treadle_engine.client.data_folder import default_home
 
 
+@pytest.fixture(scope="session")
+def qt_loop(qapp):
+    """One for all tests: stopping it makes every later Qt event loop return at once."""
+    loop = qasync.QEventLoop(qapp, already_running=True)
+    asyncio.events._set_running_loop(None)
+    yield loop
+    loop.stop()
+    loop.close()
+
+
 @pytest.fixture(autouse=True)
-def loop(qapp):
+def loop(qt_loop):
     # A collection on the engine's thread would destroy Qt objects there.
     gc.disable()
     theme().set_mode("light")
-    loop = qasync.QEventLoop(qapp, already_running=True)
-    asyncio.set_event_loop(loop)
-    yield loop
+    asyncio.events._set_running_loop(qt_loop)
+    yield qt_loop
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    loop.stop()
-    loop.close()
     asyncio.events._set_running_loop(None)
-    asyncio.set_event_loop(None)
     gc.collect()
     gc.enable()
 
