@@ -99,10 +99,16 @@ class Step:
         self.stamp.write_text(self.digest)
 
 
+def venv_works() -> bool:
+    """It stops working when its Python is removed, or replaced by another version."""
+    trial = [str(PYTHON), "-I", "-c", "import pip"]
+    return PYTHON.exists() and subprocess.run(trial, capture_output=True).returncode == 0
+
+
 def create_venv() -> None:
-    # A virtual environment survives neither a move of the checkout nor the loss of its Python.
+    # A virtual environment holds absolute paths, so a moved checkout needs a new one.
     step = Step(VENV, "venv", VENV)
-    if step.done and PYTHON.exists():
+    if step.done and venv_works():
         return
     if not all(importlib.util.find_spec(module) for module in ("venv", "ensurepip")):
         package = f"python3.{sys.version_info.minor}-venv"
