@@ -1,0 +1,112 @@
+"""Run the user's `git` program."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from treadle_engine.contracts.errors import Code, TreadleError
+
+# These say where the user's settings are, and with them their global ignore rules.
+_SETTINGS_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+_HANDS_OFF = ("--no-optional-locks", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+
+
+class GitError(TreadleError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(Code.INTERNAL, f"git failed: {reason}")
+
+
+@dataclass(frozen=True)
+class Output:
+    data: bytes
+    warnings: bytes
+
+    def records(self) -> list[bytes]:
+        """Of a command that was given `-z`."""
+        return self.data.split(b"\0")[:-1]
+
+    def line(self) -> bytes:
+        return self.data.removesuffix(b"\n")
+
+
+@dataclass(frozen=True)
+class Git:
+    program: str
+    folder: Path
+    env: Mapping[str, str]
+
+    @classmethod
+    def as_user(cls, program: str, folder: Path, env: Mapping[str, str]) -> Self:
+        """With the user's settings, but no variable that would point git somewhere else."""
+        kept = {
+            name: value
+            for name, value in env.items()
+            if not name.startswith("GIT_") or name in _SETTINGS_VARIABLES
+        }
+        return cls(program, folder, {**kept, "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0"})
+
+    def with_env(self, **variables: str) -> Self:
+        return replace(self, env={**self.env, **variables})
+
+    async def run(self, *arguments: str | bytes, feed: bytes = b"", cap: int = -1) -> Output:
+        """With a `cap`, git is ended once it has written that many bytes."""
+        process = await asyncio.create_subprocess_exec(
+            self.program,
+            *_HANDS_OFF,
+            *arguments,
+            cwd=self.folder,
+            env=self.env,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
+            start_new_session=True,
+        )
+        assert process.stdin is not None
+        assert process.stderr is not None
+        try:
+            process.stdin.write(feed)
+            process.stdin.close()
+            data, warnings = await asyncio.gather(_read(process, cap), process.stderr.read())
+            await process.wait()
+        except BaseException:
+            _kill(process)
+            await process.wait()
+            raise
+        if process.returncode != 0 and len(data) != cap:
+            lines = warnings.decode(errors="replace").strip().splitlines()
+            raise GitError(" ".join(lines[-3:]) or f"exit status {process.returncode}")
+        return Output(data, warnings)
+
+    async def ask(self, *arguments: str) -> bytes | None:
+        """The one line of a command for which failing is an answer too."""
+        try:
+            return (await self.run(*arguments)).line()
+        except GitError:
+            return None
+
+
+async def _read(process: asyncio.subprocess.Process, cap: int) -> bytes:
+    assert process.stdout is not None
+    if cap < 0:
+        return await process.stdout.read()
+    try:
+        data = await process.stdout.readexactly(cap)
+    except asyncio.IncompleteReadError as short:
+        return short.partial
+    _kill(process)
+    await process.stdout.read()
+    return data
+
+
+def _kill(process: asyncio.subprocess.Process) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)

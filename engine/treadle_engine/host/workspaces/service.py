@@ -1,0 +1,150 @@
+"""The workspace commands of the host contract."""
+
+import asyncio
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.agents import AgentProfile
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.evidence import Change, Skipped
+from treadle_engine.contracts.host import ChangedFile, Patch, Snapshot, WorkspaceFacts
+from treadle_engine.host.login_environment import LoginEnvironment
+from treadle_engine.host.workspaces import checkout, diffs, folders
+from treadle_engine.host.workspaces.git import Git, GitError
+from treadle_engine.host.workspaces.instructions import find_instructions
+from treadle_engine.host.workspaces.listing import repository_root
+from treadle_engine.host.workspaces.snapshot_store import SnapshotStore
+from treadle_engine.host.workspaces.snapshots import take_snapshot
+
+_TREE_ID = re.compile(r"[0-9a-f]{40}")
+_NO_GIT = "git is not installed. Install it to see what runs change."
+
+
+class Workspaces:
+    def __init__(
+        self, folder: Path, environment: LoginEnvironment, data_folder: Path | None = None
+    ) -> None:
+        """Snapshots are kept under `folder`. Neither it nor `data_folder` is ever part of one."""
+        self._store = SnapshotStore(folder / "snapshots.git")
+        self._own_folders = [self._store.folder, folder, data_folder or folder]
+        self._environment = environment
+        self._prepared = False
+        self._preparing = asyncio.Lock()
+        self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._under_way: dict[asyncio.Timeout, asyncio.Event] = {}
+        self._closed = False
+
+    async def close(self) -> None:
+        """End the snapshots and diffs that are under way, with their git processes."""
+        self._closed = True
+        under_way = dict(self._under_way)
+        for deadline in under_way:
+            if not deadline.expired():
+                deadline.reschedule(0)
+        for ended in under_way.values():
+            await ended.wait()
+
+    async def resolve_folder(self, path: str) -> str:
+        return await asyncio.to_thread(folders.resolve_folder, path)
+
+    async def folders_exist(self, paths: list[str]) -> list[bool]:
+        return await asyncio.to_thread(lambda: [folders.is_folder(path) for path in paths])
+
+    async def inspect(self, path: str, profile: AgentProfile) -> WorkspaceFacts:
+        try:
+            workspace = Path(await self.resolve_folder(path))
+        except TreadleError:
+            return WorkspaceFacts(exists=False)
+        root, branch, dirty = None, None, False
+        try:
+            user = await self._user_git(workspace)
+            own = await self._own_folders_in(workspace)
+            root, branch, dirty = await asyncio.gather(
+                repository_root(user), checkout.read_branch(user), checkout.is_dirty(user, own)
+            )
+        except (TreadleError, OSError):
+            pass  # Without git it is a plain folder, where agents work all the same.
+        home = Path((await self._environment.get()).get("HOME") or Path.home())
+        instructions = await asyncio.to_thread(
+            find_instructions, profile, home, root or workspace, workspace
+        )
+        return WorkspaceFacts(exists=True, branch=branch, dirty=dirty, instructions=instructions)
+
+    async def snapshot(self, workspace: str) -> Snapshot:
+        try:
+            async with self._bounded("The snapshot", limits.SNAPSHOT_SECONDS):
+                folder = Path(await self.resolve_folder(workspace))
+                user = await self._user_git(folder)
+                await self._prepare_store()
+                own = await self._own_folders_in(folder)
+                async with self._turns[folder]:
+                    return await take_snapshot(self._store, user, own)
+        except TreadleError as error:
+            return Snapshot(tree=None, skipped=[Skipped(path=".", reason=error.message)])
+
+    async def changes(self, workspace: str, before: str, after: str) -> list[ChangedFile]:
+        async with self._comparing(before, after) as git:
+            return await diffs.list_changes(git, Path(workspace), before, after)
+
+    async def patch(self, workspace: str, before: str, after: str, change: Change) -> Patch:
+        async with self._comparing(before, after) as git:
+            return await diffs.read_patch(git, before, after, change)
+
+    @asynccontextmanager
+    async def _comparing(self, *trees: str) -> AsyncIterator[Git]:
+        for tree in trees:
+            if not _TREE_ID.fullmatch(tree):
+                raise TreadleError(Code.INVALID, f"“{tree}” is not the id of a snapshot.")
+        async with self._bounded("Comparing the snapshots", limits.DIFF_SECONDS):
+            await self._prepare_store()
+            git = self._store.git(await self._find_git())
+            try:
+                yield git
+            except GitError:
+                for tree in trees:
+                    if await git.ask("cat-file", "-t", tree) != b"tree":
+                        message = f"The snapshot {tree} is no longer in {self._store.folder}."
+                        raise TreadleError(Code.NOT_FOUND, message) from None
+                raise
+
+    @asynccontextmanager
+    async def _bounded(self, work: str, seconds: float) -> AsyncIterator[None]:
+        """Ends the work at its time limit or on `close`, and puts any failure into words."""
+        deadline, ended = asyncio.timeout(0 if self._closed else seconds), asyncio.Event()
+        self._under_way[deadline] = ended
+        try:
+            async with deadline:
+                yield
+        except TimeoutError:
+            if self._closed:
+                raise TreadleError(Code.ENGINE_STOPPED, f"{work} ended as Treadle quit.") from None
+            raise TreadleError(Code.TIMEOUT, f"{work} took over {seconds} seconds.") from None
+        except OSError as error:
+            raise TreadleError(Code.INTERNAL, f"{work} failed: {error}") from error
+        finally:
+            del self._under_way[deadline]
+            ended.set()
+
+    async def _prepare_store(self) -> None:
+        async with self._preparing:
+            if not self._prepared or not await asyncio.to_thread(self._store.folder.exists):
+                await asyncio.to_thread(self._store.prepare)
+                self._prepared = True
+
+    async def _own_folders_in(self, workspace: Path) -> list[bytes]:
+        return await asyncio.to_thread(folders.folders_inside, workspace, self._own_folders)
+
+    async def _user_git(self, workspace: Path) -> Git:
+        return Git.as_user(await self._find_git(), workspace, await self._environment.get())
+
+    async def _find_git(self) -> str:
+        search_path = (await self._environment.get())["PATH"]
+        program = await asyncio.to_thread(shutil.which, "git", path=search_path)
+        if program is None:
+            raise TreadleError(Code.UNSUPPORTED, _NO_GIT)
+        return program
