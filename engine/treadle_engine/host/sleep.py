@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ _COMMANDS = {
     ],
     "darwin": ["caffeinate", "-i", "cat"],
 }
+# Exists while systemd-logind runs. Containers often have systemd's programs and nobody to ask.
+LOGIND_STATE = Path("/run/systemd/seats")
 
 
 class SleepInhibitor:
@@ -38,6 +41,8 @@ class SleepInhibitor:
 
     async def _hold(self) -> None:
         if sys.platform not in _COMMANDS:
+            return
+        if sys.platform == "linux" and not LOGIND_STATE.exists():
             return
         try:
             self._holder = await asyncio.create_subprocess_exec(
