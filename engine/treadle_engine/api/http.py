@@ -21,10 +21,13 @@ class JsonServer(web.Server):
 
     def __call__(self) -> web.RequestHandler:
         loop = asyncio.get_running_loop()
-        return _JsonProtocol(self, loop=loop, access_log=None, auto_decompress=False)
+        return _JsonProtocol(self, loop=loop, auto_decompress=False)
 
 
 class _JsonProtocol(web.RequestHandler):
+    def log_access(self, *_: object) -> None:
+        """A streaming run makes many calls a second, which would drown the log."""
+
     def handle_error(
         self,
         request: web.BaseRequest,

@@ -15,8 +15,10 @@ from treadle_engine.contracts.errors import Code, TreadleError
 
 ENDPOINT_FILE = "endpoint.json"
 PROOF_ROUTE = "/proof"
-PROOF_SECONDS = 5
-START_SECONDS = 30
+# A program that took over the port may never reply, so the first question is a short one.
+PROBE_SECONDS = 1
+# How long an engine may take to start, or be too busy to answer.
+PATIENCE_SECONDS = 30
 
 
 class Endpoint(NamedTuple):

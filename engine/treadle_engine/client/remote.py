@@ -9,8 +9,8 @@ from pathlib import Path
 import aiohttp
 
 from treadle_engine.client.endpoint import (
-    PROOF_SECONDS,
-    START_SECONDS,
+    PATIENCE_SECONDS,
+    PROBE_SECONDS,
     Endpoint,
     engine_lost,
     engine_silent,
@@ -24,7 +24,7 @@ _RETRY_SECONDS = 0.05
 _LINK_ERRORS = (aiohttp.ClientError, OSError)
 
 
-async def connect(home: Path, *, wait: float = START_SECONDS) -> Connection:
+async def connect(home: Path, *, wait: float = PATIENCE_SECONDS) -> Connection:
     """Attach to the folder's engine, allowing it `wait` seconds to finish starting."""
     try:
         async with asyncio.timeout(wait):
@@ -42,7 +42,7 @@ async def _try_to_connect(home: Path) -> Connection | None:
     connection = _RemoteConnection(endpoint)
     proven = False
     try:
-        proven = await connection.answers()
+        proven = await connection.answers(PROBE_SECONDS)
     finally:
         if not proven:
             await connection.close()
@@ -102,7 +102,7 @@ class _RemoteConnection:
     async def close(self) -> None:
         await self._session.close()
 
-    async def answers(self) -> bool:
+    async def answers(self, within: float = PATIENCE_SECONDS) -> bool:
         if self._session.closed:
             return False
         path, proof = self._endpoint.challenge()
@@ -110,7 +110,7 @@ class _RemoteConnection:
             async with self._session.get(
                 self._endpoint.url + path,
                 allow_redirects=False,
-                timeout=aiohttp.ClientTimeout(total=PROOF_SECONDS),
+                timeout=aiohttp.ClientTimeout(total=within),
             ) as response:
                 return await response.content.readexactly(len(proof)) == proof
         except (*_LINK_ERRORS, EOFError):

@@ -1,0 +1,1 @@
+"""The commands. Each module has an `app`, and each command returns a `Reply`."""

@@ -1,0 +1,115 @@
+"""`treadle agent`."""
+
+import os
+import shlex
+from typing import Annotated, Literal
+
+import typer
+
+from treadle.cli import inputs, views, words
+from treadle.cli.engine import call
+from treadle.cli.reply import Reply, done
+from treadle.cli.terminal import Text, bold, out
+from treadle_engine.client.blocking import Json
+
+app = typer.Typer()
+group = typer.Typer(help="Add, enable and inspect agents.")
+app.add_typer(group, name="agent")
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent's name.")]
+
+_PROTOCOLS = {"acp": "ACP", "codex": "Codex app-server"}
+_ENFORCEMENTS = {"sandbox": " (sandbox)", "asking": " (by asking)", "none": ""}
+
+
+@group.command()
+def add(
+    name: Name,
+    command: Annotated[
+        list[str],
+        typer.Argument(metavar="COMMAND", help="After --, the program and its arguments."),
+    ],
+    protocol: Annotated[Literal["acp", "codex"], typer.Option(help="What the program speaks.")],
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A variable to set. Repeatable.")
+    ] = None,
+) -> Reply:
+    """Add a command as an agent, then probe and enable it."""
+    program, *arguments = command
+    # A bare name is for the engine to find on the login shell's PATH.
+    if os.sep in program:
+        program = inputs.absolute(program)
+    variables = inputs.pairs("--env", env)
+    agent = call(
+        "agent.add", name=name, protocol=protocol, command=[program, *arguments], env=variables
+    )
+    return Reply(agent, _show_agent)
+
+
+@group.command("list")
+def list_agents(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
+    """List agents. This starts none of them."""
+    view = views.listing(["Agent", "Title", "State", "Version", "Program"], _row, "No agents.")
+    return Reply(call("agent.list", limit=limit, cursor=cursor), view)
+
+
+@group.command()
+def show(name: Name) -> Reply:
+    """Show an agent, with its models and options."""
+    return Reply(call("agent.show", agent=name), _show_agent)
+
+
+@group.command()
+def enable(name: Name) -> Reply:
+    """Probe an agent and let it take work."""
+    return Reply(call("agent.enable", agent=name), _show_agent)
+
+
+@group.command()
+def disable(name: Name) -> Reply:
+    """Admit no more work for an agent."""
+    return done(call("agent.disable", agent=name), f"Disabled {name}.")
+
+
+@group.command()
+def revalidate(name: Name) -> Reply:
+    """Probe an agent again, and accept what it can do now."""
+    return Reply(call("agent.revalidate", agent=name), _show_agent)
+
+
+@group.command()
+def remove(name: Name) -> Reply:
+    """Forget an agent. Its threads stay."""
+    return done(call("agent.remove", agent=name), f"Removed {name}. Its threads stay.")
+
+
+def _row(agent: Json) -> list[Text]:
+    program = "built in" if agent["origin"] == "built_in" else agent["path"] or ""
+    state = words.state(agent["state"])
+    return [agent["name"], agent["title"], state, agent["version"] or "", program]
+
+
+def _show_agent(agent: Json) -> None:
+    authorities = [name + _ENFORCEMENTS[held] for name, held in agent["authorities"].items()]
+    package = agent["package"]
+    out.fields(
+        [
+            ("Agent", bold(agent["name"])),
+            ("Title", agent["title"]),
+            ("State", words.state(agent["state"])),
+            ("Version", agent["version"]),
+            ("Protocol", _PROTOCOLS[agent["protocol"]]),
+            ("Command", shlex.join(agent["command"])),
+            ("Package", package and "{name} {version} ({registry})".format_map(package)),
+            ("Variables", ", ".join(agent["env_names"])),
+            ("Authorities", ", ".join(authorities)),
+            ("Abilities", ", ".join(agent["abilities"])),
+            ("Models", _ids(agent["models"])),
+            ("Default model", agent["default_model"]),
+            *((f"Option {option['id']}", _ids(option["choices"])) for option in agent["options"]),
+        ]
+    )
+
+
+def _ids(choices: list[Json]) -> str:
+    return ", ".join(choice["id"] for choice in choices)

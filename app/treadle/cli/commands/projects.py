@@ -1,0 +1,80 @@
+"""`treadle project`."""
+
+from typing import Annotated
+
+import typer
+
+from treadle.cli import inputs, views, words
+from treadle.cli.engine import call
+from treadle.cli.reply import Reply, done
+from treadle.cli.terminal import bold, out
+from treadle_engine.client.blocking import Json
+
+app = typer.Typer()
+group = typer.Typer(help="Add and manage projects.")
+app.add_typer(group, name="project")
+
+Folder = Annotated[str, typer.Argument(metavar="FOLDER")]
+
+
+@group.command()
+def add(folder: Folder) -> Reply:
+    """Make a folder a project. The same folder again gives the same project."""
+    return Reply(call("project.add", path=inputs.absolute(folder)), _show_project)
+
+
+@group.command("list")
+def list_projects(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
+    """List projects, oldest first."""
+    view = views.listing(
+        ["Project", "Name", "Folder"],
+        lambda project: [words.short(project["id"]), project["name"], project["path"]],
+        empty="No projects yet. Add one with `treadle project add FOLDER`.",
+    )
+    return Reply(call("project.list", limit=limit, cursor=cursor), view)
+
+
+@group.command()
+def show(project: inputs.Project) -> Reply:
+    """Show a project."""
+    return Reply(call("project.show", project=project), _show_project)
+
+
+@group.command()
+def relocate(project: inputs.Project, folder: Folder) -> Reply:
+    """Point a project at the folder that it has moved to."""
+    moved = call("project.relocate", project=project, path=inputs.absolute(folder))
+    return Reply(moved, _show_project)
+
+
+@group.command()
+def rename(project: inputs.Project, name: Annotated[str, typer.Argument(metavar="NAME")]) -> Reply:
+    """Rename a project. Its folder stays as it is."""
+    return Reply(call("project.update", project=project, name=name), _show_project)
+
+
+@group.command()
+def instructions(
+    project: inputs.Project,
+    text: Annotated[
+        str | None,
+        typer.Argument(metavar="TEXT", help="New instructions, - for stdin, or '' for none."),
+    ] = None,
+) -> Reply:
+    """Show or set the instructions that Treadle sends beside each prompt."""
+    if text is None:
+        shown = call("project.show", project=project)
+        return done(shown, shown["instructions"].rstrip("\n") or "It has no instructions.")
+    changed = call("project.update", project=project, instructions=inputs.read_text(text))
+    return Reply(changed, _show_project)
+
+
+def _show_project(project: Json) -> None:
+    out.fields(
+        [
+            ("Project", words.short(project["id"])),
+            ("Name", bold(project["name"])),
+            ("Folder", project["path"]),
+            ("Instructions", words.gist(project["instructions"])),
+        ]
+    )

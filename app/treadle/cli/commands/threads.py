@@ -1,0 +1,200 @@
+"""`treadle thread`."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from treadle.cli import inputs, views, words
+from treadle.cli.engine import all_items, call
+from treadle.cli.keyboard import NoAnswer, ask, can_ask
+from treadle.cli.reply import Reply, done
+from treadle.cli.terminal import Text, bold, err, out
+from treadle_engine.client.blocking import Json
+from treadle_engine.contracts.errors import Code, TreadleError
+
+app = typer.Typer()
+group = typer.Typer(help="Create, read and steer threads.")
+app.add_typer(group, name="thread")
+
+
+@group.command()
+def new(
+    project: Annotated[str, typer.Option(help="A project's name or id.")],
+    agent: inputs.Agent = None,
+    title: inputs.Title = None,
+    authority: inputs.Authority = None,
+    model: inputs.Model = None,
+    parent: Annotated[str | None, typer.Option(help="The thread to list it under.")] = None,
+) -> Reply:
+    """Create a thread."""
+    thread = call(
+        "thread.new",
+        project=project,
+        agent=agent,
+        title=title,
+        authority=authority,
+        model=model,
+        parent=parent,
+    )
+    return Reply(thread, _show_thread)
+
+
+@group.command("list")
+def list_threads(
+    context: typer.Context,
+    project: Annotated[str | None, typer.Option(help="Only this project's threads.")] = None,
+    archived: Annotated[bool, typer.Option("--archived", help="Archived threads.")] = False,
+    limit: inputs.Limit = None,
+    cursor: inputs.Cursor = None,
+) -> Reply:
+    """List threads, newest first."""
+    page = call("thread.list", project=project, archived=archived, limit=limit, cursor=cursor)
+    projects = [] if context.obj.json else all_items("project.list")
+    names = {project["id"]: project["name"] for project in projects}
+
+    def row(thread: Json) -> list[Text]:
+        return [
+            words.short(thread["id"]),
+            words.state(thread["status"]),
+            names.get(thread["project"], ""),
+            thread["agent"],
+            words.ago(thread["updated_at"]),
+            words.gist(thread["title"]),
+        ]
+
+    headings = ["Thread", "Status", "Project", "Agent", "Updated", "Title"]
+    empty = "No archived threads." if archived else "No threads. `treadle do TEXT` starts one."
+    return Reply(page, views.listing(headings, row, empty))
+
+
+@group.command()
+def show(thread: inputs.Thread) -> Reply:
+    """Show a thread."""
+    return Reply(call("thread.show", thread=thread), _show_thread)
+
+
+@group.command()
+def read(thread: inputs.Thread, limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
+    """Read the newest page of a thread, oldest item first."""
+    return Reply(call("thread.read", thread=thread, limit=limit, cursor=cursor), _show_narrative)
+
+
+@group.command("set")
+def change(
+    thread: inputs.Thread,
+    title: inputs.Title = None,
+    agent: inputs.Agent = None,
+    model: inputs.Model = None,
+    authority: inputs.Authority = None,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="An option of the agent's own. Repeatable."),
+    ] = None,
+    pin: Annotated[bool | None, typer.Option("--pin/--unpin", help="Pin it.")] = None,
+) -> Reply:
+    """Change a thread's title or settings. --model '' selects the agent's default."""
+    inputs.require_a_change(title, agent, model, authority, option or None, pin)
+    changed = call(
+        "thread.update",
+        thread=thread,
+        title=title,
+        agent=agent,
+        model=model,
+        authority=authority,
+        options=inputs.pairs("--option", option) or None,
+        pinned=pin,
+    )
+    return Reply(changed, _show_thread)
+
+
+@group.command()
+def stop(thread: inputs.Thread) -> Reply:
+    """Stop the live run, and hold those queued behind it."""
+    before = call("thread.activity", thread=thread)
+    stopped = call("thread.stop", thread=thread)
+    live = before["live"]
+    sentence = f"Stopping run {words.short(live['id'])}." if live else "No run is live."
+    if before["queue"]:
+        resume = f"treadle thread resume {words.short(stopped['id'])}"
+        sentence += f" Queued runs are held until `{resume}`."
+    return done(stopped, sentence)
+
+
+@group.command()
+def resume(thread: inputs.Thread) -> Reply:
+    """Release held runs."""
+    queue = call("thread.activity", thread=thread)["queue"]
+    held = sum(1 for run in queue if run["hold"] and run["hold"]["reason"] == "held")
+    sentence = f"Released {words.count(held, 'run')}." if held else "No run was held."
+    return done(call("thread.resume", thread=thread), sentence)
+
+
+@group.command()
+def recap(thread: inputs.Thread) -> Reply:
+    """Say where a thread stands."""
+    summary = call("thread.recap", thread=thread)
+    return done(summary, summary["text"].rstrip("\n"))
+
+
+@group.command()
+def fresh_session(
+    thread: inputs.Thread,
+    yes: Annotated[bool, typer.Option("--yes", help="Go on without asking.")] = False,
+) -> Reply:
+    """Leave the agent's session, and go on in a new one that starts from the recap."""
+    text = call("thread.recap", thread=thread)["text"]
+    if not yes:
+        _confirm_recap(text)
+    fresh = call("thread.fresh_session", thread=thread, recap=text)
+    return done(fresh, "The next run starts a fresh session, from the recap.")
+
+
+def _confirm_recap(text: str) -> None:
+    if not can_ask():
+        raise TreadleError(
+            Code.INVALID,
+            "The agent would know only the recap. Read it with `treadle thread recap`, "
+            "then add --yes.",
+        )
+    err.line("The agent will know only this of the thread:")
+    err.indented(text)
+    with suppress(NoAnswer):
+        if ask("Start a fresh session? [y/N]").lower() in ("y", "yes"):
+            return
+    raise TreadleError(Code.DENIED, "Not confirmed, so the thread keeps its session.")
+
+
+def _show_thread(thread: Json) -> None:
+    missing = " (missing)" if thread["workspace_state"] == "missing" else ""
+    options = ", ".join(f"{name}={value}" for name, value in thread["options"].items())
+    out.fields(
+        [
+            ("Thread", words.short(thread["id"])),
+            ("Title", bold(thread["title"])),
+            ("Status", words.state(thread["status"])),
+            ("Pinned", "Yes" if thread["pinned"] else None),
+            ("Parent", thread["parent"] and words.short(thread["parent"])),
+            ("Agent", thread["agent"]),
+            ("Model", thread["model"]),
+            ("Options", options),
+            ("Authority", thread["authority"]),
+            ("Workspace", thread["workspace"] + missing),
+            ("Runs", str(thread["runs"])),
+            ("Lines", words.lines_changed(thread["added"], thread["removed"])),
+            ("Usage", views.usage(thread["usage"])),
+            ("Updated", words.ago(thread["updated_at"])),
+        ]
+    )
+
+
+def _show_narrative(page: Json) -> None:
+    from treadle.cli.transcript import Transcript
+
+    views.show_more(page, "There are older items")
+    transcript = Transcript(live=False)
+    for item in page["items"]:
+        transcript.show(item)
+    out.end_line()
+    if not page["items"]:
+        out.line("Nothing has been sent to this thread.")

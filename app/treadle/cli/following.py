@@ -1,0 +1,164 @@
+"""Staying with a run until it ends."""
+
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from treadle.cli import views, words
+from treadle.cli.asking import put_to_user
+from treadle.cli.engine import all_items, call
+from treadle.cli.terminal import dim, err, out
+from treadle.cli.transcript import Transcript
+from treadle_engine.client.blocking import Json
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.errors import Code, TreadleError
+
+# How often a plain wait looks up, to say what is keeping the run.
+_LOOK_UP_SECONDS = 1
+
+
+class _Obstacles:
+    """Says, once each, what keeps a run from going on."""
+
+    def __init__(self, *, may_ask: bool) -> None:
+        self._may_ask = may_ask
+        self._hold: Json | None = None
+        self._quiet = False
+        self._actions: set[str] = set()
+
+    def explain(self, run: Json) -> None:
+        if run["hold"] and run["hold"] != self._hold:
+            views.show_hold(err, run)
+        self._hold = run["hold"]
+        if run["quiet_seconds"] and not self._quiet:
+            _remark(f"The agent has been quiet for {words.duration(run['quiet_seconds'])}.")
+        self._quiet = bool(run["quiet_seconds"])
+        if run["status"] == "waiting" or (run["hold"] and run["hold"]["reason"] == "earlier_run"):
+            self._present_actions(run)
+
+    def _present_actions(self, run: Json) -> None:
+        for action in all_items("action.list", thread=run["thread"]):
+            if action["id"] not in self._actions and action["kind"] != "reconcile":
+                self._actions.add(action["id"])
+                out.end_line()
+                put_to_user(action, may_ask=self._may_ask and action["run"] == run["id"])
+
+
+def wait_for(reference: str, timeout: float | None) -> Json:
+    """Only watch: this decides nothing, and Ctrl+C leaves the run alone."""
+    run = call("run.show", run=reference)
+    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    obstacles = _Obstacles(may_ask=False)
+    while not run["ended_at"]:
+        obstacles.explain(run)
+        left = deadline - time.monotonic()
+        if left <= 0:
+            now = words.state(run["status"]).text.lower()
+            why = f" {run['hold']['message']}" if run["hold"] else ""
+            raise TreadleError(Code.TIMEOUT, f"The run is still {now} after {timeout:g} s.{why}")
+        run = call("run.wait", run=run["id"], timeout=min(left, _LOOK_UP_SECONDS))
+    return run
+
+
+def send_and_follow(thread: str, send: Callable[[], Json], *, stream: bool) -> Json:
+    """Send, then show the run and ask what it asks. Ctrl+C stops it, and a second one leaves."""
+    follower = _Follower(thread, stream)
+    run = None
+    try:
+        try:
+            # The engine admits the run whether or not we hear of it, and we need its id to stop it.
+            with _interrupt_deferred():
+                run = send()
+            return follower.follow(run["id"])
+        except KeyboardInterrupt:
+            if run is None:
+                raise
+            _stop(run["id"])
+            _remark("Stopping the run. Press Ctrl+C again to leave without waiting.")
+            return follower.follow(run["id"])
+    except BrokenPipeError:
+        if run is not None:
+            stop = f"treadle thread stop {words.short(run['thread'])}"
+            views.show_command(err, "The output was closed, and the run goes on. To stop it", stop)
+        raise
+
+
+class _Follower:
+    def __init__(self, thread: str, stream: bool) -> None:
+        self._transcript = Transcript(live=True) if stream else None
+        self._obstacles = _Obstacles(may_ask=True)
+        self._cursor = call("feed.read")["cursor"]
+        self._version = call("thread.read", thread=thread, limit=1, max_text=0)["version"]
+
+    def follow(self, run_id: str) -> Json:
+        while True:
+            # The run is read first, so that all it said before it ended or asked gets shown.
+            run = call("run.show", run=run_id)
+            self._show_news(run)
+            if run["ended_at"]:
+                return run
+            self._obstacles.explain(run)
+            while self._next_topics(run["thread"]) == {"narrative"}:
+                self._show_news(run)
+
+    def _next_topics(self, thread: str) -> set[str]:
+        """What has changed about the thread. Empty when nothing at all did for a long time."""
+        while True:
+            page = call("feed.read", cursor=self._cursor, wait=limits.FEED_WAIT_SECONDS)
+            self._cursor = page["cursor"]
+            topics = {entry["topic"] for entry in page["items"] if entry["id"] == thread}
+            if topics or not page["items"]:
+                return topics
+
+    def _show_news(self, run: Json) -> None:
+        more = True
+        while more and self._transcript:
+            began = time.monotonic()
+            changes = call("thread.changes", thread=run["thread"], since=self._version)
+            took = time.monotonic() - began
+            for item in changes["items"]:
+                if item["run"] == run["id"]:
+                    self._transcript.show(item)
+            self._version, more = changes["version"], changes["more"]
+            if not run["ended_at"]:
+                # Each read carries an item's whole text. Pausing leaves the engine time to work.
+                time.sleep(took)
+
+
+def _stop(run_id: str) -> None:
+    """End this run, and never one that is ahead of it in the thread."""
+    run = call("run.show", run=run_id)
+    if run["status"] == "queued":
+        try:
+            run = call("run.drop", run=run_id)
+        except TreadleError:
+            # It has started meanwhile.
+            run = call("run.show", run=run_id)
+    if not run["ended_at"] and run["status"] != "queued":
+        call("thread.stop", thread=run["thread"])
+
+
+def _remark(sentence: str) -> None:
+    out.end_line()
+    err.line(dim(sentence))
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """Put off one Ctrl+C until the block has ended. A second is not put off."""
+    pressed = False
+
+    def defer(*_: object) -> None:
+        nonlocal pressed
+        if pressed:
+            raise KeyboardInterrupt
+        pressed = True
+
+    previous = signal.signal(signal.SIGINT, defer)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if pressed:
+        raise KeyboardInterrupt

@@ -1,0 +1,86 @@
+"""Arguments that several commands take, and how they become a request's values."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.errors import Code, TreadleError
+
+Project = Annotated[str, typer.Argument(metavar="PROJECT", help="A project's name or id.")]
+Thread = Annotated[str, typer.Argument(metavar="THREAD", help="A thread's id.")]
+Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")]
+Message = Annotated[str, typer.Argument(metavar="TEXT", help="The message, or - to read stdin.")]
+
+Agent = Annotated[str | None, typer.Option("--agent", help="One of `treadle agent list`.")]
+Model = Annotated[str | None, typer.Option("--model", help="One of the agent's models.")]
+Title = Annotated[str | None, typer.Option("--title", help="The thread's title.")]
+Authority = Annotated[
+    Literal["read-only", "ask", "edit", "full"] | None,
+    typer.Option("--authority", help="What the agent may do unasked. A new thread has ask."),
+]
+Limit = Annotated[
+    int | None, typer.Option("--limit", min=1, max=limits.PAGE_ITEMS, help="Items on a page.")
+]
+Cursor = Annotated[str | None, typer.Option("--cursor", help="Go on from an earlier page.")]
+
+
+def require_utf8(text: str, subject: str) -> str:
+    try:
+        text.encode()
+    except UnicodeError:
+        raise TreadleError(Code.INVALID, f"{subject} is not valid UTF-8.") from None
+    return text
+
+
+def absolute(path: str) -> str:
+    """The engine has another working folder than the command."""
+    if not path:
+        raise TreadleError(Code.INVALID, "The path is empty.")
+    try:
+        return require_utf8(str(Path(path).expanduser().absolute()), "The folder's name")
+    except FileNotFoundError:
+        raise TreadleError(Code.NOT_FOUND, "The current folder no longer exists.") from None
+
+
+def read_text(argument: str, limit: int = limits.MESSAGE_BYTES) -> str:
+    """The argument itself, or stdin for `-`. Reading stops just past the limit."""
+    data = sys.stdin.buffer.read(limit + 1) if argument == "-" else argument.encode()
+    if len(data) > limit:
+        raise TreadleError(
+            Code.LIMIT,
+            f"The text is over the limit of {limit // 2**20} MiB. "
+            "Put it in a file in the project, and name that file instead.",
+        )
+    if argument != "-":
+        return argument
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeError:
+        raise TreadleError(Code.INVALID, "The text on stdin is not valid UTF-8.") from None
+
+
+def read_message(argument: str) -> str:
+    text = read_text(argument)
+    if not text.strip():
+        raise TreadleError(Code.INVALID, "The message is empty.")
+    return text
+
+
+def pairs(option: str, words: list[str] | None) -> dict[str, str]:
+    """The values of a repeated `--option NAME=VALUE`."""
+    values = {}
+    for word in words or []:
+        name, equals, value = word.partition("=")
+        if not name or not equals:
+            # The word may be a key whose name was forgotten, so it is not repeated.
+            raise TreadleError(Code.INVALID, f"{option} takes NAME=VALUE.")
+        values[name] = value
+    return values
+
+
+def require_a_change(*values: object) -> None:
+    if all(value is None for value in values):
+        raise TreadleError(Code.INVALID, "Name something to change. --help lists the options.")

@@ -1,0 +1,104 @@
+"""A thread's narrative as lines on a terminal. Showing an item again prints only what is new."""
+
+import re
+from collections.abc import Callable
+
+from treadle.cli import views, words
+from treadle.cli.terminal import Span, bold, cyan, dim, out, red, yellow
+from treadle_engine.client.blocking import Json
+
+_UNFINISHED = re.compile(r"(?:\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b\n]*\x1b?|\()?|\r)\Z")
+_UNFINISHED_CHARS = 2048
+_STEP_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
+_NOTE_STYLES = {"info": dim, "warning": yellow, "error": red}
+_TOOL_ENDINGS = {"failed": red("Failed"), "declined": yellow("Declined"), "stopped": dim("Stopped")}
+
+
+class Transcript:
+    def __init__(self, *, live: bool) -> None:
+        """While a run is `live`, its follower shows the message, the questions and the ending."""
+        self._live = live
+        self._streamed: dict[str, str] = {}
+        self._said: dict[tuple[str, str], object] = {}
+        self._current: str | None = None
+
+    def show(self, item: Json) -> None:
+        match item["kind"]:
+            case "message" if item["role"] == "user":
+                self._show_user_message(item)
+            case "message":
+                self._stream(item, Span)
+            case "reasoning":
+                self._stream(item, dim)
+            case "tool":
+                self._show_tool(item)
+            case "plan" if self._is_news(item, "steps", item["steps"]):
+                out.line(bold("Plan"))
+                for step in item["steps"]:
+                    out.line(f"  {_STEP_MARKS[step['status']]} ", step["text"])
+            case "action":
+                self._show_action(item)
+            case "note" if self._is_news(item, "text", item["text"]):
+                out.line(_NOTE_STYLES[item["level"]](item["text"]))
+            case "unknown" if self._is_news(item, "text", item["text"]):
+                out.line(dim(f"{item['name']}: {words.gist(item['text'])}"))
+            case "run" if not self._live:
+                out.line()
+                out.line(bold(item["agent"]), dim(f" · run {words.short(item['run'])}"))
+            case "evidence" if not self._live:
+                views.show_changes(item)
+                out.line(words.state(item["status"]))
+                if item["error"]:
+                    out.indented(item["error"]["message"])
+
+    def _show_user_message(self, item: Json) -> None:
+        lost = item["delivery"] == "failed"
+        if (self._live and not item["steer"]) or not self._is_news(item, "lost", lost):
+            return
+        remark = " · queued" if item["queued"] else " · steering" if item["steer"] else ""
+        if len(self._said) > 1:
+            out.line()
+        out.line(bold("You"), dim(remark), yellow(" · the agent never took this in" * lost))
+        out.indented(item["text"], indent="")
+
+    def _show_tool(self, item: Json) -> None:
+        heading = f"$ {item['command']}" if item["command"] else f"• {item['title']}"
+        if (item["command"] or item["title"]) and self._is_news(item, "heading", heading):
+            out.line(cyan(heading))
+        # What a tool read or fetched is the agent's input, and would bury its work.
+        if item["tool"] == "command" or item["status"] == "failed":
+            self._stream(item, Span)
+        if item["status"] in _TOOL_ENDINGS and self._is_news(item, "status", item["status"]):
+            code = f" with exit code {item['exit_code']}" if item["exit_code"] else ""
+            out.line(_TOOL_ENDINGS[item["status"]], code)
+
+    def _show_action(self, item: Json) -> None:
+        action = item["action"]
+        if action["status"] == "open":
+            if not self._live:
+                views.show_action(out, action)
+                views.show_how_to_resolve(out, action)
+        elif self._is_news(item, "status", action["status"]):
+            out.line(dim(f"{action['title']} · {action['outcome'] or action['status']}"))
+
+    def _stream(self, item: Json, style: Callable[[str], Span]) -> None:
+        text = item["text"]
+        # The rest of a sequence, or the newline after a return, may still be on its way.
+        if unfinished := _UNFINISHED.search(text, max(0, len(text) - _UNFINISHED_CHARS)):
+            text = text[: unfinished.start()]
+        before = self._streamed.get(item["id"], "")
+        if text == before:
+            return
+        goes_on = text.startswith(before)
+        if self._current != item["id"] or not goes_on:
+            out.end_line()
+        self._current = item["id"]
+        self._streamed[item["id"]] = text
+        out.write(style(words.without_sequences(text[len(before) :] if goes_on else text)))
+
+    def _is_news(self, item: Json, aspect: str, value: object) -> bool:
+        key = (item["id"], aspect)
+        if key in self._said and self._said[key] == value:
+            return False
+        self._said[key] = value
+        return True

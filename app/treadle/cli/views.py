@@ -1,0 +1,175 @@
+"""Views that several commands share."""
+
+import shlex
+from collections.abc import Callable, Sequence
+
+from treadle.cli import words
+from treadle.cli.terminal import Screen, Span, Text, bold, cyan, dim, green, out, red, yellow
+from treadle_engine.client.blocking import Json
+
+_PATCH_STYLES = {"+": green, "-": red, "@": cyan}
+_OFFERS = {"continue": "To continue", "resend": "To send it again", "restart": "To start it again"}
+
+
+def listing(
+    headings: Sequence[str], row: Callable[[Json], Sequence[Text]], empty: str
+) -> Callable[[Json], None]:
+    """The view of a page, as a table."""
+
+    def show(page: Json) -> None:
+        if page["items"]:
+            out.table(headings, map(row, page["items"]))
+        else:
+            out.line(empty)
+        show_more(page)
+
+    return show
+
+
+def show_more(page: Json, what: str = "There are more") -> None:
+    if page["next_cursor"] is not None:
+        out.line(dim(f"{what}: add --cursor {shlex.quote(page['next_cursor'])}"))
+
+
+def show_findings(screen: Screen, blockers: list[Json], warnings: list[Json]) -> None:
+    for label, findings in ((red("Blocked: "), blockers), (yellow("Warning: "), warnings)):
+        for finding in findings:
+            screen.line(label, finding["message"])
+            for fix in (finding["fix"], *finding["other_fixes"]):
+                if fix and fix["command"]:
+                    show_command(screen, f"  {fix['label']}", fix["command"])
+
+
+def show_command(screen: Screen, purpose: str, command: str) -> None:
+    screen.line(f"{purpose}: ", cyan(command))
+
+
+def show_patch(screen: Screen, diff: Json, indent: str = "") -> None:
+    screen.columns([(bold(_path(diff)), dim(diff["status"]), _amount(diff))], indent)
+    if diff["patch"]:
+        for line in diff["patch"].replace("\r\n", "\n").removesuffix("\n").split("\n"):
+            screen.line(indent, _PATCH_STYLES.get(line[:1], Span)(line))
+    if diff.get("truncated"):
+        screen.line(indent, yellow("The rest of this diff is too long to show."))
+
+
+def show_changes(evidence: Json) -> None:
+    changes = evidence["changes"]
+    if changes:
+        out.line(bold(f"{words.count(len(changes), 'file')} changed"))
+        out.columns(map(_change_row, changes), indent="  ")
+    else:
+        out.line(dim("No files changed."))
+    show_skipped(evidence["skipped"])
+
+
+def show_skipped(skipped: list[Json]) -> None:
+    if skipped:
+        out.line(yellow("Changes to these are not seen"))
+        out.columns([(entry["path"], dim(entry["reason"])) for entry in skipped], indent="  ")
+
+
+def show_ending(run: Json) -> None:
+    """What a finished run changed, how it ended, and what can be done about it."""
+    took = ""
+    if run["started_at"]:
+        show_changes(run)
+        took = f" · {words.between(run['started_at'], run['ended_at'])}"
+    out.line(words.run_state(run), dim(f"{took} · {words.run_ids(run)}"))
+    if run["error"]:
+        out.indented(run["error"]["message"])
+    if run["changes"]:
+        show_command(out, "To see the changes", f"treadle run diff {words.short(run['id'])}")
+    for offer in run["offers"][:1]:
+        show_command(out, _OFFERS[offer], f"treadle run continue {words.short(run['id'])}")
+
+
+def show_admitted(run: Json) -> None:
+    out.line("Accepted as run ", bold(words.short(run["id"])), ".")
+    if run["hold"]:
+        show_hold(out, run)
+    show_command(out, "To wait for it", f"treadle run wait {words.short(run['id'])}")
+
+
+def show_hold(screen: Screen, run: Json) -> None:
+    hold = run["hold"]
+    if hold["blockers"]:
+        show_findings(screen, hold["blockers"], [])
+        screen.line("The run stays queued, and starts when that clears.")
+    else:
+        screen.line(yellow("Queued: "), hold["message"])
+    if hold["reason"] == "held":
+        show_command(screen, "  Release it", f"treadle thread resume {words.short(run['thread'])}")
+        show_command(screen, "  Drop it", f"treadle run drop {words.short(run['id'])}")
+
+
+def show_action(screen: Screen, action: Json) -> None:
+    """All that the user is asked to decide on, never shortened."""
+    screen.line(yellow("Needs you: "), bold(action["title"]))
+    if action["detail"]:
+        screen.indented(action["detail"])
+    if action["command"]:
+        first, *rest = action["command"].split("\n")
+        screen.line("  $ ", bold(first))
+        for line in rest:
+            screen.line("  > ", bold(line))
+    if action["folder"]:
+        screen.columns([[dim(f"in {action['folder']}")]], indent="  ")
+    for diff in action["diffs"]:
+        show_patch(screen, diff, indent="  ")
+
+
+def show_question(screen: Screen, question: Json, labels: Sequence[str]) -> None:
+    screen.indented(question["text"])
+    choices = zip(labels, question["choices"], strict=True)
+    screen.columns(
+        [(cyan(label), choice["name"], dim(choice["description"])) for label, choice in choices],
+        indent="    ",
+    )
+
+
+def show_how_to_resolve(screen: Screen, action: Json) -> None:
+    answers = ""
+    for question in action["questions"]:
+        show_question(screen, question, [choice["id"] for choice in question["choices"]])
+        answers += f" --answer {shlex.quote(question['id'])}=TEXT"
+    resolve = f"treadle action resolve {words.short(action['id'])}"
+    screen.line("  Decide in the window, or with one of:")
+    screen.columns(
+        [
+            (cyan(f"{resolve} {option}{answers * (option == 'answer')}"), action["labels"][option])
+            for option in action["options"]
+        ],
+        indent="    ",
+    )
+
+
+def usage(totals: Json | None) -> str:
+    if totals is None:
+        return ""
+    parts = []
+    if totals["input_tokens"] is not None:
+        parts.append(f"{totals['input_tokens']:,} tokens in")
+    if totals["output_tokens"] is not None:
+        parts.append(f"{totals['output_tokens']:,} out")
+    if totals["context_used"] is not None and totals["context_size"]:
+        parts.append(f"{totals['context_used'] / totals['context_size']:.0%} of context")
+    if totals["cost"] is not None:
+        parts.append(f"{totals['cost']:.2f} {totals['currency'] or ''}".strip())
+    return ", ".join(parts)
+
+
+def _change_row(change: Json) -> list[Text]:
+    note = "also changed meanwhile" if change["meanwhile"] else ""
+    return [dim(change["status"]), _path(change), _amount(change), yellow(note)]
+
+
+def _path(change: Json) -> str:
+    path: str = change["path"]
+    return f"{change['old_path']} → {path}" if change.get("old_path") else path
+
+
+def _amount(change: Json) -> str:
+    if change.get("binary"):
+        return "binary"
+    return words.lines_changed(change["added"], change["removed"])
