@@ -22,8 +22,8 @@ _COMMANDS = {
     ],
     "darwin": ["caffeinate", "-i", "cat"],
 }
-# Exists while systemd-logind runs. Containers often have systemd's programs and nobody to ask.
-LOGIND_STATE = Path("/run/systemd/seats")
+# Exists where systemd runs the machine. Containers often have systemd's programs and nobody to ask.
+SYSTEMD_STATE = Path("/run/systemd/system")
 
 
 class SleepInhibitor:
@@ -42,7 +42,7 @@ class SleepInhibitor:
     async def _hold(self) -> None:
         if sys.platform not in _COMMANDS:
             return
-        if sys.platform == "linux" and not LOGIND_STATE.exists():
+        if sys.platform == "linux" and not SYSTEMD_STATE.exists():
             return
         try:
             self._holder = await asyncio.create_subprocess_exec(

@@ -54,7 +54,9 @@ def _parse(records: list[bytes]) -> list[_Entry]:
             continue
         added, removed, path = field.split(b"\t", 2)
         if not path:
-            next(fields), next(fields)
+            # A rename repeats its two paths.
+            next(fields)
+            next(fields)
         entry = entries[len(counted)]
         if added == b"-":
             counted.append(replace(entry, binary=True))
@@ -131,9 +133,8 @@ async def _blob(git: Git, tree: str | None, path: str) -> str:
     if tree is None:
         return (await git.run("hash-object", "-w", "--stdin")).line().decode()
     name = names.to_bytes(path)
-    for record in (await git.run("ls-tree", "-z", tree, "--", name)).records():
-        facts, _, found = record.partition(b"\t")
-        _, kind, blob = facts.split()
-        if kind == b"blob" and found == name:
-            return blob.decode()
+    if names.is_inside(name):
+        match (await git.run("ls-tree", "-z", tree, "--", name)).data.split(maxsplit=3):
+            case [_, b"blob", blob, *_]:
+                return blob.decode()
     raise TreadleError(Code.NOT_FOUND, f"The snapshot holds no file {path}.")

@@ -15,11 +15,13 @@ from treadle_engine.contracts.errors import Code, TreadleError
 # These say where the user's settings are, and with them their global ignore rules.
 _SETTINGS_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _HANDS_OFF = ("--no-optional-locks", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+_DRAIN_SECONDS = 1
 
 
 class GitError(TreadleError):
     def __init__(self, reason: str) -> None:
         super().__init__(Code.INTERNAL, f"git failed: {reason}")
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,9 @@ class Git:
             await process.wait()
         except BaseException:
             _kill(process)
-            await process.wait()
+            # Unread output would keep the pipes open, and so may a daemon that a filter started.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.communicate(), _DRAIN_SECONDS)
             raise
         if process.returncode != 0 and len(data) != cap:
             lines = warnings.decode(errors="replace").strip().splitlines()

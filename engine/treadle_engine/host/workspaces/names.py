@@ -14,6 +14,11 @@ def to_bytes(name: str) -> bytes:
     return _ESCAPE.sub(lambda escape: bytes([int(escape[1], 16)]), name.encode())
 
 
+def is_inside(name: bytes) -> bool:
+    """Whether this is a plain relative path, as a snapshot holds them."""
+    return b"\0" not in name and {b"", b".", b".."}.isdisjoint(name.split(b"/"))
+
+
 def parents(name: bytes) -> list[bytes]:
     """The folders above a relative path, nearest first."""
     found = []

@@ -65,7 +65,7 @@ def make_plan(workspace: Path, listing: Listing, indexed: Indexed, own: list[byt
     # A file that has come under an ignore rule is still there, and must not read as deleted.
     known = indexed.files | indexed.skipped
     for path in _outside(known - wanted, closed):
-        if (status := disk.status(path)) and not stat.S_ISDIR(status.st_mode):
+        if disk.has_file(path) and plan.skip.isdisjoint(names.parents(path)):
             plan.skip.add(path)
             if path in indexed.files:
                 plan.reasons[path] = "It is now ignored."
@@ -91,6 +91,10 @@ class _Disk:
             return os.lstat(self._root + path) if self._is_real(path.rpartition(b"/")[0]) else None
         except OSError:
             return None
+
+    def has_file(self, path: bytes) -> bool:
+        status = self.status(path)
+        return status is not None and stat.S_IFMT(status.st_mode) in (stat.S_IFREG, stat.S_IFLNK)
 
     def allows(self, path: bytes, mode: int) -> bool:
         return os.access(self._root + path, mode)

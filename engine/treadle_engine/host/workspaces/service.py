@@ -5,7 +5,7 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from treadle_engine.contracts import limits
@@ -61,14 +61,13 @@ class Workspaces:
         except TreadleError:
             return WorkspaceFacts(exists=False)
         root, branch, dirty = None, None, False
-        try:
+        # Without git it is a plain folder, where agents work all the same.
+        with suppress(TreadleError, OSError):
             user = await self._user_git(workspace)
             own = await self._own_folders_in(workspace)
             root, branch, dirty = await asyncio.gather(
                 repository_root(user), checkout.read_branch(user), checkout.is_dirty(user, own)
             )
-        except (TreadleError, OSError):
-            pass  # Without git it is a plain folder, where agents work all the same.
         home = Path((await self._environment.get()).get("HOME") or Path.home())
         instructions = await asyncio.to_thread(
             find_instructions, profile, home, root or workspace, workspace

@@ -73,8 +73,7 @@ class SnapshotStore:
             self._write(self.folder / name, text)
         for leftover in [*objects.glob("tmp_*"), *objects.glob("pack/tmp_*")]:
             with suppress(OSError):
-                if leftover.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                    shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+                _remove_if_abandoned(leftover)
 
     def draft_index(self, workspace: Path) -> Path:
         draft = self._drafts / secrets.token_hex(8)
@@ -103,3 +102,12 @@ class SnapshotStore:
         draft = self._drafts / secrets.token_hex(8)
         draft.write_text(text)
         draft.replace(path)
+
+
+def _remove_if_abandoned(path: Path) -> None:
+    if path.stat().st_mtime > time.time() - _ABANDONED_SECONDS:
+        return
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()

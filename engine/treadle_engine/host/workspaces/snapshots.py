@@ -23,7 +23,7 @@ _SKIPPED_ENTRY = SKIPPED_MODE + b" " + b"1" * 40
 _DROPPED_ENTRY = b"0 " + b"0" * 40
 
 
-class DamagedIndexError(Exception):
+class _DamagedIndexError(GitError):
     """The index cannot be read, or names objects that are gone."""
 
 
@@ -31,13 +31,10 @@ async def take_snapshot(store: SnapshotStore, user: Git, own: list[bytes]) -> Sn
     """Of the folder that `user` runs in, less Treadle's `own` folders there."""
     try:
         return await _take(store, user, own)
-    except DamagedIndexError:
+    except _DamagedIndexError:
         # The index is only a cache.
         await asyncio.to_thread(store.forget_index, user.folder)
-    try:
-        return await _take(store, user, own)
-    except DamagedIndexError as error:
-        raise error.args[0] from None
+    return await _take(store, user, own)
 
 
 async def _take(store: SnapshotStore, user: Git, own: list[bytes]) -> Snapshot:
@@ -75,7 +72,7 @@ async def _use_index(git: Git, *arguments: str) -> Output:
     try:
         return await git.run(*arguments)
     except GitError as error:
-        raise DamagedIndexError(error) from error
+        raise _DamagedIndexError(error.reason) from error
 
 
 async def _read_index(git: Git) -> Indexed:
