@@ -1,0 +1,92 @@
+"""Rows for messages, thoughts, plans, notes and unknown events."""
+
+from dataclasses import replace
+
+from treadle.ui.narrative.intents import Fold, SendAgain
+from treadle.ui.narrative.rows import Button, Line, Row, Span, boxed, indented, muted
+from treadle.ui.narrative.text import one_line, without_controls, without_escapes
+from treadle.ui.narrative.text_rows import cut_notice, markdown_rows, plain_rows, spaced
+from treadle_engine.contracts.narrative import (
+    MessageItem,
+    NoteItem,
+    PlanItem,
+    ReasoningItem,
+    UnknownItem,
+)
+
+_NOTE_COLORS = {"info": "muted", "warning": "warning", "error": "danger"}
+_STEP_MARKS = {
+    "completed": Span("✓", "success"),
+    "in_progress": Span("●", "accent"),
+    "pending": muted("○"),
+}
+_STEERS = {
+    "failed": Span("The agent did not take this in", "danger"),
+    "cancelled": Span("The agent did not take this in", "danger"),
+    "expired": Span("The agent did not take this in", "danger"),
+    "uncertain": Span("The agent may not have taken this in", "warning"),
+}
+
+
+def message_rows(item: MessageItem, plain_output: bool) -> list[Row]:
+    if item.role == "user":
+        return _bubble(item, plain_output)
+    if not plain_output:
+        return markdown_rows(item) + cut_notice(item)
+    output = without_escapes(item.text).rstrip("\n")
+    rows = plain_rows(item.id, item.position, Span(output, mono=True)) if output else []
+    return spaced(rows, 4, 4) + cut_notice(item)
+
+
+def _bubble(item: MessageItem, is_command: bool) -> list[Row]:
+    text = Span(without_controls(item.text).strip("\n"), mono=is_command)
+    rows = plain_rows(item.id, item.position, text) + cut_notice(item)
+    if item.steer:
+        label = Line((muted("Steer"),))
+        rows.insert(0, Row(f"{item.id}/steer", item.position, label, decoration=True))
+        if lost := _STEERS.get(item.delivery or ""):
+            again = (Button("Send again", SendAgain(item.id), "link"),)
+            notice = Row(f"{item.id}/lost", item.position, Line((lost,)), above=4, buttons=again)
+            rows.append(replace(notice, decoration=True))
+    return boxed("bubble", rows)
+
+
+def reasoning_rows(item: ReasoningItem, is_open: bool) -> list[Row]:
+    gist = one_line(without_controls(item.text[:400]).strip().partition("\n")[0].strip("*#_ "))
+    if not gist:
+        return []
+    spans = (muted("Thought  "), Span("" if is_open else gist, "muted", italic=True, elides=True))
+    head = Row(item.id, item.position, Line(spans), fold=Fold(item.id, not is_open))
+    if not is_open:
+        return [head]
+    thought = boxed("quote", markdown_rows(item) + cut_notice(item))
+    return [head, *indented(thought)]
+
+
+def plan_rows(item: PlanItem) -> list[Row]:
+    if not item.steps:
+        return []
+    done = sum(step.status == "completed" for step in item.steps)
+    title = Line((Span("Plan", bold=True), muted(f"  {done} of {len(item.steps)} done")))
+    rows = [Row(item.id, item.position, title)]
+    for number, step in enumerate(item.steps):
+        text = Span(without_controls(step.text), "muted" if step.status == "completed" else "text")
+        lines = spaced(plain_rows(f"{item.id}/{number}", item.position, text), 2, 2)
+        lines[0] = replace(lines[0], marker=_STEP_MARKS[step.status])
+        rows += [replace(line, gutter=20) for line in lines]
+    return spaced(rows, 4, 6)
+
+
+def note_rows(item: NoteItem) -> list[Row]:
+    text = Span(without_escapes(item.text).strip(), _NOTE_COLORS[item.level])
+    return spaced(plain_rows(item.id, item.position, text), 4, 4) + cut_notice(item)
+
+
+def unknown_rows(item: UnknownItem, is_open: bool) -> list[Row]:
+    name = Span(one_line(item.name), "muted", mono=True, elides=True)
+    line = Line((muted("Unrecognised event  "), name))
+    head = Row(item.id, item.position, line, fold=Fold(item.id, not is_open))
+    if not is_open:
+        return [head]
+    body = plain_rows(item.id, item.position, Span(item.text, "muted", mono=True), reveal=True)
+    return [head, *indented(boxed("panel", spaced(body, 4, 4) + cut_notice(item)))]

@@ -1,0 +1,80 @@
+"""Which of an agent's links are links at all, and what opening one opens."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from PySide6.QtCore import QMimeDatabase, QUrl
+
+_LINE_SUFFIX = re.compile(r"(:\d+){1,2}(-\d+)?$")
+# The desktop would run these, or load them into a browser, instead of showing them.
+_ACTIVE_SUFFIXES = frozenset(
+    [
+        ".bat",
+        ".cmd",
+        ".command",
+        ".desktop",
+        ".hta",
+        ".htm",
+        ".html",
+        ".jnlp",
+        ".js",
+        ".jse",
+        ".ps1",
+        ".py",
+        ".pyw",
+        ".reg",
+        ".sh",
+        ".svg",
+        ".tool",
+        ".url",
+        ".vbe",
+        ".vbs",
+        ".webloc",
+        ".wsf",
+        ".xht",
+        ".xhtml",
+    ]
+)
+
+
+def allowed_link(href: str, workspace: str) -> str | None:
+    """A web address, or the `file:` address of a path in the workspace. Nothing else."""
+    try:
+        parts = urlsplit(_LINE_SUFFIX.sub("", href))
+    except ValueError:
+        return None
+    if parts.scheme in ("http", "https"):
+        return href if parts.netloc else None
+    path = unquote(parts.path)
+    if parts.scheme not in ("", "file") or parts.netloc or not path or "\0" in path:
+        return None
+    target = Path(os.path.normpath(Path(workspace, path)))
+    inside = Path(workspace).is_absolute() and target.is_relative_to(workspace)
+    return target.as_uri() if inside else None
+
+
+def destination(link: str, workspace: str) -> QUrl | None:
+    """What to hand to the desktop. A file that opening might run leads to its folder instead."""
+    url = QUrl(link)
+    if not url.isLocalFile():
+        return url
+    path = Path(os.path.realpath(url.toLocalFile()))
+    if not path.is_relative_to(os.path.realpath(workspace)) or not path.exists():
+        return None
+    return QUrl.fromLocalFile(path if _is_inert_file(path) else _plain_folder(path))
+
+
+def _is_inert_file(path: Path) -> bool:
+    if not path.is_file() or path.stat().st_mode & 0o111 or path.suffix.lower() in _ACTIVE_SUFFIXES:
+        return False
+    kind = QMimeDatabase().mimeTypeForFile(str(path))
+    if kind.inherits("application/x-desktop") or kind.inherits("text/html"):
+        return False
+    return kind.inherits("text/plain") or kind.name().startswith("image/")
+
+
+def _plain_folder(path: Path) -> Path:
+    # To macOS, a folder with a suffix may be an application.
+    return next(each for each in (path, *path.parents) if each.is_dir() and not each.suffix)

@@ -1,0 +1,81 @@
+"""The choices and the free-text field of one question."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QLabel,
+    QLineEdit,
+    QRadioButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from treadle.ui.narrative.text import one_line, spelled_out
+from treadle_engine.contracts.actions import Question
+
+_NAME_CHARS = 60
+
+
+class QuestionForm(QWidget):
+    answered = Signal(str)
+    """A choice's id or free text. It is empty when the answer was withdrawn."""
+    submitted = Signal()
+
+    def __init__(self, question: Question, answer: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setCursor(Qt.CursorShape.ArrowCursor)
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setSpacing(4)
+        self._choices = QButtonGroup(self)
+        self._field: QLineEdit | None = None
+        self.tab_stops: list[QWidget] = []
+        for choice in question.choices:
+            radio = self._add_choice(choice.name, choice.description)
+            radio.setChecked(choice.id == answer)
+            radio.clicked.connect(partial(self._choose, choice.id))
+        if question.takes_text:
+            self._field = field = QLineEdit("" if self._choices.checkedButton() else answer, self)
+            field.setPlaceholderText(
+                "Or answer in your own words" if question.choices else "Answer"
+            )
+            field.setAccessibleName(one_line(question.text))
+            field.textEdited.connect(self._type)
+            field.returnPressed.connect(self.submitted)
+            self._layout.addWidget(field)
+            self.tab_stops.append(field)
+
+    def height_at(self, width: int) -> int:
+        self.ensurePolished()
+        return max(self.heightForWidth(width), 0) or self.sizeHint().height()
+
+    def _add_choice(self, name: str, description: str) -> QRadioButton:
+        label = one_line(name)
+        # A radio button cannot wrap, so a long name is given in full beneath it.
+        if len(label) > _NAME_CHARS or "\n" in name:
+            label, description = f"{label[:_NAME_CHARS]}…", f"{name}\n{description}".strip()
+        radio = QRadioButton(label.replace("&", "&&"), self)
+        radio.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._choices.addButton(radio)
+        self._layout.addWidget(radio)
+        self.tab_stops.append(radio)
+        if description:
+            note = QLabel(self, textFormat=Qt.TextFormat.PlainText, wordWrap=True, indent=22)
+            note.setText(spelled_out(description))
+            note.setProperty("tone", "muted")
+            self._layout.addWidget(note)
+        return radio
+
+    def _choose(self, choice: str, *_: object) -> None:
+        if self._field:
+            self._field.clear()
+        self.answered.emit(choice)
+
+    def _type(self, text: str) -> None:
+        if checked := self._choices.checkedButton():
+            self._choices.setExclusive(False)
+            checked.setChecked(False)
+            self._choices.setExclusive(True)
+        self.answered.emit(text.strip())

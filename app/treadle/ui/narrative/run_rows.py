@@ -1,0 +1,155 @@
+"""Rows about a run itself: its header, its silence, and the evidence card that closes it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from treadle.ui.narrative.intents import Fold, Review, TakeOffer
+from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
+from treadle.ui.narrative.text import one_line, without_escapes
+from treadle.ui.narrative.text_rows import plain_rows, spaced
+from treadle.ui.narrative.wording import clock, counted, duration, line_counts, usage_summary
+from treadle_engine.contracts.evidence import Change
+from treadle_engine.contracts.narrative import EvidenceItem, RunItem
+from treadle_engine.contracts.runs import Offer
+
+_LABEL_WIDTH = 80
+_FILES_NAMED = 5
+_OFFERS: dict[Offer, str] = {"continue": "Continue", "resend": "Send again", "restart": "Restart"}
+_ENDINGS = {
+    "failed": (Span("Failed", "danger"), "The agent could not finish."),
+    "cancelled": (muted("Stopped"), "The run was stopped before it finished."),
+    "interrupted": (Span("Interrupted", "warning"), "The run was cut off before it finished."),
+    "uncertain": (Span("Uncertain", "warning"), "The agent may not have received the message."),
+}
+
+
+def header_row(run: RunItem, now: datetime, quiet: float | None) -> Row:
+    name = Span(f"Run {run.number}  ", "muted", bold=True)
+    agent = Span(f"{one_line(run.agent)} · ", "muted", elides=True)
+    line = Line((name, agent, _state(run, now, quiet)), end=clock(run.at, now))
+    return Row(run.id, run.position, line, above=4)
+
+
+def _state(run: RunItem, now: datetime, quiet: float | None) -> Span:
+    seconds = ((run.ended_at or now) - run.at).total_seconds()
+    took = duration(seconds) if seconds >= 1 else "under a second"
+    match run.status:
+        case "queued" | "starting" | "stopping":
+            return Span(run.status, "accent")
+        case "waiting":
+            return Span("waiting for you", "warning")
+        case "running" if quiet is not None:
+            return Span(f"quiet for {duration(quiet)}", "warning")
+        case "running":
+            return Span(f"working {duration(seconds)}" if seconds >= 1 else "working", "accent")
+        case "succeeded":
+            return muted(f"worked {took}")
+        case "uncertain":
+            return Span("uncertain", "warning")
+    label = _ENDINGS[run.status][0]
+    return replace(label, text=f"{label.text.lower()} after {took}")
+
+
+def steps_row(run: RunItem, key: str, steps: int, is_open: bool) -> Row:
+    line = Line((muted(counted(steps, "step")),))
+    return Row(key, run.position, line, fold=Fold(key, not is_open), decoration=True)
+
+
+def quiet_rows(run: str, position: int, seconds: float, offers: Sequence[Offer]) -> list[Row]:
+    text = Text((Span(f"The agent has been quiet for {duration(seconds)}. It may be stuck."),))
+    row = Row(f"{run}/quiet", position, text, buttons=_offer_buttons(run, offers), waits=True)
+    return boxed("card", [row])
+
+
+def evidence_rows(item: EvidenceItem, offers: Sequence[Offer]) -> list[Row]:
+    sections = [_ending(item), _changes(item), _meanwhile(item), _skipped(item)]
+    if item.usage and (usage := usage_summary(item.usage)):
+        sections.append(_section(muted("Usage"), [_text_row(item, "usage", muted(usage))]))
+    if offers and item.run:
+        buttons = _offer_buttons(item.run, offers)
+        sections.append([Row(f"{item.id}/offers", item.position, buttons=buttons, waits=True)])
+    sections = [section for section in sections if section]
+    rows: list[Row] = []
+    for section in sections:
+        spaced(section, 0 if section is sections[0] else 8, 0 if section is sections[-1] else 8)
+        section[0] = replace(section[0], divided=section is not sections[0])
+        rows += section
+    return boxed("card", rows)
+
+
+def _offer_buttons(run: str, offers: Sequence[Offer]) -> tuple[Button, ...]:
+    return tuple(Button(_OFFERS[offer], TakeOffer(run)) for offer in offers)
+
+
+def _text_row(item: EvidenceItem, name: str, *spans: Span) -> Row:
+    return Row(f"{item.id}/{name}", item.position, Text(spans))
+
+
+def _section(label: Span, rows: Sequence[Row]) -> list[Row]:
+    return [
+        replace(row, gutter=_LABEL_WIDTH, marker=None if index else label)
+        for index, row in enumerate(rows)
+    ]
+
+
+def _ending(item: EvidenceItem) -> list[Row]:
+    if item.status not in _ENDINGS:
+        return []
+    label, sentence = _ENDINGS[item.status]
+    told = without_escapes(item.error.message).strip() if item.error else ""
+    cause, _, detail = (told or sentence).partition("\n")
+    rows = plain_rows(f"{item.id}/cause", item.position, Span(cause))
+    if detail := detail.strip("\n"):
+        stderr = plain_rows(f"{item.id}/detail", item.position, Span(detail, "muted", mono=True))
+        rows += spaced(stderr, 4, 0)
+    return _section(label, rows)
+
+
+def _changes(item: EvidenceItem) -> list[Row]:
+    own = [change for change in item.changes if not change.meanwhile]
+    if own:
+        added, removed = sum(each.added for each in own), sum(each.removed for each in own)
+        summary = (Span(counted(len(own), "file")), *line_counts(added, removed))
+    elif item.changes:
+        summary = (muted("None by this run"),)
+    else:
+        summary = (muted("No changes seen" if item.skipped else "No changes"),)
+    head = _text_row(item, "changes", *summary)
+    if item.changes and item.run:
+        head = replace(head, buttons=(Button("Review", Review(item.run), "link"),))
+    return _section(muted("Changes"), [head, *_files(item, "file", own)])
+
+
+def _meanwhile(item: EvidenceItem) -> list[Row]:
+    others = [change for change in item.changes if change.meanwhile]
+    if not others:
+        return []
+    summary = Span(f"{counted(len(others), 'file')} also changed meanwhile", "warning")
+    rows = [_text_row(item, "meanwhile", summary), *_files(item, "other", others)]
+    return _section(muted(""), rows)
+
+
+def _files(item: EvidenceItem, name: str, changes: Sequence[Change]) -> list[Row]:
+    rows = []
+    for number, change in enumerate(changes[:_FILES_NAMED]):
+        path = f"{change.old_path} → {change.path}" if change.old_path else change.path
+        remarks = {"added": "  new", "deleted": "  deleted"}.get(change.status, "")
+        remarks += "  binary" if change.binary else ""
+        counts = line_counts(change.added, change.removed) if len(changes) > 1 else ()
+        line = Line((Span(one_line(path), "muted", elides=True), muted(remarks), *counts))
+        rows.append(Row(f"{item.id}/{name}/{number}", item.position, line))
+    return rows + _the_rest(item, name, len(changes))
+
+
+def _skipped(item: EvidenceItem) -> list[Row]:
+    rows = [
+        _text_row(item, f"skipped/{number}", Span(one_line(each.path)), muted(f"  {each.reason}"))
+        for number, each in enumerate(item.skipped[:_FILES_NAMED])
+    ]
+    return _section(muted("Skipped"), rows + _the_rest(item, "skipped", len(item.skipped)))
+
+
+def _the_rest(item: EvidenceItem, name: str, count: int) -> list[Row]:
+    rest = count - _FILES_NAMED
+    return [_text_row(item, f"{name}/rest", muted(f"and {rest:,} more"))] if rest > 0 else []

@@ -1,0 +1,214 @@
+"""Turns a window of items into rows: which runs fold, and which tool calls merge."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from treadle.ui.narrative import action_rows, item_rows, run_rows, tool_rows
+from treadle.ui.narrative.rows import Row, indented
+from treadle_engine.contracts.narrative import (
+    ActionItem,
+    EvidenceItem,
+    Item,
+    MessageItem,
+    NoteItem,
+    PlanItem,
+    ReasoningItem,
+    RunItem,
+    ToolItem,
+    UnknownItem,
+)
+from treadle_engine.contracts.runs import Offer
+
+_FEWEST_STEPS_TO_FOLD = 3
+_LONG_GROUP = 20
+
+
+@dataclass
+class Reading:
+    """What the user has done with one thread's narrative."""
+
+    folds: dict[str, bool] = field(default_factory=dict)
+    """What they opened or closed."""
+    seen_open: set[str] = field(default_factory=set)
+    """Runs whose steps they have had on screen, which therefore do not fold by themselves."""
+    answers: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Not yet sent, by action and question."""
+
+
+@dataclass(frozen=True)
+class Present:
+    """What is true now, and in no item."""
+
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    plain_output: bool = False
+    offers: Mapping[str, Sequence[Offer]] = field(default_factory=dict)
+    quiet: Mapping[str, float] = field(default_factory=dict)
+    """Both by run."""
+
+
+@dataclass
+class Story:
+    rows: list[Row] = field(default_factory=list)
+    open_runs: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The first and last position of each run that is shown in full."""
+
+
+def steps_key(run: str) -> str:
+    return f"{run}/steps"
+
+
+class StoryTeller:
+    """Keeps each item's rows from one telling to the next, unless the item changed."""
+
+    def __init__(self) -> None:
+        self._told: dict[str, tuple[tuple[object, ...], list[Row]]] = {}
+        self._earlier = self._told
+        self._reading = Reading()
+        self._present = Present()
+
+    def tell(self, items: Sequence[Item], reading: Reading, present: Present) -> Story:
+        self._reading, self._present = reading, present
+        self._earlier, self._told = self._told, {}
+        story = Story()
+        runs: dict[str, list[Item]] = defaultdict(list)
+        for item in items:
+            if item.run:
+                runs[item.run].append(item)
+        hidden: set[str] = set()
+        summaries: dict[str, Row] = {}
+        for run, members in runs.items():
+            header, steps = _foldable(members)
+            seen = run in reading.seen_open
+            is_open = header is None or reading.folds.get(steps_key(run), seen)
+            if is_open:
+                story.open_runs[run] = (members[0].position, members[-1].position)
+            else:
+                hidden.update(step.id for step in steps)
+            # A run that was watched keeps its shape, since a new row would move its text.
+            if header and (not seen or steps_key(run) in reading.folds):
+                summaries[header.id] = run_rows.steps_row(
+                    header, steps_key(run), len(steps), is_open
+                )
+        shown = [item for item in items if item.id not in hidden and not _is_silent(item)]
+        for group in _neighbours(shown):
+            story.rows += self._group_rows(group) if len(group) > 1 else self._item_rows(group[0])
+            if summary := summaries.get(group[0].id):
+                story.rows.append(summary)
+        if items and (run := items[-1].run or "") in present.quiet:
+            offers = present.offers.get(run, ())
+            story.rows += run_rows.quiet_rows(run, items[-1].position, present.quiet[run], offers)
+        self._earlier = {}
+        return story
+
+    def _group_rows(self, group: Sequence[Item]) -> list[Row]:
+        calls = tuple(call for call in group if isinstance(call, ToolItem))
+        key = f"{calls[0].id}/group"
+        folds = self._reading.folds
+        is_open = folds.get(key, any(folds.get(call.id) for call in calls))
+        rows = self._kept(key, _group_head, key, calls, is_open)
+        for call in calls if is_open else ():
+            rows = rows + self._kept(call.id, _group_member, call, folds.get(call.id, False))
+        return rows
+
+    def _item_rows(self, item: Item) -> list[Row]:
+        present, key = self._present, item.id
+        is_open = self._reading.folds.get(key, False)
+        match item:
+            case MessageItem():
+                return self._kept(key, item_rows.message_rows, item, present.plain_output)
+            case RunItem():
+                return [run_rows.header_row(item, present.now, present.quiet.get(item.run or ""))]
+            case ReasoningItem():
+                return self._kept(key, item_rows.reasoning_rows, item, is_open)
+            case ToolItem():
+                return self._kept(key, tool_rows.tool_rows, item, is_open)
+            case PlanItem():
+                return self._kept(key, item_rows.plan_rows, item)
+            case ActionItem() if item.action.status == "open":
+                answers = dict(self._reading.answers.get(item.action.id, {}))
+                return self._kept(key, action_rows.card_rows, item, answers)
+            case ActionItem():
+                return self._kept(key, action_rows.decided_rows, item, is_open)
+            case NoteItem():
+                return self._kept(key, item_rows.note_rows, item)
+            case UnknownItem():
+                return self._kept(key, item_rows.unknown_rows, item, is_open)
+            case EvidenceItem():
+                offers = present.offers.get(item.run or "", ())
+                return self._kept(key, run_rows.evidence_rows, item, offers)
+
+    def _kept(self, key: str, build: Callable[..., list[Row]], *arguments: Any) -> list[Row]:
+        recipe = (build, *arguments)
+        told = self._earlier.get(key)
+        if told is None or told[0] != recipe:
+            told = (recipe, build(*arguments))
+        self._told[key] = told
+        return told[1]
+
+
+def _group_head(key: str, calls: Sequence[ToolItem], is_open: bool) -> list[Row]:
+    return [tool_rows.group_row(key, calls, is_open)]
+
+
+def _group_member(call: ToolItem, is_open: bool) -> list[Row]:
+    return indented(tool_rows.tool_rows(call, is_open))
+
+
+def _is_silent(item: Item) -> bool:
+    if isinstance(item, ActionItem):
+        return action_rows.stays_out_of_the_way(item.action)
+    return isinstance(item, ReasoningItem) and not item.text.strip()
+
+
+def _foldable(members: Sequence[Item]) -> tuple[RunItem | None, list[Item]]:
+    """A run's header and the steps to fold under it, if it succeeded and is wholly loaded."""
+    header = next((item for item in members if isinstance(item, RunItem)), None)
+    evidence = next((item for item in members if isinstance(item, EvidenceItem)), None)
+    if header is None or evidence is None or evidence.status != "succeeded":
+        return None, []
+    during = [item for item in members if header.position < item.position < evidence.position]
+    messages = [item for item in during if isinstance(item, MessageItem) and item.role == "agent"]
+    answer = messages[-1] if messages else None
+    steps = [item for item in during if item is not answer and _may_fold(item, header)]
+    return (header, steps) if answer and len(steps) >= _FEWEST_STEPS_TO_FOLD else (None, [])
+
+
+def _may_fold(item: Item, header: RunItem) -> bool:
+    if _is_silent(item) or (header.ended_at and item.at > header.ended_at):
+        return False
+    match item:
+        case MessageItem():
+            return item.role == "agent"
+        case ToolItem():
+            return item.status != "running" and not tool_rows.has_failed(item)
+        case NoteItem():
+            return item.level == "info"
+        case ActionItem():
+            return item.action.status == "resolved"
+    return True
+
+
+def _neighbours(items: Sequence[Item]) -> Iterator[list[Item]]:
+    """Each item alone, except that tool calls which merge come together."""
+    calls: list[Item] = []
+    for item in items:
+        merges = isinstance(item, ToolItem) and tool_rows.merges(item)
+        if calls and (not merges or item.run != calls[0].run or _breaks_at(item, len(calls))):
+            yield calls
+            calls = []
+        if merges:
+            calls.append(item)
+        else:
+            yield [item]
+    if calls:
+        yield calls
+
+
+def _breaks_at(item: Item, length: int) -> bool:
+    # Endless calls under one line would have to be loaded whole to fill the screen. Breaking
+    # by id, not by count, leaves the later lines as they were when an older page arrives.
+    return length >= _LONG_GROUP and zlib.crc32(item.id.encode()) % 16 == 0

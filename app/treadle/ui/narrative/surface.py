@@ -1,0 +1,212 @@
+"""The scrolling column: it paints rows, and takes the pointer and the keyboard."""
+
+import html
+
+from PySide6.QtCore import QElapsedTimer, QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QClipboard,
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextCursor,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QMenu, QToolTip, QWidget
+
+from treadle.ui.narrative.scroller import Placed, Scroller
+from treadle.ui.narrative.selection import Selection
+from treadle.ui.theme import theme
+
+COLUMN_WIDTH = 760
+MARGIN = 20
+LINE_STEP = 24
+_DRAG_SCROLL_MS = 30
+
+
+class Surface(QAbstractScrollArea):
+    moved = Signal(bool)
+    """The rows on screen were placed anew, and whether the user scrolled them there."""
+    end_requested = Signal(bool)
+    """True for the latest item, and False for the first."""
+    link_activated = Signal(str)
+
+    def __init__(self, scroller: Scroller, parent: QWidget | None) -> None:
+        super().__init__(parent)
+        self.scroller = scroller
+        self.selection = Selection(scroller)
+        self.left = MARGIN
+        self._pressed_at: QPoint | None = None
+        self._pointer = QPoint()
+        self._wheel_remainder = 0.0
+        self._since_double_click = QElapsedTimer()
+        self._drag_scroll = QTimer(self, interval=_DRAG_SCROLL_MS)
+        self._drag_scroll.timeout.connect(self._scroll_towards_pointer)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setMouseTracking(True)
+        self._measure()
+
+    def scroll_by(self, pixels: int) -> None:
+        self.scroller.scroll_by(pixels)
+        self.moved.emit(True)
+
+    def copy(self) -> None:
+        if text := self.selection.text():
+            QApplication.clipboard().setText(text)
+
+    def select_all(self) -> None:
+        self.selection.select_all()
+        self.viewport().update()
+
+    def _measure(self) -> None:
+        # From the whole width, so that the column stays put when the scroll bar appears.
+        self.scroller.width = max(200, min(COLUMN_WIDTH, self.width() - 2 * MARGIN))
+        self.scroller.height = self.viewport().height()
+        self.left = (self.width() - self.scroller.width) // 2
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._measure()
+        self.scroller.settle()
+        self.moved.emit(False)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """The scroll bar only pictures the position, which the scroller holds."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), theme().color("canvas"))
+            for number, y, layout in self.scroller.visible:
+                if y <= event.rect().bottom() and y + layout.height > event.rect().top():
+                    painter.save()
+                    painter.translate(self.left, y)
+                    layout.paint(painter, self.selection.within(number))
+                    painter.restore()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        notches = event.angleDelta().y() / 120
+        # X11 drivers report pixel deltas that are not pixels.
+        exact = 0 if QApplication.platformName() == "xcb" else event.pixelDelta().y()
+        self._wheel_remainder -= exact or notches * QApplication.wheelScrollLines() * LINE_STEP
+        if pixels := int(self._wheel_remainder):
+            self._wheel_remainder -= pixels
+            self.scroll_by(pixels)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        page = max(LINE_STEP, self.scroller.height - 2 * LINE_STEP)
+        steps = {
+            Qt.Key.Key_Up: -LINE_STEP,
+            Qt.Key.Key_Down: LINE_STEP,
+            Qt.Key.Key_PageUp: -page,
+            Qt.Key.Key_PageDown: page,
+        }
+        key = event.keyCombination().key()
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        elif event.matches(QKeySequence.StandardKey.SelectAll):
+            self.select_all()
+        elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
+            self.end_requested.emit(key == Qt.Key.Key_End)
+        elif key in steps:
+            self.scroll_by(steps[key])
+        else:
+            event.ignore()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        point = self._in_column(event.position().toPoint())
+        clicks = self._since_double_click
+        if clicks.isValid() and not clicks.hasExpired(QApplication.doubleClickInterval()):
+            self.selection.select_unit(point, QTextCursor.SelectionType.BlockUnderCursor)
+        else:
+            self._pressed_at = point
+            extend = Qt.KeyboardModifier.ShiftModifier in event.modifiers()
+            self.selection.move_to(point, extend=extend)
+        self.viewport().update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            point = self._in_column(event.position().toPoint())
+            self.selection.select_unit(point, QTextCursor.SelectionType.WordUnderCursor)
+            self._since_double_click.start()
+            self.viewport().update()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer = self._in_column(event.position().toPoint())
+        if self._pressed_at is None:
+            self.viewport().setCursor(self._shape_at(self._pointer))
+            return
+        self.selection.move_to(self._pointer, extend=True)
+        self.viewport().update()
+        if not self._drag_scroll.isActive():
+            self._drag_scroll.start()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        pressed_at, self._pressed_at = self._pressed_at, None
+        self._drag_scroll.stop()
+        if self.selection.bounds():
+            if QApplication.clipboard().supportsSelection():
+                QApplication.clipboard().setText(self.selection.text(), QClipboard.Mode.Selection)
+        elif pressed_at is not None and (link := self._link_at(pressed_at)):
+            self.link_activated.emit(link)
+
+    @property
+    def is_selecting(self) -> bool:
+        return self._pressed_at is not None
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Copy", self.copy).setEnabled(self.selection.bounds() is not None)
+        point = self._in_column(event.pos())
+        if link := self._link_at(point):
+            menu.addAction("Copy link", lambda: QApplication.clipboard().setText(link))
+        if placed := self._row_at(point):
+            self.extend_menu(menu, placed.layout.row.position)
+        menu.addAction("Select all", self.select_all)
+        menu.popup(event.globalPos())
+
+    def extend_menu(self, menu: QMenu, position: int) -> None:
+        """Add what can be done with the item at this position."""
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
+            # The label of a link can say anything, so its real target is one hover away.
+            link = self._link_at(self._in_column(event.pos()))
+            tip = f"<nobr>{html.escape(link[:300])}</nobr>" if link else ""
+            QToolTip.showText(event.globalPos(), tip, self)
+            return True
+        return super().viewportEvent(event)
+
+    def _scroll_towards_pointer(self) -> None:
+        y = self._pointer.y()
+        if beyond := min(0, y) or max(0, y - self.scroller.height):
+            self.scroll_by(beyond)
+            self.selection.move_to(self._pointer, extend=True)
+
+    def _in_column(self, point: QPoint) -> QPoint:
+        return point - QPoint(self.left, 0)
+
+    def _row_at(self, point: QPoint) -> Placed | None:
+        visible = self.scroller.visible
+        return next(
+            (each for each in visible if 0 <= point.y() - each.y < each.layout.height), None
+        )
+
+    def _link_at(self, point: QPoint) -> str:
+        placed = self._row_at(point)
+        return placed.layout.link_at(point - QPoint(0, placed.y)) if placed else ""
+
+    def _shape_at(self, point: QPoint) -> Qt.CursorShape:
+        if self._link_at(point):
+            return Qt.CursorShape.PointingHandCursor
+        placed = self._row_at(point)
+        on_text = placed and placed.layout.is_text_at(point - QPoint(0, placed.y))
+        return Qt.CursorShape.IBeamCursor if on_text else Qt.CursorShape.ArrowCursor

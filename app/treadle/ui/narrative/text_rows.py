@@ -1,0 +1,158 @@
+"""Rows for running text: messages, thoughts, output and diffs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from treadle.ui.narrative import markdown
+from treadle.ui.narrative.intents import CopyCode, CopyItem, ShowWhole
+from treadle.ui.narrative.rows import (
+    Button,
+    Code,
+    Line,
+    Patch,
+    Prose,
+    Row,
+    Span,
+    Table,
+    Text,
+    boxed,
+    indented,
+    muted,
+)
+from treadle.ui.narrative.text import PIECE_CHARS, one_line, pieces, revealed, without_controls
+from treadle.ui.narrative.wording import counted, line_counts
+from treadle_engine.contracts.evidence import ReportedDiff
+from treadle_engine.contracts.narrative import BaseItem
+
+MARKDOWN_CHARS = 200_000
+"""Longer text is shown verbatim, because parsing it would stall the window."""
+_LEXED_LEAD_CHARS = 8000
+_TABLE_ROWS = 25
+_TABLE_COLUMNS = 16
+_LIST_GUTTER = 24
+_DEEPEST_LIST = 6
+
+
+def plain_rows(key: str, position: int, span: Span, *, reveal: bool = False) -> list[Row]:
+    rows = []
+    for index, piece in enumerate(pieces(span.text)):
+        part = replace(span, text=piece.text)
+        body = Text(revealed(part) if reveal else (part,))
+        rows.append(Row(f"{key}/{index}", position, body, continues=piece.continues))
+    return rows
+
+
+def spaced(rows: list[Row], above: int, below: int) -> list[Row]:
+    if rows:
+        rows[0] = replace(rows[0], above=above)
+        rows[-1] = replace(rows[-1], below=below)
+    return rows
+
+
+def cut_notice(item: BaseItem) -> list[Row]:
+    """Says how much of the item's text was left with the engine, and offers it."""
+    if (missing := item.text_length - len(item.text)) <= 0:
+        return []
+    buttons = (
+        Button("Show all", ShowWhole(item.id), "link"),
+        Button("Copy all", CopyItem(item.id), "link"),
+    )
+    notice = Line((muted(f"{counted(missing, 'more character')} not shown"),))
+    return [Row(f"{item.id}/cut", item.position, notice, above=4, buttons=buttons, decoration=True)]
+
+
+def markdown_blocks(text: str) -> list[markdown.Block]:
+    return markdown.blocks(without_controls(text))
+
+
+def markdown_rows(item: BaseItem) -> list[Row]:
+    if len(item.text) > MARKDOWN_CHARS:
+        return plain_rows(item.id, item.position, Span(without_controls(item.text)))
+    rows: list[Row] = []
+    numbered = enumerate(markdown_blocks(item.text))
+    for quoted, neighbours in groupby(numbered, key=lambda pair: pair[1].quoted):
+        part = [row for index, block in neighbours for row in _block_rows(item, index, block)]
+        rows += boxed("quote", part) if quoted else part
+    return rows
+
+
+def _block_rows(item: BaseItem, index: int, block: markdown.Block) -> list[Row]:
+    key, body = f"{item.id}/{index}", block.body
+    depth = min(block.depth, _DEEPEST_LIST)
+    if isinstance(body, Code):
+        code = _code_rows(key, item.position, body, CopyCode(item.id, index))
+        return indented(code, depth * _LIST_GUTTER)
+    if isinstance(body, Table):
+        rows = spaced(list(_table_rows(key, item.position, body)), 6, 6)
+    elif isinstance(body, Prose):
+        rows = _prose_rows(key, item.position, body)
+        above, below = (12, 2) if body.heading else (2, 2) if depth else (4, 4)
+        spaced(rows, above, below)
+    else:
+        rows = [Row(f"{key}/0", item.position, body, above=8, below=8)]
+    if depth:
+        rows = [
+            replace(row, indent=(depth - 1) * _LIST_GUTTER, gutter=_LIST_GUTTER) for row in rows
+        ]
+        rows[0] = replace(rows[0], marker=muted(block.marker) if block.marker else None)
+    return rows
+
+
+def _prose_rows(key: str, position: int, prose: Prose) -> list[Row]:
+    return [
+        Row(f"{key}/{index}", position, replace(prose, source=text), continues=continues)
+        for index, (_, text, continues) in enumerate(pieces(prose.source))
+    ]
+
+
+def _table_rows(key: str, position: int, table: Table) -> Iterator[Row]:
+    header, *lines = table.cells
+    cells = (cell for line in table.cells for cell in line)
+    if len(header) > _TABLE_COLUMNS or any(len(cell.source) > PIECE_CHARS for cell in cells):
+        text = "\n".join(" | ".join(cell.source for cell in line) for line in table.cells)
+        yield from plain_rows(key, position, Span(text, mono=True))
+        return
+    for start in range(0, max(1, len(lines)), _TABLE_ROWS):
+        part = replace(table, cells=(header, *lines[start : start + _TABLE_ROWS]))
+        yield Row(f"{key}/{start}", position, part, above=8)
+
+
+def _code_rows(key: str, position: int, code: Code, copy: CopyCode) -> list[Row]:
+    title = Line((Span(one_line(code.language) or "text", "muted", elides=True),))
+    button = Button("Copy", copy, "quiet")
+    rows = [Row(f"{key}/title", position, title, buttons=(button,), decoration=True)]
+    for index, (start, text, continues) in enumerate(pieces(code.source)):
+        lead = code.source[:start] if start <= _LEXED_LEAD_CHARS else ""
+        piece = Code(text, code.language, lead)
+        rows.append(Row(f"{key}/{index}", position, piece, continues=continues))
+    rows[-1] = replace(rows[-1], below=4)
+    return boxed("panel", rows)
+
+
+def diff_rows(key: str, position: int, diffs: Sequence[ReportedDiff]) -> list[list[Row]]:
+    """For each file, its name and its whole patch."""
+    files = []
+    for number, diff in enumerate(diffs):
+        status = {"added": "  new", "modified": "", "deleted": "  deleted"}[diff.status]
+        name = revealed(Span(diff.path[: 2 * PIECE_CHARS], bold=True))
+        title = Text((*name, muted(status), *line_counts(diff.added, diff.removed)))
+        rows = [Row(f"{key}/{number}/title", position, title, above=4, below=4)]
+        rows += _patch_rows(f"{key}/{number}", position, diff.patch)
+        rows[-1] = replace(rows[-1], below=4)
+        files.append(rows)
+    return files
+
+
+def _patch_rows(key: str, position: int, patch: str) -> Iterator[Row]:
+    if not patch:
+        return
+    sign = ""
+    for index, piece in enumerate(pieces(patch.removesuffix("\n"))):
+        lines = []
+        for number, line in enumerate(piece.text.split("\n")):
+            if number or not piece.continues:
+                sign = line[:1]
+            color = "muted" if sign in ("@", "\\") else "text"
+            lines.append((sign, revealed(Span(line, color, mono=True))))
+        yield Row(f"{key}/{index}", position, Patch(tuple(lines)), continues=piece.continues)
