@@ -52,6 +52,12 @@ class AgentProfile(Model):
     """What to run in a terminal. The first word stands for the agent's program."""
     runs_commands: bool = False
     """The agent has no model: it runs each message as a command, and is sent nothing else."""
+    signed_out_model: str | None = None
+    """The model that the agent names when it has no credentials."""
+    command_in_title: bool = False
+    """The agent gives a command only as the title of its tool call."""
+    ignored_methods: list[str] = []
+    """Beginnings of the methods that it sends for housekeeping, which are not worth showing."""
 
 
 class AgentLaunch(Model):
