@@ -6,6 +6,7 @@ import sys
 import psutil
 import pytest
 
+from tests.host.workspaces.pids import is_running, pid_in
 from tests.support.waiting import eventually
 from treadle_engine.contracts import limits
 from treadle_engine.host.login_environment import LoginEnvironment
@@ -34,17 +35,6 @@ def write_program(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
     path.chmod(0o755)
-
-
-def is_running(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-async def pid_in(path):
-    return int(await eventually(lambda: path.exists() and path.read_text()))
 
 
 def hang(home):

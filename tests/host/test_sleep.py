@@ -5,6 +5,7 @@ import sys
 import psutil
 import pytest
 
+from tests.host.workspaces.pids import is_running
 from tests.support.waiting import eventually
 from treadle_engine.host import sleep
 from treadle_engine.host.sleep import SleepInhibitor
@@ -28,13 +29,6 @@ class StandIn:
 
     def holding(self):
         return [pid for pid in self.started() if is_running(pid)]
-
-
-def is_running(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.fixture

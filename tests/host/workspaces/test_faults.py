@@ -5,9 +5,9 @@ import os
 import shutil
 import sys
 
-import psutil
 import pytest
 
+from tests.host.workspaces.pids import is_running, pid_in
 from tests.support.waiting import eventually
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.agents import AgentProfile
@@ -18,17 +18,6 @@ def reason_of(snapshot):
     (skipped,) = snapshot.skipped
     assert skipped.path == "."
     return skipped.reason
-
-
-def is_running(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-async def pid_in(path):
-    return int(await eventually(lambda: path.exists() and path.read_text()))
 
 
 async def test_a_missing_folder_is_told(workspaces, tmp_path):
