@@ -1,0 +1,1 @@
+"""What happens where the code is: agents, processes and workspaces."""

@@ -1,0 +1,325 @@
+"""One ACP session in one process.
+
+The library's `Connection` does the JSON-RPC. Its typed client is left out: that drops the updates
+and fields that it does not know, such as Gemini's models.
+"""
+
+import asyncio
+import logging
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from acp import PROTOCOL_VERSION, RequestError
+from acp.connection import Connection
+
+from treadle_engine.contracts.agents import AgentProbe, AgentProfile
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.events import (
+    MessageArrived,
+    NoteAdded,
+    RequestWithdrawn,
+    SessionUpdated,
+    TurnEnded,
+)
+from treadle_engine.contracts.host import OpenSession, Prompt, Session
+from treadle_engine.host.agents.acp.capabilities import STEER, Capabilities
+from treadle_engine.host.agents.acp.conversation import (
+    CONVERSATION_UPDATES,
+    Conversation,
+    proves_arrival,
+)
+from treadle_engine.host.agents.acp.reports import read_report, turn_ended
+from treadle_engine.host.agents.acp.settings import Setting, Settings
+from treadle_engine.host.agents.adapter import (
+    Adapter,
+    Ask,
+    Emit,
+    text_blocks,
+    treadle_version,
+    unknown_event,
+)
+from treadle_engine.host.agents.failures import explain, refusal, sign_in_required
+from treadle_engine.host.agents.forms import form_ask
+from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
+
+log = logging.getLogger(__name__)
+
+_LOCKED = re.compile(r"already (open|in use|active)|another process|\blocked", re.IGNORECASE)
+
+
+class AcpAdapter(Adapter):
+    def __init__(self, wire: Wire, emit: Emit, profile: AgentProfile, workspace: str) -> None:
+        super().__init__(wire, emit, profile, workspace)
+        self._connection = Connection(self._handle, wire, listening=False)
+        self._conversation = Conversation(emit, workspace, profile)
+        self._settings = Settings()
+        self._methods: set[str] = set()
+        self._session = ""
+        self._mode: str | None = None
+        self._says_signed_out = False
+        # Until the first prompt, whatever the agent tells of a conversation is replayed history.
+        self._prompted = False
+        self._interrupted = False
+        self._unproven: str | None = None
+
+    async def listen(self) -> None:
+        await self._connection.main_loop()
+        self._asks.clear()
+        await self._connection.close()
+
+    async def probe(self, recognise: Callable[[str], AgentProfile]) -> AgentProbe:
+        capabilities = await self._initialize()
+        self._profile = recognise(capabilities.name)
+        try:
+            await self._new_session()
+        except RpcError as error:
+            if explain(error).code != Code.SIGN_IN_REQUIRED:
+                raise
+            self._says_signed_out = True
+        if self._session and "session/delete" in self._methods:
+            with suppress(RpcError):
+                await self._call("session/delete", {"sessionId": self._session})
+        model = self._settings.model if self._is_signed_in() else None
+        return AgentProbe(
+            profile=self._profile,
+            version=capabilities.version,
+            methods=sorted(self._methods),
+            abilities=capabilities.abilities,
+            signed_in=self._is_signed_in(),
+            models=model.choices if model else [],
+            default_model=model.value if model else None,
+            takes_any_model=bool(model and model.value and not model.offers(model.value)),
+            options=self._settings.options(),
+        )
+
+    async def open(self, request: OpenSession) -> Session:
+        await self._initialize()
+        if request.resume:
+            await self._resume(request.resume)
+        else:
+            await self._new_session()
+        if not self._is_signed_in():
+            raise refusal(sign_in_required())
+        if request.model:
+            await self._choose_model(request.model)
+        await self._choose_options(request.options)
+        # Last, because another choice can reset it.
+        await self._choose_mode(self._profile.authorities[request.authority].mode)
+        self._emit(SessionUpdated(options=self._settings.options()))
+        model = self._settings.model
+        return Session(id=self._session, model=model.value if model else None)
+
+    def prompt(self, prompt: Prompt) -> None:
+        self._interrupted = False
+        self._in_background(self._take_turn(prompt))
+
+    async def steer(self, prompt: Prompt) -> None:
+        if STEER not in self._methods:
+            raise TreadleError(Code.UNSUPPORTED, f"{self._profile.title} cannot be steered.")
+        when_idle = {"_meta": {"steering": {"idleBehavior": "promptRequired"}}}
+        reply = await self._call(STEER, self._input(prompt) | when_idle)
+        if reply.get("outcome") != "injected":
+            raise TreadleError(Code.CONFLICT, "The turn has ended, so it cannot be steered.")
+        self._conversation.break_message()
+        self._emit(MessageArrived(message=prompt.message))
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        # Written at once, so that it precedes the replies that cancel open requests.
+        params = {"sessionId": self._session}
+        self._wire.write({"jsonrpc": "2.0", "method": "session/cancel", "params": params})
+
+    # Opening.
+
+    async def _call(self, method: str, params: Json) -> Json:
+        try:
+            reply = await self._connection.send_request(method, params)
+        except RequestError as error:
+            raise RpcError(error.code, str(error), error.data) from error
+        return reply if isinstance(reply, dict) else {}
+
+    async def _initialize(self) -> Capabilities:
+        params = {
+            "protocolVersion": PROTOCOL_VERSION,
+            "clientInfo": {"name": "treadle", "title": "Treadle", "version": treadle_version()},
+            "clientCapabilities": {"elicitation": {"form": {}}},
+        }
+        capabilities = Capabilities(await self._call("initialize", params))
+        if capabilities.protocol_version != PROTOCOL_VERSION:
+            theirs = capabilities.protocol_version
+            message = f"The agent speaks ACP version {theirs}, and Treadle speaks version 1."
+            raise TreadleError(Code.AGENT_FAILED, message)
+        self._methods = capabilities.methods
+        return capabilities
+
+    async def _new_session(self) -> None:
+        reply = await self._call("session/new", {"cwd": self._workspace, "mcpServers": []})
+        self._session = reply["sessionId"]
+        self._settings.read(reply)
+
+    async def _resume(self, session: str) -> None:
+        method = "session/resume" if "session/resume" in self._methods else "session/load"
+        if method not in self._methods:
+            raise TreadleError(Code.CONTEXT_LOST, "This agent cannot resume a session.")
+        params = {"sessionId": session, "cwd": self._workspace, "mcpServers": []}
+        try:
+            self._settings.read(await self._call(method, params))
+        except RpcError as error:
+            problem = explain(error)
+            if problem.code == Code.SIGN_IN_REQUIRED:
+                raise
+            code = Code.OPEN_ELSEWHERE if _LOCKED.search(problem.message) else Code.CONTEXT_LOST
+            message = f"The agent cannot resume this session: {problem.message}"
+            raise TreadleError(code, message) from error
+        self._session = session
+
+    def _is_signed_in(self) -> bool:
+        model, sign = self._settings.model, self._profile.signed_out_model
+        return not self._says_signed_out and not (model and sign and model.value == sign)
+
+    async def _choose_model(self, model: str) -> None:
+        setting = self._settings.model
+        if setting is None:
+            raise TreadleError(Code.MODEL_UNSUPPORTED, "This agent offers no choice of model.")
+        try:
+            if setting.value != model:
+                await self._change(setting, model)
+        except RpcError as error:
+            message = f"The agent cannot use the model {model}: {explain(error).message}"
+            raise TreadleError(Code.MODEL_UNSUPPORTED, message) from error
+
+    async def _choose_options(self, options: dict[str, str]) -> None:
+        for name, value in options.items():
+            setting = self._settings.others.get(name)
+            if setting is None or not setting.offers(value):
+                text = f"The agent does not offer {name} = {value}, so its own setting applies."
+                self._emit(NoteAdded(level="warning", text=text))
+            elif setting.value != value:
+                await self._change(setting, value)
+
+    async def _choose_mode(self, mode: str | None) -> None:
+        if mode is None:
+            return
+        setting = self._settings.mode
+        problem = f"The agent cannot enter its mode {mode}, which this authority needs"
+        if setting is None or not setting.offers(mode):
+            raise TreadleError(Code.AUTHORITY_UNSUPPORTED, f"{problem}.")
+        try:
+            await self._change(setting, mode)
+        except RpcError as error:
+            message = f"{problem}: {explain(error).message}"
+            raise TreadleError(Code.AUTHORITY_UNSUPPORTED, message) from error
+        self._mode = mode
+
+    async def _change(self, setting: Setting, value: str) -> None:
+        params = {"sessionId": self._session, **setting.params, setting.value_key: value}
+        reply = await self._call(setting.method, params)
+        setting.value = value
+        self._settings.read(reply)
+
+    # Turns.
+
+    def _input(self, prompt: Prompt) -> Json:
+        return {"sessionId": self._session, "prompt": text_blocks(prompt)}
+
+    async def _take_turn(self, prompt: Prompt) -> None:
+        try:
+            ended = turn_ended(await self._send_prompt(prompt))
+        except RpcError as error:
+            ended = TurnEnded(outcome="failed", error=explain(error))
+        except ConnectionError:
+            return
+        self._unproven = None
+        self._conversation.break_message()
+        self._emit(ended)
+
+    async def _send_prompt(self, prompt: Prompt) -> str:
+        mode = self._settings.mode
+        if self._mode and mode and mode.value != self._mode:
+            await self._change(mode, self._mode)
+        if self._interrupted:
+            return "cancelled"
+        self._prompted, self._unproven = True, prompt.message
+        self._conversation.begin_turn()
+        reply = await self._call("session/prompt", self._input(prompt))
+        self._prove_arrival()
+        return str(reply.get("stopReason"))
+
+    def _prove_arrival(self) -> None:
+        if self._unproven is not None:
+            self._emit(MessageArrived(message=self._unproven))
+            self._unproven = None
+
+    # From the agent. Each message is dealt with before the first `await`, which keeps their order.
+
+    async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
+        try:
+            if is_notification:
+                self._notification(method, params)
+                return None
+            ask = self._read_ask(method, params)
+        except MALFORMED as error:
+            log.warning("Could not read %s from an agent: %r", method, error)
+            self._emit(unknown_event(method, params))
+            if is_notification:
+                return None
+            raise RequestError.invalid_params() from error
+        return await self._wait_for_answer(ask)
+
+    def _read_ask(self, method: str, params: Json) -> Ask:
+        if method == "session/request_permission":
+            self._prove_arrival()
+            return self._conversation.permission(params)
+        if method == "elicitation/create":
+            return form_ask(params["message"], params["requestedSchema"]["properties"])
+        if not self._is_housekeeping(method):
+            self._emit(unknown_event(method, params))
+        raise RequestError.method_not_found(method)
+
+    async def _wait_for_answer(self, ask: Ask) -> Json:
+        reply: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+        self._open_ask(ask, reply.set_result)
+        try:
+            return await asyncio.shield(reply)
+        finally:
+            if self._asks.pop(ask.event.request, None):
+                self._emit(RequestWithdrawn(request=ask.event.request))
+
+    def _notification(self, method: str, params: Json) -> None:
+        if method == "session/update":
+            self._update(params["update"])
+        elif method == "_auth/status_update":
+            self._says_signed_out = params["authStatus"]["kind"] == "none"
+        elif method == "auth/status_update":
+            self._says_signed_out = params["state"] == "unauthenticated"
+        elif not self._is_housekeeping(method):
+            self._emit(unknown_event(method, params))
+
+    def _is_housekeeping(self, method: str) -> bool:
+        return method.startswith(("elicitation/complete", *self._profile.ignored_methods))
+
+    def _update(self, update: Json) -> None:
+        kind = update["sessionUpdate"]
+        if kind in CONVERSATION_UPDATES:
+            if self._prompted:
+                if proves_arrival(update):
+                    self._prove_arrival()
+                self._conversation.update(update)
+        elif kind in ("current_mode_update", "config_option_update"):
+            self._settings_changed(update)
+        elif (event := read_report(update)) and (self._prompted or event.type != "unknown_event"):
+            self._emit(event)
+
+    def _settings_changed(self, update: Json) -> None:
+        before = self._settings.mode and self._settings.mode.value
+        self._settings.read(update)
+        mode = self._settings.mode
+        if "configOptions" in update:
+            self._emit(SessionUpdated(options=self._settings.options()))
+        elif mode:
+            mode.value = update["currentModeId"]
+        if self._prompted and self._mode and mode and mode.value not in (before, self._mode):
+            text = f"The agent went into its mode {mode.value}. Treadle sets {self._mode} again "
+            self._emit(NoteAdded(level="warning", text=f"{text}before the next message."))

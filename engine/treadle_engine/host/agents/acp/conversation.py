@@ -1,0 +1,104 @@
+"""The ACP updates that make up a conversation, as events."""
+
+from acp import schema
+
+from treadle_engine.contracts.agents import AgentProfile
+from treadle_engine.contracts.events import PlanStep, PlanUpdated, TextAdded
+from treadle_engine.contracts.host import Answer
+from treadle_engine.host.agents.acp.tools import ToolCall
+from treadle_engine.host.agents.adapter import Ask, Emit, new_id
+from treadle_engine.host.agents.growing_text import Channel
+from treadle_engine.host.agents.wire import Json
+
+_CHANNELS: dict[str, Channel] = {
+    "agent_message_chunk": "message",
+    "agent_thought_chunk": "reasoning",
+}
+_CANCELLED = {"outcome": {"outcome": "cancelled"}}
+_KEPT_CALLS = 200
+
+CONVERSATION_UPDATES = {*_CHANNELS, "tool_call", "tool_call_update", "plan"}
+
+
+class Conversation:
+    def __init__(self, emit: Emit, workspace: str, profile: AgentProfile) -> None:
+        self._emit = emit
+        self._workspace = workspace
+        self._profile = profile
+        self._calls: dict[str, ToolCall] = {}
+        self._earlier: set[str] = set()
+        self._speaking: tuple[Channel, str | None] | None = None
+        self._item = ""
+
+    def break_message(self) -> None:
+        """Many agents give their messages no id. One then lasts until something else happens."""
+        self._speaking = None
+
+    def begin_turn(self) -> None:
+        """An agent may reuse an id, and a call that was stopped or declined never ended."""
+        self.break_message()
+        self._earlier = set(self._calls)
+
+    def update(self, update: Json) -> None:
+        kind = update["sessionUpdate"]
+        if kind in _CHANNELS:
+            self._chunk(_CHANNELS[kind], update)
+        elif kind == "plan":
+            entries = schema.AgentPlanUpdate.model_validate(update).entries
+            steps = [PlanStep(text=entry.content, status=entry.status) for entry in entries]
+            self._emit(PlanUpdated(steps=steps))
+        else:
+            self._tool(schema.ToolCallUpdate.model_validate(update), begins=kind == "tool_call")
+
+    def permission(self, params: Json) -> Ask:
+        # Never an "always" option: the agent would stop asking, behind the user's back.
+        options = {option.get("kind"): option["optionId"] for option in params["options"][::-1]}
+        call = self._tool(schema.ToolCallUpdate.model_validate(params["toolCall"]), begins=True)
+
+        def reply(answer: Answer) -> Json:
+            kind = "allow_once" if answer.allow else "reject_once"
+            if kind not in options:
+                return _CANCELLED
+            return {"outcome": {"outcome": "selected", "optionId": options[kind]}}
+
+        return Ask(call.approval(), reply, _CANCELLED)
+
+    def _chunk(self, channel: Channel, update: Json) -> None:
+        if not (text := _chunk_text(update["content"])):
+            return
+        speaking = (channel, update.get("messageId"))
+        if speaking != self._speaking:
+            self._speaking, self._item = speaking, new_id()
+        self._emit(TextAdded(item=self._item, channel=channel, text=text))
+
+    def _tool(self, update: schema.ToolCallUpdate, *, begins: bool) -> ToolCall:
+        call = self._calls.get(update.tool_call_id)
+        if call is None or (begins and (call.is_over or update.tool_call_id in self._earlier)):
+            self._earlier.discard(update.tool_call_id)
+            self._calls.pop(update.tool_call_id, None)
+            self.break_message()
+            self._forget_old_calls()
+            call = ToolCall(self._emit, self._workspace, self._profile)
+            self._calls[update.tool_call_id] = call
+        call.update(update, describes=begins)
+        return call
+
+    def _forget_old_calls(self) -> None:
+        """The latest are kept, since a final diff can follow the final status."""
+        if len(self._calls) > _KEPT_CALLS:
+            del self._calls[next(iter(self._calls))]
+
+
+def proves_arrival(update: Json) -> bool:
+    """Only a message, a thought or a new tool call shows that the agent has a prompt."""
+    if update["sessionUpdate"] in _CHANNELS:
+        return bool(_chunk_text(update["content"]))
+    return bool(update["sessionUpdate"] == "tool_call")
+
+
+def _chunk_text(content: Json) -> str:
+    if content["type"] == "text":
+        return str(content["text"])
+    if content["type"] == "resource_link":
+        return f"[{content['name']}]({content['uri']})"
+    return str(content.get("resource", {}).get("text") or f"[{content['type']}]")

@@ -1,0 +1,120 @@
+"""The one interface behind which each protocol is spoken."""
+
+import asyncio
+import json
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+from treadle_engine.contracts.agents import AgentProbe, AgentProfile
+from treadle_engine.contracts.events import (
+    AgentEvent,
+    ApprovalAsked,
+    QuestionAsked,
+    ToolUpdated,
+    UnknownEvent,
+)
+from treadle_engine.contracts.host import Answer, OpenSession, Prompt, Session
+from treadle_engine.host.agents.wire import Json, Wire
+
+Emit = Callable[[AgentEvent], None]
+
+_UNKNOWN_BODY_CHARS = 16 * 1024
+
+
+@dataclass(frozen=True)
+class Ask:
+    """An approval or a question, and how to put the outcome to the agent."""
+
+    event: ApprovalAsked | QuestionAsked
+    reply: Callable[[Answer], Json]
+    cancelled: Json
+
+
+class Adapter(ABC):
+    """Speaks for one process.
+
+    A call raises `ConnectionError` once the agent has gone, and `RpcError` for an error reply
+    that has no better meaning.
+    """
+
+    def __init__(self, wire: Wire, emit: Emit, profile: AgentProfile, workspace: str) -> None:
+        self._wire = wire
+        self._emit = emit
+        self._profile = profile
+        self._workspace = workspace
+        self._asks: dict[str, tuple[Ask, Callable[[Json], None]]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @abstractmethod
+    async def listen(self) -> None:
+        """Turn messages into events until the wire closes."""
+
+    @abstractmethod
+    async def probe(self, recognise: Callable[[str], AgentProfile]) -> AgentProbe:
+        """`recognise` gives the profile for the name that the agent gives itself."""
+
+    @abstractmethod
+    async def open(self, request: OpenSession) -> Session: ...
+
+    @abstractmethod
+    def prompt(self, prompt: Prompt) -> None:
+        """`TurnEnded` follows, unless the agent exits first."""
+
+    @abstractmethod
+    async def steer(self, prompt: Prompt) -> None: ...
+
+    @abstractmethod
+    def interrupt(self) -> None:
+        """Ask the agent to end its turn."""
+
+    async def find_message(self, session: str, message: str) -> bool:
+        return False
+
+    def answer(self, answer: Answer) -> None:
+        if answer.request not in self._asks:
+            return
+        ask, send = self._asks.pop(answer.request)
+        if not answer.allow and isinstance(ask.event, ApprovalAsked) and ask.event.item:
+            self._emit(ToolUpdated(item=ask.event.item, status="declined"))
+        send(ask.reply(answer))
+
+    def cancel_asks(self) -> None:
+        asks, self._asks = self._asks, {}
+        for ask, send in asks.values():
+            send(ask.cancelled)
+
+    def _open_ask(self, ask: Ask, send: Callable[[Json], None]) -> None:
+        self._asks[ask.event.request] = (ask, send)
+        self._emit(ask.event)
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+def treadle_version() -> str:
+    return metadata.version("treadle")
+
+
+def text_blocks(prompt: Prompt) -> list[Json]:
+    return [{"type": "text", "text": text} for text in (*prompt.beside, prompt.text)]
+
+
+def readable(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def unknown_event(name: str, body: object) -> UnknownEvent:
+    text = json.dumps(body, ensure_ascii=False)
+    if len(text) > _UNKNOWN_BODY_CHARS:
+        text = f"{text[:_UNKNOWN_BODY_CHARS]}… (cut from {len(text)} characters)"
+    return UnknownEvent(name=name[:200], body=text)

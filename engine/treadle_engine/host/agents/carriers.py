@@ -1,0 +1,126 @@
+"""All the agent processes of one host."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from treadle_engine.contracts.agents import AgentLaunch, AgentProbe, AgentProgram
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host import EventBatch, OpenSession, Session
+from treadle_engine.host.agents import catalogue, programs, shell_agent
+from treadle_engine.host.agents.adapter import Adapter
+from treadle_engine.host.agents.carrier import Carrier
+from treadle_engine.host.agents.event_queue import EventQueue, EventQueues
+from treadle_engine.host.login_environment import LoginEnvironment
+from treadle_engine.host.processes.registry import ProcessRegistry
+
+ResultT = TypeVar("ResultT")
+
+
+class Carriers:
+    def __init__(
+        self, scratch: Path, registry: ProcessRegistry, environment: LoginEnvironment
+    ) -> None:
+        self._scratch = scratch
+        self._registry = registry
+        self._environment = environment
+        self._queues = EventQueues()
+        self._living: set[Carrier] = set()
+        self._named: dict[str, Carrier] = {}
+        self._opened: dict[str, Carrier] = {}
+        self._closed = False
+
+    async def find_program(self, launch: AgentLaunch) -> AgentProgram | None:
+        login = {} if programs.is_built_in(launch) else await self._environment.get()
+        return await asyncio.to_thread(programs.find_program, launch, login)
+
+    async def probe(self, launch: AgentLaunch) -> AgentProbe:
+        if programs.is_built_in(launch):
+            # It ships with this code, so starting it would tell nothing new.
+            return AgentProbe(
+                profile=catalogue.recognise(launch, shell_agent.NAME),
+                version=shell_agent.VERSION,
+                methods=["session/cancel", "session/new", "session/prompt", "session/resume"],
+                abilities=["resume"],
+                signed_in=True,
+            )
+        recognise = partial(catalogue.recognise, launch)
+        return await self._consult(launch, lambda adapter: adapter.probe(recognise))
+
+    async def find_message(self, launch: AgentLaunch, session: str, message: str) -> bool:
+        # ACP gives a prompt no id by which to find it.
+        if launch.protocol != "codex":
+            return False
+        try:
+            return await self._consult(launch, lambda agent: agent.find_message(session, message))
+        except TreadleError:
+            return False
+
+    async def open(self, request: OpenSession) -> Session:
+        profile = catalogue.profile_of(request.launch)
+        if request.authority not in profile.authorities:
+            message = f"{profile.title} cannot work under the authority {request.authority}."
+            raise TreadleError(Code.AUTHORITY_UNSUPPORTED, message)
+        events = EventQueue(request.carrier, self._queues)
+        env = profile.authorities[request.authority].env
+        carrier = await self._start(request.launch, request.workspace, env, events)
+        self._named[request.carrier] = carrier
+        carrier.life.add_done_callback(lambda _: self._forget(request.carrier))
+        try:
+            session = await carrier.consult(lambda adapter: adapter.open(request))
+        except BaseException:
+            await carrier.close()
+            raise
+        if not carrier.life.done():
+            self._opened[request.carrier] = carrier
+        events.release()
+        return session
+
+    def get(self, name: str) -> Carrier | None:
+        """The carrier, from when its session is open until its last event."""
+        return self._opened.get(name)
+
+    async def close_one(self, name: str) -> None:
+        if carrier := self._named.get(name):
+            await carrier.close()
+
+    async def close(self) -> None:
+        self._closed = True
+        await asyncio.gather(*(carrier.close() for carrier in self._living))
+        self._queues.close()
+
+    async def receive(self) -> list[EventBatch]:
+        return await self._queues.receive()
+
+    def _forget(self, name: str) -> None:
+        self._named.pop(name, None)
+        self._opened.pop(name, None)
+
+    async def _consult(
+        self, launch: AgentLaunch, call: Callable[[Adapter], Awaitable[ResultT]]
+    ) -> ResultT:
+        """Start the agent away from any project, for one call. Its events go nowhere."""
+        self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+        carrier = await self._start(launch, str(self._scratch), {}, EventQueue("", self._queues))
+        try:
+            return await carrier.consult(call)
+        finally:
+            await carrier.close()
+
+    async def _start(
+        self, launch: AgentLaunch, folder: str, env: Mapping[str, str], events: EventQueue
+    ) -> Carrier:
+        login = await self._environment.complete()
+        invocation = await asyncio.to_thread(programs.invocation, launch, login, folder, env)
+        if self._closed:
+            raise TreadleError(Code.AGENT_FAILED, "Treadle is closing, so no agent can start.")
+        try:
+            carrier = Carrier(self._registry, invocation, catalogue.profile_of(launch), events)
+        except OSError as error:
+            message = f"The agent was not started, because it could not be recorded: {error}"
+            raise TreadleError(Code.AGENT_FAILED, message) from error
+        self._living.add(carrier)
+        carrier.life.add_done_callback(lambda _: self._living.discard(carrier))
+        return carrier

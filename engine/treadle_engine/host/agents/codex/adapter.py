@@ -1,0 +1,270 @@
+"""One Codex thread in one `codex app-server` process."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from functools import partial
+
+from treadle_engine.contracts.agents import Ability, AgentProbe, AgentProfile
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.events import RequestWithdrawn, SessionUpdated, TurnEnded, TurnStarted
+from treadle_engine.contracts.host import OpenSession, Prompt, Session
+from treadle_engine.host.agents.adapter import (
+    Adapter,
+    Emit,
+    text_blocks,
+    treadle_version,
+    unknown_event,
+)
+from treadle_engine.host.agents.codex import settings
+from treadle_engine.host.agents.codex.asks import read_ask
+from treadle_engine.host.agents.codex.items import Items
+from treadle_engine.host.agents.codex.reports import read_report, turn_ended
+from treadle_engine.host.agents.codex.rpc import Rpc
+from treadle_engine.host.agents.failures import explain, refusal, sign_in_required
+from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
+
+log = logging.getLogger(__name__)
+
+# The methods that matter to Treadle, and the ability that each one gives.
+_METHODS: dict[str, Ability | None] = {
+    "account/read": None,
+    "model/list": None,
+    "thread/fork": "fork",
+    "thread/items/list": "history",
+    "thread/list": "list",
+    "thread/read": None,
+    "thread/resume": "resume",
+    "thread/start": None,
+    "thread/turns/list": None,
+    "turn/interrupt": None,
+    "turn/start": "images",
+    "turn/steer": "steer",
+}
+_THREAD_GONE = re.compile(r"rollout|not found|invalid (thread|session) id|archived", re.IGNORECASE)
+_SUBAGENT_ITEMS = ("commandExecution", "fileChange")
+
+
+class CodexAdapter(Adapter):
+    def __init__(self, wire: Wire, emit: Emit, profile: AgentProfile, workspace: str) -> None:
+        super().__init__(wire, emit, profile, workspace)
+        self._rpc = Rpc(wire)
+        self._items = Items(emit, workspace)
+        self._thread: str | None = None
+        self._collaboration: Json = {}
+        # Gives the turn's id once Codex has begun it, or None if it never does.
+        self._turn: asyncio.Future[str | None] | None = None
+        self._ask_ids: dict[object, str] = {}
+
+    async def listen(self) -> None:
+        await self._rpc.listen(self._handle)
+        self._leave_turn()
+
+    async def probe(self, recognise: Callable[[str], AgentProfile]) -> AgentProbe:
+        version = await self._initialize()
+        methods = await self._methods()
+        models = await self._models()
+        config = (await self._rpc.call("config/read", {}))["config"]
+        built_in_default = next((model["id"] for model in models if model.get("isDefault")), None)
+        model = config.get("model") or built_in_default
+        chosen = {settings.EFFORT: config.get("model_reasoning_effort")}
+        return AgentProbe(
+            profile=self._profile,
+            version=version,
+            methods=methods,
+            abilities=[ability for method in methods if (ability := _METHODS[method])],
+            signed_in=await self._is_signed_in(),
+            models=settings.model_choices(models),
+            default_model=model,
+            takes_any_model=True,
+            options=settings.session_options(models, model, chosen),
+        )
+
+    async def open(self, request: OpenSession) -> Session:
+        await self._initialize()
+        if not await self._is_signed_in():
+            raise refusal(sign_in_required())
+        support = self._profile.authorities[request.authority]
+        params = {
+            "cwd": request.workspace,
+            "model": request.model,
+            "sandbox": support.sandbox,
+            "approvalPolicy": support.approval_policy,
+            # The user's own settings could hand approvals to a model.
+            "approvalsReviewer": "user",
+        }
+        if request.resume:
+            reply = await self._resume(request.resume, params)
+        else:
+            reply = await self._rpc.call("thread/start", params)
+        self._thread = reply["thread"]["id"]
+        self._choose(await self._models(), reply, request.options)
+        return Session(id=reply["thread"]["id"], model=reply["model"])
+
+    def prompt(self, prompt: Prompt) -> None:
+        self._turn = asyncio.get_running_loop().create_future()
+        self._in_background(self._start_turn(prompt))
+
+    async def steer(self, prompt: Prompt) -> None:
+        turn = await asyncio.shield(self._turn) if self._turn else None
+        if turn is None:
+            raise TreadleError(Code.CONFLICT, "The turn has ended, so it cannot be steered.")
+        await self._rpc.call("turn/steer", self._input(prompt) | {"expectedTurnId": turn})
+
+    def interrupt(self) -> None:
+        if self._turn is not None:
+            self._in_background(self._interrupt(self._turn))
+
+    async def find_message(self, session: str, message: str) -> bool:
+        await self._initialize()
+        params = {"threadId": session, "sortDirection": "desc", "limit": 100}
+        async for entry in self._pages("thread/items/list", params):
+            if entry["item"].get("clientId") == message:
+                return True
+        return False
+
+    async def _initialize(self) -> str:
+        """Returns Codex's version."""
+        client = {"name": "treadle", "title": "Treadle", "version": treadle_version()}
+        params = {"clientInfo": client, "capabilities": {"experimentalApi": True}}
+        reply = await self._rpc.call("initialize", params)
+        self._rpc.notify("initialized")
+        return str(reply["userAgent"]).partition("/")[2].partition(" ")[0] or "unknown"
+
+    async def _methods(self) -> list[str]:
+        """Codex lists its methods only when it refuses one that it does not know."""
+        listed: list[str] = []
+        try:
+            await self._rpc.call("treadle/listMethods", {})
+        except RpcError as error:
+            listed = re.findall(r"`([\w/]+)`", error.message)
+        return [method for method in _METHODS if method in listed]
+
+    async def _is_signed_in(self) -> bool:
+        reply = await self._rpc.call("account/read", {})
+        return reply.get("account") is not None or not reply.get("requiresOpenaiAuth")
+
+    async def _models(self) -> list[Json]:
+        return [model async for model in self._pages("model/list", {"includeHidden": True})]
+
+    async def _pages(self, method: str, params: Json) -> AsyncIterator[Json]:
+        cursor = None
+        while True:
+            page = await self._rpc.call(method, params | {"cursor": cursor})
+            for entry in page["data"]:
+                yield entry
+            if not (cursor := page.get("nextCursor")):
+                return
+
+    async def _resume(self, thread: str, params: Json) -> Json:
+        try:
+            return await self._rpc.call(
+                "thread/resume", params | {"threadId": thread, "excludeTurns": True}
+            )
+        except RpcError as error:
+            if "active writer" in error.message:
+                message = "This thread is open in another Codex. Close it there, then try again."
+                raise TreadleError(Code.OPEN_ELSEWHERE, message) from error
+            if _THREAD_GONE.search(error.message):
+                message = f"Codex cannot resume this thread: {explain(error).message}"
+                raise TreadleError(Code.CONTEXT_LOST, message) from error
+            raise
+
+    def _choose(self, models: list[Json], thread: Json, wanted: dict[str, str]) -> None:
+        model = thread["model"]
+        chosen: Json = {settings.EFFORT: thread.get("reasoningEffort"), settings.MODE: "default"}
+        chosen |= settings.usable_choices(settings.session_options(models, model, {}), wanted)
+        self._collaboration = {
+            "mode": chosen[settings.MODE],
+            "settings": {"model": model, "reasoning_effort": chosen[settings.EFFORT]},
+        }
+        self._emit(SessionUpdated(options=settings.session_options(models, model, chosen)))
+
+    def _input(self, prompt: Prompt) -> Json:
+        return {
+            "threadId": self._thread,
+            "input": text_blocks(prompt),
+            "clientUserMessageId": prompt.message,
+        }
+
+    async def _start_turn(self, prompt: Prompt) -> None:
+        params = self._input(prompt) | {"collaborationMode": self._collaboration}
+        try:
+            with suppress(ConnectionError):
+                await self._rpc.call("turn/start", params)
+        except RpcError as error:
+            self._leave_turn()
+            self._emit(TurnEnded(outcome="failed", error=explain(error)))
+
+    async def _interrupt(self, started: asyncio.Future[str | None]) -> None:
+        if turn := await started:
+            # A refusal means that the turn has ended already.
+            with suppress(RpcError, ConnectionError):
+                await self._rpc.call("turn/interrupt", {"threadId": self._thread, "turnId": turn})
+
+    def _leave_turn(self) -> None:
+        if self._turn is not None and not self._turn.done():
+            self._turn.set_result(None)
+        self._turn = None
+
+    def _handle(self, message: Json) -> None:
+        method, params = message["method"], message.get("params") or {}
+        try:
+            if "id" in message:
+                understood = self._request(message["id"], method, params)
+            else:
+                understood = True
+                self._notification(method, params)
+        except MALFORMED:
+            log.warning("Could not read %s from Codex", method, exc_info=True)
+            understood = False
+        if not understood:
+            self._emit(unknown_event(method, params))
+            if "id" in message:
+                self._rpc.refuse(message["id"], method)
+
+    def _request(self, request_id: object, method: str, params: Json) -> bool:
+        ask = read_ask(method, params, self._items, self._workspace)
+        if ask is not None:
+            self._ask_ids[request_id] = ask.event.request
+            self._open_ask(ask, partial(self._rpc.reply, request_id))
+        return ask is not None
+
+    def _notification(self, method: str, params: Json) -> None:
+        if method == "serverRequest/resolved":
+            request = self._ask_ids.pop(params["requestId"], "")
+            if self._asks.pop(request, None):
+                self._emit(RequestWithdrawn(request=request))
+        elif self._thread is None or params.get("threadId") in (None, self._thread):
+            self._own_notification(method, params)
+        elif params.get("item", {}).get("type") in _SUBAGENT_ITEMS:
+            # What a subagent does to the workspace is shown. Its turns and words are its own.
+            self._own_notification(method, params)
+
+    def _own_notification(self, method: str, params: Json) -> None:
+        match method:
+            case "turn/started":
+                self._emit(TurnStarted(turn=params["turn"]["id"]))
+                if self._turn is not None and not self._turn.done():
+                    self._turn.set_result(params["turn"]["id"])
+            case "turn/completed":
+                self._leave_turn()
+                self._emit(turn_ended(params["turn"]))
+            case "item/started":
+                self._items.started(params["item"])
+            case "item/completed":
+                self._items.completed(params["item"])
+            case "item/agentMessage/delta" | "item/plan/delta":
+                self._items.add_text(params["itemId"], "message", params["delta"])
+            case "item/reasoning/summaryTextDelta":
+                self._items.add_text(params["itemId"], "reasoning", params["delta"])
+            case "item/reasoning/summaryPartAdded":
+                self._items.begin_paragraph(params["itemId"])
+            case "item/commandExecution/outputDelta":
+                self._items.add_text(params["itemId"], "output", params["delta"])
+            case "item/fileChange/patchUpdated":
+                self._items.change_files(params["itemId"], params["changes"], None)
+            case _ if event := read_report(method, params):
+                self._emit(event)

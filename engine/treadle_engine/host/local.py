@@ -1,0 +1,121 @@
+"""The host that runs in the engine's own process."""
+
+import asyncio
+from pathlib import Path
+
+from treadle_engine.contracts.agents import AgentLaunch, AgentProbe, AgentProfile, AgentProgram
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.evidence import Change
+from treadle_engine.contracts.host import (
+    Answer,
+    ChangedFile,
+    EventBatch,
+    OpenSession,
+    Patch,
+    Prompt,
+    Session,
+    Snapshot,
+    WorkspaceFacts,
+)
+from treadle_engine.host.agents.carrier import Carrier
+from treadle_engine.host.agents.carriers import Carriers
+from treadle_engine.host.agents.catalogue import catalogue
+from treadle_engine.host.login_environment import LoginEnvironment
+from treadle_engine.host.processes.registry import ProcessRegistry
+from treadle_engine.host.sleep import SleepInhibitor
+from treadle_engine.host.workspaces import Workspaces
+
+
+class LocalHost:
+    """Implements `contracts.host.Host`, which says what each method does."""
+
+    def __init__(self, folder: Path) -> None:
+        """`folder` is for the host's own state."""
+        folder = folder.absolute()
+        self._environment = LoginEnvironment(folder)
+        self._registry = ProcessRegistry(folder / "processes")
+        self._carriers = Carriers(folder / "probe", self._registry, self._environment)
+        self._workspaces = Workspaces(folder, self._environment)
+        self._sleep = SleepInhibitor()
+
+    async def start(self) -> None:
+        self._environment.start()
+        await self._registry.end_leftovers()
+
+    async def close(self) -> None:
+        await asyncio.gather(
+            self._carriers.close(), self._workspaces.close(), self._sleep.set(False)
+        )
+        await self._environment.close()
+
+    # Agents.
+
+    async def catalogue(self) -> list[AgentProfile]:
+        return list(catalogue())
+
+    async def find_program(self, launch: AgentLaunch) -> AgentProgram | None:
+        return await self._carriers.find_program(launch)
+
+    async def reload_environment(self) -> None:
+        await self._environment.reload()
+
+    async def probe(self, launch: AgentLaunch) -> AgentProbe:
+        return await self._carriers.probe(launch)
+
+    async def find_message(
+        self, launch: AgentLaunch, workspace: str, session: str, message: str
+    ) -> bool:
+        return await self._carriers.find_message(launch, session, message)
+
+    # Carriers.
+
+    async def open_session(self, request: OpenSession) -> Session:
+        return await self._carriers.open(request)
+
+    async def prompt(self, carrier: str, prompt: Prompt) -> None:
+        await self._living(carrier).prompt(prompt)
+
+    async def steer(self, carrier: str, prompt: Prompt) -> None:
+        await self._living(carrier).steer(prompt)
+
+    async def answer(self, carrier: str, answer: Answer) -> None:
+        if living := self._carriers.get(carrier):
+            living.answer(answer)
+
+    async def stop_turn(self, carrier: str) -> None:
+        if living := self._carriers.get(carrier):
+            living.stop_turn()
+
+    async def close_session(self, carrier: str) -> None:
+        await self._carriers.close_one(carrier)
+
+    async def receive(self) -> list[EventBatch]:
+        return await self._carriers.receive()
+
+    async def keep_awake(self, wanted: bool) -> None:
+        await self._sleep.set(wanted)
+
+    def _living(self, carrier: str) -> Carrier:
+        if living := self._carriers.get(carrier):
+            return living
+        raise TreadleError(Code.NOT_FOUND, "The agent has exited.")
+
+    # Workspaces.
+
+    async def resolve_folder(self, path: str) -> str:
+        return await self._workspaces.resolve_folder(path)
+
+    async def folders_exist(self, paths: list[str]) -> list[bool]:
+        return await self._workspaces.folders_exist(paths)
+
+    async def inspect_workspace(self, path: str, profile: AgentProfile) -> WorkspaceFacts:
+        return await self._workspaces.inspect(path, profile)
+
+    async def snapshot(self, workspace: str) -> Snapshot:
+        return await self._workspaces.snapshot(workspace)
+
+    async def changes(self, workspace: str, before: str, after: str) -> list[ChangedFile]:
+        return await self._workspaces.changes(workspace, before, after)
+
+    async def patch(self, workspace: str, before: str, after: str, change: Change) -> Patch:
+        return await self._workspaces.patch(workspace, before, after, change)

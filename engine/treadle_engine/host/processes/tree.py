@@ -1,0 +1,155 @@
+"""Find and end all that one process started. Every method blocks, so call it on a worker thread.
+
+No single sign finds a whole tree. A command may start its own session, outlive its parent or empty
+its environment, so members are found by a marker in the environment, by descent and by session.
+"""
+
+import logging
+import os
+import signal
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import psutil
+
+log = logging.getLogger(__name__)
+
+MARKER_VARIABLE = "TREADLE_PROCESS_TREE"
+GRACE_SECONDS = 1.5
+_KILL_ROUNDS = 10
+
+
+@dataclass(frozen=True)
+class Identity:
+    """A pid alone may have been given to another process since."""
+
+    pid: int
+    created: float
+
+
+@dataclass(frozen=True)
+class Member:
+    identity: Identity
+    parent: int = field(compare=False)
+    session: int = field(compare=False)
+    process: psutil.Process = field(compare=False)
+
+
+class ProcessTree:
+    def __init__(self, marker: str, root: Identity | None = None) -> None:
+        self.marker = marker
+        self.root = root
+        self._seen: set[Member] = set()
+        self._own: set[Member] | None = None
+        self._before_turn: set[Member] = set()
+
+    def members(self) -> set[Member]:
+        running = _running()
+        found = {
+            member
+            for member in running
+            if member.identity == self.root or member in self._seen or self._is_marked(member)
+        }
+        self._seen = _with_relatives(found, running)
+        return self._seen
+
+    def begin_turn(self) -> None:
+        """Note what runs already. Before the first turn, all of that is the agent itself."""
+        self._before_turn = self.members()
+        if self._own is None:
+            self._own = self._before_turn
+
+    def end_turn_commands(self) -> None:
+        _end(self._turn_commands)
+
+    def end(self) -> None:
+        _end(self.members)
+
+    def _turn_commands(self) -> set[Member]:
+        """Agents give each command its own session, but not a helper such as an MCP server."""
+        members = self.members()
+        own_sessions = {member.session for member in self._own or ()}
+        in_own_session = {member for member in members if member.session in own_sessions}
+        agent = _with_descendants(members & (self._own or set()), in_own_session)
+        others = members - agent
+        left_running = _with_relatives(others & self._before_turn, others)
+        return others - left_running
+
+    def _is_marked(self, member: Member) -> bool:
+        try:
+            return member.process.environ().get(MARKER_VARIABLE) == self.marker
+        except (psutil.Error, OSError):
+            return False
+
+
+def identify(pid: int) -> Identity | None:
+    try:
+        return Identity(pid, psutil.Process(pid).create_time())
+    except psutil.NoSuchProcess:
+        return None
+
+
+def _running() -> set[Member]:
+    # An agent can start an engine, which then bears the marker. It must not end itself.
+    our_session = os.getsid(0)
+    running = set()
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            with process.oneshot():
+                session = os.getsid(pid)
+                if session != our_session and process.status() != psutil.STATUS_ZOMBIE:
+                    identity = Identity(pid, process.create_time())
+                    running.add(Member(identity, process.ppid(), session, process))
+    return running
+
+
+def _with_descendants(found: set[Member], among: set[Member]) -> set[Member]:
+    while True:
+        pids = {member.identity.pid for member in found}
+        children = {member for member in among - found if member.parent in pids}
+        if not children:
+            return found
+        found = found | children
+
+
+def _with_relatives(found: set[Member], among: set[Member]) -> set[Member]:
+    """The root leads a session, so each session that holds a member began inside the tree."""
+    while True:
+        found = _with_descendants(found, among)
+        sessions = {member.session for member in found}
+        siblings = {member for member in among - found if member.session in sessions}
+        if not siblings:
+            return found
+        found = found | siblings
+
+
+def _end(find: Callable[[], set[Member]]) -> None:
+    """Ask first, so that lock files are removed. Look again each time, since a process can fork."""
+    members = find()
+    for ending in (signal.SIGTERM, *[signal.SIGKILL] * _KILL_ROUNDS):
+        if not members:
+            return
+        for member in members:
+            with suppress(psutil.Error):
+                member.process.send_signal(ending)
+        _wait_until_gone(members, GRACE_SECONDS if ending == signal.SIGTERM else 0.1)
+        members = find()
+    if members:
+        log.warning("Could not end processes %s", [member.identity.pid for member in members])
+
+
+def _wait_until_gone(members: Iterable[Member], seconds: float) -> None:
+    # psutil.wait_procs would reap our own child and take its exit status from asyncio.
+    deadline = time.monotonic() + seconds
+    while any(map(_is_alive, members)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def _is_alive(member: Member) -> bool:
+    try:
+        return member.process.is_running() and member.process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
