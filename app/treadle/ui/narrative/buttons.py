@@ -92,13 +92,13 @@ class Disclosure(IntentButton):
             pen = QPen(theme().color("text" if self.underMouse() else "muted"), 1.3)
             pen.setCapStyle(Qt.PenCapStyle.RoundCap)
             painter.setPen(pen)
-            painter.translate(8, self.height() / 2 + 1)
+            painter.translate(8, self.height() / 2)
             painter.rotate(90 if self.is_open else 0)
             painter.drawPolyline([QPointF(-1.5, -3.5), QPointF(2, 0), QPointF(-1.5, 3.5)])
 
 
 class JumpButton(QPushButton):
-    """Floats over the bottom of the view while the latest item is out of sight."""
+    """Floats over the bottom of the view while the latest item, or a decision, is out of sight."""
 
     def __init__(self, view: QWidget) -> None:
         super().__init__(view)
@@ -107,11 +107,10 @@ class JumpButton(QPushButton):
         self.setAutoDefault(True)
         self.hide()
 
-    def offer(self, *, needs_you: bool) -> None:
-        label = "Needs you  ↓" if needs_you else "Jump to latest  ↓"
+    def offer(self, label: str, *, urgent: bool) -> None:
         if self.text() != label:
             self.setText(label)
-            self.setProperty("variant", "primary" if needs_you else "")
+            self.setProperty("variant", "primary" if urgent else "")
             self.style().unpolish(self)
             self.style().polish(self)
             self.adjustSize()

@@ -24,7 +24,6 @@ from treadle.ui.theme import theme
 
 _LINE_SPACING = 1.5
 _HEADING_SCALES = {1: 1.3, 2: 1.15, 3: 1.05}
-_PATCH_SURFACES = {"+": "added_surface", "-": "removed_surface"}
 _ALIGNMENTS = {
     "left": Qt.AlignmentFlag.AlignLeft,
     "center": Qt.AlignmentFlag.AlignHCenter,
@@ -122,13 +121,10 @@ class Typesetter:
             cursor.insertText(span.text, self._format(span, scale))
 
     def _write_patch(self, cursor: QTextCursor, patch: Patch) -> None:
-        for number, (sign, spans) in enumerate(patch.lines):
+        for number, (_, spans) in enumerate(patch.lines):
             if number:
                 cursor.insertBlock()
-            block = QTextBlockFormat()
-            if surface := _PATCH_SURFACES.get(sign):
-                block.setBackground(theme().color(surface))
-            self._write(cursor, spans, block=block)
+            self._write(cursor, spans)
 
     def _write_table(self, cursor: QTextCursor, body: Table) -> None:
         # A document keeps an empty block on either side of a table.

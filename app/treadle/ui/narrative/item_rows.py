@@ -5,7 +5,13 @@ from dataclasses import replace
 from treadle.ui.narrative.intents import Fold, SendAgain
 from treadle.ui.narrative.rows import Button, Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.text import one_line, without_controls, without_escapes
-from treadle.ui.narrative.text_rows import cut_notice, markdown_rows, plain_rows, spaced
+from treadle.ui.narrative.text_rows import (
+    cut_notice,
+    markdown_rows,
+    output_rows,
+    plain_rows,
+    spaced,
+)
 from treadle_engine.contracts.narrative import (
     MessageItem,
     NoteItem,
@@ -20,11 +26,12 @@ _STEP_MARKS = {
     "in_progress": Span("●", "accent"),
     "pending": muted("○"),
 }
-_STEERS = {
-    "failed": Span("The agent did not take this in", "danger"),
-    "cancelled": Span("The agent did not take this in", "danger"),
-    "expired": Span("The agent did not take this in", "danger"),
-    "uncertain": Span("The agent may not have taken this in", "warning"),
+_NOT_TAKEN = Span("the agent did not take it in", "danger")
+_LOST_STEERS = {
+    "failed": _NOT_TAKEN,
+    "cancelled": _NOT_TAKEN,
+    "expired": _NOT_TAKEN,
+    "uncertain": Span("the agent may not have taken it in", "warning"),
 }
 
 
@@ -33,22 +40,20 @@ def message_rows(item: MessageItem, plain_output: bool) -> list[Row]:
         return _bubble(item, plain_output)
     if not plain_output:
         return markdown_rows(item) + cut_notice(item)
-    output = without_escapes(item.text).rstrip("\n")
-    rows = plain_rows(item.id, item.position, Span(output, mono=True)) if output else []
-    return spaced(rows, 4, 4) + cut_notice(item)
+    return output_rows(item, "text", brief=False)
 
 
 def _bubble(item: MessageItem, is_command: bool) -> list[Row]:
     text = Span(without_controls(item.text).strip("\n"), mono=is_command)
-    rows = plain_rows(item.id, item.position, text) + cut_notice(item)
-    if item.steer:
-        label = Line((muted("Steer"),))
-        rows.insert(0, Row(f"{item.id}/steer", item.position, label, decoration=True))
-        if lost := _STEERS.get(item.delivery or ""):
-            again = (Button("Send again", SendAgain(item.id), "link"),)
-            notice = Row(f"{item.id}/lost", item.position, Line((lost,)), above=4, buttons=again)
-            rows.append(replace(notice, decoration=True))
-    return boxed("bubble", rows)
+    rows = boxed("bubble", plain_rows(item.id, item.position, text) + cut_notice(item))
+    return [*rows, _steer_caption(item)] if item.steer else rows
+
+
+def _steer_caption(item: MessageItem) -> Row:
+    lost = _LOST_STEERS.get(item.delivery or "")
+    line = Line((muted("Steer · "), lost) if lost else (muted("Steer"),), at_right=True)
+    again = (Button("Send again", SendAgain(item.id), "link"),) if lost else ()
+    return Row(f"{item.id}/steer", item.position, line, below=4, buttons=again, decoration=True)
 
 
 def reasoning_rows(item: ReasoningItem, is_open: bool) -> list[Row]:

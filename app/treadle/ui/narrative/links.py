@@ -9,33 +9,10 @@ from PySide6.QtCore import QMimeDatabase, QUrl
 
 _LINE_SUFFIX = re.compile(r"(:\d+){1,2}(-\d+)?$")
 # The desktop would run these, or load them into a browser, instead of showing them.
-_ACTIVE_SUFFIXES = frozenset(
-    [
-        ".bat",
-        ".cmd",
-        ".command",
-        ".desktop",
-        ".hta",
-        ".htm",
-        ".html",
-        ".jnlp",
-        ".js",
-        ".jse",
-        ".ps1",
-        ".py",
-        ".pyw",
-        ".reg",
-        ".sh",
-        ".svg",
-        ".tool",
-        ".url",
-        ".vbe",
-        ".vbs",
-        ".webloc",
-        ".wsf",
-        ".xht",
-        ".xhtml",
-    ]
+_ACTIVE_SUFFIX = re.compile(
+    r"\.(bat|cmd|command|desktop|hta|html?|jnlp|jse?|ps1|pyw?|reg|sh|svg|tool|url|vb[es]|webloc"
+    r"|wsf|xht(ml)?)",
+    re.IGNORECASE,
 )
 
 
@@ -67,7 +44,7 @@ def destination(link: str, workspace: str) -> QUrl | None:
 
 
 def _is_inert_file(path: Path) -> bool:
-    if not path.is_file() or path.stat().st_mode & 0o111 or path.suffix.lower() in _ACTIVE_SUFFIXES:
+    if not path.is_file() or path.stat().st_mode & 0o111 or _ACTIVE_SUFFIX.fullmatch(path.suffix):
         return False
     kind = QMimeDatabase().mimeTypeForFile(str(path))
     if kind.inherits("application/x-desktop") or kind.inherits("text/html"):

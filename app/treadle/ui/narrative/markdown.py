@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
+from functools import lru_cache
+from typing import NamedTuple, cast
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -18,6 +19,7 @@ _INLINE = MarkdownIt("commonmark", {"html": False}).enable(_EXTENSIONS)
 # `allowed_link` decides instead, so that a refused link still reads as its label.
 _INLINE.validateLink = lambda url: True  # type: ignore[method-assign]
 
+_STRETCH_CHARS = 3000
 _BARE_ADDRESS = re.compile(r"(\bhttps?://[^\s<>\"]*[^\s<>\"'.,;:!?)\]}])")
 _TASK = re.compile(r"\[([ xX])\] +")
 _STYLES = {"strong": "bold", "em": "italic", "s": "struck"}
@@ -33,15 +35,51 @@ class Block:
     quoted: bool
 
 
+class _Stretch(NamedTuple):
+    blocks: list[Block]
+    references: list[tuple[str, str]]
+    length: int
+
+
 def blocks(source: str) -> list[Block]:
+    """Parses a stretch at a time, so that of a growing text only the last is parsed again."""
+    found: list[Block] = []
+    references: list[tuple[str, str]] = []
+    start, size = 0, _STRETCH_CHARS
+    while start < len(source):
+        text = source[start : start + size]
+        is_last = start + size >= len(source)
+        stretch = (_parse if is_last else _parse_settled)(text)
+        found += stretch.blocks
+        references += stretch.references
+        start, size = start + stretch.length, _STRETCH_CHARS if stretch.length else size * 4
+    return [_with_references(block, references) for block in found] if references else found
+
+
+@lru_cache(maxsize=128)
+def _parse_settled(text: str) -> _Stretch:
+    """All but the last outer block, which may go on past the end of this text."""
+    lines = text.split("\n")[:-1]
+    tokens = _BLOCKS.parse("\n".join(lines))
+    last = max((token.map[0] for token in tokens if token.level == 0 and token.map), default=0)
+    return _parse("".join(f"{line}\n" for line in lines[:last]))
+
+
+def _parse(text: str) -> _Stretch:
     environment: dict[str, dict[str, dict[str, str]]] = {}
-    tokens = _BLOCKS.parse(source, environment)
+    tokens = _BLOCKS.parse(text, environment)
     definitions = environment.get("references", {})
-    references = tuple((label, found["href"]) for label, found in definitions.items())
-    return list(_flatten(iter(tokens), references))
+    references = [(label, found["href"]) for label, found in definitions.items()]
+    return _Stretch(list(_flatten(iter(tokens))), references, len(text))
 
 
-def _flatten(tokens: Iterator[Token], references: tuple[tuple[str, str], ...]) -> Iterator[Block]:
+def _with_references(block: Block, references: Sequence[tuple[str, str]]) -> Block:
+    if isinstance(block.body, Prose) and "]" in block.body.source:
+        return replace(block, body=replace(block.body, references=tuple(references)))
+    return block
+
+
+def _flatten(tokens: Iterator[Token]) -> Iterator[Block]:
     numbers: list[int | None] = []
     marker = ""
     quotes = 0
@@ -67,7 +105,7 @@ def _flatten(tokens: Iterator[Token], references: tuple[tuple[str, str], ...]) -
                 if marker == "•" and (task := _TASK.match(text)):
                     marker, text = "○" if task[1] == " " else "✓", text[task.end() :]
                 heading = 0 if token.tag == "p" else int(token.tag[1])
-                body = Prose(text, heading, references if "]" in text else ())
+                body = Prose(text, heading)
             case "fence" | "code_block":
                 language = token.info.split()[0] if token.info.strip() else ""
                 body = Code(token.content.removesuffix("\n"), language)

@@ -16,9 +16,11 @@ from treadle_engine.contracts.narrative import (
 )
 
 PAGE_ITEMS = 100
-TEXT_CHARS = 24_000
+TEXT_CHARS = 48_000
 TRIM_ABOVE_ITEMS = 600
 _PAGES_TO_FINISH_A_RUN = 4
+
+Target = int | Literal["latest"]
 
 
 class Pages:
@@ -31,9 +33,11 @@ class Pages:
         self.has_older = False
         self.has_newer = False
         self.latest_position = 0
+        self.focus: Target = "latest"
+        """Where the user is."""
         self._version = 0
         self._stale = False
-        self._target: int | Literal["latest"] | None = "latest"
+        self._target: Target | None = "latest"
         self._wants_older = False
         self._wants_newer = False
         self._whole: set[str] = set()
@@ -43,7 +47,12 @@ class Pages:
         """The items are about to be replaced by those of another place."""
         return self._target is not None
 
-    def seek(self, target: int | Literal["latest"]) -> None:
+    def covers(self, position: int) -> bool:
+        is_before = self.has_older and position < self.items[0].position
+        is_after = self.has_newer and position > self.items[-1].position
+        return not (is_before or is_after)
+
+    def seek(self, target: Target) -> None:
         self._target = target
 
     def note_change(self) -> None:
@@ -80,8 +89,6 @@ class Pages:
         """Returns False when there was nothing to read."""
         if self._target is not None:
             await self._open(self._target)
-        elif self._stale:
-            await self._catch_up()
         elif self._wants_newer:
             self._wants_newer = False
             edge = self.items[-1]
@@ -94,47 +101,50 @@ class Pages:
             older, has_older, _ = await self._read_older(edge.position)
             if self.items[0].id == edge.id:
                 self.items, self.has_older = older + self.items, has_older
+        elif self._stale:
+            await self._catch_up()
         else:
             return False
         if self.items:
             self.latest_position = max(self.latest_position, self.items[-1].position)
         return True
 
-    async def _open(self, target: int | Literal["latest"]) -> None:
+    async def _open(self, target: Target) -> None:
         before = None if target == "latest" else target + 1
         items, has_older, version = await self._read_older(before)
         has_newer = False
         if target != "latest":
             newer, has_newer = await self._read_newer(target)
             items += newer
+        items = await self._with_whole_texts(items)
         if self._target == target:
             self._target = None
         self.items, self.has_older, self.has_newer = items, has_older, has_newer
         self._version = version
         self._wants_older = self._wants_newer = False
-        self._whole.clear()
 
     async def _catch_up(self) -> None:
         self._stale = False
         request = ReadChanges(thread=self.thread, since=self._version, max_text=TEXT_CHARS)
         changes = await self._link.call(operations.THREAD_CHANGES, request)
-        self._merge(
-            [
-                await self.whole_item(item.id) if item.id in self._whole else item
-                for item in changes.items
-            ]
-        )
-        self._version = changes.version
-        self._stale |= changes.more
+        if not changes.more:
+            self._merge(await self._with_whole_texts(changes.items))
+            self._version = changes.version
+        elif self._target is None:
+            # Far behind, so reading the user's surroundings again is quicker than every change.
+            self._target = self.focus
+
+    async def _with_whole_texts(self, items: Sequence[Item]) -> list[Item]:
+        return [
+            await self.whole_item(item.id) if item.id in self._whole else item for item in items
+        ]
 
     def _merge(self, changed: Sequence[Item]) -> None:
         known = {item.id: item for item in self.items}
         for item in changed:
             self.latest_position = max(self.latest_position, item.position)
-            is_before = self.has_older and item.position < self.items[0].position
-            is_after = self.has_newer and item.position > self.items[-1].position
             is_outdated = item.id in known and item.version < known[item.id].version
-            if not (is_before or is_after or is_outdated):
+            if self.covers(item.position) and not is_outdated:
                 known[item.id] = item
         self.items = sorted(known.values(), key=lambda item: item.position)
 

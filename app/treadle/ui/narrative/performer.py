@@ -26,7 +26,7 @@ class Performer(QObject):
     def __init__(self, link: EngineLink, parent: QObject) -> None:
         super().__init__(parent)
         self._link = link
-        self._decided: set[str] = set()
+        self._under_way: set[str] = set()
 
     def perform(self, intent: intents.Intent, visit: Visit) -> None:
         self._link.spawn(self._perform(intent, visit), self)
@@ -42,6 +42,7 @@ class Performer(QObject):
                 await self._once(action, operations.ACTION_RESOLVE, request)
             case intents.ShowWhole(item):
                 await pages.show_whole(item)
+                visit.reading.unabridged.add(item)
                 self.items_changed.emit()
             case intents.SendAgain(item):
                 self.send_again_requested.emit((await pages.whole_item(item)).text)
@@ -54,15 +55,14 @@ class Performer(QObject):
                     self._copy(code.source, intent)
 
     async def _once(self, subject: str, operation: Operation[Any, Any], request: Request) -> None:
-        """A second click before the button goes away asks for nothing more."""
-        if subject in self._decided:
+        """A second click while the first is being answered asks for nothing more."""
+        if subject in self._under_way:
             return
-        self._decided.add(subject)
+        self._under_way.add(subject)
         try:
             await self._link.call(operation, request)
-        except BaseException:
-            self._decided.discard(subject)
-            raise
+        finally:
+            self._under_way.discard(subject)
 
     def _copy(self, text: str, intent: intents.Intent) -> None:
         QApplication.clipboard().setText(text)

@@ -1,6 +1,7 @@
 """The choices and the free-text field of one question."""
 
 from functools import partial
+from string import Template
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -13,9 +14,20 @@ from PySide6.QtWidgets import (
 )
 
 from treadle.ui.narrative.text import one_line, spelled_out
+from treadle.ui.theme import theme
 from treadle_engine.contracts.actions import Question
 
 _NAME_CHARS = 60
+# The stock indicator all but vanishes on a dark card.
+_RADIO_STYLE = Template("""
+    QRadioButton { spacing: 8px; outline: none; }
+    QRadioButton:focus { color: $accent; }
+    QRadioButton::indicator {
+        width: 12px; height: 12px; background: $canvas;
+        border: 1px solid $muted; border-radius: 7px;
+    }
+    QRadioButton::indicator:checked { width: 6px; height: 6px; border: 4px solid $accent; }
+""")
 
 
 class QuestionForm(QWidget):
@@ -26,6 +38,8 @@ class QuestionForm(QWidget):
     def __init__(self, question: Question, answer: str, parent: QWidget) -> None:
         super().__init__(parent)
         self.setCursor(Qt.CursorShape.ArrowCursor)
+        self._restyle()
+        theme().changed.connect(self._restyle)
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setSpacing(4)
@@ -50,6 +64,10 @@ class QuestionForm(QWidget):
     def height_at(self, width: int) -> int:
         self.ensurePolished()
         return max(self.heightForWidth(width), 0) or self.sizeHint().height()
+
+    def _restyle(self) -> None:
+        colors = {token: theme().color(token).name() for token in ("canvas", "muted", "accent")}
+        self.setStyleSheet(_RADIO_STYLE.substitute(colors))
 
     def _add_choice(self, name: str, description: str) -> QRadioButton:
         label = one_line(name)

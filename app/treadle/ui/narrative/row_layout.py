@@ -14,7 +14,18 @@ from PySide6.QtGui import (
 )
 
 from treadle.ui.narrative.documents import Typesetter, plain_text
-from treadle.ui.narrative.rows import INDENT, Box, BoxStyle, Form, Line, Row, Rule, Span, Table
+from treadle.ui.narrative.rows import (
+    INDENT,
+    Box,
+    BoxStyle,
+    Form,
+    Line,
+    Patch,
+    Row,
+    Rule,
+    Span,
+    Table,
+)
 from treadle.ui.theme import theme
 
 _BUTTON_HEIGHT = 28
@@ -22,6 +33,7 @@ _BUTTON_GAP = 8
 _BUBBLE_SHARE = 0.85
 _LINE_PADDING = 2
 _RADIUS = 8
+_PATCH_SURFACES = {"+": "added_surface", "-": "removed_surface"}
 
 
 class _Look(NamedTuple):
@@ -34,7 +46,7 @@ class _Look(NamedTuple):
 
 
 _LOOKS: dict[BoxStyle, _Look] = {
-    "bubble": _Look(16, 8, 12, 8, "selected", "selected"),
+    "bubble": _Look(16, 4, 12, 8, "selected", "selected"),
     "card": _Look(8, 4, 12, 8, "raised", "border"),
     "attention": _Look(8, 4, 12, 12, "warning_surface", "warning_border"),
     "panel": _Look(4, 6, 12, 4, "raised", "border"),
@@ -124,8 +136,11 @@ class RowLayout:
             right -= _BUTTON_GAP
         if isinstance(body, Line) and body.end:
             right -= round(self._typesetter.width_of(Span(body.end))) + 3 * _BUTTON_GAP
-        self.origin += QPoint(0, padding)
         self.document = self._typesetter.document(body, max(INDENT, right - left))
+        # Qt sets text a little low in a line of fixed height.
+        self.origin += QPoint(0, padding - 1)
+        if isinstance(body, Line) and body.at_right:
+            self.origin.setX(right - math.ceil(self.document.idealWidth()))
         return math.ceil(self.document.size().height()) + 2 * padding
 
     def _flow_buttons(self, left: int, top: int, right: int) -> int:
@@ -208,7 +223,21 @@ class RowLayout:
             self._paint_label(painter, end, end_left)
             start = self.origin.x() + round(self.document.idealWidth()) + 8
             painter.fillRect(start, self.content.center().y() + 1, end_left - 8 - start, 1, border)
+        if isinstance(self.row.body, Patch):
+            self._paint_changed_lines(painter, self.document, self.row.body)
         self._paint_document(painter, self.document, selected)
+
+    def _paint_changed_lines(
+        self, painter: QPainter, document: QTextDocument, patch: Patch
+    ) -> None:
+        frame = self._frames[-1][1]
+        top, block = self.content.top(), document.firstBlock()
+        for sign, _ in patch.lines:
+            height = block.layout().lineCount() * self._typesetter.line_height
+            if surface := _PATCH_SURFACES.get(sign):
+                color = theme().color(surface)
+                painter.fillRect(frame.left() + 1, top, frame.width() - 2, height, color)
+            top, block = top + height, block.next()
 
     def _paint_label(self, painter: QPainter, label: Span, left: int) -> None:
         painter.setFont(self._typesetter.font)

@@ -44,6 +44,7 @@ class Line:
     spans: tuple[Span, ...]
     end: str = ""
     """Quiet text at the right edge, with a rule that leads to it."""
+    at_right: bool = False
 
 
 @dataclass(frozen=True)

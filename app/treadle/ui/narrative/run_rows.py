@@ -28,7 +28,7 @@ def header_row(run: RunItem, now: datetime, quiet: float | None) -> Row:
     name = Span(f"Run {run.number}  ", "muted", bold=True)
     agent = Span(f"{one_line(run.agent)} · ", "muted", elides=True)
     line = Line((name, agent, _state(run, now, quiet)), end=clock(run.at, now))
-    return Row(run.id, run.position, line, above=4)
+    return Row(run.id, run.position, line, above=8)
 
 
 def _state(run: RunItem, now: datetime, quiet: float | None) -> Span:
@@ -63,7 +63,7 @@ def quiet_rows(run: str, position: int, seconds: float, offers: Sequence[Offer])
 
 
 def evidence_rows(item: EvidenceItem, offers: Sequence[Offer]) -> list[Row]:
-    sections = [_ending(item), _changes(item), _meanwhile(item), _skipped(item)]
+    sections = [_ending(item), _changes(item), _skipped(item)]
     if item.usage and (usage := usage_summary(item.usage)):
         sections.append(_section(muted("Usage"), [_text_row(item, "usage", muted(usage))]))
     if offers and item.run:
@@ -118,7 +118,7 @@ def _changes(item: EvidenceItem) -> list[Row]:
     head = _text_row(item, "changes", *summary)
     if item.changes and item.run:
         head = replace(head, buttons=(Button("Review", Review(item.run), "link"),))
-    return _section(muted("Changes"), [head, *_files(item, "file", own)])
+    return _section(muted("Changes"), [head, *_files(item, "file", own), *_meanwhile(item)])
 
 
 def _meanwhile(item: EvidenceItem) -> list[Row]:
@@ -126,8 +126,8 @@ def _meanwhile(item: EvidenceItem) -> list[Row]:
     if not others:
         return []
     summary = Span(f"{counted(len(others), 'file')} also changed meanwhile", "warning")
-    rows = [_text_row(item, "meanwhile", summary), *_files(item, "other", others)]
-    return _section(muted(""), rows)
+    head = replace(_text_row(item, "meanwhile", summary), above=4)
+    return [head, *_files(item, "other", others)]
 
 
 def _files(item: EvidenceItem, name: str, changes: Sequence[Change]) -> list[Row]:
@@ -136,7 +136,8 @@ def _files(item: EvidenceItem, name: str, changes: Sequence[Change]) -> list[Row
         path = f"{change.old_path} → {change.path}" if change.old_path else change.path
         remarks = {"added": "  new", "deleted": "  deleted"}.get(change.status, "")
         remarks += "  binary" if change.binary else ""
-        counts = line_counts(change.added, change.removed) if len(changes) > 1 else ()
+        is_summed_above = len(changes) == 1 and not change.meanwhile
+        counts = () if is_summed_above else line_counts(change.added, change.removed)
         line = Line((Span(one_line(path), "muted", elides=True), muted(remarks), *counts))
         rows.append(Row(f"{item.id}/{name}/{number}", item.position, line))
     return rows + _the_rest(item, name, len(changes))

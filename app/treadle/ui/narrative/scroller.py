@@ -10,6 +10,7 @@ from treadle.ui.narrative.rows import Row
 
 _KEPT_LAYOUTS = 200
 _BOTTOM_PADDING = 16
+_OUT_OF_SIGHT = 10_000
 
 
 class Mark(NamedTuple):
@@ -40,6 +41,8 @@ class Scroller:
         self.numbers: dict[str, int] = {}
         self.heights: dict[str, int] = {}
         """Of the rows that have been laid out."""
+        self.waiting: list[int] = []
+        """The numbers of the rows that wait for a decision."""
         self.visible: list[Placed] = []
         self.place = Place()
         self.width = self.height = 0
@@ -48,6 +51,7 @@ class Scroller:
     def set_rows(self, rows: Sequence[Row], *, reaches_latest: bool) -> None:
         self.rows = rows
         self.numbers = {row.key: number for number, row in enumerate(rows)}
+        self.waiting = [number for number, row in enumerate(rows) if row.waits]
         self.heights = {key: each for key, each in self.heights.items() if key in self.numbers}
         self._reaches_latest = reaches_latest
         self.settle()
@@ -65,6 +69,14 @@ class Scroller:
         if len(self._layouts) > _KEPT_LAYOUTS:
             del self._layouts[next(iter(self._layouts))]
         return layout
+
+    def visible_and_waiting(self) -> list[Placed]:
+        """In order. A row that waits off screen is placed far beyond the edge."""
+        placed = {each.number: each for each in self.visible}
+        for number in self.waiting:
+            if number not in placed:
+                placed[number] = Placed(number, _OUT_OF_SIGHT, self.layout(number))
+        return [placed[number] for number in sorted(placed)]
 
     def settle(self) -> None:
         if not self.rows:

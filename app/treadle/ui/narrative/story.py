@@ -35,6 +35,8 @@ class Reading:
     """What they opened or closed."""
     seen_open: set[str] = field(default_factory=set)
     """Runs whose steps they have had on screen, which therefore do not fold by themselves."""
+    unabridged: set[str] = field(default_factory=set)
+    """Items of which they asked to see all."""
     answers: dict[str, dict[str, str]] = field(default_factory=dict)
     """Not yet sent, by action and question."""
 
@@ -111,8 +113,12 @@ class StoryTeller:
         is_open = folds.get(key, any(folds.get(call.id) for call in calls))
         rows = self._kept(key, _group_head, key, calls, is_open)
         for call in calls if is_open else ():
-            rows = rows + self._kept(call.id, _group_member, call, folds.get(call.id, False))
+            rows = rows + self._call_rows(call, _group_member)
         return rows
+
+    def _call_rows(self, call: ToolItem, build: Callable[..., list[Row]]) -> list[Row]:
+        is_open = self._reading.folds.get(call.id, False)
+        return self._kept(call.id, build, call, is_open, call.id in self._reading.unabridged)
 
     def _item_rows(self, item: Item) -> list[Row]:
         present, key = self._present, item.id
@@ -125,7 +131,7 @@ class StoryTeller:
             case ReasoningItem():
                 return self._kept(key, item_rows.reasoning_rows, item, is_open)
             case ToolItem():
-                return self._kept(key, tool_rows.tool_rows, item, is_open)
+                return self._call_rows(item, tool_rows.tool_rows)
             case PlanItem():
                 return self._kept(key, item_rows.plan_rows, item)
             case ActionItem() if item.action.status == "open":
@@ -154,8 +160,8 @@ def _group_head(key: str, calls: Sequence[ToolItem], is_open: bool) -> list[Row]
     return [tool_rows.group_row(key, calls, is_open)]
 
 
-def _group_member(call: ToolItem, is_open: bool) -> list[Row]:
-    return indented(tool_rows.tool_rows(call, is_open))
+def _group_member(call: ToolItem, is_open: bool, unabridged: bool) -> list[Row]:
+    return indented(tool_rows.tool_rows(call, is_open, unabridged))
 
 
 def _is_silent(item: Item) -> bool:

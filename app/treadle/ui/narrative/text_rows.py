@@ -20,13 +20,21 @@ from treadle.ui.narrative.rows import (
     indented,
     muted,
 )
-from treadle.ui.narrative.text import PIECE_CHARS, one_line, pieces, revealed, without_controls
+from treadle.ui.narrative.text import (
+    PIECE_CHARS,
+    one_line,
+    pieces,
+    revealed,
+    without_controls,
+    without_escapes,
+)
 from treadle.ui.narrative.wording import counted, line_counts
 from treadle_engine.contracts.evidence import ReportedDiff
 from treadle_engine.contracts.narrative import BaseItem
 
 MARKDOWN_CHARS = 200_000
 """Longer text is shown verbatim, because parsing it would stall the window."""
+_BRIEF_LINES = 40
 _LEXED_LEAD_CHARS = 8000
 _TABLE_ROWS = 25
 _TABLE_COLUMNS = 16
@@ -50,16 +58,47 @@ def spaced(rows: list[Row], above: int, below: int) -> list[Row]:
     return rows
 
 
-def cut_notice(item: BaseItem) -> list[Row]:
-    """Says how much of the item's text was left with the engine, and offers it."""
-    if (missing := item.text_length - len(item.text)) <= 0:
+def output_rows(item: BaseItem, color: str, *, brief: bool) -> list[Row]:
+    """A program's output. Where some is left out, that is the middle: the end says how it went."""
+    start, end = item.text, getattr(item, "text_end", "")
+    missing = item.text_length - len(start) - len(end)
+    if missing <= 0:
+        start, end = start + end, ""
+    if brief and (end or start.count("\n") > _BRIEF_LINES or len(start) > 2 * PIECE_CHARS):
+        end = "\n".join((end or start)[-PIECE_CHARS:].split("\n")[-_BRIEF_LINES // 2 :])
+        start = "\n".join(start[:PIECE_CHARS].split("\n")[: _BRIEF_LINES // 4])
+    elif end:
+        end = end.partition("\n")[2] or end
+
+    def rows(name: str, text: str) -> list[Row]:
+        shown = without_escapes(text).rstrip("\n")
+        span = Span(shown, color, mono=True)
+        return plain_rows(f"{item.id}/{name}", item.position, span) if shown else []
+
+    notice = cut_notice(item, shown=len(start) + len(end))
+    return spaced(rows("output", start) + notice + rows("end", end), 4, 4)
+
+
+def cut_notice(item: BaseItem, shown: int | None = None) -> list[Row]:
+    """Says how much of the item's text is left out, and offers it."""
+    if (missing := item.text_length - (len(item.text) if shown is None else shown)) <= 0:
         return []
     buttons = (
         Button("Show all", ShowWhole(item.id), "link"),
         Button("Copy all", CopyItem(item.id), "link"),
     )
-    notice = Line((muted(f"{counted(missing, 'more character')} not shown"),))
-    return [Row(f"{item.id}/cut", item.position, notice, above=4, buttons=buttons, decoration=True)]
+    notice = Line((muted(f"{counted(missing, 'character')} not shown"),))
+    return [
+        Row(
+            f"{item.id}/cut",
+            item.position,
+            notice,
+            above=4,
+            below=4,
+            buttons=buttons,
+            decoration=True,
+        )
+    ]
 
 
 def markdown_blocks(text: str) -> list[markdown.Block]:
@@ -87,7 +126,7 @@ def _block_rows(item: BaseItem, index: int, block: markdown.Block) -> list[Row]:
         rows = spaced(list(_table_rows(key, item.position, body)), 6, 6)
     elif isinstance(body, Prose):
         rows = _prose_rows(key, item.position, body)
-        above, below = (12, 2) if body.heading else (2, 2) if depth else (4, 4)
+        above, below = (12, 2) if body.heading else (2, 2) if depth else (6, 4)
         spaced(rows, above, below)
     else:
         rows = [Row(f"{key}/0", item.position, body, above=8, below=8)]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from treadle.ui.narrative.intents import Fold
 from treadle.ui.narrative.rows import Line, Row, Span, boxed, indented, muted
-from treadle.ui.narrative.text import one_line, without_escapes
-from treadle.ui.narrative.text_rows import cut_notice, diff_rows, plain_rows, spaced
+from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text_rows import diff_rows, output_rows, plain_rows, spaced
 from treadle.ui.narrative.wording import counted, line_counts, times
 from treadle_engine.contracts.narrative import ToolItem
 
@@ -29,13 +29,13 @@ def has_failed(call: ToolItem) -> bool:
     return call.status == "failed" or (call.status == "completed" and bool(call.exit_code))
 
 
-def tool_rows(call: ToolItem, is_open: bool) -> list[Row]:
+def tool_rows(call: ToolItem, is_open: bool, unabridged: bool) -> list[Row]:
     line = Line((*_summary(call), *_ending(call)))
     has_detail = call.command or call.text or call.diffs or call.paths
     fold = Fold(call.id, not is_open) if has_detail else None
     marker = None if fold else muted("·")
     head = Row(call.id, call.position, line, fold=fold, marker=marker, gutter=0 if fold else 16)
-    return [head, *indented(_detail(call))] if is_open else [head]
+    return [head, *indented(_detail(call, unabridged))] if is_open else [head]
 
 
 def group_row(key: str, calls: Sequence[ToolItem], is_open: bool) -> Row:
@@ -89,7 +89,7 @@ def _ending(call: ToolItem) -> tuple[Span, ...]:
     return ()
 
 
-def _detail(call: ToolItem) -> list[Row]:
+def _detail(call: ToolItem, unabridged: bool) -> list[Row]:
     key, position = call.id, call.position
     parts: list[Row] = []
     if call.command:
@@ -98,7 +98,6 @@ def _detail(call: ToolItem) -> list[Row]:
     elif call.paths and not call.diffs:
         paths = Span("\n".join(call.paths), mono=True)
         parts += spaced(plain_rows(f"{key}/paths", position, paths, reveal=True), 4, 4)
-    if output := without_escapes(call.text).rstrip("\n"):
-        parts += spaced(plain_rows(f"{key}/output", position, Span(output, "muted", True)), 4, 4)
-    panels = [parts + cut_notice(call), *diff_rows(f"{key}/diff", position, call.diffs)]
+    parts += output_rows(call, "muted", brief=not unabridged)
+    panels = [parts, *diff_rows(f"{key}/diff", position, call.diffs)]
     return [row for panel in panels for row in boxed("panel", panel)]

@@ -19,6 +19,7 @@ class Visit:
     destination: Place | None = None
     """Where to go once the pages that are being sought arrive."""
     activity: Activity | None = None
+    activity_at: float = 0
     plain_output: bool = False
 
 
@@ -40,5 +41,6 @@ class Visits:
         latest = visit.pages.latest_position
         visit.pages = Pages(self._link, visit.pages.thread)
         visit.pages.latest_position = latest
-        if not visit.place.following and visit.place.marks:
-            visit.pages.seek(visit.place.marks[0].position)
+        place = visit.destination or visit.place
+        if not place.following and place.marks:
+            visit.pages.seek(place.marks[0].position)

@@ -47,7 +47,7 @@ def usage_summary(usage: Usage) -> str:
     if usage.cost:
         parts.append(f"{usage.cost:,.2f} {usage.currency or ''}".strip())
     if parts:
-        parts[-1] += " so far"
+        parts[0] = f"This session: {parts[0]}"
     if usage.context_used is not None and usage.context_size:
         parts.append(f"context {usage.context_used / usage.context_size:.0%}")
     if usage.quota_used_percent is not None:
