@@ -29,13 +29,13 @@ from treadle_engine.host.workspaces import Workspaces
 class LocalHost:
     """Implements `contracts.host.Host`, which says what each method does."""
 
-    def __init__(self, folder: Path) -> None:
-        """`folder` is for the host's own state."""
+    def __init__(self, folder: Path, data_folder: Path | None = None) -> None:
+        """`folder` is for the host's own state. No snapshot takes in it or `data_folder`."""
         folder = folder.absolute()
         self._environment = LoginEnvironment(folder)
         self._registry = ProcessRegistry(folder / "processes")
         self._carriers = Carriers(folder / "probe", self._registry, self._environment)
-        self._workspaces = Workspaces(folder, self._environment)
+        self._workspaces = Workspaces(folder, self._environment, data_folder=data_folder)
         self._sleep = SleepInhibitor()
 
     async def start(self) -> None:

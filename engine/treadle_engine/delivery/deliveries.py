@@ -1,0 +1,109 @@
+"""The duty to get one message to one recipient.
+
+Intent is committed before any byte leaves. So a delivery that is `claimed` has certainly not gone
+out, and one that is `dispatching` may have: it is never sent again by itself.
+"""
+
+from collections.abc import Iterable
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.runs import DeliveryState
+from treadle_engine.store.tables import DELIVERIES, THREADS, DeliveryKind, DeliveryRow
+from treadle_engine.store.transaction import Reader, Transaction, new_id
+from treadle_engine.threads import journal
+from treadle_engine.threads.records import DeliveryMoved, UserMessage
+
+MOVES: dict[DeliveryState, set[DeliveryState]] = {
+    # A restored backup cannot tell whether a pending delivery went out after it was taken.
+    "pending": {"claimed", "cancelled", "expired", "uncertain"},
+    "claimed": {"dispatching", "pending", "cancelled", "failed", "uncertain"},
+    "dispatching": {"delivered", "failed", "uncertain"},
+    "delivered": {"acknowledged", "answered"},
+}
+
+UNDER_CLAIM: tuple[DeliveryState, ...] = ("claimed", "dispatching")
+
+
+def commit_message(
+    tx: Transaction,
+    thread: str,
+    text: str,
+    *,
+    kind: DeliveryKind,
+    sender: str,
+    run: str,
+    place: int | None = None,
+) -> DeliveryRow:
+    """Write a message for a thread's agent, and its delivery. By default it goes last."""
+    if tx.find(THREADS, thread) is None:
+        raise TreadleError(Code.NOT_FOUND, f"There is no thread “{thread}”.")
+    delivery, place = new_id(), place or journal.next_number(tx, thread)
+    message = UserMessage(message=delivery, text=text, steer=kind == "steer", place=place)
+    tx.insert(
+        DELIVERIES,
+        id=delivery,
+        kind=kind,
+        thread=thread,
+        message_record=journal.append(tx, thread, message, run=run, actor=sender),
+        sender=sender,
+        recipient=thread,
+        run=run,
+        place=place,
+        state="pending",
+    )
+    return tx.get(DELIVERIES, delivery)
+
+
+def text_of(db: Reader, delivery: DeliveryRow) -> str:
+    return journal.read(db, delivery.thread, delivery.message_record, UserMessage).body.text
+
+
+def claim(tx: Transaction, batch: list[str]) -> None:
+    if len(batch) > limits.CLAIM_BATCH:
+        message = f"A claim holds at most {limits.CLAIM_BATCH} deliveries."
+        raise TreadleError(Code.LIMIT, message)
+    for delivery in batch:
+        move(tx, delivery, "claimed")
+        tx.update(DELIVERIES, delivery, claim_incarnation=tx.incarnation)
+    renew(tx, batch)
+
+
+def renew(tx: Transaction, batch: Iterable[str]) -> None:
+    for delivery in batch:
+        _require_own_claim(tx, delivery)
+        tx.update(DELIVERIES, delivery, claim_expires=tx.awake + limits.CLAIM_SECONDS)
+
+
+def commit_intent(tx: Transaction, delivery: str) -> None:
+    _require_own_claim(tx, delivery)
+    move(tx, delivery, "dispatching")
+
+
+def under_claim(db: Reader) -> list[DeliveryRow]:
+    return db.all(DELIVERIES, DELIVERIES.c.state.in_(UNDER_CLAIM))
+
+
+def expire_claims(tx: Transaction) -> list[DeliveryRow]:
+    """Make each delivery whose claim has run out uncertain, and return them."""
+    expired = [row for row in under_claim(tx) if (row.claim_expires or 0) <= tx.awake]
+    for row in expired:
+        move(tx, row.id, "uncertain")
+    return expired
+
+
+def move(tx: Transaction, delivery: str, state: DeliveryState) -> None:
+    row = tx.get(DELIVERIES, delivery)
+    if state not in MOVES.get(row.state, ()):
+        message = f"A delivery that is {row.state} cannot become {state}."
+        raise TreadleError(Code.CONFLICT, message)
+    tx.update(DELIVERIES, delivery, state=state, hold=None, blockers=None)
+    moved = DeliveryMoved(delivery=delivery, state=state, steer=row.kind == "steer")
+    journal.append(tx, row.thread, moved, run=row.run)
+    tx.publish("thread", row.thread)
+
+
+def _require_own_claim(tx: Transaction, delivery: str) -> None:
+    row = tx.get(DELIVERIES, delivery)
+    if row.state not in UNDER_CLAIM or row.claim_incarnation != tx.incarnation:
+        raise TreadleError(Code.STALE, "That claim has ended, or was made by an earlier engine.")

@@ -1,0 +1,138 @@
+"""Builds the parts, starts and stops the workers, and takes calls."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from importlib import import_module
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import cast
+
+from treadle_engine.client.data_folder import LOCK_FILE, LOG_FILE
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.base import Mutation
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host import Host
+from treadle_engine.contracts.operation import Operation, ReplyT, RequestT
+from treadle_engine.host.local import LocalHost
+from treadle_engine.store.clock import Clock
+from treadle_engine.store.ownership import owning
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import RUNS
+from treadle_engine.store.upkeep import Upkeep
+from treadle_engine.threads import runs
+from treadle_engine.work.operations import HANDLERS
+from treadle_engine.work.operations.call import Call
+from treadle_engine.work.workshop import Workshop
+
+log = logging.getLogger(__name__)
+
+_LOG_BYTES = 2 * 1024 * 1024
+
+
+class Engine:
+    """Use it on the event loop that started it."""
+
+    def __init__(self, work: Workshop, closing: AsyncExitStack) -> None:
+        self.work = work
+        self._closing = closing
+        self._stopped = False
+        self._calls = 0
+        self._last_busy = work.store.clock.awake()
+
+    @classmethod
+    @asynccontextmanager
+    async def running(
+        cls, home: Path, *, host: Host | None = None, clock: Clock | None = None
+    ) -> AsyncIterator["Engine"]:
+        async with AsyncExitStack() as closing:
+            closing.enter_context(owning(home / LOCK_FILE))
+            closing.enter_context(_logging_to(home / LOG_FILE))
+            store = Store(home, clock or Clock())
+            closing.callback(store.close)
+            upkeep = Upkeep(store)
+            closing.push_async_callback(upkeep.close)
+            work = Workshop(store, host or LocalHost(home / "host", data_folder=home))
+            closing.push_async_callback(work.stop)
+            await work.start()
+            work.tasks.spawn(upkeep.run())
+            engine = cls(work, closing)
+            try:
+                yield engine
+            finally:
+                engine._stopped = True
+
+    async def open_api(self) -> str:
+        """Serve the API until the engine stops, and return its URL."""
+        await asyncio.to_thread(import_module, "treadle_engine.api.server")
+        from treadle_engine.api.server import ApiServer
+
+        server = ApiServer(self, self.work.store.home)
+        self._closing.push_async_callback(server.stop)
+        self.work.url = await server.start()
+        return self.work.url
+
+    async def call(
+        self, actor: Actor, operation: Operation[RequestT, ReplyT], request: RequestT
+    ) -> ReplyT:
+        if self._stopped:
+            raise TreadleError(Code.ENGINE_UNAVAILABLE, "The engine has stopped.")
+        if operation.grant not in actor.grants:
+            message = f"{operation.name} needs the grant “{operation.grant}”."
+            raise TreadleError(Code.DENIED, message)
+        task = self.work.tasks.spawn(self._handle(actor, operation, request))
+        self._calls += 1
+        try:
+            await asyncio.wait([task])
+        finally:
+            self._calls -= 1
+            self._last_busy = self.work.store.clock.awake()
+            # A change goes through even when its caller has left.
+            if not isinstance(request, Mutation):
+                task.cancel()
+        if task.cancelled():
+            raise TreadleError(Code.ENGINE_UNAVAILABLE, "The engine has stopped.")
+        return task.result()
+
+    async def stop_when_idle(self) -> None:
+        """Ask for shutdown once there has been no client and no run at work for the limit."""
+        store = self.work.store
+        while store.clock.awake() - self._last_busy < limits.ENGINE_IDLE_SECONDS:
+            await asyncio.sleep(limits.ENGINE_IDLE_SECONDS / 20)
+            if self._calls or store.db.count(RUNS, runs.IS_STARTED):
+                self._last_busy = store.clock.awake()
+        self.work.shutdown_requested.set()
+
+    async def _handle(
+        self, actor: Actor, operation: Operation[RequestT, ReplyT], request: RequestT
+    ) -> ReplyT:
+        try:
+            call = Call(self.work, actor, operation, request)
+            first = call.first_reply()
+            return cast(
+                ReplyT, await HANDLERS[operation](call, request) if first is None else first
+            )
+        except TreadleError:
+            raise
+        except UnicodeEncodeError:
+            raise TreadleError(Code.INVALID, "The text is not valid Unicode.") from None
+        except Exception as error:
+            log.exception("%s failed", operation.name)
+            where = self.work.store.home / LOG_FILE
+            message = f"Treadle could not do that: {type(error).__name__}. {where} has the details."
+            raise TreadleError(Code.INTERNAL, message) from error
+
+
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    handler = RotatingFileHandler(path, maxBytes=_LOG_BYTES, backupCount=1, delay=True)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logger = logging.getLogger("treadle_engine")
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        handler.close()

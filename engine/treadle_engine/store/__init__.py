@@ -1,0 +1,1 @@
+"""The SQLite store: schema, migration ledger, transactions, blobs and backups."""

@@ -1,0 +1,48 @@
+"""Idempotency keys: the same request again gets the first reply."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Self
+
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.base import Model, Mutation
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.store.tables import REQUESTS
+from treadle_engine.store.transaction import Reader, Transaction
+
+
+@dataclass(frozen=True)
+class KeyedRequest:
+    actor: str
+    key: str
+    digest: str
+
+    @classmethod
+    def of(cls, actor: Actor, operation: str, key: str, request: Mutation) -> Self:
+        # Without defaults, a field that a later release adds leaves old digests as they were.
+        fields = request.model_dump(mode="json", exclude={"key"}, exclude_defaults=True)
+        canonical = json.dumps([operation, fields], sort_keys=True)
+        return cls(actor.id, key, hashlib.sha256(canonical.encode()).hexdigest())
+
+    def first_reply(self, db: Reader) -> str | None:
+        row = db.find(REQUESTS, self.actor, self.key)
+        if row is None:
+            return None
+        if row.digest != self.digest:
+            message = f"The key “{self.key}” was used for a different request. Choose a new key."
+            raise TreadleError(Code.CONFLICT, message)
+        return row.reply
+
+    def remember(self, tx: Transaction, reply: Model) -> None:
+        tx.insert(
+            REQUESTS,
+            actor=self.actor,
+            key=self.key,
+            digest=self.digest,
+            reply=reply.model_dump_json(),
+        )
+
+
+def key_was_used(db: Reader, actor: Actor, key: str) -> bool:
+    return db.find(REQUESTS, actor.id, key) is not None

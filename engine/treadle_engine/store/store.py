@@ -1,0 +1,110 @@
+"""The open store. It belongs to the engine's thread, which is its only writer."""
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import sqlalchemy as sql
+
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.store.blobs import Blobs
+from treadle_engine.store.clock import Clock
+from treadle_engine.store.disk import Disk
+from treadle_engine.store.feed import Waiters
+from treadle_engine.store.migrations import Migration, carried_migrations
+from treadle_engine.store.opening import prepare_store
+from treadle_engine.store.tables import FEED
+from treadle_engine.store.transaction import Reader, Subject, Transaction
+
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    f"journal_size_limit = {16 * 1024 * 1024}",
+)
+
+
+class Store:
+    def __init__(
+        self, home: Path, clock: Clock, migrations: Sequence[Migration] | None = None
+    ) -> None:
+        self.home = home
+        self.clock = clock
+        self.migrations = migrations or carried_migrations()
+        self.disk = Disk(home)
+        self.waiters = Waiters()
+        self.on_commit: list[Callable[[Collection[Subject]], None]] = []
+        self.on_failed_write: list[Callable[[TreadleError], None]] = []
+        self._blobs = Blobs(home)
+        try:
+            path = prepare_store(home, self.migrations, clock.now())
+            self._driver = sqlite3.connect(path, isolation_level=None)
+            for pragma in _PRAGMAS:
+                self._driver.execute(f"PRAGMA {pragma}")
+        except (OSError, sqlite3.Error) as error:
+            message = f"The store in {home} could not be opened: {error}."
+            raise TreadleError(Code.STORE_FAILED, message) from error
+        self._connection = sql.create_engine(
+            "sqlite://", creator=lambda: self._driver, poolclass=sql.NullPool
+        ).connect()
+        self.db = Reader(self._connection, self._blobs)
+        self._take_incarnation()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """One change. It must not span an `await`."""
+        with self._writing():
+            if self._stored_incarnation() != self.incarnation:
+                message = "Another engine has taken over this data folder. Start Treadle again."
+                raise TreadleError(Code.STALE, message)
+            tx = Transaction(self._connection, self._blobs, self.clock, self.incarnation)
+            yield tx
+            for topic, subject in tx.published:
+                tx.insert(FEED, topic=topic, id=subject)
+        for effect in tx.effects:
+            effect()
+        if tx.published:
+            self.waiters.wake(tx.published)
+            for listener in self.on_commit:
+                listener(tx.published)
+
+    def _take_incarnation(self) -> None:
+        with self._writing():
+            self.incarnation = self._stored_incarnation() + 1
+            tx = Transaction(self._connection, self._blobs, self.clock, self.incarnation)
+            tx.set_meta("incarnation", str(self.incarnation))
+
+    def _stored_incarnation(self) -> int:
+        return int(self.db.meta("incarnation") or 0)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        if self._driver.in_transaction:
+            raise RuntimeError("a transaction is already open")
+        try:
+            try:
+                self._driver.execute("BEGIN IMMEDIATE")
+                yield
+                self._driver.commit()
+            finally:
+                self._driver.rollback()
+        except sql.exc.OperationalError as error:
+            raise self._write_failed(error.orig) from error
+        except (sqlite3.OperationalError, OSError) as error:
+            raise self._write_failed(error) from error
+
+    def _write_failed(self, cause: BaseException | None) -> TreadleError:
+        with suppress(OSError):
+            self.disk.drop_ballast()
+        failure = TreadleError(
+            Code.STORE_FAILED,
+            f"Treadle could not write to {self.home}: {cause}. "
+            "Check that the disk has room and that the folder is writable.",
+        )
+        for listener in self.on_failed_write:
+            listener(failure)
+        return failure

@@ -1,0 +1,218 @@
+"""The rows of each table. `schema/` defines the tables, and a test holds the two together."""
+
+from typing import Literal, NamedTuple
+
+from treadle_engine.contracts.actions import ActionKind, ActionStatus
+from treadle_engine.contracts.base import Authority
+from treadle_engine.contracts.runs import DeliveryState, RunStatus
+from treadle_engine.contracts.system import Topic
+from treadle_engine.store.table import Table
+
+Json = str
+DeliveryKind = Literal["run", "steer"]
+HoldReason = Literal["held", "blocker", "cap"]
+
+
+class MetaRow(NamedTuple):
+    id: str
+    value: str
+
+
+class RequestRow(NamedTuple):
+    actor: str
+    key: str
+    digest: str
+    reply: Json
+
+
+class FeedRow(NamedTuple):
+    cursor: int
+    topic: Topic
+    id: str
+
+
+class BlobRow(NamedTuple):
+    id: str
+    size: int
+
+
+class ProjectRow(NamedTuple):
+    ordinal: int
+    id: str
+    name: str
+    instructions: str
+
+
+class EnvironmentRow(NamedTuple):
+    ordinal: int
+    id: str
+    project: str
+    host: str
+    path: str
+    managed: bool
+
+
+class AgentRow(NamedTuple):
+    id: str
+    added: bool
+    enabled: bool
+    launch: Json
+    stamp: str
+    probe: Json
+    accepted: Json
+
+
+class ThreadRow(NamedTuple):
+    ordinal: int
+    id: str
+    project: str
+    environment: str
+    parent: str | None
+    created_by: str
+    title: str | None
+    pinned: bool
+    agent: str
+    model: str | None
+    authority: Authority
+    options: Json
+    revision: int
+    epoch: int
+    narrative_cursor: int
+    runs: int
+    last_run: str | None
+    added: int
+    removed: int
+    usage: Json | None
+    created_at: float
+    updated_at: float
+    archived_at: float | None
+
+
+class SessionRow(NamedTuple):
+    id: str
+    session: str | None
+    had_turn: bool
+    obstacle: Json | None
+    recap: str
+    instructions_digest: str | None
+    options: Json | None
+    commands: Json | None
+
+
+class DraftRow(NamedTuple):
+    id: str
+    send_key: str
+    text: str
+
+
+class RecordRow(NamedTuple):
+    thread: str
+    number: int
+    family: str
+    type: str
+    run: str | None
+    envelope: Json
+
+
+class RunRow(NamedTuple):
+    ordinal: int
+    id: str
+    thread: str
+    status: RunStatus
+    delivery: str
+    follows: str | None
+    number: int | None
+    attempt: str | None
+    start_record: int | None
+    receipt_record: int | None
+    admitted_at: float
+
+
+class AttemptRow(NamedTuple):
+    id: str
+    run: str
+    thread: str
+    carrier: str
+    epoch: int
+    checkpoint: int
+    checkpoint_revision: int
+    turn: str | None
+    snapshot: Json | None
+    ending: Json | None
+
+
+class DeliveryRow(NamedTuple):
+    ordinal: int
+    id: str
+    kind: DeliveryKind
+    thread: str
+    message_record: int
+    sender: str
+    recipient: str
+    run: str | None
+    place: int
+    state: DeliveryState
+    hold: HoldReason | None
+    blockers: Json | None
+    claim_incarnation: int | None
+    claim_expires: float | None
+
+
+class ActionRow(NamedTuple):
+    ordinal: int
+    id: str
+    thread: str
+    run: str | None
+    attempt: str | None
+    request: str | None
+    kind: ActionKind
+    status: ActionStatus
+    decision: str | None
+
+
+class RuleRow(NamedTuple):
+    ordinal: int
+    id: str
+    project: str
+    thread: str | None
+    command: str
+    created_at: float
+
+
+class ItemRow(NamedTuple):
+    thread: str
+    id: str
+    position: int
+    version: int
+    kind: str
+    run: str | None
+    at: float
+    text_length: int
+    fields: Json
+
+
+class ChunkRow(NamedTuple):
+    thread: str
+    item: str
+    number: int
+    text: str
+
+
+META = Table("meta", MetaRow)
+REQUESTS = Table("requests", RequestRow, key=("actor", "key"))
+FEED = Table("feed", FeedRow, key=("cursor",))
+BLOBS = Table("blobs", BlobRow)
+PROJECTS = Table("projects", ProjectRow)
+ENVIRONMENTS = Table("environments", EnvironmentRow)
+AGENTS = Table("agents", AgentRow)
+THREADS = Table("threads", ThreadRow)
+SESSIONS = Table("sessions", SessionRow)
+DRAFTS = Table("drafts", DraftRow)
+RECORDS = Table("records", RecordRow, key=("thread", "number"))
+RUNS = Table("runs", RunRow)
+ATTEMPTS = Table("attempts", AttemptRow)
+DELIVERIES = Table("deliveries", DeliveryRow)
+ACTIONS = Table("actions", ActionRow)
+RULES = Table("rules", RuleRow)
+ITEMS = Table("items", ItemRow, key=("thread", "id"))
+CHUNKS = Table("item_chunks", ChunkRow, key=("thread", "item", "number"))

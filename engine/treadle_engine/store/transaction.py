@@ -1,0 +1,117 @@
+"""Reading the store, and changing it inside a transaction."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sqlalchemy as sql
+
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.system import Topic
+from treadle_engine.store.blobs import Blobs
+from treadle_engine.store.clock import Clock
+from treadle_engine.store.table import RowT, Table
+from treadle_engine.store.tables import BLOBS, META
+
+Condition = sql.ColumnElement[bool]
+Subject = tuple[Topic, str]
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Reader:
+    def __init__(self, connection: sql.Connection, blobs: Blobs) -> None:
+        self._connection = connection
+        self.blobs = blobs
+
+    def find(self, table: Table[RowT], *key: object) -> RowT | None:
+        row = self._connection.execute(table.select_by_key, table.key_values(key)).first()
+        return None if row is None else table.row._make(row)
+
+    def get(self, table: Table[RowT], *key: object) -> RowT:
+        """A row that another row points at, and so must exist."""
+        row = self.find(table, *key)
+        if row is None:
+            raise LookupError(f"{table.name} has no row {key}")
+        return row
+
+    def all(
+        self,
+        table: Table[RowT],
+        *conditions: Condition,
+        order: sql.ColumnElement[Any] | None = None,
+        limit: int | None = None,
+    ) -> list[RowT]:
+        query = sql.select(table.sql).where(*conditions).order_by(order).limit(limit)
+        return [table.row._make(row) for row in self._connection.execute(query)]
+
+    def first(
+        self,
+        table: Table[RowT],
+        *conditions: Condition,
+        order: sql.ColumnElement[Any] | None = None,
+    ) -> RowT | None:
+        rows = self.all(table, *conditions, order=order, limit=1)
+        return rows[0] if rows else None
+
+    def count(self, table: Table[Any], *conditions: Condition) -> int:
+        query = sql.select(sql.func.count()).select_from(table.sql).where(*conditions)
+        return self._connection.execute(query).scalar_one()
+
+    def query(self, statement: sql.Executable, **values: object) -> Sequence[Any]:
+        return self._connection.execute(statement, values).all()
+
+    def meta(self, name: str) -> str | None:
+        row = self.find(META, name)
+        return row.value if row else None
+
+    def resolve(self, table: Table[RowT], reference: str, noun: str) -> RowT:
+        """The row whose id is, or uniquely starts with, what the user typed."""
+        past_prefix = reference + "\U0010ffff"
+        rows = self.all(table, table.c.id >= reference, table.c.id < past_prefix, limit=2)
+        if not rows:
+            raise TreadleError(Code.NOT_FOUND, f"There is no {noun} “{reference}”.")
+        if len(rows) > 1:
+            message = f"More than one {noun} starts with “{reference}”. Give more of its id."
+            raise TreadleError(Code.AMBIGUOUS, message)
+        return rows[0]
+
+
+class Transaction(Reader):
+    def __init__(
+        self, connection: sql.Connection, blobs: Blobs, clock: Clock, incarnation: int
+    ) -> None:
+        super().__init__(connection, blobs)
+        self.now = clock.now()
+        self.awake = clock.awake()
+        self.incarnation = incarnation
+        self.published: dict[Subject, None] = {}
+        self.effects: list[Callable[[], object]] = []
+
+    def insert(self, table: Table[Any], /, **values: object) -> None:
+        self._connection.execute(table.insert, values)
+
+    def update(self, table: Table[Any], /, *key: object, **values: object) -> None:
+        self._connection.execute(table.update_by_key, values | table.key_values(key))
+
+    def delete(self, table: Table[Any], *conditions: Condition) -> None:
+        self._connection.execute(sql.delete(table.sql).where(*conditions))
+
+    def set_meta(self, name: str, value: str) -> None:
+        self.delete(META, META.c.id == name)
+        self.insert(META, id=name, value=value)
+
+    def write_blob(self, content: bytes) -> str:
+        digest = self.blobs.write(content)
+        self.insert(BLOBS, id=digest, size=len(content))
+        return digest
+
+    def publish(self, topic: Topic, subject: str = "") -> None:
+        """Put an entry in the feed, with this commit."""
+        self.published[topic, subject] = None
+
+    def after_commit(self, effect: Callable[[], object]) -> None:
+        """Anything that leaves the store waits for the commit, since no rollback can recall it."""
+        self.effects.append(effect)

@@ -1,0 +1,1 @@
+"""Threads: the journal, runs and attempts, actions, and the projections that people read."""

@@ -1,0 +1,107 @@
+"""Folds records into the narrative. It reads nothing but the record and the items so far."""
+
+from treadle_engine.contracts import events
+from treadle_engine.contracts.base import Model
+from treadle_engine.store.transaction import Transaction
+from treadle_engine.threads import records
+from treadle_engine.threads.items import QUEUE_POSITION, ItemWriter, read_fields
+from treadle_engine.threads.records import Record
+
+
+def evidence_id(run: str | None) -> str:
+    return f"{run}/evidence"
+
+
+def action_id(action: str) -> str:
+    return f"action/{action}"
+
+
+def _message_id(run: str | None) -> str:
+    return f"{run}/request"
+
+
+def _header_id(run: str | None) -> str:
+    return f"{run}/header"
+
+
+def fold(tx: Transaction, record: Record[Model]) -> None:
+    items, run = ItemWriter(tx, record), record.run
+    match record.body:
+        case events.TextAdded() as body:
+            _add_text(items, run, body)
+        case events.ToolUpdated() as body:
+            fields = body.model_dump(exclude={"type", "item", "at"}, exclude_none=True)
+            items.put(f"{run}/tool/{body.item}", "tool", **fields)
+        case events.PlanUpdated() as body:
+            items.put(f"{run}/plan", "plan", steps=body.steps)
+        case events.NoteAdded() as body:
+            note_id = f"{run}/note/{body.item}" if body.item else f"note/{record.number}"
+            items.set_text(items.put(note_id, "note", level=body.level), body.text)
+        case events.UnknownEvent() as body:
+            unknown = items.put(f"unknown/{record.number}", "unknown", name=body.name)
+            items.set_text(unknown, body.body)
+        case records.UserMessage() as body:
+            _add_user_message(items, run, body)
+        case records.DeliveryMoved(steer=True) as body:
+            items.put(f"steer/{body.delivery}", "message", delivery=body.state)
+        case records.RunStarted() as body:
+            _start_run(items, run, body)
+        case records.RunMoved() as body:
+            items.put(_header_id(run), "run", status=body.status)
+        case records.RunEnded() as body:
+            _end_run(items, run, body, record.at)
+        case records.ActionOpened() as body:
+            items.put(action_id(body.action.id), "action", action=body.action)
+        case records.ActionClosed() as body:
+            _close_action(items, body)
+        case records.SessionLeft() as body:
+            note = items.put(f"note/{record.number}", "note", level="info")
+            start = "from a recap" if body.recap else "with no memory of what is above"
+            items.set_text(note, f"The agent goes on in a fresh session, {start}.")
+
+
+def _add_text(items: ItemWriter, run: str | None, body: events.TextAdded) -> None:
+    kind = "tool" if body.channel == "output" else body.channel
+    item_id = f"{run}/{kind}/{body.item}"
+    fields = {"role": "agent"} if kind == "message" else {}
+    item = items.find(item_id) or items.put(item_id, kind, position=None, **fields)
+    if body.replace:
+        items.set_text(item, body.text)
+    else:
+        items.add_text(item, body.text)
+
+
+def _add_user_message(items: ItemWriter, run: str | None, body: records.UserMessage) -> None:
+    if body.steer:
+        item_id = f"steer/{body.message}"
+        item = items.put(item_id, "message", role="user", steer=True, delivery="pending")
+    else:
+        position = QUEUE_POSITION + body.place
+        item = items.put(_message_id(run), "message", position=position, role="user", queued=True)
+    items.set_text(item, body.text)
+
+
+def _start_run(items: ItemWriter, run: str | None, body: records.RunStarted) -> None:
+    if not items.find(_header_id(run)):
+        items.put(_message_id(run), "message", position=items.next_position(), queued=False)
+    items.put(_header_id(run), "run", number=body.number, agent=body.agent, status="starting")
+
+
+def _end_run(items: ItemWriter, run: str | None, body: records.RunEnded, at: float) -> None:
+    if not items.find(_header_id(run)):
+        # Dropped or edited in the queue, so it never became part of the story.
+        for message in items.of_run("message"):
+            items.remove(message)
+        return
+    for tool in items.of_run("tool"):
+        if read_fields(tool).get("status", "running") == "running":
+            items.put(tool.id, "tool", status="stopped")
+    items.put(_header_id(run), "run", status=body.status, ended_at=at)
+    evidence = body.model_dump(include={"status", "error", "changes", "skipped", "usage"})
+    items.put(evidence_id(run), "evidence", **evidence)
+
+
+def _close_action(items: ItemWriter, body: records.ActionClosed) -> None:
+    item = items.put(action_id(body.action), "action")
+    ending = body.model_dump(exclude={"type", "action"})
+    items.put(item.id, "action", action=read_fields(item)["action"] | ending)

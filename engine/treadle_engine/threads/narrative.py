@@ -1,0 +1,88 @@
+"""Reads the narrative, a page or a set of changes at a time."""
+
+from functools import cache
+
+import sqlalchemy as sql
+from pydantic import TypeAdapter
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.narrative import Item, NarrativeChanges, NarrativePage, ReadThread
+from treadle_engine.store.paging import parse_cursor
+from treadle_engine.store.tables import ITEMS, ItemRow, ThreadRow
+from treadle_engine.store.transaction import Condition, Reader
+from treadle_engine.threads.folding import evidence_id
+from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_text
+
+_POSITION = ITEMS.c.position
+
+
+@cache
+def _item_adapter() -> TypeAdapter[Item]:
+    return TypeAdapter(Item)
+
+
+def to_item(db: Reader, row: ItemRow, max_text: int | None = None) -> Item:
+    text = read_text(db, row, max_text)
+    return _item_adapter().validate_python(row._asdict() | read_fields(row) | {"text": text})
+
+
+def read_item(db: Reader, thread: str, item_id: str) -> Item:
+    row = db.find(ITEMS, thread, item_id)
+    if row is None:
+        raise TreadleError(Code.NOT_FOUND, f"The thread has no item “{item_id[:80]}”.")
+    return to_item(db, row)
+
+
+def read_page(db: Reader, thread: ThreadRow, request: ReadThread) -> NarrativePage:
+    shown: list[Condition] = [ITEMS.c.thread == thread.id]
+    if not request.queued:
+        shown.append(_POSITION < QUEUE_POSITION)
+    before = parse_cursor(request.cursor) if request.cursor else request.before
+    wanted = shown if before is None else [before > _POSITION, *shown]
+    if request.after is None:
+        rows = db.all(ITEMS, *wanted, order=_POSITION.desc(), limit=request.limit)[::-1]
+    else:
+        rows = db.all(
+            ITEMS, *wanted, request.after < _POSITION, order=_POSITION, limit=request.limit
+        )
+    has_older = bool(rows and db.first(ITEMS, rows[0].position > _POSITION, *shown))
+    has_newer = bool(rows and db.first(ITEMS, rows[-1].position < _POSITION, *shown))
+    return NarrativePage(
+        items=[to_item(db, row, request.max_text) for row in rows],
+        next_cursor=str(rows[0].position) if has_older else None,
+        has_newer=has_newer,
+        version=thread.narrative_cursor,
+    )
+
+
+def read_changes(
+    db: Reader, thread: ThreadRow, since: int, max_text: int | None
+) -> NarrativeChanges:
+    changed = [ITEMS.c.thread == thread.id, ITEMS.c.version > since]
+    rows = db.all(ITEMS, *changed, order=ITEMS.c.version, limit=limits.PAGE_ITEMS)
+    version = thread.narrative_cursor
+    if len(rows) == limits.PAGE_ITEMS:
+        # One record can change many items, and a page must not end among them.
+        version = rows[-1].version
+        rows = db.all(ITEMS, *changed, ITEMS.c.version <= version)
+    rows.sort(key=lambda row: row.position)
+    return NarrativeChanges(
+        items=[to_item(db, row, max_text) for row in rows if row.position < QUEUE_POSITION],
+        version=version,
+        more=version < thread.narrative_cursor,
+    )
+
+
+def read_answer(db: Reader, thread: str, run: str) -> str | None:
+    """The agent's last message in a run. What it says after the run has ended is no answer."""
+    evidence = db.find(ITEMS, thread, evidence_id(run))
+    row = db.first(
+        ITEMS,
+        ITEMS.c.run == run,
+        ITEMS.c.kind == "message",
+        (evidence.position if evidence else QUEUE_POSITION) > _POSITION,
+        sql.func.json_extract(ITEMS.c.fields, "$.role") == "agent",
+        order=_POSITION.desc(),
+    )
+    return read_text(db, row) if row else None

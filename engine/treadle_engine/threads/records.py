@@ -1,0 +1,189 @@
+"""The typed records of a journal, and their canonical JSON envelope.
+
+Each `type` is a stored name, so it never changes. Encoding and decoding are pure.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar, get_args
+
+from treadle_engine.contracts import events, limits
+from treadle_engine.contracts.actions import Action, ActionStatus
+from treadle_engine.contracts.base import Authority, Model, Problem
+from treadle_engine.contracts.evidence import Change, Skipped, Usage
+from treadle_engine.contracts.runs import DeliveryState, FinalStatus, RunStatus
+
+ENGINE = "engine"
+Origin = Literal["stream", "hook", "transcript", "mcp"]
+
+
+class UserMessage(Model):
+    type: Literal["user_message"] = "user_message"
+    message: str
+    text: str
+    steer: bool = False
+    place: int
+    """Its place in the queue."""
+
+
+class RunAdmitted(Model):
+    type: Literal["run_admitted"] = "run_admitted"
+    follows: str | None = None
+
+
+class RunStarted(Model):
+    """Comes again when a run goes back to the queue before its message has left."""
+
+    type: Literal["run_started"] = "run_started"
+    number: int
+    agent: str
+    runs_commands: bool = False
+    authority: Authority
+    model: str | None = None
+    instruction_digests: dict[str, str] = {}
+
+
+class RunMoved(Model):
+    type: Literal["run_moved"] = "run_moved"
+    status: RunStatus
+
+
+class AttemptStarted(Model):
+    type: Literal["attempt_started"] = "attempt_started"
+    epoch: int
+    carrier: str
+
+
+class RunEnded(Model):
+    type: Literal["run_ended"] = "run_ended"
+    status: FinalStatus
+    error: Problem | None = None
+    tree_before: str | None = None
+    tree_after: str | None = None
+    changes: list[Change] = []
+    skipped: list[Skipped] = []
+    usage: Usage | None = None
+
+
+class ThreadChanged(Model):
+    type: Literal["thread_changed"] = "thread_changed"
+    settings: dict[str, Any]
+
+
+class SessionLeft(Model):
+    type: Literal["session_left"] = "session_left"
+    recap: str
+
+
+class DeliveryMoved(Model):
+    type: Literal["delivery_moved"] = "delivery_moved"
+    delivery: str
+    state: DeliveryState
+    steer: bool = False
+
+
+class ActionOpened(Model):
+    type: Literal["action_opened"] = "action_opened"
+    action: Action
+    item: str | None = None
+    """The tool call that it is about."""
+
+
+class ActionClosed(Model):
+    type: Literal["action_closed"] = "action_closed"
+    action: str
+    status: ActionStatus
+    decision: str | None = None
+    answers: dict[str, str] = {}
+    decided_by: str | None = None
+    outcome: str
+
+
+Observation = (
+    events.TextAdded
+    | events.ToolUpdated
+    | events.PlanUpdated
+    | events.UsageUpdated
+    | events.NoteAdded
+    | events.UnknownEvent
+)
+
+_FAMILIES: dict[str, tuple[type[Model], ...]] = {
+    "message": (UserMessage,),
+    "observation": get_args(Observation),
+    "run": (RunAdmitted, RunStarted, RunMoved),
+    "attempt": (AttemptStarted,),
+    "turn": (events.TurnStarted, events.TurnEnded),
+    "receipt": (RunEnded,),
+    "control": (ThreadChanged, SessionLeft, DeliveryMoved, ActionOpened, ActionClosed),
+}
+_FAMILY_OF = {body: family for family, bodies in _FAMILIES.items() for body in bodies}
+_TYPE_OF: dict[type[Model], str] = {body: body.model_fields["type"].default for body in _FAMILY_OF}
+_BODY_OF = {name: body for body, name in _TYPE_OF.items()}
+
+BodyT = TypeVar("BodyT", bound=Model, covariant=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Record(Generic[BodyT]):
+    thread: str
+    number: int
+    at: float
+    actor: str
+    body: BodyT
+    run: str | None = None
+    attempt: str | None = None
+    origin: Origin | None = None
+
+    @property
+    def family(self) -> str:
+        return _FAMILY_OF[type(self.body)]
+
+    @property
+    def type(self) -> str:
+        return _TYPE_OF[type(self.body)]
+
+
+def encode(record: Record[Model], write_blob: Callable[[bytes], str]) -> str:
+    envelope: dict[str, Any] = {
+        "v": 1,
+        "thread": record.thread,
+        "number": record.number,
+        "family": record.family,
+        "type": record.type,
+        "at": record.at,
+        "actor": record.actor,
+        "run": record.run,
+        "attempt": record.attempt,
+        "origin": record.origin,
+    }
+    envelope = {name: value for name, value in envelope.items() if value is not None}
+    body = record.body.model_dump(mode="json", exclude_defaults=True)
+    encoded_body = _canonical(body).encode()
+    if len(encoded_body) > limits.INLINE_BODY_BYTES:
+        return _canonical(envelope | {"blob": write_blob(encoded_body)})
+    return _canonical(envelope | {"body": body})
+
+
+def decode(text: str, read_blob: Callable[[str], bytes]) -> Record[Model]:
+    envelope = json.loads(text)
+    fields = envelope["body"] if "body" in envelope else json.loads(read_blob(envelope["blob"]))
+    if body_type := _BODY_OF.get(envelope["type"]):
+        body = body_type.model_validate(fields)
+    else:
+        body = events.UnknownEvent(name=envelope["type"], body=_canonical(fields))
+    return Record(
+        thread=envelope["thread"],
+        number=envelope["number"],
+        at=envelope["at"],
+        actor=envelope["actor"],
+        body=body,
+        run=envelope.get("run"),
+        attempt=envelope.get("attempt"),
+        origin=envelope.get("origin"),
+    )
+
+
+def _canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)

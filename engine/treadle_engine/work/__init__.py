@@ -1,0 +1,1 @@
+"""Projects, preflight, dispatch, evidence and actions: every change that spans rooms."""

@@ -1,0 +1,176 @@
+"""The agents that the user has: found, enabled and probed."""
+
+import asyncio
+from dataclasses import replace
+
+from treadle_engine.contracts.agents import SHELL_AGENT, AgentLaunch, AgentProbe, AgentProfile
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host import Host
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import AGENTS, THREADS, AgentRow
+from treadle_engine.store.transaction import Transaction
+from treadle_engine.work.known_agent import KnownAgent, Origin
+from treadle_engine.work.tasks import Tasks
+
+
+class Agents:
+    def __init__(self, store: Store, host: Host, tasks: Tasks) -> None:
+        self._store = store
+        self._host = host
+        self._tasks = tasks
+        self._reprobes: dict[str, asyncio.Task[None]] = {}
+        # By name and stamp, so that a broken program is not started at every glance.
+        self._failures: dict[tuple[str, str], str] = {}
+
+    async def all(self) -> list[KnownAgent]:
+        """In order of preference. Starts nothing."""
+        added = [row.id for row in self._store.db.all(AGENTS, order=AGENTS.c.id)]
+        names = dict.fromkeys([*await self._catalogue(), *added])
+        return [await self.get(name) for name in sorted(names, key=SHELL_AGENT.__eq__)]
+
+    async def get(self, name: str) -> KnownAgent:
+        agent = await self.find(name)
+        if agent is None:
+            message = f"There is no agent “{name}”. `treadle agent list` shows them."
+            raise TreadleError(Code.NOT_FOUND, message)
+        return agent
+
+    async def find(self, name: str) -> KnownAgent | None:
+        catalogue, row = await self._catalogue(), self._store.db.find(AGENTS, name)
+        if row and (row.added or name not in catalogue):
+            launch = AgentLaunch.model_validate_json(row.launch)
+            profile = catalogue.get(launch.profile or "") or _probe(row.probe).profile
+            agent = KnownAgent(name, "added", row.enabled, profile, launch, program=None)
+        elif name in catalogue:
+            profile, built_in = catalogue[name], name == SHELL_AGENT
+            launch = AgentLaunch(protocol=profile.protocol, command=profile.command, profile=name)
+            origin: Origin = "built_in" if built_in else "catalogue"
+            agent = KnownAgent(name, origin, built_in, profile, launch, program=None)
+        else:
+            return None
+        program = await self._host.find_program(launch)
+        failure = self._failures.get((name, program.stamp)) if program else None
+        return _with_row(replace(agent, program=program, failure=failure), row)
+
+    async def of_thread(self, name: str, *, recheck: bool) -> KnownAgent:
+        """The agent as a send would meet it: probed again if its program was replaced.
+
+        With `recheck`, what only the user can have put right (an install, a sign-in) is looked at
+        again.
+        """
+        agent = await self.find(name)
+        if agent is None:
+            return _removed(name)
+        troubled = agent.program is None or agent.signed_out or agent.failure is not None
+        if recheck and troubled:
+            await self._host.reload_environment()
+            agent = await self.get(name)
+        if agent.program is None or not agent.enabled:
+            return agent
+        replaced = agent.program.stamp != agent.probed_stamp and agent.failure is None
+        if not (replaced or (recheck and troubled)):
+            return agent
+        if name not in self._reprobes or self._reprobes[name].done():
+            self._reprobes[name] = self._tasks.spawn(self._reprobe(agent, agent.program.stamp))
+        await asyncio.shield(self._reprobes[name])
+        return await self.find(name) or _removed(name)
+
+    async def default(self) -> str:
+        """Shell is chosen only when no other agent is found."""
+        found = {
+            agent.name: agent for agent in await self.all() if agent.program and not agent.is_shell
+        }
+        enabled = [name for name, agent in found.items() if agent.enabled]
+        last = self._store.db.first(
+            THREADS, THREADS.c.agent.in_(enabled), order=THREADS.c.updated_at.desc()
+        )
+        return last.agent if last else next(iter([*enabled, *found]), SHELL_AGENT)
+
+    async def probed(self, name: str, launch: AgentLaunch, *, added: bool) -> KnownAgent:
+        """Start the agent to see what it can do, and accept that. `save` then stores it."""
+        program = await self._host.find_program(launch)
+        if program is None:
+            await self._host.reload_environment()
+            program = await self._host.find_program(launch)
+        if program is None:
+            message = f"“{launch.command[0]}” was not found. Install it, or give its full path."
+            raise TreadleError(Code.AGENT_MISSING, message)
+        probe = await self._host.probe(launch)
+        self._failures.pop((name, program.stamp), None)
+        if probe.profile.name in await self._catalogue():
+            launch = launch.model_copy(update={"profile": probe.profile.name})
+        origin: Origin = "added" if added else "built_in" if name == SHELL_AGENT else "catalogue"
+        return KnownAgent(
+            name, origin, True, probe.profile, launch, program, program.stamp, probe, probe
+        )
+
+    async def _reprobe(self, agent: KnownAgent, stamp: str) -> None:
+        try:
+            probe = await self._host.probe(agent.launch)
+        except TreadleError as error:
+            self._failures[agent.name, stamp] = error.message
+            return
+        recovered = self._failures.pop((agent.name, stamp), None) is not None
+        if (probe, stamp) == (agent.probe, agent.probed_stamp) and not recovered:
+            return
+        with self._store.transaction() as tx:
+            if row := tx.find(AGENTS, agent.name):
+                tx.update(AGENTS, row.id, stamp=stamp, probe=probe.model_dump_json())
+                tx.publish("agents")
+            elif agent.is_shell:
+                save_agent(tx, replace(agent, probed_stamp=stamp, probe=probe, accepted=probe))
+
+    async def _catalogue(self) -> dict[str, AgentProfile]:
+        return {profile.name: profile for profile in await self._host.catalogue()}
+
+
+def save_agent(tx: Transaction, agent: KnownAgent) -> None:
+    assert agent.probe and agent.accepted, "only a probed agent is stored"
+    forget_agent(tx, agent.name)
+    tx.insert(
+        AGENTS,
+        id=agent.name,
+        added=agent.origin == "added",
+        enabled=agent.enabled,
+        launch=agent.launch.model_dump_json(),
+        stamp=agent.probed_stamp,
+        probe=agent.probe.model_dump_json(),
+        accepted=agent.accepted.model_dump_json(),
+    )
+
+
+def forget_agent(tx: Transaction, name: str) -> None:
+    tx.delete(AGENTS, AGENTS.c.id == name)
+    tx.publish("agents")
+
+
+def mark_signed_out(tx: Transaction, name: str) -> None:
+    if row := tx.find(AGENTS, name):
+        probe = _probe(row.probe).model_copy(update={"signed_in": False})
+        tx.update(AGENTS, name, probe=probe.model_dump_json())
+        tx.publish("agents")
+
+
+def _probe(stored: str) -> AgentProbe:
+    return AgentProbe.model_validate_json(stored)
+
+
+def _with_row(agent: KnownAgent, row: AgentRow | None) -> KnownAgent:
+    if row is None:
+        return agent
+    probe = _probe(row.probe)
+    return replace(
+        agent,
+        enabled=bool(row.enabled),
+        probed_stamp=row.stamp,
+        probe=probe,
+        # Shell comes with Treadle, so a new version of it needs nobody's consent.
+        accepted=probe if agent.is_shell else _probe(row.accepted),
+    )
+
+
+def _removed(name: str) -> KnownAgent:
+    """Stands in for an agent that a thread still names."""
+    profile = AgentProfile(name=name, title=name, protocol="acp", command=[], authorities={})
+    launch = AgentLaunch(protocol="acp", command=[])
+    return KnownAgent(name, "added", False, profile, launch, program=None)

@@ -1,0 +1,128 @@
+"""How a turn's end becomes a run's true status.
+
+A run ends in two commits. `end_turn` records at once what is known, so that a crash changes
+nothing. `write_receipt` follows when the evidence has been taken.
+"""
+
+from typing import Literal
+
+from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.errors import Code
+from treadle_engine.contracts.runs import DeliveryState, FinalStatus
+from treadle_engine.delivery import deliveries, queue
+from treadle_engine.store.tables import (
+    ACTIONS,
+    ATTEMPTS,
+    DELIVERIES,
+    RUNS,
+    THREADS,
+    AttemptRow,
+    RunRow,
+)
+from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.threads import actions, runs
+from treadle_engine.threads.records import RunEnded, RunStarted
+from treadle_engine.work.reconciliation import ask_to_reconcile
+
+# `cut` means that the agent or the engine went away before the agent could say.
+Outcome = Literal["succeeded", "failed", "cancelled", "cut"]
+
+_NO_PROOF = Problem(
+    code=Code.AGENT_FAILED, message="The agent ended its turn with no sign of having the message."
+)
+
+
+def attempt_of(db: Reader, run: RunRow) -> AttemptRow:
+    return db.get(ATTEMPTS, run.attempt)
+
+
+def turn_is_live(db: Reader, run: RunRow) -> bool:
+    """Its message has left, and the agent has not finished."""
+    has_left = run.status in ("running", "waiting", "stopping")
+    return has_left and attempt_of(db, run).ending is None
+
+
+def end_turn(tx: Transaction, run: RunRow, outcome: Outcome, error: Problem | None = None) -> None:
+    """Only the first word on a turn counts."""
+    attempt = attempt_of(tx, run)
+    if attempt.ending:
+        return
+    stopping = run.status == "stopping"
+    status = _status(outcome, tx.get(DELIVERIES, run.delivery).state, stopping)
+    _close_deliveries(tx, run, outcome)
+    why = _why_lapsed(outcome, error, stopping)
+    actions.lapse_actions(tx, why, ACTIONS.c.attempt == attempt.id)
+    # A stop held the queue already, and what was sent since then is a fresh send.
+    if status != "succeeded" and not stopping:
+        queue.hold_for_user(tx, run.thread)
+    if status in ("succeeded", "cancelled"):
+        error = None
+    elif status == "uncertain":
+        error = error or _NO_PROOF
+    ending = RunEnded(status=status, error=error)
+    tx.update(ATTEMPTS, attempt.id, ending=ending.model_dump_json())
+    tx.publish("thread", run.thread)
+
+
+def write_receipt(tx: Transaction, run: RunRow, receipt: RunEnded) -> None:
+    runs.end(tx, run, receipt)
+    if receipt.status == "uncertain":
+        ask_to_reconcile(tx, run)
+
+
+def end_unstarted(
+    tx: Transaction,
+    run: RunRow,
+    status: Literal["cancelled", "uncertain"],
+    error: Problem | None = None,
+) -> None:
+    """End a queued run, and keep it in the narrative, where a dropped one would not show."""
+    thread = tx.get(THREADS, run.thread)
+    number = runs.next_number(tx, run)
+    runs.start(tx, run, RunStarted(number=number, agent=thread.agent, authority=thread.authority))
+    deliveries.move(tx, run.delivery, status)
+    write_receipt(tx, tx.get(RUNS, run.id), RunEnded(status=status, error=error))
+
+
+def return_to_queue(tx: Transaction, run: RunRow) -> None:
+    """For a run whose message has certainly not left."""
+    deliveries.move(tx, run.delivery, "pending")
+    runs.move(tx, run, "queued")
+    actions.lapse_actions(tx, "The run went back to the queue.", ACTIONS.c.attempt == run.attempt)
+
+
+def _status(outcome: Outcome, delivery: DeliveryState, stopping: bool) -> FinalStatus:
+    arrived = delivery == "delivered"
+    if outcome == "succeeded" and arrived:
+        return "succeeded"
+    if stopping:
+        return "cancelled"
+    if outcome == "failed" or delivery == "claimed":
+        return "failed"
+    if not arrived:
+        return "uncertain"
+    return "cancelled" if outcome == "cancelled" else "interrupted"
+
+
+def _close_deliveries(tx: Transaction, run: RunRow, outcome: Outcome) -> None:
+    unsettled = DELIVERIES.c.state.in_(deliveries.UNDER_CLAIM)
+    for delivery in tx.all(DELIVERIES, DELIVERIES.c.run == run.id, unsettled):
+        state: DeliveryState
+        if delivery.state == "claimed":
+            state = "cancelled" if outcome == "cancelled" else "failed"
+        elif delivery.kind == "steer":
+            # An agent that ends its turn without echoing a steer never took it in.
+            state = "uncertain" if outcome == "cut" else "failed"
+        else:
+            state = "failed" if outcome == "failed" else "uncertain"
+        deliveries.move(tx, delivery.id, state)
+
+
+def _why_lapsed(outcome: Outcome, error: Problem | None, stopping: bool) -> str:
+    if stopping:
+        return "It lapsed because the run was stopped."
+    if outcome != "cut" or error is None:
+        return "It lapsed because the turn ended."
+    if error.code == Code.AGENT_EXITED:
+        return "It lapsed because the agent exited."
+    return "It lapsed because Treadle stopped the run."

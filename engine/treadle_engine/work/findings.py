@@ -1,0 +1,159 @@
+"""The words and fixes of every blocker and warning."""
+
+import shlex
+
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import Authority, Problem
+from treadle_engine.contracts.errors import Code
+from treadle_engine.contracts.operation import AnyOperation
+from treadle_engine.contracts.preflight import Finding, Fix
+from treadle_engine.store.tables import ThreadRow
+from treadle_engine.work.known_agent import KnownAgent
+
+_CHECK_AGAIN = Fix(kind="recheck", label="Check again")
+_INSTALLERS = {"npm": "npm install --global {}@{}", "pypi": "pipx install {}=={}"}
+
+
+def _call(label: str, operation: AnyOperation, command: str, **request: str) -> Fix:
+    return Fix(kind="call", label=label, command=command, operation=operation.name, request=request)
+
+
+def _revalidate(label: str, agent: KnownAgent) -> Fix:
+    command = f"treadle agent revalidate {agent.name}"
+    return _call(label, operations.AGENT_REVALIDATE, command, agent=agent.name)
+
+
+def use_instead(agent: KnownAgent, thread: ThreadRow) -> Fix:
+    command = f"treadle thread set {thread.id} --agent {agent.name}"
+    label = f"Use {agent.title}"
+    return _call(label, operations.THREAD_UPDATE, command, thread=thread.id, agent=agent.name)
+
+
+def agent_missing(agent: KnownAgent) -> Finding:
+    fix, package = _CHECK_AGAIN, agent.profile.package
+    if agent.failure:
+        message = f"{agent.title} does not start. {agent.failure}"
+    elif not agent.launch.command:
+        message = f"The agent {agent.name} was removed. Add it again to go on with this thread."
+        command = f"treadle agent add {agent.name} --protocol PROTOCOL -- COMMAND"
+        fix = fix.model_copy(update={"command": command})
+    elif package and agent.origin == "catalogue":
+        message = f"{agent.title} is not installed."
+        command = _INSTALLERS[package.registry].format(package.name, package.version)
+        fix = Fix(kind="install", label="Install", command=command)
+    else:
+        message = f"The program of {agent.title}, “{agent.launch.command[0]}”, was not found."
+    return Finding(code=Code.AGENT_MISSING, message=message, fix=fix)
+
+
+def agent_disabled(agent: KnownAgent) -> Finding:
+    command = f"treadle agent enable {agent.name}"
+    return Finding(
+        code=Code.AGENT_DISABLED,
+        message=f"{agent.title} is installed, but not enabled.",
+        fix=_call("Enable", operations.AGENT_ENABLE, command, agent=agent.name),
+    )
+
+
+def sign_in_required(agent: KnownAgent) -> Finding:
+    fix = _CHECK_AGAIN
+    if words := agent.profile.sign_in_command:
+        program = agent.launch.command[0] if words[0] == agent.profile.command[0] else words[0]
+        fix = Fix(kind="sign_in", label="Sign in", command=shlex.join([program, *words[1:]]))
+    return Finding(code=Code.SIGN_IN_REQUIRED, message=f"{agent.title} is not signed in.", fix=fix)
+
+
+def capability_changed(agent: KnownAgent) -> Finding:
+    return Finding(
+        code=Code.CAPABILITY_CHANGED,
+        message=f"{agent.title} has changed since you enabled it, and no longer offers "
+        f"{', '.join(agent.lost_methods())}.",
+        fix=_revalidate("Use it as it is", agent),
+    )
+
+
+def version_changed(agent: KnownAgent, old: str, new: str) -> Finding:
+    return Finding(
+        code=Code.VERSION_CHANGED,
+        message=f"{agent.title} went from {old} to {new} since you enabled it.",
+        fix=_revalidate("Accept", agent),
+    )
+
+
+def model_unsupported(agent: KnownAgent, thread: ThreadRow) -> Finding:
+    message = f"{agent.title} does not offer the model “{thread.model}”."
+    return from_obstacle(Problem(code=Code.MODEL_UNSUPPORTED, message=message), thread)
+
+
+def authority_unsupported(agent: KnownAgent, thread: ThreadRow, authority: Authority) -> Finding:
+    message = f"{agent.title} cannot be held to the authority “{authority}”."
+    return from_obstacle(Problem(code=Code.AUTHORITY_UNSUPPORTED, message=message), thread)
+
+
+def from_obstacle(obstacle: Problem, thread: ThreadRow) -> Finding:
+    """A blocker that may show only when the agent's session is opened."""
+    retry = _call(
+        "Try again",
+        operations.THREAD_RESUME,
+        f"treadle thread resume {thread.id}",
+        thread=thread.id,
+    )
+    fresh = Fix(
+        kind="fresh_session",
+        label="Start a fresh session",
+        command=f"treadle thread fresh-session {thread.id}",
+    )
+    set_thread = f"treadle thread set {thread.id}"
+    fixes: dict[str, list[Fix]] = {
+        Code.CONTEXT_LOST: [fresh, retry],
+        Code.OPEN_ELSEWHERE: [retry, fresh],
+        Code.MODEL_UNSUPPORTED: [
+            Fix(kind="choose_model", label="Choose a model", command=f"{set_thread} --model MODEL")
+        ],
+        Code.AUTHORITY_UNSUPPORTED: [
+            Fix(
+                kind="choose_authority",
+                label="Choose an authority",
+                command=f"{set_thread} --authority AUTHORITY",
+            )
+        ],
+    }
+    fix, *others = fixes[obstacle.code]
+    return Finding(code=obstacle.code, message=obstacle.message, fix=fix, other_fixes=others)
+
+
+def workspace_missing(path: str, project: str) -> Finding:
+    command = f"treadle project relocate {project} FOLDER"
+    return Finding(
+        code=Code.WORKSPACE_MISSING,
+        message=f"The folder {path} is gone.",
+        fix=Fix(kind="choose_folder", label="Find the folder", command=command),
+        other_fixes=[_CHECK_AGAIN],
+    )
+
+
+def disk_low(folder: str, shortfall: int) -> Finding:
+    mebibytes = -(-shortfall // 2**20)
+    message = f"The disk that holds {folder} is nearly full. Free at least {mebibytes} MiB."
+    return Finding(code=Code.DISK_LOW, message=message, fix=_CHECK_AGAIN)
+
+
+def could_not_start(problem: Problem) -> Finding:
+    return Finding(code=problem.code, message=problem.message, fix=_CHECK_AGAIN)
+
+
+def workspace_shared(titles: list[str]) -> Finding:
+    others = f"“{titles[0]}” is" if len(titles) == 1 else f"{len(titles)} other threads are"
+    return Finding(code=Code.WORKSPACE_SHARED, message=f"{others} at work in the same folder.")
+
+
+def workspace_dirty() -> Finding:
+    return Finding(code=Code.WORKSPACE_DIRTY, message="The folder has uncommitted changes.")
+
+
+def context_low(percent: float) -> Finding:
+    return Finding(code=Code.CONTEXT_LOW, message=f"The agent's context is {percent:.0f}% full.")
+
+
+def quota_low(percent: float) -> Finding:
+    return Finding(code=Code.QUOTA_LOW, message=f"{percent:.0f}% of the agent's quota is spent.")

@@ -1,0 +1,66 @@
+"""Operations on actions and standing approvals."""
+
+from treadle_engine.contracts import operations as ops
+from treadle_engine.contracts.actions import (
+    Action,
+    ListActions,
+    ResolveAction,
+    RevokeRule,
+    StandingRule,
+)
+from treadle_engine.contracts.base import Done, Page, PageRequest
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.store.paging import page_of_rows
+from treadle_engine.store.tables import ACTIONS, RULES
+from treadle_engine.store.transaction import Transaction
+from treadle_engine.threads import actions
+from treadle_engine.work.operations.call import Call, Handlers
+from treadle_engine.work.reconciliation import reconcile
+from treadle_engine.work.thread_settings import find_thread
+
+handles = Handlers()
+
+
+@handles(ops.ACTION_LIST)
+async def list_actions(call: Call, request: ListActions) -> Page[Action]:
+    wanted = [actions.IS_OPEN]
+    if request.thread:
+        wanted.append(ACTIONS.c.thread == find_thread(call.db, request.thread).id)
+    rows, cursor = page_of_rows(call.db, ACTIONS, request, *wanted)
+    items = [actions.read_action(call.db, row) for row in rows]
+    return Page[Action](items=items, next_cursor=cursor)
+
+
+@handles(ops.ACTION_RESOLVE)
+async def resolve(call: Call, request: ResolveAction) -> Action:
+    def change(tx: Transaction) -> Action:
+        row = tx.resolve(ACTIONS, request.action, "action")
+        actions.require_open(tx, row)
+        action = actions.read_action(tx, row)
+        if request.option not in action.options:
+            message = f"“{request.option}” is no option here. Choose {', '.join(action.options)}."
+            raise TreadleError(Code.INVALID, message)
+        if action.kind == "reconcile":
+            reconcile(tx, row, request.option, call.actor)
+        else:
+            call.work.approvals.resolve(tx, row, action, request, call.actor)
+        return actions.read_action(tx, row)
+
+    return call.commit(change)
+
+
+@handles(ops.RULE_LIST)
+async def list_rules(call: Call, request: PageRequest) -> Page[StandingRule]:
+    rows, cursor = page_of_rows(call.db, RULES, request)
+    items = [StandingRule.model_validate(row._asdict()) for row in rows]
+    return Page[StandingRule](items=items, next_cursor=cursor)
+
+
+@handles(ops.RULE_REVOKE)
+async def revoke_rule(call: Call, request: RevokeRule) -> Done:
+    def change(tx: Transaction) -> Done:
+        tx.delete(RULES, RULES.c.id == tx.resolve(RULES, request.rule, "standing approval").id)
+        tx.publish("rules")
+        return Done()
+
+    return call.commit(change)

@@ -1,0 +1,59 @@
+"""One call of an operation, and the table that ties operations to their handlers."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar, cast
+
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.base import Model, Mutation, Request
+from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
+from treadle_engine.store.idempotency import KeyedRequest
+from treadle_engine.store.transaction import Transaction
+from treadle_engine.work.workshop import Workshop
+
+ModelT = TypeVar("ModelT", bound=Model)
+
+
+class Call:
+    def __init__(
+        self, work: Workshop, actor: Actor, operation: AnyOperation, request: Request
+    ) -> None:
+        self.work = work
+        self.db = work.store.db
+        self.actor = actor
+        self._operation = operation
+        self._keyed = None
+        if isinstance(request, Mutation) and request.key:
+            self._keyed = KeyedRequest.of(actor, operation.name, request.key, request)
+
+    def first_reply(self) -> Model | None:
+        """The reply that this same request has had before."""
+        stored = self._keyed.first_reply(self.db) if self._keyed else None
+        return None if stored is None else self._operation.reply.model_validate_json(stored)
+
+    def commit(self, change: Callable[[Transaction], ModelT]) -> ModelT:
+        """Make the call's one change. Its key is used up with it, and not by a refusal."""
+        with self.work.store.transaction() as tx:
+            # A twin may have committed while this call was waiting on the host.
+            if (first := self.first_reply()) is not None:
+                return cast(ModelT, first)
+            reply = change(tx)
+            if self._keyed:
+                self._keyed.remember(tx, reply)
+            return reply
+
+
+Handler = Callable[[Call, RequestT], Awaitable[ReplyT]]
+
+
+class Handlers:
+    def __init__(self) -> None:
+        self.table: dict[AnyOperation, Handler[Any, Any]] = {}
+
+    def __call__(
+        self, operation: Operation[RequestT, ReplyT]
+    ) -> Callable[[Handler[RequestT, ReplyT]], Handler[RequestT, ReplyT]]:
+        def register(handler: Handler[RequestT, ReplyT]) -> Handler[RequestT, ReplyT]:
+            self.table[operation] = handler
+            return handler
+
+        return register

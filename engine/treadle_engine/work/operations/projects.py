@@ -1,0 +1,61 @@
+"""Operations on projects."""
+
+from treadle_engine.contracts import operations as ops
+from treadle_engine.contracts.base import Page, PageRequest
+from treadle_engine.contracts.projects import (
+    AddProject,
+    Project,
+    RelocateProject,
+    ShowProject,
+    UpdateProject,
+)
+from treadle_engine.store.paging import page_of_rows
+from treadle_engine.store.tables import PROJECTS
+from treadle_engine.store.transaction import Transaction
+from treadle_engine.work import projects
+from treadle_engine.work.operations.call import Call, Handlers
+from treadle_engine.work.projects import describe_project, find_project
+
+handles = Handlers()
+
+
+@handles(ops.PROJECT_ADD)
+async def add(call: Call, request: AddProject) -> Project:
+    path = await call.work.host.resolve_folder(request.path)
+    return call.commit(lambda tx: describe_project(tx, projects.add_project(tx, path)))
+
+
+@handles(ops.PROJECT_LIST)
+async def list_projects(call: Call, request: PageRequest) -> Page[Project]:
+    rows, cursor = page_of_rows(call.db, PROJECTS, request)
+    items = [describe_project(call.db, row.id) for row in rows]
+    return Page[Project](items=items, next_cursor=cursor)
+
+
+@handles(ops.PROJECT_SHOW)
+async def show(call: Call, request: ShowProject) -> Project:
+    return describe_project(call.db, find_project(call.db, request.project).id)
+
+
+@handles(ops.PROJECT_UPDATE)
+async def update(call: Call, request: UpdateProject) -> Project:
+    def change(tx: Transaction) -> Project:
+        project = find_project(tx, request.project).id
+        if changes := request.model_dump(include={"name", "instructions"}, exclude_none=True):
+            tx.update(PROJECTS, project, **changes)
+            projects.publish_project(tx, project)
+        return describe_project(tx, project)
+
+    return call.commit(change)
+
+
+@handles(ops.PROJECT_RELOCATE)
+async def relocate(call: Call, request: RelocateProject) -> Project:
+    path = await call.work.host.resolve_folder(request.path)
+
+    def change(tx: Transaction) -> Project:
+        project = find_project(tx, request.project).id
+        projects.relocate_project(tx, project, path)
+        return describe_project(tx, project)
+
+    return call.commit(change)

@@ -1,0 +1,142 @@
+"""Operations that send messages, and operations on runs."""
+
+import asyncio
+from contextlib import suppress
+
+from treadle_engine.contracts import operations as ops
+from treadle_engine.contracts.base import Page
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.evidence import FileDiff
+from treadle_engine.contracts.runs import (
+    LIVE,
+    ChangeRun,
+    DiffRun,
+    EditRun,
+    ListRuns,
+    Run,
+    RunDiff,
+    Send,
+    ShowRun,
+    WaitForRun,
+)
+from treadle_engine.delivery import deliveries
+from treadle_engine.store.paging import page_of_rows, slice_of_list
+from treadle_engine.store.tables import DELIVERIES, DRAFTS, RUNS, THREADS, RunRow
+from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.threads import runs
+from treadle_engine.work import admission, views
+from treadle_engine.work.operations.call import Call, Handlers
+from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.thread_settings import find_thread, require_revision
+
+handles = Handlers()
+
+_CONTINUE = "Continue where you left off."
+
+
+def _find_run(db: Reader, reference: str) -> RunRow:
+    return db.resolve(RUNS, reference, "run")
+
+
+@handles(ops.THREAD_SEND)
+async def send(call: Call, request: Send) -> Run:
+    admission.check_message(request.text)
+    thread = find_thread(call.db, request.thread)
+
+    def change(tx: Transaction) -> Run:
+        require_revision(tx.get(THREADS, thread.id), request.expected_revision)
+        if request.steer:
+            run = call.work.turns.steer(tx, thread.id, request.text, call.actor)
+        else:
+            run = admission.admit_run(tx, thread.id, request.text, call.actor)
+        tx.delete(DRAFTS, DRAFTS.c.id == thread.id, DRAFTS.c.send_key == request.key)
+        return call.work.run_view(run)
+
+    if request.steer:
+        return call.commit(change)
+    async with call.work.preflights.admitting(thread.id):
+        return call.commit(change)
+
+
+@handles(ops.RUN_LIST)
+async def list_runs(call: Call, request: ListRuns) -> Page[Run]:
+    thread = find_thread(call.db, request.thread)
+    rows, cursor = page_of_rows(call.db, RUNS, request, RUNS.c.thread == thread.id)
+    return Page[Run](items=[call.work.run_view(row.id) for row in rows], next_cursor=cursor)
+
+
+@handles(ops.RUN_SHOW)
+async def show(call: Call, request: ShowRun) -> Run:
+    return call.work.run_view(_find_run(call.db, request.run).id)
+
+
+@handles(ops.RUN_WAIT)
+async def wait(call: Call, request: WaitForRun) -> Run:
+    run = _find_run(call.db, request.run)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(request.timeout):
+            while call.db.get(RUNS, run.id).status in LIVE:
+                await call.work.store.waiters.wait(("thread", run.thread))
+    return call.work.run_view(run.id)
+
+
+@handles(ops.RUN_DIFF)
+async def diff(call: Call, request: DiffRun) -> RunDiff:
+    run = _find_run(call.db, request.run)
+    record = runs.receipt_of(call.db, run)
+    if record is None:
+        message = "The run has not ended, so its changes are not known yet. Wait for it first."
+        raise TreadleError(Code.CONFLICT, message)
+    receipt, workspace = record.body, workspace_of(call.db, call.db.get(THREADS, run.thread))
+    changes = [change for change in receipt.changes if request.path in (None, change.path)]
+    if request.path and not changes:
+        raise TreadleError(Code.NOT_FOUND, f"The run did not change “{request.path}”.")
+    part, cursor = slice_of_list(len(changes), request)
+    items = []
+    for change in changes[part]:
+        assert receipt.tree_before and receipt.tree_after, "changes come from two snapshots"
+        patch = await call.work.host.patch(
+            workspace, receipt.tree_before, receipt.tree_after, change
+        )
+        items.append(FileDiff(**change.model_dump(), patch=patch.text, truncated=patch.truncated))
+    return RunDiff(items=items, next_cursor=cursor, skipped=receipt.skipped)
+
+
+@handles(ops.RUN_EDIT)
+async def edit(call: Call, request: EditRun) -> Run:
+    admission.check_message(request.text)
+
+    def change(tx: Transaction) -> Run:
+        edited = admission.edit_run(tx, _find_run(tx, request.run), request.text, call.actor)
+        return call.work.run_view(edited)
+
+    return call.commit(change)
+
+
+@handles(ops.RUN_DROP)
+async def drop(call: Call, request: ChangeRun) -> Run:
+    def change(tx: Transaction) -> Run:
+        run = _find_run(tx, request.run)
+        admission.drop_run(tx, run, call.actor)
+        return call.work.run_view(run.id)
+
+    return call.commit(change)
+
+
+@handles(ops.RUN_CONTINUE)
+async def take_offer(call: Call, request: ChangeRun) -> Run:
+    def change(tx: Transaction) -> Run:
+        run = _find_run(tx, request.run)
+        offers = views.offers_of(tx, call.work.carriers, run)
+        if not offers:
+            message = "That run has nothing to continue. Send a new message instead."
+            raise TreadleError(Code.CONFLICT, message)
+        if "restart" in offers:
+            call.work.turns.stop(tx, run.thread, call.actor, kill=True)
+        own_text = deliveries.text_of(tx, tx.get(DELIVERIES, run.delivery))
+        text = _CONTINUE if views.can_continue(tx, run) else own_text
+        following = admission.admit_run(tx, run.thread, text, call.actor, follows=run.id)
+        return call.work.run_view(following)
+
+    async with call.work.preflights.admitting(_find_run(call.db, request.run).thread):
+        return call.commit(change)

@@ -1,0 +1,200 @@
+"""Operations on threads, their narrative and their drafts."""
+
+import json
+from collections.abc import Callable
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts import operations as ops
+from treadle_engine.contracts.base import Page
+from treadle_engine.contracts.narrative import (
+    NarrativeChanges,
+    NarrativePage,
+    ReadChanges,
+    ReadItem,
+    ReadThread,
+    WholeItem,
+)
+from treadle_engine.contracts.preflight import Preflight, RunPreflight
+from treadle_engine.contracts.threads import (
+    Activity,
+    ChangeThread,
+    Draft,
+    ListThreads,
+    NewThread,
+    Recap,
+    SaveDraft,
+    ShowThread,
+    StartFreshSession,
+    Thread,
+    UpdateThread,
+)
+from treadle_engine.delivery import queue
+from treadle_engine.store.idempotency import key_was_used
+from treadle_engine.store.paging import page_of_rows
+from treadle_engine.store.tables import ACTIONS, DRAFTS, SESSIONS, THREADS, ThreadRow
+from treadle_engine.store.transaction import Condition, Transaction, new_id
+from treadle_engine.threads import actions, narrative, runs
+from treadle_engine.threads.recap import recap
+from treadle_engine.work import thread_settings
+from treadle_engine.work.admission import check_size
+from treadle_engine.work.operations.call import Call, Handlers
+from treadle_engine.work.projects import find_project, first_source
+from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.views import describe_threads
+
+handles = Handlers()
+
+
+@handles(ops.THREAD_NEW)
+async def new(call: Call, request: NewThread) -> Thread:
+    work = call.work
+    source = first_source(call.db, find_project(call.db, request.project).id)
+    missing = await work.missing_folders([source.path])
+    agent = await work.agents.get(request.agent or await work.agents.default())
+
+    def change(tx: Transaction) -> Thread:
+        thread = thread_settings.create_thread(tx, request, agent.name, call.actor)
+        return work.thread_view(thread, missing)
+
+    return call.commit(change)
+
+
+@handles(ops.THREAD_LIST)
+async def list_threads(call: Call, request: ListThreads) -> Page[Thread]:
+    archived_at = THREADS.c.archived_at
+    wanted: list[Condition] = [
+        archived_at.is_not(None) if request.archived else archived_at.is_(None)
+    ]
+    if request.project:
+        wanted.append(THREADS.c.project == find_project(call.db, request.project).id)
+    rows, cursor = page_of_rows(call.db, THREADS, request, *wanted, newest_first=True)
+    missing = await call.work.missing_workspaces(*rows)
+    return Page[Thread](items=describe_threads(call.db, rows, missing), next_cursor=cursor)
+
+
+@handles(ops.THREAD_SHOW)
+async def show(call: Call, request: ShowThread) -> Thread:
+    thread = find_thread(call.db, request.thread)
+    return call.work.thread_view(thread.id, await call.work.missing_workspaces(thread))
+
+
+@handles(ops.THREAD_ACTIVITY)
+async def activity(call: Call, request: ShowThread) -> Activity:
+    db, work = call.db, call.work
+    thread = await show(call, request)
+    live, last = runs.started_run(db, thread.id), db.get(THREADS, thread.id).last_run
+    session = db.get(SESSIONS, thread.id)
+    open_actions = actions.open_actions(db, ACTIONS.c.thread == thread.id)
+    return Activity(
+        thread=thread,
+        live=work.run_view(live.id) if live else None,
+        queue=[work.run_view(row.run) for row in queue.queue_of(db, thread.id) if row.run],
+        last=work.run_view(last) if last else None,
+        actions=[actions.read_action(db, row) for row in open_actions],
+        can_steer=work.turns.can_steer(db, thread.id),
+        commands=json.loads(session.commands or "[]"),
+        options=json.loads(session.options or "[]"),
+    )
+
+
+@handles(ops.THREAD_UPDATE)
+async def update(call: Call, request: UpdateThread) -> Thread:
+    if request.agent:
+        await call.work.agents.get(request.agent)
+
+    def change(tx: Transaction, thread: ThreadRow) -> None:
+        thread_settings.update_thread(tx, thread, request, call.actor)
+
+    return await _change_thread(call, request.thread, change)
+
+
+@handles(ops.THREAD_STOP)
+async def stop(call: Call, request: ChangeThread) -> Thread:
+    def change(tx: Transaction, thread: ThreadRow) -> None:
+        call.work.turns.stop(tx, thread.id, call.actor)
+
+    return await _change_thread(call, request.thread, change)
+
+
+@handles(ops.THREAD_RESUME)
+async def resume(call: Call, request: ChangeThread) -> Thread:
+    def change(tx: Transaction, thread: ThreadRow) -> None:
+        queue.lift_holds(tx, thread.id, "held")
+        thread_settings.try_again(tx, thread.id)
+
+    return await _change_thread(call, request.thread, change)
+
+
+@handles(ops.THREAD_FRESH_SESSION)
+async def fresh_session(call: Call, request: StartFreshSession) -> Thread:
+    check_size(request.recap, "recap")
+
+    def change(tx: Transaction, thread: ThreadRow) -> None:
+        thread_settings.leave_session(tx, thread.id, request.recap, call.actor)
+
+    return await _change_thread(call, request.thread, change)
+
+
+@handles(ops.THREAD_PREFLIGHT)
+async def preflight(call: Call, request: RunPreflight) -> Preflight:
+    thread = find_thread(call.db, request.thread)
+    result, _ = await call.work.preflights.check(thread, recheck=request.recheck)
+    if result.ready and request.recheck:
+        call.work.dispatcher.retry_blocked(recheck=False)
+    return result
+
+
+@handles(ops.THREAD_READ)
+async def read(call: Call, request: ReadThread) -> NarrativePage:
+    return narrative.read_page(call.db, find_thread(call.db, request.thread), request)
+
+
+@handles(ops.THREAD_CHANGES)
+async def changes(call: Call, request: ReadChanges) -> NarrativeChanges:
+    thread = find_thread(call.db, request.thread)
+    return narrative.read_changes(call.db, thread, request.since, request.max_text)
+
+
+@handles(ops.THREAD_ITEM)
+async def item(call: Call, request: ReadItem) -> WholeItem:
+    thread = find_thread(call.db, request.thread)
+    return WholeItem(item=narrative.read_item(call.db, thread.id, request.item))
+
+
+@handles(ops.THREAD_RECAP)
+async def show_recap(call: Call, request: ShowThread) -> Recap:
+    return recap(call.db, find_thread(call.db, request.thread).id)
+
+
+@handles(ops.DRAFT_SHOW)
+async def show_draft(call: Call, request: ShowThread) -> Draft:
+    row = call.db.find(DRAFTS, find_thread(call.db, request.thread).id)
+    return Draft(text=row.text, send_key=row.send_key) if row else Draft(text="", send_key=new_id())
+
+
+@handles(ops.DRAFT_SAVE)
+async def save_draft(call: Call, request: SaveDraft) -> Draft:
+    # A draft that is too long to send is still kept, so that it can be cut down.
+    check_size(request.text, "draft", limits.REQUEST_BYTES)
+
+    def change(tx: Transaction) -> Draft:
+        thread = find_thread(tx, request.thread).id
+        # A save that was overtaken by its own send must not bring the text back.
+        if not key_was_used(tx, call.actor, request.send_key):
+            tx.insert(DRAFTS, id=thread, send_key=request.send_key, text=request.text)
+        return Draft(text=request.text, send_key=request.send_key)
+
+    return call.commit(change)
+
+
+async def _change_thread(
+    call: Call, reference: str, apply: Callable[[Transaction, ThreadRow], None]
+) -> Thread:
+    missing = await call.work.missing_workspaces(find_thread(call.db, reference))
+
+    def change(tx: Transaction) -> Thread:
+        thread = find_thread(tx, reference)
+        apply(tx, thread)
+        return call.work.thread_view(thread.id, missing)
+
+    return call.commit(change)

@@ -1,0 +1,163 @@
+"""Preflight: the screen shows it, and admission and dispatch both enforce its blockers."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
+
+from treadle_engine.contracts.agents import Enforcement
+from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.evidence import Usage
+from treadle_engine.contracts.host import Host
+from treadle_engine.contracts.preflight import Finding, Preflight, Workspace
+from treadle_engine.contracts.threads import UNTITLED
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import ENVIRONMENTS, PROJECTS, RUNS, SESSIONS, THREADS, ThreadRow
+from treadle_engine.threads import runs
+from treadle_engine.work import findings
+from treadle_engine.work.agents import Agents
+from treadle_engine.work.instructions import effective_instructions
+from treadle_engine.work.known_agent import KnownAgent
+from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.thread_settings import can_change_agent
+
+_NEARLY_SPENT_PERCENT = 90
+
+_ENFORCEMENT_NOTES: dict[Enforcement | None, str] = {
+    "sandbox": "enforced by sandbox",
+    "asking": "relies on the agent asking",
+    "none": "nothing is asked or restricted",
+    None: "not supported by this agent",
+}
+
+
+class Preflights:
+    def __init__(self, store: Store, host: Host, agents: Agents) -> None:
+        self._store = store
+        self._db = store.db
+        self._host = host
+        self._agents = agents
+        self._admissions: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def check(self, thread: ThreadRow, *, recheck: bool) -> tuple[Preflight, KnownAgent]:
+        agent = await self._agents.of_thread(thread.agent, recheck=recheck)
+        environment = self._db.get(ENVIRONMENTS, thread.environment)
+        facts = await self._host.inspect_workspace(environment.path, agent.profile)
+        blockers = await self._blockers(thread, agent, facts.exists)
+        support = agent.profile.authorities.get(thread.authority)
+        enforcement = support.enforcement if support else None
+        project_text = self._db.get(PROJECTS, thread.project).instructions
+        instructions = effective_instructions(
+            facts.instructions, project_text, self._last_digests(thread)
+        )
+        preflight = Preflight(
+            ready=not blockers,
+            blockers=blockers,
+            warnings=list(self._warnings(thread, agent, facts.dirty)),
+            project=thread.project,
+            thread=thread.id,
+            agent=agent.describe(),
+            model=thread.model or (agent.probe.default_model if agent.probe else None),
+            workspace=Workspace(
+                host=environment.host,
+                path=environment.path,
+                state="ready" if facts.exists else "missing",
+                managed=environment.managed,
+                branch=facts.branch,
+            ),
+            instructions=[] if agent.profile.runs_commands else instructions,
+            authority=thread.authority,
+            enforcement=enforcement,
+            enforcement_note=_ENFORCEMENT_NOTES[enforcement],
+        )
+        return preflight, agent
+
+    @asynccontextmanager
+    async def admitting(self, thread: str) -> AsyncIterator[None]:
+        """Refuse if a send is blocked. Sends take turns, so none overtakes an earlier one."""
+        async with self._admissions.setdefault(thread, asyncio.Lock()):
+            await self._require_ready(self._db.get(THREADS, thread))
+            yield
+
+    async def _require_ready(self, thread: ThreadRow) -> None:
+        """The same blockers, without the time that the rest of the facts would cost."""
+        agent = await self._agents.of_thread(thread.agent, recheck=True)
+        [exists] = await self._host.folders_exist([workspace_of(self._db, thread)])
+        if blockers := await self._blockers(thread, agent, exists):
+            raise TreadleError(
+                Code.BLOCKED,
+                " ".join(["Nothing was sent.", *(blocker.message for blocker in blockers)]),
+                [blocker.model_dump(mode="json") for blocker in blockers],
+            )
+
+    async def _blockers(self, thread: ThreadRow, agent: KnownAgent, exists: bool) -> list[Finding]:
+        blockers = []
+        if unusable := _unusable(agent):
+            blockers.append(await self._with_alternative(unusable, thread))
+        blockers += _unsupported_settings(thread, agent)
+        if not exists:
+            path = workspace_of(self._db, thread)
+            blockers.append(findings.workspace_missing(path, thread.project))
+        if obstacle := self._db.get(SESSIONS, thread.id).obstacle:
+            blockers.append(findings.from_obstacle(Problem.model_validate_json(obstacle), thread))
+        if shortfall := self._store.disk.shortfall(self._db.count(RUNS, runs.IS_LIVE)):
+            blockers.append(findings.disk_low(str(self._store.home), shortfall))
+        return blockers
+
+    async def _with_alternative(self, blocker: Finding, thread: ThreadRow) -> Finding:
+        if not can_change_agent(self._db, thread):
+            return blocker
+        for other in await self._agents.all():
+            if other.name != thread.agent and other.state == "ready" and not other.is_shell:
+                alternative = findings.use_instead(other, thread)
+                return blocker.model_copy(update={"other_fixes": [alternative]})
+        return blocker
+
+    def _warnings(self, thread: ThreadRow, agent: KnownAgent, dirty: bool) -> Iterator[Finding]:
+        if agent.probe and agent.accepted and agent.probe.version != agent.accepted.version:
+            yield findings.version_changed(agent, agent.accepted.version, agent.probe.version)
+        working = self._db.all(RUNS, runs.IS_STARTED, RUNS.c.thread != thread.id)
+        others = [self._db.get(THREADS, run.thread) for run in working]
+        if sharing := [other for other in others if other.environment == thread.environment]:
+            yield findings.workspace_shared([other.title or UNTITLED for other in sharing])
+        # Once the thread has made changes of its own, uncommitted work is to be expected.
+        if dirty and not (thread.added or thread.removed):
+            yield findings.workspace_dirty()
+        usage = Usage.model_validate_json(thread.usage or "{}")
+        context = 100 * (usage.context_used or 0) / usage.context_size if usage.context_size else 0
+        if context >= _NEARLY_SPENT_PERCENT:
+            yield findings.context_low(context)
+        quota = usage.quota_used_percent or 0
+        renewed = usage.quota_resets_at and (
+            usage.quota_resets_at.timestamp() < self._store.clock.now()
+        )
+        if quota >= _NEARLY_SPENT_PERCENT and not renewed:
+            yield findings.quota_low(quota)
+
+    def _last_digests(self, thread: ThreadRow) -> dict[str, str] | None:
+        last = self._db.first(RUNS, RUNS.c.thread == thread.id, RUNS.c.number == thread.runs)
+        start = runs.start_of(self._db, last) if last else None
+        return start.body.instruction_digests if start else None
+
+
+def _unusable(agent: KnownAgent) -> Finding | None:
+    if agent.program is None or agent.failure:
+        return findings.agent_missing(agent)
+    if not agent.enabled:
+        return findings.agent_disabled(agent)
+    if agent.signed_out:
+        return findings.sign_in_required(agent)
+    if agent.lost_methods():
+        return findings.capability_changed(agent)
+    return None
+
+
+def _unsupported_settings(thread: ThreadRow, agent: KnownAgent) -> Iterator[Finding]:
+    probe = agent.probe
+    if thread.model and probe and probe.signed_in and not probe.takes_any_model:
+        offered = {probe.default_model, *(model.id for model in probe.models)}
+        if thread.model not in offered:
+            yield findings.model_unsupported(agent, thread)
+    if agent.launch.command and thread.authority not in agent.profile.authorities:
+        yield findings.authority_unsupported(agent, thread, thread.authority)

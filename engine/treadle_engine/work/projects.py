@@ -1,0 +1,70 @@
+"""Projects and their folders."""
+
+from pathlib import PurePath
+
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host import LOCAL_HOST
+from treadle_engine.contracts.projects import Project
+from treadle_engine.store.tables import (
+    ENVIRONMENTS,
+    PROJECTS,
+    THREADS,
+    EnvironmentRow,
+    ProjectRow,
+    ThreadRow,
+)
+from treadle_engine.store.transaction import Reader, Transaction, new_id
+
+
+def find_project(db: Reader, reference: str) -> ProjectRow:
+    named = db.all(PROJECTS, PROJECTS.c.name == reference)
+    if len(named) > 1:
+        message = f"More than one project is named “{reference}”. Give its id instead."
+        raise TreadleError(Code.AMBIGUOUS, message)
+    return named[0] if named else db.resolve(PROJECTS, reference, "project")
+
+
+def first_source(db: Reader, project: str) -> EnvironmentRow:
+    return db.all(
+        ENVIRONMENTS, ENVIRONMENTS.c.project == project, order=ENVIRONMENTS.c.ordinal, limit=1
+    )[0]
+
+
+def workspace_of(db: Reader, thread: ThreadRow) -> str:
+    return db.get(ENVIRONMENTS, thread.environment).path
+
+
+def describe_project(db: Reader, project: str) -> Project:
+    row = db.get(PROJECTS, project)
+    path = first_source(db, project).path
+    return Project(id=row.id, name=row.name, path=path, instructions=row.instructions)
+
+
+def add_project(tx: Transaction, path: str) -> str:
+    if existing := _environment_at(tx, path):
+        return existing.project
+    project = new_id()
+    tx.insert(PROJECTS, id=project, name=PurePath(path).name or path)
+    tx.insert(ENVIRONMENTS, id=new_id(), project=project, host=LOCAL_HOST, path=path)
+    tx.publish("project", project)
+    return project
+
+
+def relocate_project(tx: Transaction, project: str, path: str) -> None:
+    source, taken = first_source(tx, project), _environment_at(tx, path)
+    if taken and taken.id != source.id:
+        owner = tx.get(PROJECTS, taken.project).name
+        raise TreadleError(Code.CONFLICT, f"{path} is already the folder of the project {owner}.")
+    tx.update(ENVIRONMENTS, source.id, path=path)
+    publish_project(tx, project)
+
+
+def publish_project(tx: Transaction, project: str) -> None:
+    """A project's folder and instructions are part of each of its threads' preflight."""
+    tx.publish("project", project)
+    for thread in tx.all(THREADS, THREADS.c.project == project):
+        tx.publish("thread", thread.id)
+
+
+def _environment_at(db: Reader, path: str) -> EnvironmentRow | None:
+    return db.first(ENVIRONMENTS, ENVIRONMENTS.c.host == LOCAL_HOST, ENVIRONMENTS.c.path == path)

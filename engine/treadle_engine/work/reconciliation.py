@@ -1,0 +1,55 @@
+"""What happens to a message that may or may not have arrived: somebody decides, on record."""
+
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.actions import Action
+from treadle_engine.delivery import deliveries
+from treadle_engine.store.clock import moment
+from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, SESSIONS, ActionRow, RunRow
+from treadle_engine.store.transaction import Transaction, new_id
+from treadle_engine.threads import actions
+from treadle_engine.threads.records import ActionClosed
+from treadle_engine.work.admission import admit_run
+
+_LABELS = {"arrived": "It arrived", "resend": "Send again", "drop": "Drop it"}
+_OUTCOMES = {
+    "arrived": "You confirmed that the message arrived.",
+    "resend": "You sent the message again.",
+    "drop": "You dropped the message.",
+}
+
+
+def ask_to_reconcile(tx: Transaction, run: RunRow) -> None:
+    action = Action(
+        id=new_id(),
+        kind="reconcile",
+        thread=run.thread,
+        run=run.id,
+        opened_at=moment(tx.now),
+        title="Did this message reach the agent?",
+        detail="Nothing shows whether it did, so Treadle will not send it again by itself. "
+        "The agent may have begun to act on it.",
+        options=list(_LABELS),
+        labels=_LABELS,
+    )
+    actions.open_action(tx, action)
+
+
+def reconcile(tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
+    _close(tx, action, option, actor.id, _OUTCOMES[option])
+    if option == "resend":
+        run = tx.get(RUNS, action.run)
+        text = deliveries.text_of(tx, tx.get(DELIVERIES, run.delivery))
+        admit_run(tx, run.thread, text, actor, follows=run.id)
+
+
+def found_in_history(tx: Transaction, run: str) -> None:
+    for action in actions.open_actions(tx, ACTIONS.c.run == run, ACTIONS.c.kind == "reconcile"):
+        _close(tx, action, "arrived", "history", "The message is in the agent's own history.")
+        tx.update(SESSIONS, action.thread, had_turn=True)
+
+
+def _close(tx: Transaction, action: ActionRow, option: str, by: str, outcome: str) -> None:
+    closed = ActionClosed(
+        action=action.id, status="resolved", decision=option, decided_by=by, outcome=outcome
+    )
+    actions.close_action(tx, closed, by)

@@ -1,0 +1,110 @@
+"""Ends all started runs with the truth: after a crash, at shutdown, and when a write fails."""
+
+import asyncio
+import logging
+
+from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.delivery import deliveries
+from treadle_engine.store.backups import RESTORED_MARK
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import DELIVERIES, META, RUNS
+from treadle_engine.store.transaction import Transaction
+from treadle_engine.threads import runs
+from treadle_engine.work.carriers import Carriers
+from treadle_engine.work.dispatcher import Dispatcher
+from treadle_engine.work.ending import attempt_of, end_turn, end_unstarted, return_to_queue
+from treadle_engine.work.settler import Settler
+from treadle_engine.work.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+_CRASHED = Problem(code=Code.ENGINE_STOPPED, message="Treadle was cut off during this run.")
+_QUIT = Problem(code=Code.ENGINE_STOPPED, message="Treadle was closed during this run.")
+_RESTORED = Problem(
+    code=Code.ENGINE_STOPPED,
+    message="The store was restored from a backup that was taken before this run had ended.",
+)
+_RETRY_SECONDS = 5
+
+
+class Recovery:
+    def __init__(
+        self,
+        store: Store,
+        carriers: Carriers,
+        dispatcher: Dispatcher,
+        settler: Settler,
+        tasks: Tasks,
+    ) -> None:
+        self._store = store
+        self._carriers = carriers
+        self._dispatcher = dispatcher
+        self._settler = settler
+        self._tasks = tasks
+        self._halting: asyncio.Task[None] | None = None
+
+    async def at_start(self) -> None:
+        if self._store.db.meta(RESTORED_MARK) is None:
+            await self._halt(_CRASHED)
+        else:
+            await self._after_restore()
+        self._store.on_failed_write.append(self._write_failed)
+        self._dispatcher.resume()
+
+    async def at_shutdown(self) -> None:
+        self._store.on_failed_write.clear()
+        if self._halting:
+            self._halting.cancel()
+        try:
+            await self._halt(_QUIT)
+        except TreadleError as error:
+            log.warning("The next start will settle the live runs: %s", error.message)
+
+    async def _after_restore(self) -> None:
+        """Whatever was unsettled in the backup may have gone out since it was taken."""
+        with self._store.transaction() as tx:
+            for delivery in tx.all(DELIVERIES, DELIVERIES.c.state == "claimed"):
+                deliveries.move(tx, delivery.id, "uncertain")
+        await self._halt(_RESTORED)
+        with self._store.transaction() as tx:
+            for run in tx.all(RUNS, RUNS.c.status == "queued", order=RUNS.c.ordinal):
+                end_unstarted(tx, run, "uncertain", _RESTORED)
+            tx.delete(META, META.c.id == RESTORED_MARK)
+
+    def _write_failed(self, failure: TreadleError) -> None:
+        if self._halting is None or self._halting.done():
+            problem = Problem(code=failure.code, message=failure.message)
+            self._halting = self._tasks.spawn(self._halt_until_stored(problem))
+
+    async def _halt_until_stored(self, problem: Problem) -> None:
+        """Agents must not work on unrecorded, so they are stopped even if that cannot be stored."""
+        log.warning("Live runs are stopped: %s", problem.message)
+        while True:
+            try:
+                await self._halt(problem)
+                break
+            except TreadleError:
+                await asyncio.sleep(_RETRY_SECONDS)
+        # The pause keeps a write that goes on failing from becoming a busy loop.
+        await asyncio.sleep(1)
+        self._dispatcher.resume()
+
+    async def _halt(self, problem: Problem) -> None:
+        await self._dispatcher.pause()
+        try:
+            with self._store.transaction() as tx:
+                _end_started_runs(tx, problem)
+        finally:
+            await self._carriers.close_all()
+        ended = self._store.db.all(RUNS, runs.IS_STARTED)
+        await asyncio.gather(*(asyncio.shield(self._settler.settle(run.id)) for run in ended))
+
+
+def _end_started_runs(tx: Transaction, problem: Problem) -> None:
+    for run in tx.all(RUNS, runs.IS_STARTED):
+        unsent = tx.get(DELIVERIES, run.delivery).state == "claimed"
+        if unsent and not attempt_of(tx, run).ending:
+            return_to_queue(tx, run)
+        else:
+            end_turn(tx, run, "cut", problem)

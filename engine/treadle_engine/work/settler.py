@@ -1,0 +1,73 @@
+"""Takes the evidence of a turn that has ended, and writes the run's receipt."""
+
+import asyncio
+import logging
+
+from treadle_engine.contracts.evidence import Skipped, Usage
+from treadle_engine.contracts.host import Host, Snapshot
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import RUNS, SESSIONS, THREADS, RunRow
+from treadle_engine.threads.records import RunEnded
+from treadle_engine.work.agents import Agents
+from treadle_engine.work.ending import attempt_of, write_receipt
+from treadle_engine.work.evidence import with_changes
+from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.reconciliation import found_in_history
+from treadle_engine.work.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+
+class Settler:
+    def __init__(self, store: Store, host: Host, agents: Agents, tasks: Tasks) -> None:
+        self._store = store
+        self._db = store.db
+        self._host = host
+        self._agents = agents
+        self._tasks = tasks
+        self._settling: dict[str, asyncio.Task[None]] = {}
+
+    def settle(self, run: str) -> asyncio.Task[None]:
+        """Safe to ask for twice."""
+        if run not in self._settling:
+            self._settling[run] = self._tasks.spawn(self._settle(run))
+            self._settling[run].add_done_callback(lambda _: self._settling.pop(run))
+        return self._settling[run]
+
+    async def _settle(self, run_id: str) -> None:
+        run = self._db.get(RUNS, run_id)
+        if run.receipt_record is not None:
+            return
+        receipt = await self._receipt(run)
+        with self._store.transaction() as tx:
+            write_receipt(tx, run, receipt)
+        if receipt.status == "uncertain":
+            self._tasks.spawn(self._look_in_history(run))
+
+    async def _receipt(self, run: RunRow) -> RunEnded:
+        attempt, thread = attempt_of(self._db, run), self._db.get(THREADS, run.thread)
+        assert attempt.ending, "a run is settled only after its turn has ended"
+        receipt = RunEnded.model_validate_json(attempt.ending)
+        if attempt.snapshot is None:
+            return receipt
+        if thread.usage:
+            receipt = receipt.model_copy(update={"usage": Usage.model_validate_json(thread.usage)})
+        before = Snapshot.model_validate_json(attempt.snapshot)
+        workspace = workspace_of(self._db, thread)
+        try:
+            return await with_changes(self._host, self._db, run, workspace, before, receipt)
+        except Exception as error:
+            # Without its receipt the thread would be stuck, which is worse than no evidence.
+            log.exception("The changes of run %s could not be read", run.id)
+            return receipt.model_copy(update={"skipped": [Skipped(path=".", reason=str(error))]})
+
+    async def _look_in_history(self, run: RunRow) -> None:
+        thread = self._db.get(THREADS, run.thread)
+        session = self._db.get(SESSIONS, thread.id).session
+        agent = await self._agents.find(thread.agent)
+        if not (session and agent and agent.probe and "history" in agent.probe.abilities):
+            return
+        workspace = workspace_of(self._db, thread)
+        if await self._host.find_message(agent.launch, workspace, session, run.delivery):
+            with self._store.transaction() as tx:
+                found_in_history(tx, run.id)

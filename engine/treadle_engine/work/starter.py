@@ -1,0 +1,200 @@
+"""One run's way from the head of its queue to the agent, with no step back after the intent."""
+
+import json
+from dataclasses import dataclass
+
+from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host import Host, OpenSession, Prompt, Snapshot
+from treadle_engine.contracts.preflight import Preflight
+from treadle_engine.delivery import deliveries, queue
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, SESSIONS, THREADS, ThreadRow
+from treadle_engine.store.transaction import Reader, Transaction, new_id
+from treadle_engine.threads import attempts, runs
+from treadle_engine.threads.attempts import Fence
+from treadle_engine.threads.records import RunStarted
+from treadle_engine.work import findings
+from treadle_engine.work.agents import mark_signed_out
+from treadle_engine.work.carriers import Carrier, Carriers
+from treadle_engine.work.ending import end_turn, return_to_queue
+from treadle_engine.work.instructions import PROJECT_INSTRUCTIONS, digests_of
+from treadle_engine.work.known_agent import KnownAgent
+from treadle_engine.work.preflight import Preflights
+from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.settings import read_settings
+from treadle_engine.work.settler import Settler
+
+# Found only by opening the session, and so remembered for preflight to show.
+_OBSTACLES = {
+    Code.CONTEXT_LOST,
+    Code.OPEN_ELSEWHERE,
+    Code.MODEL_UNSUPPORTED,
+    Code.AUTHORITY_UNSUPPORTED,
+}
+_BLOCKERS = {*_OBSTACLES, Code.SIGN_IN_REQUIRED, Code.WORKSPACE_MISSING}
+
+
+def free_places(db: Reader) -> int:
+    """How many more runs the cap lets work. A run that waits for the user does not count."""
+    working = db.count(RUNS, runs.IS_STARTED, RUNS.c.status != "waiting")
+    return read_settings(db).working_runs - working
+
+
+@dataclass(frozen=True)
+class _Claim:
+    run: str
+    delivery: str
+    terms: OpenSession
+    fence: Fence
+    warm: Carrier | None
+
+
+class Starter:
+    def __init__(
+        self, store: Store, host: Host, preflights: Preflights, carriers: Carriers, settler: Settler
+    ) -> None:
+        self._store = store
+        self._db = store.db
+        self._host = host
+        self._preflights = preflights
+        self._carriers = carriers
+        self._settler = settler
+
+    async def start_next(self, thread_id: str, *, recheck: bool) -> None:
+        thread = self._db.get(THREADS, thread_id)
+        preflight, agent = await self._preflights.check(thread, recheck=recheck)
+        with self._store.transaction() as tx:
+            claim = self._claim(tx, thread, preflight, agent)
+        if claim is None:
+            return
+        snapshot = await self._host.snapshot(claim.terms.workspace)
+        try:
+            carrier = await self._carrier(thread_id, claim)
+        except TreadleError as error:
+            self._refused(thread, claim.run, error)
+            return
+        carrier.can_steer = agent.probe is not None and "steer" in agent.probe.abilities
+        with self._store.transaction() as tx:
+            prompt = self._commit_intent(tx, claim, carrier, snapshot, preflight)
+        try:
+            await self._host.prompt(carrier.id, prompt)
+        except TreadleError as error:
+            self.give_up(thread_id, Problem(code=Code.AGENT_EXITED, message=error.message))
+
+    def give_up(self, thread: str, problem: Problem) -> None:
+        """Fail the run that was being started. If there is none yet, block the next one."""
+        with self._store.transaction() as tx:
+            if run := runs.started_run(tx, thread):
+                end_turn(tx, run, "failed", problem)
+                tx.after_commit(lambda: self._settler.settle(run.id))
+            elif head := queue.head_of(tx, thread):
+                queue.set_hold(tx, head, "blocker", [findings.could_not_start(problem)])
+
+    def _claim(
+        self, tx: Transaction, checked: ThreadRow, preflight: Preflight, agent: KnownAgent
+    ) -> _Claim | None:
+        thread, head = tx.get(THREADS, checked.id), queue.head_of(tx, checked.id)
+        still_true = _settings(thread) == _settings(checked)
+        if head is None or not still_true or workspace_of(tx, thread) != preflight.workspace.path:
+            return None
+        if not preflight.ready:
+            queue.set_hold(tx, head, "blocker", preflight.blockers)
+            return None
+        if free_places(tx) <= 0:
+            queue.set_hold(tx, head, "cap")
+            return None
+        run = tx.get(RUNS, head.run)
+        deliveries.claim(tx, [head.id])
+        started = RunStarted(
+            number=runs.next_number(tx, run),
+            agent=agent.title,
+            runs_commands=agent.profile.runs_commands,
+            authority=thread.authority,
+            model=preflight.model,
+            instruction_digests=digests_of(preflight.instructions),
+        )
+        runs.start(tx, run, started)
+        terms = OpenSession(
+            carrier=new_id(),
+            launch=agent.launch,
+            workspace=preflight.workspace.path,
+            authority=thread.authority,
+            model=thread.model,
+            options=json.loads(thread.options),
+            resume=tx.get(SESSIONS, thread.id).session,
+        )
+        warm = self._carriers.of_thread(thread.id)
+        if warm is None or not warm.serves(terms):
+            return _Claim(
+                run.id, head.id, terms, attempts.start_attempt(tx, run, terms.carrier), None
+            )
+        fence = attempts.start_attempt(tx, run, warm.id, warm.fence.checkpoint)
+        tx.after_commit(lambda: warm.carry(fence))
+        return _Claim(run.id, head.id, warm.terms, fence, warm)
+
+    async def _carrier(self, thread: str, claim: _Claim) -> Carrier:
+        carrier = claim.warm or await self._open(thread, claim)
+        if carrier.exit_message:
+            raise TreadleError(Code.AGENT_EXITED, carrier.exit_message)
+        return carrier
+
+    async def _open(self, thread: str, claim: _Claim) -> Carrier:
+        try:
+            return await self._carriers.open(thread, claim.terms, claim.fence)
+        except TreadleError as error:
+            if error.code != Code.CONTEXT_LOST or self._db.get(SESSIONS, thread).had_turn:
+                raise
+        # A session that never had a turn holds nothing to lose.
+        afresh = claim.terms.model_copy(update={"resume": None})
+        return await self._carriers.open(thread, afresh, claim.fence)
+
+    def _refused(self, thread: ThreadRow, run: str, error: TreadleError) -> None:
+        problem = Problem(code=error.code, message=error.message)
+        if error.code not in _BLOCKERS:
+            self.give_up(thread.id, problem)
+            return
+        # The next dispatch meets the blocker in preflight, and holds the run with it.
+        with self._store.transaction() as tx:
+            return_to_queue(tx, tx.get(RUNS, run))
+            if error.code == Code.SIGN_IN_REQUIRED:
+                mark_signed_out(tx, thread.agent)
+            elif error.code in _OBSTACLES and _settings(tx.get(THREADS, thread.id)) == _settings(
+                thread
+            ):
+                tx.update(SESSIONS, thread.id, obstacle=problem.model_dump_json())
+
+    def _commit_intent(
+        self,
+        tx: Transaction,
+        claim: _Claim,
+        carrier: Carrier,
+        snapshot: Snapshot,
+        preflight: Preflight,
+    ) -> Prompt:
+        deliveries.commit_intent(tx, claim.delivery)
+        runs.move(tx, tx.get(RUNS, claim.run), "running")
+        tx.update(ATTEMPTS, claim.fence.attempt, snapshot=snapshot.model_dump_json())
+        tx.update(SESSIONS, carrier.thread, session=carrier.session)
+        carrier.last_heard = tx.awake
+        text = deliveries.text_of(tx, tx.get(DELIVERIES, claim.delivery))
+        return Prompt(message=claim.delivery, text=text, beside=_beside(tx, preflight))
+
+
+def _settings(thread: ThreadRow) -> tuple[str | None, ...]:
+    return thread.agent, thread.model, thread.authority, thread.options
+
+
+def _beside(db: Reader, preflight: Preflight) -> list[str]:
+    """What the agent's session has not been told yet."""
+    if preflight.agent.runs_commands:
+        return []
+    session, blocks = db.get(SESSIONS, preflight.thread), []
+    digest = digests_of(preflight.instructions).get(PROJECT_INSTRUCTIONS)
+    if digest != session.instructions_digest:
+        own = [source.text for source in preflight.instructions if source.path is None]
+        text = "".join(own) or "(There are none any more.)"
+        blocks.append(f"The user's standing instructions for this project:\n\n{text}")
+    if session.recap:
+        blocks.append(f"A recap of this thread's earlier session:\n\n{session.recap}")
+    return blocks

@@ -1,0 +1,101 @@
+"""Creating a thread, and changing its settings and its session."""
+
+import json
+from typing import Any
+
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.threads import NewThread, UpdateThread
+from treadle_engine.delivery import queue
+from treadle_engine.store.tables import SESSIONS, THREADS, ThreadRow
+from treadle_engine.store.transaction import Reader, Transaction, new_id
+from treadle_engine.threads import journal, runs
+from treadle_engine.threads.records import SessionLeft, ThreadChanged
+from treadle_engine.work.projects import find_project, first_source
+
+_SESSION_SETTINGS = {"agent", "model", "authority", "options"}
+
+
+def find_thread(db: Reader, reference: str) -> ThreadRow:
+    return db.resolve(THREADS, reference, "thread")
+
+
+def require_revision(thread: ThreadRow, expected: int | None) -> None:
+    if expected is not None and expected != thread.revision:
+        message = f"The thread is at revision {thread.revision}, not {expected}. Read it again."
+        raise TreadleError(Code.STALE, message)
+
+
+def can_change_agent(db: Reader, thread: ThreadRow) -> bool:
+    return not db.get(SESSIONS, thread.id).had_turn and not runs.started_run(db, thread.id)
+
+
+def create_thread(tx: Transaction, request: NewThread, agent: str, actor: Actor) -> str:
+    project = find_project(tx, request.project)
+    parent = find_thread(tx, request.parent) if request.parent else None
+    if parent and parent.project != project.id:
+        raise TreadleError(Code.INVALID, "A thread's parent must be in the same project.")
+    thread = new_id()
+    settings = {
+        "project": project.id,
+        "environment": first_source(tx, project.id).id,
+        "parent": parent.id if parent else None,
+        "title": request.title,
+        "agent": agent,
+        "model": request.model,
+        "authority": request.authority,
+    }
+    tx.insert(
+        THREADS, id=thread, created_by=actor.id, created_at=tx.now, updated_at=tx.now, **settings
+    )
+    tx.insert(SESSIONS, id=thread)
+    journal.append(tx, thread, ThreadChanged(settings=settings), actor=actor.id)
+    tx.publish("thread", thread)
+    return thread
+
+
+def update_thread(tx: Transaction, thread: ThreadRow, request: UpdateThread, actor: Actor) -> None:
+    require_revision(thread, request.expected_revision)
+    wanted: dict[str, Any] = request.model_dump(
+        include={"title", "pinned", "agent", "authority"}, exclude_none=True
+    )
+    options = json.loads(thread.options)
+    if request.agent not in (None, thread.agent):
+        if not can_change_agent(tx, thread):
+            message = "A thread keeps the agent that it has worked with. Start a new thread."
+            raise TreadleError(Code.CONFLICT, message)
+        _forget_session(tx, thread.id)
+        wanted["model"], options = None, {}
+    if request.model is not None:
+        wanted["model"] = request.model or None
+    wanted["options"] = json.dumps(options | (request.options or {}), sort_keys=True)
+    changes = {name: value for name, value in wanted.items() if value != getattr(thread, name)}
+    if changes:
+        journal.append(tx, thread.id, ThreadChanged(settings=changes), actor=actor.id)
+        tx.update(THREADS, thread.id, **changes)
+        tx.publish("thread", thread.id)
+    if changes.keys() & _SESSION_SETTINGS:
+        tx.update(THREADS, thread.id, revision=thread.revision + 1)
+        try_again(tx, thread.id)
+
+
+def try_again(tx: Transaction, thread: str) -> None:
+    """Forget what stopped the agent's session from opening. The next dispatch will tell."""
+    tx.update(SESSIONS, thread, obstacle=None)
+    queue.lift_holds(tx, thread, "blocker")
+    tx.publish("thread", thread)
+
+
+def leave_session(tx: Transaction, thread: str, recap: str, actor: Actor) -> None:
+    if runs.started_run(tx, thread):
+        raise TreadleError(Code.CONFLICT, "The thread is at work. Stop it, or let it finish first.")
+    _forget_session(tx, thread)
+    tx.update(SESSIONS, thread, recap=recap)
+    journal.append(tx, thread, SessionLeft(recap=recap), actor=actor.id)
+    try_again(tx, thread)
+
+
+def _forget_session(tx: Transaction, thread: str) -> None:
+    tx.delete(SESSIONS, SESSIONS.c.id == thread)
+    tx.insert(SESSIONS, id=thread)
+    tx.update(THREADS, thread, usage=None)

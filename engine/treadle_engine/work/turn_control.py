@@ -1,0 +1,95 @@
+"""What the user can do to a live turn: stop it, restart it, or steer it."""
+
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host import Host, Prompt
+from treadle_engine.delivery import deliveries, queue
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, RunRow
+from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.threads import actions, runs
+from treadle_engine.work.admission import note_user_message
+from treadle_engine.work.carriers import Carrier, Carriers
+from treadle_engine.work.dispatcher import Dispatcher
+from treadle_engine.work.ending import attempt_of, end_turn, end_unstarted, turn_is_live
+from treadle_engine.work.settler import Settler
+from treadle_engine.work.tasks import Tasks
+
+
+class TurnControl:
+    def __init__(
+        self,
+        store: Store,
+        host: Host,
+        carriers: Carriers,
+        dispatcher: Dispatcher,
+        settler: Settler,
+        tasks: Tasks,
+    ) -> None:
+        self._store = store
+        self._host = host
+        self._carriers = carriers
+        self._dispatcher = dispatcher
+        self._settler = settler
+        self._tasks = tasks
+
+    def stop(self, tx: Transaction, thread: str, actor: Actor, *, kill: bool = False) -> None:
+        """The stop is committed before the agent hears of it, so it survives a crash."""
+        run = runs.started_run(tx, thread)
+        if run is None and (head := queue.head_of(tx, thread)):
+            # Stop just after Send must end that run, whether or not the dispatcher has met it.
+            end_unstarted(tx, tx.get(RUNS, head.run), "cancelled")
+        queue.hold_for_user(tx, thread)
+        if run is None or run.status == "stopping" or attempt_of(tx, run).ending:
+            return
+        runs.move(tx, run, "stopping", actor.id)
+        why = "It lapsed because the run was stopped."
+        actions.lapse_actions(tx, why, ACTIONS.c.attempt == run.attempt)
+        carrier = self._carriers.of_thread(thread)
+        if run.status == "starting":
+            end_turn(tx, tx.get(RUNS, run.id), "cancelled")
+            tx.after_commit(lambda: self._dispatcher.abort(thread))
+            tx.after_commit(lambda: self._settler.settle(run.id))
+        elif carrier and kill:
+            tx.after_commit(lambda: self._tasks.spawn(self._carriers.close(carrier)))
+        elif carrier:
+            tx.after_commit(lambda: self._tasks.spawn(self._host.stop_turn(carrier.id)))
+
+    def can_steer(self, db: Reader, thread: str) -> bool:
+        live = self._live_turn(db, thread)
+        return live is not None and live[1].can_steer
+
+    def steer(self, tx: Transaction, thread: str, text: str, actor: Actor) -> str:
+        """Returns the live run."""
+        live = self._live_turn(tx, thread)
+        if live is None:
+            message = "No turn is at work, so there is nothing to steer. Send it as a new message."
+            raise TreadleError(Code.CONFLICT, message)
+        run, carrier = live
+        if not carrier.can_steer:
+            message = "This agent cannot be steered. Queue the message, or stop the run first."
+            raise TreadleError(Code.UNSUPPORTED, message)
+        delivery = deliveries.commit_message(
+            tx, thread, text, kind="steer", sender=actor.id, run=run.id
+        )
+        # A steer is for this very turn and never waits, so its intent is committed with it.
+        deliveries.claim(tx, [delivery.id])
+        deliveries.commit_intent(tx, delivery.id)
+        note_user_message(tx, thread, text)
+        prompt = Prompt(message=delivery.id, text=text)
+        tx.after_commit(lambda: self._tasks.spawn(self._send_steer(carrier, prompt)))
+        return run.id
+
+    async def _send_steer(self, carrier: Carrier, prompt: Prompt) -> None:
+        try:
+            await self._host.steer(carrier.id, prompt)
+        except TreadleError:
+            with self._store.transaction() as tx:
+                if tx.get(DELIVERIES, prompt.message).state == "dispatching":
+                    deliveries.move(tx, prompt.message, "failed")
+
+    def _live_turn(self, db: Reader, thread: str) -> tuple[RunRow, Carrier] | None:
+        run, carrier = runs.started_run(db, thread), self._carriers.of_thread(thread)
+        if run and carrier and run.status != "stopping" and turn_is_live(db, run):
+            return run, carrier
+        return None

@@ -1,0 +1,126 @@
+"""All that depends on time: claims, silence, idle agents, blockers and keeping the machine awake.
+
+It counts awake time, so a sleep alone makes nothing expire. With nothing to watch it has no timer.
+"""
+
+import asyncio
+import logging
+from collections.abc import Collection
+from contextlib import suppress
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host import Host
+from treadle_engine.delivery import deliveries, queue
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import RUNS, RunRow
+from treadle_engine.store.transaction import Subject
+from treadle_engine.threads import runs
+from treadle_engine.work.carriers import Carriers
+from treadle_engine.work.dispatcher import Dispatcher
+from treadle_engine.work.ending import end_turn
+from treadle_engine.work.settler import Settler
+from treadle_engine.work.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 5
+# Looking at a blocker again may start an agent, so the pauses grow.
+_LONGEST_RECHECK_PAUSE = 120
+_EXPIRED = Problem(
+    code=Code.CLAIM_EXPIRED, message="Time ran out before the agent showed that it had the message."
+)
+
+
+class Watchdog:
+    def __init__(
+        self,
+        store: Store,
+        host: Host,
+        carriers: Carriers,
+        dispatcher: Dispatcher,
+        settler: Settler,
+        tasks: Tasks,
+    ) -> None:
+        self._store = store
+        self._host = host
+        self._carriers = carriers
+        self._dispatcher = dispatcher
+        self._settler = settler
+        self._tasks = tasks
+        self._woken = asyncio.Event()
+        self._recheck_pause = _SWEEP_SECONDS
+        self._next_recheck = 0.0
+        store.on_commit.append(self._committed)
+
+    async def run(self) -> None:
+        next_sweep, awake_wanted = 0.0, False
+        while True:
+            self._woken.clear()
+            if self._store.clock.awake() >= next_sweep:
+                next_sweep = self._store.clock.awake() + _SWEEP_SECONDS
+                self.sweep()
+            at_work = self._store.db.count(RUNS, runs.IS_STARTED) > 0
+            if at_work != awake_wanted:
+                awake_wanted = at_work
+                await self._host.keep_awake(at_work)
+            watching = at_work or self._carriers.serving() or self._any_blocked()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SWEEP_SECONDS if watching else None):
+                    await self._woken.wait()
+
+    def sweep(self) -> None:
+        started = self._store.db.all(RUNS, runs.IS_STARTED)
+        try:
+            if started:
+                self._sweep_runs(started)
+        except TreadleError as error:
+            log.warning("The sweep could not write: %s", error.message)
+        self._stop_idle_agents({run.thread for run in started})
+        self._recheck_blockers()
+
+    def _committed(self, subjects: Collection[Subject]) -> None:
+        if any(topic == "thread" for topic, _ in subjects):
+            self._woken.set()
+
+    def _sweep_runs(self, started: list[RunRow]) -> None:
+        with self._store.transaction() as tx:
+            # Renewing comes first, so that only a claim which nobody works on can run out.
+            worked_on = [row.id for row in deliveries.under_claim(tx) if self._works_on(row.thread)]
+            deliveries.renew(tx, worked_on)
+            expired = {delivery.id for delivery in deliveries.expire_claims(tx)}
+            abandoned = [run for run in started if run.delivery in expired]
+            for run in abandoned:
+                end_turn(tx, run, "cut", _EXPIRED)
+            for run in started:
+                if run.status == "running" and self._carriers.quiet_seconds(run.thread):
+                    tx.publish("thread", run.thread)
+        for run in abandoned:
+            self._settler.settle(run.id)
+
+    def _works_on(self, thread: str) -> bool:
+        return self._dispatcher.is_starting(thread) or self._carriers.of_thread(thread) is not None
+
+    def _stop_idle_agents(self, at_work: set[str]) -> None:
+        now = self._store.clock.awake()
+        idle = [carrier for carrier in self._carriers.serving() if carrier.thread not in at_work]
+        idle.sort(key=lambda carrier: carrier.last_heard, reverse=True)
+        for rank, carrier in enumerate(idle):
+            carrier.idle_since = carrier.idle_since or now
+            if rank >= limits.IDLE_AGENTS or now - carrier.idle_since >= limits.AGENT_IDLE_SECONDS:
+                self._carriers.retire(carrier)
+                self._tasks.spawn(self._carriers.close(carrier))
+
+    def _any_blocked(self) -> bool:
+        return any(head.hold == "blocker" for head in queue.heads(self._store.db))
+
+    def _recheck_blockers(self) -> None:
+        now = self._store.clock.awake()
+        if self._any_blocked():
+            if now >= self._next_recheck:
+                self._next_recheck = now + self._recheck_pause
+                self._recheck_pause = min(2 * self._recheck_pause, _LONGEST_RECHECK_PAUSE)
+                self._dispatcher.retry_blocked(recheck=True)
+        elif not self._dispatcher.is_starting():
+            self._recheck_pause, self._next_recheck = _SWEEP_SECONDS, 0.0

@@ -1,0 +1,71 @@
+"""The parts of this room, put together."""
+
+import asyncio
+
+from treadle_engine.contracts.host import Host
+from treadle_engine.contracts.runs import Run
+from treadle_engine.contracts.threads import Thread
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import THREADS, ThreadRow
+from treadle_engine.work import views
+from treadle_engine.work.agents import Agents
+from treadle_engine.work.approvals import Approvals
+from treadle_engine.work.carriers import Carriers
+from treadle_engine.work.dispatcher import Dispatcher
+from treadle_engine.work.observer import Observer
+from treadle_engine.work.preflight import Preflights
+from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.recovery import Recovery
+from treadle_engine.work.settler import Settler
+from treadle_engine.work.starter import Starter
+from treadle_engine.work.tasks import Tasks
+from treadle_engine.work.turn_control import TurnControl
+from treadle_engine.work.watchdog import Watchdog
+
+
+class Workshop:
+    def __init__(self, store: Store, host: Host) -> None:
+        self.store = store
+        self.host = host
+        self.url: str | None = None
+        self.shutdown_requested = asyncio.Event()
+        self.tasks = tasks = Tasks()
+        self.agents = Agents(store, host, tasks)
+        self.preflights = Preflights(store, host, self.agents)
+        self.carriers = carriers = Carriers(host, store.clock)
+        self.approvals = Approvals(host, carriers, store.clock, tasks)
+        settler = Settler(store, host, self.agents, tasks)
+        starter = Starter(store, host, self.preflights, carriers, settler)
+        self.dispatcher = dispatcher = Dispatcher(store, starter, tasks)
+        self.observer = Observer(store, host, carriers, self.approvals, settler, tasks)
+        self.turns = TurnControl(store, host, carriers, dispatcher, settler, tasks)
+        self.watchdog = Watchdog(store, host, carriers, dispatcher, settler, tasks)
+        self._recovery = Recovery(store, carriers, dispatcher, settler, tasks)
+
+    async def start(self) -> None:
+        await self.host.start()
+        await self._recovery.at_start()
+        for worker in (self.observer, self.dispatcher, self.watchdog):
+            self.tasks.spawn(worker.run())
+
+    async def stop(self) -> None:
+        try:
+            await self._recovery.at_shutdown()
+        finally:
+            await self.tasks.close()
+            await self.host.close()
+
+    def run_view(self, run: str) -> Run:
+        return views.describe_run(self.store.db, self.carriers, run)
+
+    def thread_view(self, thread: str, missing: set[str]) -> Thread:
+        db = self.store.db
+        return views.describe_threads(db, [db.get(THREADS, thread)], missing)[0]
+
+    async def missing_workspaces(self, *threads: ThreadRow) -> set[str]:
+        one_each = {thread.environment: thread for thread in threads}.values()
+        return await self.missing_folders([workspace_of(self.store.db, each) for each in one_each])
+
+    async def missing_folders(self, paths: list[str]) -> set[str]:
+        exist = await self.host.folders_exist(paths)
+        return {path for path, exists in zip(paths, exist, strict=True) if not exists}
