@@ -23,6 +23,8 @@ class BaseItem(Model):
     text: str = ""
     text_length: int = 0
     """Characters in the whole text, which exceeds `text` when the reader asked for a cut."""
+    text_end: str = ""
+    """The end of what was cut off, when the reader asked for it with `max_end`."""
 
 
 class MessageItem(BaseItem):
@@ -123,6 +125,8 @@ class ReadThread(PageRequest):
     """Whether messages that still wait in the queue are included."""
     max_text: int | None = Field(default=None, ge=0, lt=2**31)
     """Cut each item's text to this many characters."""
+    max_end: int = Field(default=0, ge=0, lt=2**31)
+    """Of a text that is cut, give up to this many of its last characters too."""
 
 
 class NarrativePage(Model):
@@ -139,6 +143,7 @@ class ReadChanges(Request):
     thread: Ref
     since: int = Field(ge=0, lt=2**63)
     max_text: int | None = Field(default=None, ge=0, lt=2**31)
+    max_end: int = Field(default=0, ge=0, lt=2**31)
 
 
 class NarrativeChanges(Model):

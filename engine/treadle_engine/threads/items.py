@@ -18,12 +18,12 @@ _CHUNK_CHARS = 8 * 1024
 _LAST_POSITION = sql.select(sql.func.max(ITEMS.c.position)).where(
     ITEMS.c.thread == sql.bindparam("thread"), ITEMS.c.position < QUEUE_POSITION
 )
-_FIRST_CHUNKS = (
+_CHUNKS_BETWEEN = (
     sql.select(CHUNKS.c.text)
     .where(
         CHUNKS.c.thread == sql.bindparam("thread"),
         CHUNKS.c.item == sql.bindparam("item"),
-        CHUNKS.c.number <= sql.bindparam("last"),
+        CHUNKS.c.number.between(sql.bindparam("first"), sql.bindparam("last")),
     )
     .order_by(CHUNKS.c.number)
 )
@@ -31,11 +31,16 @@ _FIRST_CHUNKS = (
 
 def read_text(db: Reader, item: ItemRow, max_text: int | None = None) -> str:
     length = item.text_length if max_text is None else min(max_text, item.text_length)
-    if not length:
+    return read_slice(db, item, 0, length)
+
+
+def read_slice(db: Reader, item: ItemRow, start: int, end: int) -> str:
+    if start >= end:
         return ""
-    last = (length - 1) // _CHUNK_CHARS
-    chunks = db.query(_FIRST_CHUNKS, thread=item.thread, item=item.id, last=last)
-    return "".join(text for (text,) in chunks)[:length]
+    first, last = start // _CHUNK_CHARS, (end - 1) // _CHUNK_CHARS
+    chunks = db.query(_CHUNKS_BETWEEN, thread=item.thread, item=item.id, first=first, last=last)
+    skipped = first * _CHUNK_CHARS
+    return "".join(text for (text,) in chunks)[start - skipped : end - skipped]
 
 
 def read_fields(item: ItemRow) -> dict[str, Any]:

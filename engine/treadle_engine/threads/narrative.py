@@ -12,7 +12,7 @@ from treadle_engine.store.paging import parse_cursor
 from treadle_engine.store.tables import ITEMS, ItemRow, ThreadRow
 from treadle_engine.store.transaction import Condition, Reader
 from treadle_engine.threads.folding import evidence_id
-from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_text
+from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_slice, read_text
 
 _POSITION = ITEMS.c.position
 
@@ -22,9 +22,11 @@ def _item_adapter() -> TypeAdapter[Item]:
     return TypeAdapter(Item)
 
 
-def to_item(db: Reader, row: ItemRow, max_text: int | None = None) -> Item:
+def to_item(db: Reader, row: ItemRow, max_text: int | None = None, max_end: int = 0) -> Item:
     text = read_text(db, row, max_text)
-    return _item_adapter().validate_python(row._asdict() | read_fields(row) | {"text": text})
+    end = read_slice(db, row, max(len(text), row.text_length - max_end), row.text_length)
+    texts = {"text": text, "text_end": end}
+    return _item_adapter().validate_python(row._asdict() | read_fields(row) | texts)
 
 
 def read_item(db: Reader, thread: str, item_id: str) -> Item:
@@ -49,7 +51,7 @@ def read_page(db: Reader, thread: ThreadRow, request: ReadThread) -> NarrativePa
     has_older = bool(rows and db.first(ITEMS, rows[0].position > _POSITION, *shown))
     has_newer = bool(rows and db.first(ITEMS, rows[-1].position < _POSITION, *shown))
     return NarrativePage(
-        items=[to_item(db, row, request.max_text) for row in rows],
+        items=[to_item(db, row, request.max_text, request.max_end) for row in rows],
         next_cursor=str(rows[0].position) if has_older else None,
         has_newer=has_newer,
         version=thread.narrative_cursor,
@@ -57,7 +59,7 @@ def read_page(db: Reader, thread: ThreadRow, request: ReadThread) -> NarrativePa
 
 
 def read_changes(
-    db: Reader, thread: ThreadRow, since: int, max_text: int | None
+    db: Reader, thread: ThreadRow, since: int, max_text: int | None, max_end: int = 0
 ) -> NarrativeChanges:
     changed = [ITEMS.c.thread == thread.id, ITEMS.c.version > since]
     rows = db.all(ITEMS, *changed, order=ITEMS.c.version, limit=limits.PAGE_ITEMS)
@@ -68,7 +70,9 @@ def read_changes(
         rows = db.all(ITEMS, *changed, ITEMS.c.version <= version)
     rows.sort(key=lambda row: row.position)
     return NarrativeChanges(
-        items=[to_item(db, row, max_text) for row in rows if row.position < QUEUE_POSITION],
+        items=[
+            to_item(db, row, max_text, max_end) for row in rows if row.position < QUEUE_POSITION
+        ],
         version=version,
         more=version < thread.narrative_cursor,
     )

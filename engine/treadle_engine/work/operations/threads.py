@@ -152,7 +152,7 @@ async def read(call: Call, request: ReadThread) -> NarrativePage:
 @handles(ops.THREAD_CHANGES)
 async def changes(call: Call, request: ReadChanges) -> NarrativeChanges:
     thread = find_thread(call.db, request.thread)
-    return narrative.read_changes(call.db, thread, request.since, request.max_text)
+    return narrative.read_changes(call.db, thread, request.since, request.max_text, request.max_end)
 
 
 @handles(ops.THREAD_ITEM)
