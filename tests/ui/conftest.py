@@ -10,10 +10,15 @@ import qasync
 from PySide6.QtCore import QCoreApplication, QEvent
 
 import treadle_engine
+from tests.support import fake_agent
 from tests.support.waiting import TIMEOUT
+from tests.ui.driver import Driver
+from treadle.ui.frame import Frame
 from treadle.ui.link import EngineLink
 from treadle.ui.theme import theme
+from treadle.ui.workbench import Workbench
 from treadle_engine.client.data_folder import default_home
+from treadle_engine.contracts import operations
 
 
 @pytest.fixture(scope="session")
@@ -101,6 +106,50 @@ def call(engine, finish):
         return finish(engine.call(operation, request or operation.request(**fields)))
 
     return call
+
+
+@pytest.fixture
+def window(qtbot, link, finish, until):
+    """A driver for the whole window. A failure that the test does not take fails it."""
+    frame = Frame()
+    link.failed.connect(frame.banner.say)
+    bench = Workbench(link, frame)
+    finish(bench.load())
+    frame.show_content(bench)
+    frame.resize(1440, 900)
+    frame.come_forward()
+    until(frame.isActiveWindow)
+    yield Driver(qtbot, until, frame, bench)
+    frame.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert link.failures == []
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    folder = tmp_path / "ledger-api"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def ledger_project(call, ledger):
+    return call(operations.PROJECT_ADD, path=str(ledger))
+
+
+@pytest.fixture
+def shell_thread(call, ledger_project):
+    return call(operations.THREAD_NEW, project=ledger_project.id, agent="shell", authority="full")
+
+
+@pytest.fixture
+def faulty_thread(call, ledger_project, tmp_path):
+    """A thread of the fake agent, whose files `signed-out`, `sessions` and `profile` it obeys."""
+    (tmp_path / "profile").write_text('{"models": ["small", "large"], "steer": true}')
+    files = {"FAKE_SIGNED_OUT": "signed-out", "FAKE_STATE": "sessions", "FAKE_PROFILE": "profile"}
+    env = {name: str(tmp_path / file) for name, file in (files | {"FAKE_LOG": "prompts"}).items()}
+    call(operations.AGENT_ADD, name="faulty", protocol="acp", command=fake_agent.COMMAND, env=env)
+    return call(operations.THREAD_NEW, project=ledger_project.id, agent="faulty")
 
 
 @pytest.fixture

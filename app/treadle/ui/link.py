@@ -4,16 +4,20 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import ValidationError
 from PySide6.QtCore import QObject, Signal
 
-from treadle_engine.contracts import operations
+from treadle_engine.contracts import limits, operations
+from treadle_engine.contracts.base import ItemT, Page, PageRequest
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operation import Connection, Operation, ReplyT, RequestT
 from treadle_engine.contracts.system import ReadFeed
 
 log = logging.getLogger(__name__)
+
+PageRequestT = TypeVar("PageRequestT", bound=PageRequest)
 
 
 class EngineLink(QObject):
@@ -52,6 +56,19 @@ class EngineLink(QObject):
     async def call(self, operation: Operation[RequestT, ReplyT], request: RequestT) -> ReplyT:
         return await self._connection.call(operation, request)
 
+    async def read_all(
+        self, operation: Operation[PageRequestT, Page[ItemT]], request: PageRequestT
+    ) -> list[ItemT]:
+        """The items of every page of a list."""
+        items: list[ItemT] = []
+        cursor = None
+        while True:
+            paging = {"limit": limits.PAGE_ITEMS, "cursor": cursor}
+            page = await self.call(operation, request.model_copy(update=paging))
+            items += page.items
+            if (cursor := page.next_cursor) is None:
+                return items
+
     def spawn(self, coroutine: Coroutine[Any, Any, Any], owner: QObject) -> asyncio.Task[Any]:
         """Run a task for no longer than its owner lives. Its failure becomes `failed`."""
         key = id(owner)
@@ -84,7 +101,7 @@ class Refresher:
     """Runs a read one at a time, and once more if it was asked for meanwhile."""
 
     def __init__(
-        self, link: EngineLink, owner: QObject, refresh: Callable[[], Awaitable[None]]
+        self, link: EngineLink, owner: QObject, refresh: Callable[[], Awaitable[object]]
     ) -> None:
         self._link = link
         self._owner = owner
@@ -120,6 +137,10 @@ def explain(error: BaseException) -> str:
     """A sentence for the user. What nobody foresaw is also logged, with its traceback."""
     if isinstance(error, TreadleError):
         return error.message
+    if isinstance(error, ValidationError):
+        mistake = error.errors()[0]
+        reason = mistake["msg"].replace("String should", "It should")
+        return f"That {' '.join(map(str, mistake['loc'][:1]))} cannot be used. {reason}."
     log.error("Unexpected failure in the window", exc_info=error)
     return f"Treadle could not finish that because of a fault of its own: {error}"
 

@@ -1,0 +1,1 @@
+"""Writing, queueing and sending messages."""

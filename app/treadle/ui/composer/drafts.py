@@ -1,0 +1,157 @@
+"""Unsent text: saved as it is typed, and sent at most once."""
+
+import asyncio
+import uuid
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from treadle.ui.link import EngineLink, explain, is_engine_lost
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.runs import Send
+from treadle_engine.contracts.threads import SaveDraft, ShowThread
+
+_SAVE_MILLISECONDS = 300
+
+
+class Draft(QObject):
+    """One thread's unsent text. It outlives the composer that shows it."""
+
+    replaced = Signal()
+    """The text changed, and not by typing."""
+    changed = Signal()
+    refused = Signal()
+
+    def __init__(self, link: EngineLink, thread_id: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self.text = ""
+        self.sending = False
+        self.refusal = ""
+        """Why the last send did not go."""
+        self.save_problem = ""
+        self._link = link
+        self._thread_id = thread_id
+        self._key: str | None = None
+        self._stored = ""
+        # A save waits for a send: until admission, the stored draft is the message's only copy.
+        self._turn = asyncio.Lock()
+        self._resumed = asyncio.Event()
+        self._timer = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
+        self._timer.timeout.connect(self.save_now)
+        link.resumed.connect(self._resume)
+        self.save_now()
+
+    @property
+    def saved(self) -> bool:
+        return self.text == self._stored
+
+    def edit(self, text: str) -> None:
+        self.text = text
+        self.refusal = ""
+        if not self._timer.isActive():
+            self._timer.start()
+        self.changed.emit()
+
+    def put_first(self, text: str) -> None:
+        if text:
+            self.edit(f"{text}\n{self.text}" if self.text else text)
+            self.replaced.emit()
+
+    def save_now(self) -> None:
+        self._link.spawn(self.flush(), self)
+
+    async def flush(self) -> None:
+        async with self._turn:
+            try:
+                await self._load()
+                if not self.saved:
+                    await self._store(self.text)
+                self.save_problem = ""
+            except TreadleError as error:
+                self.save_problem = "" if self.saved else f"Draft not saved. {error.message}"
+            self.changed.emit()
+
+    def send(self, *, steer: bool = False) -> None:
+        """The text leaves the composer at once, so what is typed next is a new draft."""
+        if self.sending or not self.text.strip():
+            return
+        text = self.text
+        self.sending = True
+        self.edit("")
+        self.replaced.emit()
+        self._link.spawn(self._send(text, steer), self)
+
+    async def _send(self, text: str, steer: bool) -> None:
+        async with self._turn:
+            try:
+                await self._admit(text, steer)
+            except Exception as error:
+                if isinstance(error, TreadleError) and error.code == Code.CONFLICT:
+                    self._key = _new_key()
+                self.put_first(text)
+                self.refusal = f"Not sent. {explain(error)}"
+                self.refused.emit()
+            else:
+                self._key, self._stored = _new_key(), ""
+            self.sending = False
+            self.changed.emit()
+        await self.flush()
+
+    async def _admit(self, text: str, steer: bool) -> None:
+        await self._load()
+        await self._store(text)
+        request = Send(thread=self._thread_id, text=text, steer=steer, key=self._key)
+        while True:
+            self._resumed.clear()
+            try:
+                await self._link.call(operations.THREAD_SEND, request)
+                return
+            except TreadleError as error:
+                if not is_engine_lost(error):
+                    raise
+            # It may have been admitted. The same request under the same key finds out safely.
+            await self._resumed.wait()
+
+    async def _load(self) -> None:
+        if self._key is None:
+            stored = await self._link.call(
+                operations.DRAFT_SHOW, ShowThread(thread=self._thread_id)
+            )
+            self._key, self._stored = stored.send_key, stored.text
+            self.put_first(stored.text)
+
+    async def _store(self, text: str) -> None:
+        request = SaveDraft(thread=self._thread_id, text=text, send_key=self._key or _new_key())
+        stored = await self._link.call(operations.DRAFT_SAVE, request)
+        if stored.text != text:
+            # Another client has sent under this key, which ends its use for drafts.
+            request = request.model_copy(update={"send_key": _new_key()})
+            await self._link.call(operations.DRAFT_SAVE, request)
+        self._key, self._stored = request.send_key, text
+
+    def _resume(self) -> None:
+        self._resumed.set()
+        self.save_now()
+
+
+class Drafts(QObject):
+    def __init__(self, link: EngineLink, parent: QObject) -> None:
+        super().__init__(parent)
+        self._link = link
+        self._drafts: dict[str, Draft] = {}
+
+    def of(self, thread_id: str) -> Draft:
+        if thread_id not in self._drafts:
+            self._drafts[thread_id] = Draft(self._link, thread_id, self)
+        return self._drafts[thread_id]
+
+    def unsaved(self) -> list[str]:
+        """The threads whose typed text the engine does not have."""
+        return [thread for thread, draft in self._drafts.items() if draft.text and not draft.saved]
+
+    async def flush(self) -> None:
+        await asyncio.gather(*(draft.flush() for draft in self._drafts.values()))
+
+
+def _new_key() -> str:
+    return uuid.uuid4().hex

@@ -1,0 +1,81 @@
+"""The runs that wait their turn, above the composer."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, frame, label
+from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, row
+from treadle.ui.kit.sheet import Sheet
+from treadle.ui.thread.watch import ThreadWatch
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.runs import ChangeRun, EditRun, Run
+from treadle_engine.contracts.threads import ChangeThread
+
+_TALLEST = 150
+
+
+class Queue(QFrame):
+    def __init__(self, watch: ThreadWatch) -> None:
+        super().__init__()
+        self._watch = watch
+        self._link = watch.link
+        self._shown: list[Run] = []
+        self.setProperty("role", "card")
+        self.setAccessibleName("Queue")
+        self._title = label(strong=True)
+        self._resume = Button("Resume", self._resume_held)
+        heading = QWidget()
+        heading.setFixedHeight(36)
+        row(self._title, STRETCH, self._resume, on=heading, margins=(12, 0, 6, 0))
+        rows = QWidget()
+        self._rows = column(on=rows, spacing=0)
+        column(heading, Scroller(rows, up_to=_TALLEST), on=self, spacing=0)
+        self.hide()
+        watch.activity_changed.connect(self._show_queue)
+
+    def _show_queue(self) -> None:
+        # A run that nothing holds is about to start, and would only flicker here.
+        queue = self._watch.activity.queue if self._watch.activity else []
+        runs = [run for run in queue if run.hold]
+        if runs == self._shown:
+            return
+        self._shown = runs
+        self._title.setText(f"{len(runs)} queued")
+        self._resume.setVisible(any(run.hold and run.hold.reason == "held" for run in runs))
+        clear(self._rows)
+        for run in runs:
+            self._rows.addWidget(frame("divider"))
+            self._rows.addWidget(self._row(run))
+        self.setVisible(bool(runs))
+
+    def _row(self, run: Run) -> QWidget:
+        assert run.hold
+        needs_user = run.hold.reason in ("held", "blocker")
+        text = ElidedLabel(run.text)
+        why = ElidedLabel(run.hold.message, "warning" if needs_user else "muted", scale=SMALL)
+        edit = Button("Edit", partial(self._edit, run), "quiet")
+        drop = Button("Drop", partial(self._drop, run), "quiet")
+        for button in (edit, drop):
+            button.setAccessibleDescription(text.text())
+        line = QWidget()
+        words = column(text, why, spacing=1)
+        row(words, edit, drop, on=line, spacing=2, margins=(12, 5, 6, 5)).setStretch(0, 1)
+        return line
+
+    def _edit(self, run: Run) -> None:
+        link = self._link
+        sheet = Sheet(link, self, "Edit the queued message", "It keeps its place in the queue.")
+        text = sheet.add_text("Queued message", run.text)
+        sheet.add_submit(
+            "Save",
+            lambda: link.call(operations.RUN_EDIT, EditRun(run=run.id, text=text.toPlainText())),
+        )
+        sheet.open()
+
+    def _drop(self, run: Run) -> None:
+        self._link.spawn(self._link.call(operations.RUN_DROP, ChangeRun(run=run.id)), self._link)
+
+    def _resume_held(self) -> None:
+        request = ChangeThread(thread=self._watch.thread_id)
+        self._link.spawn(self._link.call(operations.THREAD_RESUME, request), self._link)

@@ -1,0 +1,152 @@
+"""Rows, columns and a line that wraps."""
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QLayoutItem,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | None
+Margins = tuple[int, int, int, int]
+
+
+def row(
+    *parts: Part, on: QWidget | None = None, spacing: int = 8, margins: Margins = (0, 0, 0, 0)
+) -> QBoxLayout:
+    return _fill(QHBoxLayout(), parts, on, spacing, margins)
+
+
+def column(
+    *parts: Part, on: QWidget | None = None, spacing: int = 8, margins: Margins = (0, 0, 0, 0)
+) -> QBoxLayout:
+    return _fill(QVBoxLayout(), parts, on, spacing, margins)
+
+
+def _fill(
+    layout: QBoxLayout, parts: tuple[Part, ...], on: QWidget | None, spacing: int, margins: Margins
+) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*margins)
+    if on is not None:
+        on.setLayout(layout)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def centred(widget: QWidget, width: int, *, margins: Margins = (20, 0, 20, 0)) -> QBoxLayout:
+    """A row in which the widget takes all the room there is, up to `width`."""
+    widget.setMaximumWidth(width)
+    layout = row(spacing=0, margins=margins)
+    layout.addStretch(0)
+    layout.addWidget(widget, 1)
+    layout.addStretch(0)
+    return layout
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+class Scroller(QScrollArea):
+    """Scrolls its content up and down. With `up_to`, it is only as tall as the content."""
+
+    def __init__(self, content: QWidget, *, up_to: int | None = None) -> None:
+        super().__init__()
+        self._content = content
+        self._up_to = up_to
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidgetResizable(True)
+        self.setWidget(content)
+        content.setAutoFillBackground(False)
+        self.viewport().setAutoFillBackground(False)
+        if up_to is not None:
+            self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def sizeHint(self) -> QSize:
+        if self._up_to is None:
+            return super().sizeHint()
+        return QSize(0, min(height_at(self._content, self.width()), self._up_to))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, min(self.sizeHint().height(), 40))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # A scroll area filters its content's events, but does not pass on its new size.
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            self.updateGeometry()
+        return super().eventFilter(watched, event)
+
+
+def height_at(widget: QWidget, width: int) -> int:
+    if widget.hasHeightForWidth():
+        return widget.heightForWidth(width)
+    return widget.sizeHint().height()
+
+
+class WrappingRow(QLayout):
+    """Places its widgets left to right, and starts a new line when the next does not fit."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._items: list[QLayoutItem] = []
+        self.setContentsMargins(0, 0, 0, 0)
+
+    def addItem(self, item: QLayoutItem) -> None:
+        self._items.append(item)
+
+    def count(self) -> int:
+        return len(self._items)
+
+    def itemAt(self, index: int) -> QLayoutItem | None:
+        return self._items[index] if index < len(self._items) else None
+
+    def takeAt(self, index: int) -> QLayoutItem | None:
+        return self._items.pop(index) if index < len(self._items) else None
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        return max((place.bottom() + 1 for _, place in self._places(width)), default=0)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, max((item.sizeHint().height() for item in self._items), default=0))
+
+    def setGeometry(self, rect: QRect) -> None:
+        super().setGeometry(rect)
+        for item, place in self._places(rect.width()):
+            item.setGeometry(place.translated(rect.topLeft()))
+
+    def _places(self, width: int) -> list[tuple[QLayoutItem, QRect]]:
+        places = []
+        line_height = self.sizeHint().height()
+        corner = QPoint(0, 0)
+        for item in self._items:
+            if not item.isEmpty():
+                size = QSize(min(item.sizeHint().width(), width), line_height)
+                if corner.x() + size.width() > width:
+                    corner = QPoint(0, corner.y() + line_height)
+                places.append((item, QRect(corner, size)))
+                corner = corner + QPoint(size.width(), 0)
+        return places

@@ -1,0 +1,32 @@
+"""One choice among a few, all in view."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from treadle.ui.kit.controls import Button
+from treadle.ui.kit.layouts import STRETCH, row
+
+ValueT = TypeVar("ValueT")
+
+
+class Segments(QWidget, Generic[ValueT]):
+    chosen = Signal()
+
+    def __init__(self, name: str, titles: Mapping[ValueT, str], value: ValueT) -> None:
+        super().__init__()
+        self.value = value
+        self.setAccessibleName(name)
+        buttons = [Button(title, partial(self._choose, each)) for each, title in titles.items()]
+        row(*buttons, STRETCH, on=self, spacing=4)
+        for each, button in zip(titles, buttons, strict=True):
+            button.setCheckable(True)
+            button.setAutoExclusive(True)
+            button.setChecked(each == value)
+
+    def _choose(self, value: ValueT) -> None:
+        self.value = value
+        self.chosen.emit()

@@ -1,0 +1,142 @@
+"""Dialogs. None runs an event loop of its own, which would strand the window's tasks."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QWidget,
+)
+
+from treadle.ui.kit.controls import SMALL, Button, label, paragraph
+from treadle.ui.kit.layouts import STRETCH, column, height_at, row
+from treadle.ui.link import EngineLink, explain
+from treadle.ui.theme import theme
+from treadle_engine.contracts import limits
+
+
+class Sheet(QDialog):
+    """A title, an explanation, fields and buttons. A refusal shows inside it and loses nothing."""
+
+    def __init__(
+        self,
+        link: EngineLink,
+        parent: QWidget,
+        title: str,
+        explanation: str = "",
+        *,
+        dismiss: str = "Cancel",
+        width: int = 520,
+    ) -> None:
+        super().__init__(parent.window())
+        self._link = link
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(width)
+        self.body = column(label(title, scale=1.15, strong=True, wrap=True), spacing=12)
+        if explanation:
+            self.body.addWidget(paragraph(explanation, "muted"))
+        self.problem = paragraph(tone="danger")
+        self.problem.hide()
+        self._buttons = row(STRETCH, Button(dismiss, self.reject))
+        column(self.body, self.problem, self._buttons, on=self, spacing=16, margins=(20,) * 4)
+
+    def add_line(self, name: str, text: str = "", placeholder: str = "") -> QLineEdit:
+        line = QLineEdit(text, placeholderText=placeholder)
+        line.selectAll()
+        self._add_field(name, line)
+        return line
+
+    def add_text(self, name: str, text: str, *, read_only: bool = False) -> QPlainTextEdit:
+        editor = QPlainTextEdit(text, readOnly=read_only, tabChangesFocus=True)
+        editor.setAccessibleName(name)
+        self.body.addWidget(editor, 1)
+        self._focus_if_first(editor)
+        return editor
+
+    def add_code(self, name: str, text: str) -> QPlainTextEdit:
+        code = self.add_text(name, text, read_only=True)
+        code.setFont(theme().mono_font())
+        return code
+
+    def add_section(self, name: str, content: QLayout) -> None:
+        self.body.addLayout(column(label(name, strong=True), content, margins=(0, 8, 0, 0)))
+
+    def add_button(self, button: Button) -> None:
+        self._buttons.addWidget(button)
+
+    def add_submit(self, text: str, submit: Callable[[], Awaitable[object]]) -> None:
+        """The primary button. The sheet closes once `submit` has succeeded."""
+        button = Button(text, lambda: self.attempt(submit, button, close=True), "primary")
+        self.add_button(button)
+        button.setDefault(True)
+
+    def attempt(
+        self, work: Callable[[], Awaitable[object]], button: Button, *, close: bool = False
+    ) -> None:
+        async def run() -> None:
+            try:
+                await work()
+            except Exception as error:
+                self.problem.setText(explain(error))
+                self.problem.show()
+                self.resize(self.width(), max(self.height(), height_at(self, self.width())))
+            else:
+                if close:
+                    self.accept()
+            button.setEnabled(True)
+
+        self.problem.hide()
+        button.setEnabled(False)
+        self._link.spawn(run(), button)
+
+    def open(self) -> None:
+        self.resize(self.minimumWidth(), height_at(self, self.minimumWidth()))
+        super().open()
+
+    def _add_field(self, name: str, field: QWidget) -> None:
+        field.setAccessibleName(name)
+        self.body.addLayout(column(label(name, "muted", scale=SMALL), field, spacing=4))
+        self._focus_if_first(field)
+
+    def _focus_if_first(self, field: QWidget) -> None:
+        if self.focusWidget() is None:
+            field.setFocus()
+
+
+def ask_for_name(
+    link: EngineLink,
+    parent: QWidget,
+    title: str,
+    current: str,
+    save: Callable[[str], Awaitable[object]],
+) -> None:
+    sheet = Sheet(link, parent, title, width=420)
+    line = sheet.add_line("Name", current)
+    line.setMaxLength(limits.NAME_CHARS)
+    sheet.add_submit("Save", lambda: save(line.text()))
+    sheet.open()
+
+
+async def dialogs_closed() -> None:
+    """Wait, so that the thread behind an open dialog does not change under it."""
+    while isinstance(dialog := QApplication.activeModalWidget(), QDialog):
+        closed = asyncio.Event()
+        dialog.finished.connect(closed.set)
+        await closed.wait()
+
+
+def choose_folder(parent: QWidget, title: str, chosen: Callable[[Path], object]) -> None:
+    dialog = QFileDialog(parent.window(), title, str(Path.home()))
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    dialog.fileSelected.connect(lambda path: chosen(Path(path)))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()

@@ -1,0 +1,1 @@
+"""What would happen on Send, and the ways to change it."""

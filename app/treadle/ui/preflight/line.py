@@ -1,0 +1,131 @@
+"""The preflight line: each fact of the next send, as a button that explains or changes it."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from treadle.ui import wording
+from treadle.ui.kit.controls import SMALL, Button, font, one_line
+from treadle.ui.kit.layouts import WrappingRow
+from treadle.ui.preflight.choices import Choices
+from treadle.ui.preflight.explanations import explain_instructions, explain_workspace
+from treadle.ui.theme import theme
+from treadle.ui.thread.watch import ThreadWatch
+from treadle_engine.contracts.preflight import Instruction, Preflight
+
+Words = list[tuple[str, str]]
+"""Pieces of text, each with its colour token."""
+
+_PADDING = 6
+_SPACE = 4
+_WIDEST_PIECE = 170
+
+
+class Fact(Button):
+    def __init__(self, name: str, on_click: Callable[["Fact"], object]) -> None:
+        super().__init__("", lambda: on_click(self), "quiet", name=name)
+        self._pieces: list[tuple[str, str, QFont, int]] = []
+
+    def say(self, words: Words) -> None:
+        self._pieces = []
+        for text, token in words:
+            piece_font = font(SMALL)
+            if token == "text":
+                piece_font.setWeight(QFont.Weight.Medium)
+            metrics = QFontMetrics(piece_font)
+            shown = metrics.elidedText(one_line(text), Qt.TextElideMode.ElideMiddle, _WIDEST_PIECE)
+            self._pieces.append((shown, token, piece_font, metrics.horizontalAdvance(shown)))
+        self.setAccessibleDescription(" ".join(text for text, _ in words))
+        self.setVisible(bool(words))
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        text_width = sum(width + _SPACE for *_, width in self._pieces) - _SPACE
+        return QSize(text_width + 2 * _PADDING, super().sizeHint().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        rest = self.rect().adjusted(_PADDING, 0, 0, 0)
+        with QPainter(self) as painter:
+            for text, token, piece_font, width in self._pieces:
+                painter.setFont(piece_font)
+                painter.setPen(theme().color(token))
+                painter.drawText(rest, Qt.AlignmentFlag.AlignVCenter, text)
+                rest.setLeft(rest.left() + width + _SPACE)
+
+
+class PreflightLine(QWidget):
+    def __init__(self, watch: ThreadWatch, choices: Choices) -> None:
+        super().__init__()
+        self._watch = watch
+        self.state = Fact("Preflight", lambda _: choices.check_again())
+        self.state.setToolTip("Check again")
+        self.agent = Fact("Agent", choices.offer_agents)
+        self.model = Fact("Model", choices.offer_models)
+        self.workspace = Fact("Workspace", lambda fact: explain_workspace(watch, fact))
+        self.instructions = Fact("Instructions", lambda fact: explain_instructions(watch, fact))
+        self.authority = Fact("Authority", choices.offer_authorities)
+        line = WrappingRow(self)
+        facts = (self.agent, self.model, self.workspace, self.instructions, self.authority)
+        for fact in (self.state, *facts):
+            line.addWidget(fact)
+            fact.hide()
+        watch.preflight_changed.connect(self._show_preflight)
+        self._show_preflight()
+
+    def _show_preflight(self) -> None:
+        preflight = self._watch.preflight
+        if self._watch.chore or preflight is None:
+            self.state.say([("○", "muted"), (self._watch.chore or "Checking…", "muted")])
+        elif preflight.ready:
+            self.state.say([("●", "success"), ("Ready", "success")])
+        else:
+            self.state.say([("●", "danger"), ("Blocked", "danger")])
+        if preflight is None:
+            return
+        self.agent.say([(preflight.agent.title, "text")])
+        self.model.say(_model_words(preflight))
+        self.workspace.say(_workspace_words(preflight))
+        reads_nothing = preflight.agent.runs_commands
+        self.instructions.say([] if reads_nothing else _instruction_words(preflight.instructions))
+        name = wording.AUTHORITY_NAMES[preflight.authority]
+        token = "warning" if preflight.authority == "full" else "text"
+        self.authority.say([("authority", "muted"), (name, token)])
+
+
+def _model_words(preflight: Preflight) -> Words:
+    if preflight.agent.runs_commands:
+        return []
+    names = {model.id: model.name for model in preflight.agent.models}
+    model = names.get(preflight.model, preflight.model) if preflight.model else "default model"
+    return [(model, "muted"), (f"· {preflight.route or 'own sign-in'}", "muted")]
+
+
+def _workspace_words(preflight: Preflight) -> Words:
+    workspace = preflight.workspace
+    words = [(PurePath(workspace.path).name or workspace.path, "text")]
+    if workspace.state == "missing":
+        words.append(("missing", "danger"))
+    elif workspace.branch:
+        words.append((f"on {workspace.branch}", "muted"))
+    return words
+
+
+def _instruction_words(instructions: list[Instruction]) -> Words:
+    present = [each for each in instructions if each.change != "removed"]
+    read = [each for each in present if each.read]
+    words = [(read[0].name, "text")] if read else [("no instructions", "muted")]
+    if len(read) > 1:
+        words.append((f"+{len(read) - 1}", "muted"))
+    if len(present) > len(read):
+        words.append((f"· {len(present) - len(read)} ignored", "muted"))
+    if any(each.change for each in instructions):
+        words.append(("· changed", "warning"))
+    return words

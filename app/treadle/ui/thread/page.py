@@ -1,0 +1,105 @@
+"""A thread's header and narrative, and beneath them all that leads to Send."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from treadle.ui.composer.box import Composer
+from treadle.ui.composer.drafts import Draft, Drafts
+from treadle.ui.composer.queue import Queue
+from treadle.ui.kit.layouts import centred, clear, column
+from treadle.ui.kit.placard import Placard
+from treadle.ui.link import EngineLink
+from treadle.ui.narrative import NarrativeView
+from treadle.ui.overview import Overview
+from treadle.ui.preflight.choices import Choices
+from treadle.ui.preflight.findings import Findings
+from treadle.ui.preflight.line import PreflightLine
+from treadle.ui.thread.header import Header
+from treadle.ui.thread.watch import ThreadWatch
+
+COLUMN_WIDTH = 760
+
+
+class Dock(QWidget):
+    """Queue, findings, preflight line and composer of one thread.
+
+    Each thread gets a new one, so nothing that was read or opened for one acts on another.
+    """
+
+    def __init__(self, link: EngineLink, thread_id: str, draft: Draft) -> None:
+        super().__init__()
+        self.watch = ThreadWatch(link, thread_id, self)
+        self.choices = Choices(self.watch, self)
+        self.queue = Queue(self.watch)
+        self.findings = Findings(self.watch, self.choices)
+        self.line = PreflightLine(self.watch, self.choices)
+        self.composer = Composer(self.watch, draft)
+        above = column(self.queue, self.findings)
+        column(above, self.line, self.composer, on=self, spacing=4, margins=(0, 8, 0, 16))
+
+
+class ThreadPage(QWidget):
+    changed = Signal()
+    thread_requested = Signal(str)
+
+    def __init__(self, link: EngineLink, overview: Overview, drafts: Drafts) -> None:
+        super().__init__()
+        self.dock: Dock | None = None
+        self._link = link
+        self._overview = overview
+        self._drafts = drafts
+        self.header = Header()
+        self.narrative = NarrativeView(link)
+        self.narrative.send_again_requested.connect(self._offer_again)
+        self.empty = Placard()
+        self._body = QStackedWidget()
+        self._body.addWidget(self.narrative)
+        self._body.addWidget(self.empty)
+        self._dock_place = column()
+        column(self.header, self._body, self._dock_place, on=self, spacing=0).setStretch(1, 1)
+        overview.changed.connect(self._show_heading)
+
+    def show_thread(self, thread_id: str) -> None:
+        if self.dock:
+            self.dock.composer.draft.save_now()
+            self.dock.watch.blockSignals(True)
+        clear(self._dock_place)
+        self.dock = dock = Dock(self._link, thread_id, self._drafts.of(thread_id))
+        self._dock_place.addLayout(centred(dock, COLUMN_WIDTH))
+        dock.show()
+        dock.watch.activity_changed.connect(self._show_activity)
+        dock.watch.preflight_changed.connect(self._show_activity)
+        dock.choices.thread_created.connect(self.thread_requested)
+        self._overview.status_changed.connect(dock.watch.refresh_preflight)
+        self.narrative.show_thread(thread_id)
+        self._show_heading()
+
+    def _show_heading(self) -> None:
+        if self.dock is None:
+            return
+        watch = self.dock.watch
+        listed = self._overview.threads.get(watch.thread_id)
+        thread = watch.activity.thread if watch.activity else listed
+        if thread is None or (project := self._overview.projects.get(thread.project)) is None:
+            return
+        self.header.show_thread(project.name, thread)
+        if watch.preflight and watch.preflight.agent.runs_commands:
+            self.empty.title.setText(f"What should run in {project.name}?")
+            self.empty.detail.setText("This agent has no model. It runs your message as a command.")
+        else:
+            self.empty.title.setText(f"What should be different in {project.name}?")
+            self.empty.detail.setText("Describe the outcome. Treadle shows you what changed.")
+        started = thread.runs or (watch.activity and watch.activity.live)
+        self._body.setCurrentWidget(self.narrative if started else self.empty)
+
+    def _show_activity(self) -> None:
+        if self.dock and (activity := self.dock.watch.activity):
+            preflight = self.dock.watch.preflight
+            self.narrative.set_activity(activity, bool(preflight and preflight.agent.runs_commands))
+        self._show_heading()
+        self.changed.emit()
+
+    def _offer_again(self, text: str) -> None:
+        if self.dock:
+            self.dock.composer.draft.put_first(text)
+            self.dock.composer.setFocus()

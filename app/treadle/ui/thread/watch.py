@@ -1,0 +1,101 @@
+"""What one thread is doing and what would happen on Send, kept current from the feed."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from treadle.ui.link import EngineLink, Refresher
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.preflight import Preflight, RunPreflight
+from treadle_engine.contracts.threads import Activity, ShowThread
+
+
+class ThreadWatch(QObject):
+    """Follows one thread for its whole life. Another thread gets another watch."""
+
+    activity_changed = Signal()
+    preflight_changed = Signal()
+
+    def __init__(self, link: EngineLink, thread_id: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self.link = link
+        self.thread_id = thread_id
+        self.activity: Activity | None = None
+        self.preflight: Preflight | None = None
+        self._chores: list[str] = []
+        self._activity_reader = Refresher(link, self, self._read_activity)
+        self._preflight_reader = Refresher(link, self, self._read_preflight)
+        self._rechecker = Refresher(link, self, self.recheck_now)
+        link.changed.connect(self._note_change)
+        link.resumed.connect(self.refresh)
+        self.refresh()
+
+    @property
+    def chore(self) -> str | None:
+        """What is being done to change the preflight, such as enabling an agent."""
+        return self._chores[-1] if self._chores else None
+
+    def refresh(self) -> None:
+        self._activity_reader.request()
+        self._preflight_reader.request()
+
+    def refresh_preflight(self) -> None:
+        self._preflight_reader.request()
+
+    def recheck(self) -> None:
+        self._rechecker.request()
+
+    async def recheck_now(self) -> Preflight:
+        """Ask the agent again too, which may take a while, so no other read waits for it."""
+        request = RunPreflight(thread=self.thread_id, recheck=True)
+        preflight = await self.link.call(operations.THREAD_PREFLIGHT, request)
+        self.refresh_preflight()
+        return preflight
+
+    def do(self, chore: str, work: Coroutine[Any, Any, object]) -> None:
+        """Change the preflight, showing `chore` meanwhile. Leaving the thread does not stop it."""
+        self._chores.append(chore)
+        self.preflight_changed.emit()
+        task = self.link.spawn(work, self.link)
+
+        async def finish() -> None:
+            await asyncio.wait([task])
+            self._chores.remove(chore)
+            self.preflight_changed.emit()
+            self.refresh()
+
+        self.link.spawn(finish(), self)
+
+    def _note_change(self, topic: str, subject: str) -> None:
+        if topic == "thread" and subject == self.thread_id:
+            self._activity_reader.request()
+        elif topic in ("agents", "project"):
+            self.refresh()
+
+    async def _read_activity(self) -> None:
+        request = ShowThread(thread=self.thread_id)
+        activity = await self.link.call(operations.THREAD_ACTIVITY, request)
+        before, self.activity = self.activity, activity
+        if before and not _is_same_turn(before, activity):
+            self.refresh_preflight()
+        if activity != before:
+            self.activity_changed.emit()
+
+    async def _read_preflight(self) -> None:
+        request = RunPreflight(thread=self.thread_id, recheck=False)
+        preflight = await self.link.call(operations.THREAD_PREFLIGHT, request)
+        if preflight != self.preflight:
+            self.preflight = preflight
+            self.preflight_changed.emit()
+
+
+def _is_same_turn(before: Activity, after: Activity) -> bool:
+    """A turn that merely goes on changes the thread often, and its preflight never."""
+    return (
+        before.live is not None
+        and after.live is not None
+        and before.live.id == after.live.id
+        and before.thread.revision == after.thread.revision
+    )

@@ -1,0 +1,64 @@
+"""The engine's values, in words."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from treadle.ui.kit.controls import Tone
+from treadle_engine.contracts.agents import Enforcement
+from treadle_engine.contracts.base import Authority
+from treadle_engine.contracts.threads import ThreadStatus
+
+AUTHORITY_NAMES: dict[Authority, str] = {
+    "read-only": "Read only",
+    "ask": "Ask",
+    "edit": "Edit",
+    "full": "Full",
+}
+AUTHORITY_MEANINGS: dict[Authority, str] = {
+    "read-only": "Changes nothing. Commands run only in a read-only sandbox.",
+    "ask": "Asks before each edit, and before commands that do more than read.",
+    "edit": "Edits the workspace unasked. Asks for commands outside a sandbox.",
+    "full": "Edits files and runs any command without asking.",
+}
+ENFORCEMENTS: dict[Enforcement, str] = {
+    "sandbox": "enforced by sandbox",
+    "asking": "relies on the agent asking",
+    "none": "no limits",
+}
+THREAD_STATUSES: dict[ThreadStatus, str] = {
+    "idle": "",
+    "queued": "Queued",
+    "working": "Working",
+    "needs_you": "Needs you",
+    "failed": "Failed",
+}
+
+_AGE_UNITS = [(365 * 86400, "y"), (86400, "d"), (3600, "h"), (60, "min")]
+
+
+def age(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    for length, unit in _AGE_UNITS:
+        if seconds >= length:
+            return f"{int(seconds // length)} {unit}"
+    return "now"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def size(byte_count: int) -> str:
+    return counted(byte_count, "byte") if byte_count < 1000 else f"{byte_count / 1000:,.1f} kB"
+
+
+def line_counts(added: int, removed: int) -> list[tuple[str, Tone]]:
+    """`+n` and `−n` where they are not zero, each with its colour token."""
+    counts: list[tuple[int, str, Tone]] = [(added, "+", "success"), (removed, "−", "danger")]
+    return [(f"{sign}{count:,}", token) for count, sign, token in counts if count]
+
+
+def short_path(path: str) -> str:
+    if Path(path).is_relative_to(Path.home()):
+        return str("~" / Path(path).relative_to(Path.home()))
+    return path

@@ -1,0 +1,118 @@
+"""Works the window as a user does: by what is on screen, with the mouse and the keyboard."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QPlainTextEdit,
+)
+
+from treadle.ui.kit.popover import Popover
+from treadle.ui.narrative.documents import plain_text
+from treadle.ui.sidebar.thread_list import plus_rect
+
+
+class Driver:
+    def __init__(self, qtbot, until, frame, bench):
+        self.qtbot = qtbot
+        self.until = until
+        self.frame = frame
+        self.bench = bench
+
+    @property
+    def dock(self):
+        return self.bench.page.dock
+
+    @property
+    def composer(self):
+        return self.bench.composer
+
+    @property
+    def activity(self):
+        return self.dock.watch.activity
+
+    def front(self):
+        """The dialog or popover that is open, or else the window."""
+        for kind in (QDialog, Popover):
+            for found in self.frame.findChildren(kind):
+                if found.isVisible():
+                    return found
+        return self.frame
+
+    def buttons(self, name):
+        return [
+            button
+            for button in self.front().findChildren(QAbstractButton)
+            if button.isVisible()
+            and button.isEnabled()
+            and name in (button.text(), button.accessibleName())
+        ]
+
+    def click(self, name, nth=0):
+        button = self.until(lambda: self.buttons(name)[nth:])[0]
+        # A card's button that has just come under the pointer ignores clicks for a moment.
+        self.until(lambda: getattr(button, "armed", True))
+        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    def field(self, name):
+        def find():
+            fields = self.front().findChildren(QLineEdit) + self.front().findChildren(
+                QPlainTextEdit
+            )
+            return [each for each in fields if each.isVisible() and each.accessibleName() == name]
+
+        return self.until(find)[0]
+
+    def text(self):
+        labels = [each.text() for each in self.front().findChildren(QLabel) if each.isVisible()]
+        on_thread = self.bench and self.front() is self.frame
+        rows = self.bench.page.narrative.visible_rows() if on_thread else []
+        return "\n".join(labels + [plain_text(row.body) for row in rows])
+
+    def see(self, text):
+        def shown():
+            assert text in self.text()
+
+        self.qtbot.waitUntil(shown, timeout=60_000)
+
+    def fact(self, name):
+        return getattr(self.dock.line, name).accessibleDescription()
+
+    def wait_for_preflight(self, state="Ready"):
+        self.until(lambda: self.dock and self.activity and self.fact("state").endswith(state))
+
+    def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        self.qtbot.keyClick(QApplication.focusWidget() or self.frame, key, modifier)
+
+    def type(self, text):
+        self.composer.editor.insertPlainText(text)
+
+    def send(self, text):
+        self.type(text)
+        self.until(self.composer.send_button.isEnabled)
+        self.qtbot.keyClick(self.composer.editor, Qt.Key.Key_Return)
+        self.until(lambda: not self.composer.draft.sending)
+
+    def pick_folder(self, folder):
+        self.until(lambda: isinstance(self.front(), QFileDialog))
+        dialog = self.front()
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(folder))
+        dialog.accept()
+
+    def click_row(self, row_id):
+        """A thread's row, or a project's plus."""
+        threads = self.bench.sidebar.threads
+        self.until(lambda: threads.rows.index_of(row_id).isValid())
+        point = plus_rect(threads.visualRect(threads.rows.index_of(row_id))).center()
+        self.qtbot.mouseClick(threads.viewport(), Qt.MouseButton.LeftButton, pos=point)
+
+    def open_thread(self, thread, state="Ready"):
+        self.click_row(thread.id)
+        self.wait_for_preflight(state)
+
+    def row_titles(self):
+        return ["  " * row.depth + row.title for row in self.bench.sidebar.threads.rows.rows]

@@ -1,0 +1,166 @@
+"""Finding, losing and leaving an engine."""
+
+import os
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.ui.driver import Driver
+from treadle.ui.frame import Frame
+from treadle.ui.lifetime import Lifetime
+from treadle_engine.client.data_folder import default_home
+from treadle_engine.client.endpoint import read_endpoint
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.threads import ShowThread
+
+
+class Launch:
+    def __init__(self, qtbot, until, loop, folder):
+        self.frame = Frame()
+        self.lifetime = Lifetime(self.frame, default_home())
+        self.lifetime.open_folder(folder)
+        self.task = loop.create_task(self.lifetime.run())
+        self.driver = Driver(qtbot, until, self.frame, None)
+
+    def window(self):
+        self.driver.bench = self.driver.until(lambda: self.lifetime.workbench)
+        return self.driver
+
+    def status(self):
+        self.driver.until(self.task.done)
+        return self.task.result()
+
+
+@pytest.fixture
+def launch(qtbot, until, loop):
+    launches = []
+
+    def launch(folder=None):
+        launches.append(Launch(qtbot, until, loop, folder))
+        return launches[-1]
+
+    yield launch
+    for each in launches:
+        each.lifetime.quit()
+        each.status()
+        each.frame.deleteLater()
+
+
+@pytest.fixture
+def served(until):
+    """An engine in another process."""
+    with subprocess.Popen([sys.executable, "-m", "treadle", "serve"]) as process:
+        try:
+            until(lambda: read_endpoint(default_home()))
+            yield process
+        finally:
+            process.terminate()
+
+
+def start_a_long_command(window):
+    window.wait_for_preflight()
+    window.click("Authority")
+    window.click("Full")
+    window.until(lambda: window.fact("authority") == "authority Full")
+    window.send("echo begun; sleep 600")
+    window.until(lambda: window.activity.live and window.activity.live.status == "running")
+
+
+def test_the_window_does_not_wait_for_a_slow_shell_profile(launch, home, ledger, until):
+    release, reached = home / "release", home / "reached"
+    (home / ".profile").write_text(
+        f"touch {shlex.quote(str(reached))}\n"
+        f"until [ -e {shlex.quote(str(release))} ]; do sleep 0.05; done\n"
+        f"export PATH={shlex.quote(os.environ['PATH'])}\n"
+    )
+    window = launch().window()
+    until(reached.exists)
+    window.click("Choose a folder…")
+    window.pick_folder(ledger)
+    until(lambda: window.row_titles()[:1] == ["ledger-api"])
+    release.touch()
+    window.wait_for_preflight()
+
+
+def test_quitting_keeps_the_draft_for_the_next_launch(launch, ledger):
+    first = launch(ledger)
+    first.window().wait_for_preflight()
+    first.window().type("echo unsent")
+    first.lifetime.quit()
+    assert first.status() == 0
+
+    window = launch().window()
+    window.until(lambda: window.composer.editor.text() == "echo unsent")
+
+
+def test_closing_with_a_live_run_names_it_and_asks(launch, ledger, screenshot):
+    started = launch(ledger)
+    window = started.window()
+    start_a_long_command(window)
+    window.frame.close()
+    window.see("Quitting interrupts 1 run.")
+    window.see("ledger-api › echo begun; sleep 600")
+    screenshot(window.front(), "quit")
+    window.click("Keep working")
+    assert window.frame.isVisible()
+
+    window.frame.close()
+    window.click("Quit")
+    assert started.status() == 0
+    again = launch().window()
+    again.until(lambda: again.activity and again.activity.last)
+    assert again.activity.last.status == "interrupted"
+
+
+def test_the_window_attaches_to_a_running_engine_and_leaves_it_running(served, launch, ledger):
+    first = launch(ledger)
+    start_a_long_command(first.window())
+    assert not first.lifetime.owns_engine
+    first.frame.close()
+    assert first.status() == 0
+
+    window = launch().window()
+    assert window.until(lambda: window.activity).live.status == "running"
+
+
+def test_a_lost_engine_is_announced_and_taken_over(served, launch, ledger, finish, screenshot):
+    started = launch(ledger)
+    window = started.window()
+    start_a_long_command(window)
+    served.kill()
+    served.wait()
+    window.type("echo after")
+    window.see("stopped, and is running again")
+    assert started.lifetime.owns_engine
+    window.until(lambda: window.activity.last and window.activity.last.status == "interrupted")
+    screenshot(window.frame, "engine-lost")
+
+    window.until(lambda: window.composer.draft.saved)
+    thread = ShowThread(thread=window.activity.thread.id)
+    assert finish(window.bench.link.call(operations.DRAFT_SHOW, thread)).text == "echo after"
+    window.send("")
+    window.until(lambda: window.activity.last.status == "succeeded")
+
+
+def test_a_damaged_store_is_explained_and_can_be_tried_again(launch, ledger, screenshot):
+    first = launch(ledger)
+    first.window().wait_for_preflight()
+    first.lifetime.quit()
+    first.status()
+    [store] = [
+        path
+        for path in default_home().iterdir()
+        if path.is_file() and path.read_bytes().startswith(b"SQLite format")
+    ]
+    sound = store.read_bytes()
+    store.write_bytes(bytes(len(sound)))
+
+    second = launch()
+    second.driver.see("Treadle cannot start")
+    second.driver.see("backup")
+    screenshot(second.frame, "refused")
+    store.write_bytes(sound)
+    second.driver.click("Try again")
+    assert second.window().row_titles() == ["ledger-api", "New thread"]
