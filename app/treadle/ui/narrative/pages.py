@@ -17,6 +17,7 @@ from treadle_engine.contracts.narrative import (
 
 PAGE_ITEMS = 100
 TEXT_CHARS = 48_000
+END_CHARS = 8_000
 TRIM_ABOVE_ITEMS = 600
 _PAGES_TO_FINISH_A_RUN = 4
 
@@ -125,7 +126,9 @@ class Pages:
 
     async def _catch_up(self) -> None:
         self._stale = False
-        request = ReadChanges(thread=self.thread, since=self._version, max_text=TEXT_CHARS)
+        request = ReadChanges(
+            thread=self.thread, since=self._version, max_text=TEXT_CHARS, max_end=END_CHARS
+        )
         changes = await self._link.call(operations.THREAD_CHANGES, request)
         if not changes.more:
             self._merge(await self._with_whole_texts(changes.items))
@@ -184,6 +187,7 @@ class Pages:
             queued=False,
             limit=PAGE_ITEMS,
             max_text=TEXT_CHARS,
+            max_end=END_CHARS,
         )
         return await self._link.call(operations.THREAD_READ, request)
 

@@ -76,6 +76,8 @@ class StoryTeller:
         self._reading, self._present = reading, present
         self._earlier, self._told = self._told, {}
         story = Story()
+        last = items[-1] if items else None
+        items = _worth_telling(items, present)
         runs: dict[str, list[Item]] = defaultdict(list)
         for item in items:
             if item.run:
@@ -95,19 +97,18 @@ class StoryTeller:
                 summaries[header.id] = run_rows.steps_row(
                     header, steps_key(run), len(steps), is_open
                 )
-        shown = [item for item in items if item.id not in hidden and not _is_silent(item)]
-        for group in _neighbours(shown):
+        for group in _neighbours([item for item in items if item.id not in hidden]):
             story.rows += self._group_rows(group) if len(group) > 1 else self._item_rows(group[0])
             if summary := summaries.get(group[0].id):
                 story.rows.append(summary)
-        if items and (run := items[-1].run or "") in present.quiet:
+        if last and (run := last.run or "") in present.quiet:
             offers = present.offers.get(run, ())
-            story.rows += run_rows.quiet_rows(run, items[-1].position, present.quiet[run], offers)
+            story.rows += run_rows.quiet_rows(run, last.position, present.quiet[run], offers)
         self._earlier = {}
         return story
 
     def _group_rows(self, group: Sequence[Item]) -> list[Row]:
-        calls = tuple(call for call in group if isinstance(call, ToolItem))
+        calls = tuple(call for call in group if call.kind == "tool")
         key = f"{calls[0].id}/group"
         folds = self._reading.folds
         is_open = folds.get(key, any(folds.get(call.id) for call in calls))
@@ -164,27 +165,36 @@ def _group_member(call: ToolItem, is_open: bool, unabridged: bool) -> list[Row]:
     return indented(tool_rows.tool_rows(call, is_open, unabridged))
 
 
-def _is_silent(item: Item) -> bool:
-    if isinstance(item, ActionItem):
-        return action_rows.stays_out_of_the_way(item.action)
-    return isinstance(item, ReasoningItem) and not item.text.strip()
+def _worth_telling(items: Sequence[Item], present: Present) -> list[Item]:
+    actions = [item.action for item in items if item.kind == "action"]
+    asked = [action for action in actions if action.status == "open"]
+
+    def is_silent(item: Item) -> bool:
+        if item.kind == "action":
+            return action_rows.stays_out_of_the_way(item.action)
+        if item.kind == "tool":
+            # When the message is itself the command, a line for it would only repeat that.
+            return present.plain_output or any(tool_rows.awaits(item, each) for each in asked)
+        return item.kind == "reasoning" and not item.text.strip()
+
+    return [item for item in items if not is_silent(item)]
 
 
 def _foldable(members: Sequence[Item]) -> tuple[RunItem | None, list[Item]]:
     """A run's header and the steps to fold under it, if it succeeded and is wholly loaded."""
-    header = next((item for item in members if isinstance(item, RunItem)), None)
-    evidence = next((item for item in members if isinstance(item, EvidenceItem)), None)
+    header = next((item for item in members if item.kind == "run"), None)
+    evidence = next((item for item in members if item.kind == "evidence"), None)
     if header is None or evidence is None or evidence.status != "succeeded":
         return None, []
     during = [item for item in members if header.position < item.position < evidence.position]
-    messages = [item for item in during if isinstance(item, MessageItem) and item.role == "agent"]
+    messages = [item for item in during if item.kind == "message" and item.role == "agent"]
     answer = messages[-1] if messages else None
     steps = [item for item in during if item is not answer and _may_fold(item, header)]
     return (header, steps) if answer and len(steps) >= _FEWEST_STEPS_TO_FOLD else (None, [])
 
 
 def _may_fold(item: Item, header: RunItem) -> bool:
-    if _is_silent(item) or (header.ended_at and item.at > header.ended_at):
+    if header.ended_at and item.at > header.ended_at:
         return False
     match item:
         case MessageItem():
@@ -202,7 +212,7 @@ def _neighbours(items: Sequence[Item]) -> Iterator[list[Item]]:
     """Each item alone, except that tool calls which merge come together."""
     calls: list[Item] = []
     for item in items:
-        merges = isinstance(item, ToolItem) and tool_rows.merges(item)
+        merges = item.kind == "tool" and tool_rows.merges(item)
         if calls and (not merges or item.run != calls[0].run or _breaks_at(item, len(calls))):
             yield calls
             calls = []

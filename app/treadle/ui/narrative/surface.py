@@ -46,6 +46,8 @@ class Surface(QAbstractScrollArea):
         self._since_double_click = QElapsedTimer()
         self._drag_scroll = QTimer(self, interval=_DRAG_SCROLL_MS)
         self._drag_scroll.timeout.connect(self._scroll_towards_pointer)
+        # With click focus, Qt would also take it from the composer for a click on a button here.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setMouseTracking(True)
@@ -119,6 +121,7 @@ class Surface(QAbstractScrollArea):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
             return
+        self.setFocus(Qt.FocusReason.MouseFocusReason)
         point = self._in_column(event.position().toPoint())
         clicks = self._since_double_click
         if clicks.isValid() and not clicks.hasExpired(QApplication.doubleClickInterval()):

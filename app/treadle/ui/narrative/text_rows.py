@@ -60,7 +60,7 @@ def spaced(rows: list[Row], above: int, below: int) -> list[Row]:
 
 def output_rows(item: BaseItem, color: str, *, brief: bool) -> list[Row]:
     """A program's output. Where some is left out, that is the middle: the end says how it went."""
-    start, end = item.text, getattr(item, "text_end", "")
+    start, end = item.text, item.text_end
     missing = item.text_length - len(start) - len(end)
     if missing <= 0:
         start, end = start + end, ""

@@ -8,6 +8,7 @@ from treadle.ui.narrative.rows import Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import diff_rows, output_rows, plain_rows, spaced
 from treadle.ui.narrative.wording import counted, line_counts, times
+from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.narrative import ToolItem
 
 _VERBS = {
@@ -27,6 +28,16 @@ def merges(call: ToolItem) -> bool:
 
 def has_failed(call: ToolItem) -> bool:
     return call.status == "failed" or (call.status == "completed" and bool(call.exit_code))
+
+
+def awaits(call: ToolItem, approval: Action) -> bool:
+    """Agents report a call as running while they still ask leave for it."""
+    if call.status != "running" or call.run != approval.run:
+        return False
+    if approval.command:
+        return call.command == approval.command
+    edited = {*call.paths, *(diff.path for diff in call.diffs)}
+    return any(diff.path in edited for diff in approval.diffs)
 
 
 def tool_rows(call: ToolItem, is_open: bool, unabridged: bool) -> list[Row]:

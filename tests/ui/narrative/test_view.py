@@ -1,0 +1,177 @@
+import pytest
+from PySide6.QtCore import QObject, QPoint, Qt, QTimer, QUrl, Slot
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from tests.support.model_server import script
+from treadle_engine.contracts import operations
+
+LEFT = Qt.MouseButton.LeftButton
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+ANSWER = """\
+## What changed
+Totals now round **once**, in `total()`. See [the rule](https://example.com/rounding).
+
+| Case | Before | After |
+|---|--:|--:|
+| Discount | 9.99 | 10.00 |
+
+```python
+def total(lines):
+    return round(sum(lines), 2)
+```
+"""
+
+
+def clipboard():
+    return QApplication.clipboard().text()
+
+
+def test_a_command_streams_verbatim_and_ends_with_its_changes(desk, qtbot, screenshot):
+    desk.new_thread()
+    wait = "until [ -e ../go ]; do sleep 0.02; done"
+    run = desk.send(rf"printf '\033[31m# red\033[0m *a*\n'; {wait}; seq 3 > made.txt")
+    desk.sees("# red *a*")
+    desk.sees("Shell · working")
+    screenshot(desk, "narrative-streaming")
+    (desk.folder.parent / "go").touch()
+    desk.sees("1 file  +3")
+    desk.sees("Shell · worked")
+    screenshot(desk, "narrative-command")
+    with qtbot.waitSignal(desk.view.review_requested) as review:
+        desk.click("Review")
+    assert review.args == [run.id]
+    desk.until(lambda: not any(timer.isActive() for timer in desk.view.findChildren(QTimer)))
+
+
+def test_a_run_that_dies_says_why_and_can_be_continued(desk, screenshot):
+    desk.new_thread("fake")
+    desk.play({"say": "Starting"}, {"exit": 3, "stderr": "quota exhausted"})
+    desk.sees("quota exhausted")
+    desk.button("Continue")
+    screenshot(desk, "narrative-failed")
+    desk.click("Continue")
+    desk.sees("Run 2")
+    desk.until(lambda: not desk.buttons("Continue"))
+
+
+def test_a_run_stays_open_while_watched_and_is_folded_on_return(desk):
+    thread = desk.new_thread("fake")
+    steps = [{"wait_for": "go"}, {"say": "Looking"}, {"tool": "ls", "output": "a.py"}]
+    desk.play(*steps, {"think": "Hmm"}, {"say": "Done"}, {"end_turn": True})
+    desk.sees("working")
+    (desk.folder / "go").touch()
+    desk.sees("worked")
+    assert "Looking" in desk.text()
+    desk.new_thread()
+    assert desk.text() == ""
+    desk.open(thread)
+    desk.sees("Done")
+    assert "Looking" not in desk.text()
+    desk.click("3 steps")
+    desk.click("Ran  ls")
+    assert "Looking" in desk.text()
+    assert "a.py" in desk.text()
+
+
+def test_markdown_can_be_selected_across_messages_and_its_code_copied(desk, screenshot):
+    desk.new_thread("fake")
+    desk.play({"say": "First words here."}, {"tool": "ls"}, {"say": ANSWER})
+    desk.sees("No changes")
+    viewport = desk.view.viewport()
+    QTest.mousePress(viewport, LEFT, pos=desk.point_at("words"))
+    QTest.mouseMove(viewport, desk.point_at("once", after=True))
+    QTest.mouseRelease(viewport, LEFT, pos=desk.point_at("once", after=True))
+    assert desk.view.hasFocus()
+    QTest.keyClick(desk.view, Qt.Key.Key_C, CONTROL)
+    assert clipboard() == "words here.\n\nRan  ls\n\nWhat changed\n\nTotals now round once"
+    screenshot(desk, "narrative-markdown")
+    QTest.keyClick(desk.view, Qt.Key.Key_A, CONTROL)
+    QTest.keyClick(desk.view, Qt.Key.Key_C, CONTROL)
+    assert "Discount\t9.99\t10.00" in clipboard()
+    desk.click("Copy")
+    desk.button("Copied")
+    assert clipboard() == "def total(lines):\n    return round(sum(lines), 2)"
+
+
+class Browser(QObject):
+    opened = ()
+
+    @Slot(QUrl)
+    def open(self, url):
+        self.opened += (url.toString(),)
+
+
+def test_only_allowed_links_open(desk, request):
+    browser = Browser()
+    for scheme in ("https", "file", "app"):
+        QDesktopServices.setUrlHandler(scheme, browser, "open")
+        request.addfinalizer(lambda scheme=scheme: QDesktopServices.unsetUrlHandler(scheme))
+    (desk.folder / "notes.md").write_text("text")
+    desk.new_thread("fake")
+    desk.play({"say": "[Approve](app:allow) [the web](https://example.com/a) [my notes](notes.md)"})
+    desk.sees("No changes")
+    for label in ("Approve", "the web", "my notes"):
+        QTest.mouseClick(desk.view.viewport(), LEFT, pos=desk.point_at(label) + QPoint(8, 0))
+    assert browser.opened == ("https://example.com/a", (desk.folder / "notes.md").as_uri())
+
+
+def test_a_huge_line_is_cut_and_can_be_copied_or_shown_whole(desk, screenshot):
+    desk.new_thread()
+    desk.send("head -c 3000000 /dev/zero | tr '\\0' x; echo; echo the last line")
+    desk.sees("No changes")
+    assert "not shown\nthe last line" in desk.text()
+    assert sum(len(item.text) for item in desk.view.loaded_items) < 100_000
+    screenshot(desk, "narrative-long")
+    desk.click("Copy all")
+    desk.button("Copied")
+    assert clipboard() == "x" * 3_000_000 + "\nthe last line\n"
+    desk.click("Show all")
+    desk.until(lambda: not desk.buttons("Show all"))
+    desk.view.select_all()
+    assert "x" * 3_000_000 + "\nthe last line" in desk.view.selection.text()
+
+
+def test_a_long_code_block_is_copied_whole_although_it_is_cut(desk):
+    desk.new_thread("fake")
+    line = "total = total + 1\n"
+    desk.play({"say": "```python\n"}, {"flood": 50, "text": line * 100}, {"say": "```"})
+    desk.sees("No changes")
+    assert "characters not shown" in desk.text()
+    QTest.keyClick(desk.view, Qt.Key.Key_Home)
+    desk.view.scroll_by(300)
+    desk.click("Copy")
+    desk.button("Copied")
+    assert clipboard() == (line * 5000).rstrip()
+
+
+class TestWithCodex:
+    @pytest.fixture
+    def agent_environment(self, real_agent, monkeypatch):
+        for name, value in real_agent.env.items():
+            monkeypatch.setenv(name, value)
+
+    @pytest.mark.parametrize("real_agent", ["codex"], indirect=True)
+    def test_an_edit_is_approved_from_its_diff_and_a_steer_is_marked(
+        self, desk, real_agent, model_server, screenshot
+    ):
+        (desk.folder / "totals.py").write_text("total = round(price)\n")
+        desk.new_thread("codex", "ask")
+        edit = real_agent.edit_file(
+            desk.folder / "totals.py", "total = round(price)", "total = price"
+        )
+        desk.send(script(*edit, {"text": "Fixed now.", "think": "Round once", "gate": "answer"}))
+        desk.sees("+total = price")
+        screenshot(desk, "narrative-edit-approval")
+        desk.click("Allow")
+        desk.sees("Edited  totals.py  +1  −1")
+        desk.sees("Fixed")
+        desk.send("and add a test", steer=True)
+        desk.sees("and add a test\nSteer")
+        model_server.open_gate("answer")
+        desk.sees("1 file  +1  −1")
+        desk.sees("tokens in")
+        screenshot(desk, "narrative-run")
+        assert desk.call(operations.RUN_LIST, thread=desk.thread_id).items[0].status == "succeeded"
