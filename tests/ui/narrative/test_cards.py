@@ -16,7 +16,7 @@ def open_actions(desk):
 def test_an_approval_shows_what_hides_in_a_command_and_runs_it_when_allowed(desk, screenshot):
     desk.new_thread(authority="ask")
     desk.send("touch made # \u202etxt\u200b")
-    desk.sees("touch made # ⟨U+202E⟩txt⟨U+200B⟩")
+    desk.sees("a command\ntouch made # ⟨U+202E⟩txt⟨U+200B⟩")
     desk.sees(f"In {desk.folder}")
     desk.sees("waiting for you")
     screenshot(desk, "narrative-approval")
@@ -69,6 +69,12 @@ def test_a_card_that_appears_under_the_pointer_ignores_the_click_on_its_way(desk
     desk.sees("touch made")
     QTest.mouseClick(desk.button("Allow"), LEFT)
     assert len(open_actions(desk)) == 2
+
+    monkeypatch.setattr(buttons, "REACTION_SECONDS", 0.05)
+    desk.new_thread(authority="ask")
+    run = desk.send("touch made")
+    desk.click("Allow")
+    assert desk.ended(run).status == "succeeded"
 
 
 def test_a_card_that_moves_during_a_click_is_not_approved(desk):

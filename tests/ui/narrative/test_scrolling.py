@@ -7,9 +7,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from treadle.ui.narrative import pages, visits
-from treadle_engine.contracts import operations
+from treadle_engine.contracts import limits, operations
 
-STEPS = 750
+STEPS = 550
 
 
 @pytest.fixture
@@ -98,6 +98,20 @@ def test_the_scroll_bar_spans_what_is_not_loaded(desk, long_thread):
     bar.setSliderDown(False)
     desk.sees(f"Step {STEPS - 1}.")
     assert bar.value() == bar.maximum()
+
+
+def test_a_thread_that_ran_far_ahead_while_away_opens_at_its_latest(desk):
+    thread = desk.new_thread("fake")
+    calls = [{"tool": "ls"}] * (limits.PAGE_ITEMS + 10)
+    run = desk.play({"say": "Begun."}, {"wait_for": "go"}, *calls, {"say": "The end."})
+    desk.sees("Begun.")
+    desk.new_thread()
+    (desk.folder / "go").touch()
+    assert desk.ended(run).status == "succeeded"
+    desk.open(thread)
+    desk.sees("The end.")
+    positions = [item.position for item in desk.view.loaded_items]
+    assert positions == list(range(positions[0], positions[-1] + 1))
 
 
 def test_it_follows_the_stream_only_from_the_bottom(desk):

@@ -1,8 +1,12 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtGui import QImage, QPainter
 
-from treadle.ui.narrative.documents import plain_text
+from treadle.ui.narrative.documents import Typesetter, plain_text
+from treadle.ui.narrative.row_layout import RowLayout
 from treadle.ui.narrative.story import Present, Reading, StoryTeller, steps_key
 from treadle_engine.contracts import narrative
 from treadle_engine.contracts.actions import Action
@@ -179,6 +183,12 @@ def test_a_steer_is_marked_and_can_be_sent_again_when_not_taken(items, delivery,
     assert [button.label for button in items.rows()[-1].buttons] == buttons
 
 
+def test_a_long_request_is_abridged_until_asked_for(items):
+    items.add(narrative.MessageItem, "Why?\n" + "a log line\n" * 500 + "Thanks", role="user")
+    assert items.lines()[-1].endswith("characters not shown")
+    assert items.lines(Reading(unabridged={"item1"}))[-1].endswith("Thanks")
+
+
 def test_an_unknown_event_is_shown_folded(items):
     items.add(narrative.UnknownItem, "<b>body</b>", name="x/y")
     assert items.lines() == ["Unrecognised event x/y"]
@@ -192,3 +202,39 @@ def test_streaming_changes_only_the_last_row():
     after.say(f"{text} = 2")
     same = [old == new for old, new in zip(before.rows(), after.rows(), strict=True)]
     assert same == [True] * (len(same) - 1) + [False]
+
+
+FRAGMENTS = [
+    *(
+        "| a | b |\n|-|-|\n",
+        "| `x` |",
+        "```",
+        "```c\n",
+        "> ",
+        "- ",
+        "1. ",
+        "# ",
+        "---",
+        "**",
+        "[a](b)",
+    ),
+    *("\n", "\n\n", "\r", "\t", "  ", "word", "שלום", "😀", "\u202e", "\u2029", "\ufdd0", "&#27;"),
+]
+
+
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join), st.integers(200, 760))
+def test_any_text_lays_out_and_paints(text, width):
+    items = Items()
+    items.say(text)
+    items.add(narrative.MessageItem, text, role="user")
+    items.add(narrative.ReasoningItem, text)
+    diff = ReportedDiff(path=text, patch=text, added=1, removed=0)
+    items.tool("command", text, command=text, diffs=[diff])
+    items.action(title=text, command=text, diffs=[diff])
+    image = QImage(width, 50, QImage.Format.Format_RGB32)
+    typesetter = Typesetter()
+    for row in items.rows(Reading(folds={item.id: True for item in items})):
+        layout = RowLayout(row, width, typesetter, form_height=None)
+        assert layout.height > 0
+        with QPainter(image) as painter:
+            layout.paint(painter, (0, 3))

@@ -1,9 +1,13 @@
+import os
+import signal
+
 import pytest
 from PySide6.QtCore import QObject, QPoint, Qt, QTimer, QUrl, Slot
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QContextMenuEvent, QDesktopServices
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
+from tests.support import fake_agent
 from tests.support.model_server import script
 from treadle_engine.contracts import operations
 
@@ -94,6 +98,41 @@ def test_markdown_can_be_selected_across_messages_and_its_code_copied(desk, scre
     desk.click("Copy")
     desk.button("Copied")
     assert clipboard() == "def total(lines):\n    return round(sum(lines), 2)"
+
+
+def test_a_word_is_selected_by_double_click_and_a_message_copied_from_the_menu(desk):
+    desk.new_thread("fake")
+    desk.play({"say": "One **bold** word"})
+    desk.sees("No changes")
+    point = desk.point_at("bold") + QPoint(6, 0)
+    QTest.mouseDClick(desk.view.viewport(), LEFT, pos=point)
+    assert desk.view.selection.text() == "bold"
+    event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, point)
+    QApplication.sendEvent(desk.view.viewport(), event)
+    menu = desk.view.findChild(QMenu)
+    next(action for action in menu.actions() if action.text() == "Copy message").trigger()
+    menu.close()
+    desk.until(lambda: clipboard() == "One **bold** word")
+
+
+def test_a_steer_that_was_not_taken_in_can_be_sent_again(desk, qtbot, tmp_path, screenshot):
+    profile = tmp_path / "profile.json"
+    profile.write_text('{"steer": true}')
+    fake = {"command": fake_agent.COMMAND, "env": {"FAKE_PROFILE": str(profile)}}
+    desk.call(operations.AGENT_ADD, name="fake", protocol="acp", **fake)
+    desk.new_thread("fake")
+    desk.play({"pid": "pid"}, {"say": "Working"}, {"silent": True})
+    desk.sees("Working")
+    agent = int((desk.folder / "pid").read_text())
+    os.kill(agent, signal.SIGSTOP)
+    desk.send("use tabs", steer=True)
+    desk.sees("use tabs\nSteer")
+    os.kill(agent, signal.SIGKILL)
+    desk.sees("it in")
+    screenshot(desk, "narrative-steer")
+    with qtbot.waitSignal(desk.view.send_again_requested) as again:
+        desk.click("Send again")
+    assert again.args == ["use tabs"]
 
 
 class Browser(QObject):

@@ -6,7 +6,7 @@ from treadle.ui.narrative.intents import Decide, Fold
 from treadle.ui.narrative.rows import Button, Form, Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import diff_rows, plain_rows, spaced
-from treadle.ui.narrative.wording import counted
+from treadle.ui.wording import counted
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.narrative import ActionItem
 
@@ -44,11 +44,12 @@ def decided_rows(item: ActionItem, is_open: bool) -> list[Row]:
     action = item.action
     decision = action.labels.get(action.decision or "", "No longer waiting")
     outcome = one_line(action.outcome or decision)
-    if action.status == "lapsed":
-        spans: tuple[Span, ...] = (Span(outcome, "warning", elides=True),)
-    else:
-        subject = one_line(action.command or ", ".join(_answers(action)) or action.title)
-        spans = (muted(f"{outcome}  "), Span(subject, "muted", bool(action.command), elides=True))
+    paths = [diff.path for diff in action.diffs]
+    subject = one_line(action.command or ", ".join(_answers(action) or paths) or action.title)
+    spans = (
+        Span(f"{outcome}  ", "warning" if action.status == "lapsed" else "muted", elides=True),
+        Span(subject, "muted", mono=bool(action.command), elides=True),
+    )
     head = Row(item.id, item.position, Line(spans), fold=Fold(item.id, not is_open))
     if not is_open:
         return [head]

@@ -22,7 +22,8 @@ from treadle.ui.narrative.markdown import inline_spans
 from treadle.ui.narrative.rows import Body, Code, Line, Patch, Prose, Span, Table, Text
 from treadle.ui.theme import theme
 
-_LINE_SPACING = 1.5
+_LINE_SPACING = 1.25
+_USUAL_LINE_HEIGHT = 20
 _HEADING_SCALES = {1: 1.3, 2: 1.15, 3: 1.05}
 _ALIGNMENTS = {
     "left": Qt.AlignmentFlag.AlignLeft,
@@ -58,7 +59,8 @@ class Typesetter:
         self.workspace = workspace
         self.font = theme().ui_font()
         self._mono = theme().mono_font()
-        self.line_height = round(self.font.pointSizeF() * 96 / 72 * _LINE_SPACING)
+        self.line_height = round(QFontMetricsF(self.font).height() * _LINE_SPACING)
+        self.button_height = max(28, self.line_height + 8)
         self._formats: dict[tuple[object, ...], QTextCharFormat] = {}
         self._option = QTextOption()
         self._option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
@@ -90,6 +92,10 @@ class Typesetter:
         document.setTextWidth(-1 if isinstance(body, Line) else width)
         return document
 
+    def scaled(self, pixels: int) -> int:
+        """A measure that holds text, for the size of font that the user has."""
+        return round(pixels * self.line_height / _USUAL_LINE_HEIGHT)
+
     def width_of(self, span: Span) -> float:
         return QFontMetricsF(self._format(span).font()).horizontalAdvance(span.text)
 
@@ -101,6 +107,7 @@ class Typesetter:
                 metrics = QFontMetricsF(self._format(span).font())
                 text = metrics.elidedText(span.text, Qt.TextElideMode.ElideRight, room)
                 span = replace(span, text=text)
+                room -= metrics.horizontalAdvance(text)
             fitted.append(span)
         return fitted
 

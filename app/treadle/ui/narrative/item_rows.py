@@ -1,10 +1,11 @@
 """Rows for messages, thoughts, plans, notes and unknown events."""
 
 from dataclasses import replace
+from itertools import islice
 
 from treadle.ui.narrative.intents import Fold, SendAgain
 from treadle.ui.narrative.rows import Button, Line, Row, Span, boxed, indented, muted
-from treadle.ui.narrative.text import one_line, without_controls, without_escapes
+from treadle.ui.narrative.text import one_line, pieces, without_controls, without_escapes
 from treadle.ui.narrative.text_rows import (
     cut_notice,
     markdown_rows,
@@ -35,17 +36,21 @@ _LOST_STEERS = {
 }
 
 
-def message_rows(item: MessageItem, plain_output: bool) -> list[Row]:
+def message_rows(item: MessageItem, plain_output: bool, unabridged: bool) -> list[Row]:
     if item.role == "user":
-        return _bubble(item, plain_output)
+        return _bubble(item, plain_output, unabridged)
     if not plain_output:
         return markdown_rows(item) + cut_notice(item)
     return output_rows(item, "text", brief=False)
 
 
-def _bubble(item: MessageItem, is_command: bool) -> list[Row]:
-    text = Span(without_controls(item.text).strip("\n"), mono=is_command)
-    rows = boxed("bubble", plain_rows(item.id, item.position, text) + cut_notice(item))
+def _bubble(item: MessageItem, is_command: bool, unabridged: bool) -> list[Row]:
+    # A pasted log should not bury the answer to it.
+    start = list(islice(pieces(item.text), 3))
+    shown = start[0].text if len(start) > 2 and not unabridged else item.text
+    text = Span((shown if is_command else without_controls(shown)).strip("\n"), mono=is_command)
+    rows = plain_rows(item.id, item.position, text, reveal=is_command)
+    rows = boxed("bubble", rows + cut_notice(item, len(shown)))
     return [*rows, _steer_caption(item)] if item.steer else rows
 
 

@@ -42,7 +42,7 @@ class QuestionForm(QWidget):
         theme().changed.connect(self._restyle)
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.setSpacing(4)
+        self._layout.setSpacing(6)
         self._choices = QButtonGroup(self)
         self._field: QLineEdit | None = None
         self.tab_stops: list[QWidget] = []

@@ -28,7 +28,6 @@ from treadle.ui.narrative.rows import (
 )
 from treadle.ui.theme import theme
 
-_BUTTON_HEIGHT = 28
 _BUTTON_GAP = 8
 _BUBBLE_SHARE = 0.85
 _LINE_PADDING = 2
@@ -74,7 +73,8 @@ class RowLayout:
         left, top, right = self._open_boxes()
         top += row.above
         self._marker_left = left
-        left += row.gutter + (INDENT if row.fold else 0)
+        marker = math.ceil(typesetter.width_of(row.marker)) + 4 if row.marker else 0
+        left += INDENT if row.fold else max(typesetter.scaled(row.gutter), marker)
         self.origin = QPoint(left, top)
         if row.form:
             height = form_height(row.form, right - left)
@@ -120,18 +120,17 @@ class RowLayout:
         row, body = self.row, self.row.body
         if body is None or isinstance(body, Rule):
             return 1
+        tall = self._typesetter.button_height
         padding = _LINE_PADDING if isinstance(body, Line) else 0
         first_line = self._typesetter.line_height + 2 * padding
         if any(not button.variant for button in row.buttons):
-            padding, first_line = (_BUTTON_HEIGHT - first_line) // 2 + padding, _BUTTON_HEIGHT
+            padding, first_line = (tall - first_line) // 2 + padding, tall
         elif row.buttons:
             # These have no border, so their label lines up with the text above and below.
             right += 6
         for button_width in reversed(self._button_widths()):
             right -= button_width
-            rect = QRect(
-                right, top + (first_line - _BUTTON_HEIGHT) // 2, button_width, _BUTTON_HEIGHT
-            )
+            rect = QRect(right, top + (first_line - tall) // 2, button_width, tall)
             self.button_rects.insert(0, rect)
             right -= _BUTTON_GAP
         if isinstance(body, Line) and body.end:
@@ -144,13 +143,13 @@ class RowLayout:
         return math.ceil(self.document.size().height()) + 2 * padding
 
     def _flow_buttons(self, left: int, top: int, right: int) -> int:
-        x, y = left, top
+        x, y, tall = left, top, self._typesetter.button_height
         for width in self._button_widths():
             if x > left and x + width > right:
-                x, y = left, y + _BUTTON_HEIGHT + _BUTTON_GAP
-            self.button_rects.append(QRect(x, y, min(width, right - left), _BUTTON_HEIGHT))
+                x, y = left, y + tall + _BUTTON_GAP
+            self.button_rects.append(QRect(x, y, min(width, right - left), tall))
             x += width + _BUTTON_GAP
-        return y + _BUTTON_HEIGHT - top
+        return y + tall - top
 
     def _button_widths(self) -> list[int]:
         metrics = QFontMetrics(self._typesetter.font)

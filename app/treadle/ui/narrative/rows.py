@@ -27,7 +27,7 @@ class Span:
     """The colour behind the text."""
     link: str | None = None
     elides: bool = False
-    """In a `Line`, this is the span that gives way."""
+    """In a `Line`, this span gives way when there is no room."""
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ from treadle.ui.narrative.intents import Fold, Review, TakeOffer
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
 from treadle.ui.narrative.text import one_line, without_escapes
 from treadle.ui.narrative.text_rows import plain_rows, spaced
-from treadle.ui.narrative.wording import clock, counted, duration, line_counts, usage_summary
+from treadle.ui.narrative.wording import clock, duration, line_counts, usage_summary
+from treadle.ui.wording import counted
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.narrative import EvidenceItem, RunItem
 from treadle_engine.contracts.runs import Offer
 
-_LABEL_WIDTH = 80
+_LABEL_WIDTH = 88
 _FILES_NAMED = 5
 _OFFERS: dict[Offer, str] = {"continue": "Continue", "resend": "Send again", "restart": "Restart"}
 _ENDINGS = {
@@ -48,7 +49,7 @@ def _state(run: RunItem, now: datetime, quiet: float | None) -> Span:
         case "uncertain":
             return Span("uncertain", "warning")
     label = _ENDINGS[run.status][0]
-    return replace(label, text=f"{label.text.lower()} after {took}")
+    return replace(label, text=label.text.lower() + (f" after {took}" if seconds >= 1 else ""))
 
 
 def steps_row(run: RunItem, key: str, steps: int, is_open: bool) -> Row:

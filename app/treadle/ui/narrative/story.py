@@ -126,7 +126,8 @@ class StoryTeller:
         is_open = self._reading.folds.get(key, False)
         match item:
             case MessageItem():
-                return self._kept(key, item_rows.message_rows, item, present.plain_output)
+                whole = key in self._reading.unabridged
+                return self._kept(key, item_rows.message_rows, item, present.plain_output, whole)
             case RunItem():
                 return [run_rows.header_row(item, present.now, present.quiet.get(item.run or ""))]
             case ReasoningItem():

@@ -6,6 +6,7 @@ from PySide6.QtCore import QElapsedTimer, QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QClipboard,
     QContextMenuEvent,
+    QFocusEvent,
     QHelpEvent,
     QKeyEvent,
     QKeySequence,
@@ -26,6 +27,7 @@ COLUMN_WIDTH = 760
 MARGIN = 20
 LINE_STEP = 24
 _DRAG_SCROLL_MS = 30
+_BY_KEYBOARD = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 
 
 class Surface(QAbstractScrollArea):
@@ -43,6 +45,7 @@ class Surface(QAbstractScrollArea):
         self._pressed_at: QPoint | None = None
         self._pointer = QPoint()
         self._wheel_remainder = 0.0
+        self._shows_focus = False
         self._since_double_click = QElapsedTimer()
         self._drag_scroll = QTimer(self, interval=_DRAG_SCROLL_MS)
         self._drag_scroll.timeout.connect(self._scroll_towards_pointer)
@@ -88,6 +91,17 @@ class Surface(QAbstractScrollArea):
                     painter.translate(self.left, y)
                     layout.paint(painter, self.selection.within(number))
                     painter.restore()
+            if self._shows_focus:
+                painter.setPen(theme().color("accent"))
+                painter.drawRect(self.viewport().rect().adjusted(0, 0, -1, -1))
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._shows_focus = event.reason() in _BY_KEYBOARD
+        self.viewport().update()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._shows_focus = False
+        self.viewport().update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         notches = event.angleDelta().y() / 120

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 from treadle.ui.narrative import markdown
@@ -28,7 +29,8 @@ from treadle.ui.narrative.text import (
     without_controls,
     without_escapes,
 )
-from treadle.ui.narrative.wording import counted, line_counts
+from treadle.ui.narrative.wording import line_counts
+from treadle.ui.wording import counted
 from treadle_engine.contracts.evidence import ReportedDiff
 from treadle_engine.contracts.narrative import BaseItem
 
@@ -111,31 +113,39 @@ def markdown_rows(item: BaseItem) -> list[Row]:
     rows: list[Row] = []
     numbered = enumerate(markdown_blocks(item.text))
     for quoted, neighbours in groupby(numbered, key=lambda pair: pair[1].quoted):
-        part = [row for index, block in neighbours for row in _block_rows(item, index, block)]
+        part: list[Row] = []
+        for index, block in neighbours:
+            is_small = isinstance(block.body, Prose | Code) and len(block.body.source) < PIECE_CHARS
+            build = _kept_block_rows if is_small else _block_rows
+            part += build(item.id, item.position, index, block)
         rows += boxed("quote", part) if quoted else part
     return rows
 
 
-def _block_rows(item: BaseItem, index: int, block: markdown.Block) -> list[Row]:
-    key, body = f"{item.id}/{index}", block.body
+def _block_rows(item: str, position: int, index: int, block: markdown.Block) -> list[Row]:
+    key, body = f"{item}/{index}", block.body
     depth = min(block.depth, _DEEPEST_LIST)
     if isinstance(body, Code):
-        code = _code_rows(key, item.position, body, CopyCode(item.id, index))
+        code = _code_rows(key, position, body, CopyCode(item, index))
         return indented(code, depth * _LIST_GUTTER)
     if isinstance(body, Table):
-        rows = spaced(list(_table_rows(key, item.position, body)), 6, 6)
+        rows = spaced(list(_table_rows(key, position, body)), 6, 6)
     elif isinstance(body, Prose):
-        rows = _prose_rows(key, item.position, body)
+        rows = _prose_rows(key, position, body)
         above, below = (12, 2) if body.heading else (2, 2) if depth else (6, 4)
         spaced(rows, above, below)
     else:
-        rows = [Row(f"{key}/0", item.position, body, above=8, below=8)]
+        rows = [Row(f"{key}/0", position, body, above=8, below=8)]
     if depth:
         rows = [
             replace(row, indent=(depth - 1) * _LIST_GUTTER, gutter=_LIST_GUTTER) for row in rows
         ]
         rows[0] = replace(rows[0], marker=muted(block.marker) if block.marker else None)
     return rows
+
+
+# A long reply is told again for every chunk, and nearly all its blocks are as they were.
+_kept_block_rows = lru_cache(maxsize=2048)(_block_rows)
 
 
 def _prose_rows(key: str, position: int, prose: Prose) -> list[Row]:

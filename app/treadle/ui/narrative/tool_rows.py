@@ -7,7 +7,8 @@ from treadle.ui.narrative.intents import Fold
 from treadle.ui.narrative.rows import Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import diff_rows, output_rows, plain_rows, spaced
-from treadle.ui.narrative.wording import counted, line_counts, times
+from treadle.ui.narrative.wording import line_counts, times
+from treadle.ui.wording import counted
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.narrative import ToolItem
 

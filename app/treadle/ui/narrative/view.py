@@ -51,7 +51,7 @@ class NarrativeView(Surface):
         self._navigator.trimmed.connect(self._retell)
         self._performer = Performer(link, self)
         self._performer.copied.connect(self._confirm_copy)
-        self._performer.items_changed.connect(self._retell)
+        self._performer.items_changed.connect(self._retell_in_place)
         self._performer.send_again_requested.connect(self.send_again_requested)
         self.moved.connect(self._on_moved)
         self.link_activated.connect(self._open_link)
@@ -83,7 +83,8 @@ class NarrativeView(Surface):
         if visit.activity and activity.thread.runs > visit.activity.thread.runs:
             visit.reading.seen_open &= self._runs_on_screen()
         visit.activity, visit.activity_at = activity, time.monotonic()
-        visit.plain_output = plain_output
+        # Once a thread has run, its agent is fixed, and a change of mind would move every line.
+        visit.plain_output = plain_output or (visit.plain_output and activity.thread.runs > 0)
         if activity.live is None:
             self._clock.stop()
         elif not self._clock.isActive():
@@ -139,6 +140,11 @@ class NarrativeView(Surface):
             self.scroller.set_rows(self._story.rows, reaches_latest=not visit.pages.has_newer)
         self._on_moved(False)
 
+    def _retell_in_place(self) -> None:
+        """What the user opens grows downwards, even at the bottom of the thread."""
+        self.scroller.stop_following()
+        self._retell()
+
     def _lay_out(self, row: Row, width: int) -> RowLayout:
         return RowLayout(row, width, self._typesetter, self._controls.form_height)
 
@@ -174,8 +180,7 @@ class NarrativeView(Surface):
         match intent:
             case intents.Fold(key, is_open):
                 visit.reading.folds[key] = is_open
-                self.scroller.stop_following()
-                self._retell()
+                self._retell_in_place()
             case intents.Review(run):
                 self.review_requested.emit(run)
             case _:

@@ -2,12 +2,9 @@
 
 from datetime import datetime
 
+from treadle.ui import wording
 from treadle.ui.narrative.rows import Span
 from treadle_engine.contracts.evidence import Usage
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def times(count: int) -> str:
@@ -33,9 +30,8 @@ def clock(moment: datetime, now: datetime) -> str:
 
 
 def line_counts(added: int, removed: int) -> tuple[Span, ...]:
-    plus = [Span(f"  +{added:,}", "success")] if added else []
-    minus = [Span(f"  −{removed:,}", "danger")] if removed else []
-    return (*plus, *minus)
+    counts = wording.line_counts(added, removed)
+    return tuple(Span(f"  {count}", color) for count, color in counts)
 
 
 def usage_summary(usage: Usage) -> str:
