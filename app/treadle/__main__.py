@@ -1,6 +1,5 @@
 """Chooses between the window and the command line, and loads only the one."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -11,18 +10,24 @@ def main() -> int:
     arguments = sys.argv[1:]
     if not arguments:
         return _open_window(None)
-    if len(arguments) == 1 and _names_a_folder(arguments[0]):
-        return _open_window(Path(arguments[0]).resolve())
+    if len(arguments) == 1 and (folder := _folder_named(arguments[0])):
+        return _open_window(folder)
 
     from treadle.cli.main import run_command
 
     return run_command(arguments)
 
 
-def _names_a_folder(word: str) -> bool:
+def _folder_named(word: str) -> Path | None:
     """A command wins over a folder of the same name, which `./NAME` still reaches."""
-    # Path.is_dir raises on a name that is too long, such as a sentence meant for `do`.
-    return word not in COMMAND_MODULES and not word.startswith("-") and os.path.isdir(word)  # noqa: PTH112
+    if not word or word in COMMAND_MODULES or word.startswith("-"):
+        return None
+    try:
+        folder = Path(word).resolve()
+        return folder if folder.is_dir() else None
+    except (OSError, RuntimeError):
+        # The name is too long or a loop of links, or the current folder is gone.
+        return None
 
 
 def _open_window(folder: Path | None) -> int:

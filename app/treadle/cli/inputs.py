@@ -1,5 +1,6 @@
 """Arguments that several commands take, and how they become a request's values."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -39,14 +40,18 @@ def absolute(path: str) -> str:
     """The engine has another working folder than the command."""
     if not path:
         raise TreadleError(Code.INVALID, "The path is empty.")
+    # Path.expanduser raises on a name such as `~draft`, which is no user's.
+    expanded = Path(os.path.expanduser(path))  # noqa: PTH111
     try:
-        return require_utf8(str(Path(path).expanduser().absolute()), "The folder's name")
+        return require_utf8(str(expanded.absolute()), "The folder's name")
     except FileNotFoundError:
         raise TreadleError(Code.NOT_FOUND, "The current folder no longer exists.") from None
 
 
 def read_text(argument: str, limit: int = limits.MESSAGE_BYTES) -> str:
     """The argument itself, or stdin for `-`. Reading stops just past the limit."""
+    if argument == "-" and sys.stdin is None:
+        raise TreadleError(Code.INVALID, "There is no stdin to read.")
     data = sys.stdin.buffer.read(limit + 1) if argument == "-" else argument.encode()
     if len(data) > limit:
         raise TreadleError(

@@ -3,13 +3,14 @@
 import io
 import os
 import sys
+from contextlib import suppress
 from difflib import get_close_matches
 from importlib import import_module
 
 import typer
 
 from treadle.cli import COMMAND_MODULES
-from treadle.cli.inputs import require_utf8
+from treadle.cli.inputs import absolute, require_utf8
 from treadle.cli.reply import Exit, Options, Reply, print_json, refusal
 from treadle.cli.terminal import out
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -35,10 +36,9 @@ def run_command(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
     except OSError as error:
-        # Python flushes stdout as it exits, and would report the same failure again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
-            _print(refusal(_system_error(error)), Options(json=False))
+            with suppress(OSError):
+                _print(refusal(_system_error(error)), Options(json=False))
         return Exit.FAILED
 
 
@@ -119,7 +119,7 @@ def _print(reply: Reply, options: Options) -> None:
 
 
 def _unknown_word(word: str) -> TreadleError:
-    if os.path.isdir(word):  # noqa: PTH112
+    if word and os.path.isdir(absolute(word)):  # noqa: PTH112
         return TreadleError(Code.INVALID, "`treadle FOLDER` opens the window and takes no more.")
     similar = get_close_matches(word[:80], COMMAND_MODULES, n=1)
     advice = f"Did you mean `treadle {similar[0]}`?" if similar else "See `treadle --help`."

@@ -66,9 +66,15 @@ class Screen:
             self.write_raw("".join(map(self._paint, spans)))
 
     def write_raw(self, text: str) -> None:
-        if self._stream is not None:
+        if self._stream is None:
+            return
+        try:
             self._stream.write(text)
             self._stream.flush()
+        except OSError:
+            # Python flushes the stream as it exits, and would report the same failure again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            raise
 
     def line(self, *parts: Text) -> None:
         self.end_line()
@@ -91,9 +97,11 @@ class Screen:
         """Labelled values, one a line. Those without a value are left out."""
         self.columns([(dim(label), value) for label, value in fields if value])
 
-    def table(self, headings: Sequence[str], rows: Iterable[Sequence[Text]]) -> None:
-        """On a terminal, the last column is cut to fit."""
-        self.columns([[bold(heading) for heading in headings], *rows], cut=self.is_terminal)
+    def table(
+        self, headings: Sequence[str], rows: Iterable[Sequence[Text]], cut: bool = False
+    ) -> None:
+        """With `cut`, the last column is shortened to fit a terminal."""
+        self.columns([list(map(bold, headings)), *rows], cut=cut and self.is_terminal)
 
     def columns(self, rows: Iterable[Sequence[Text]], indent: str = "", cut: bool = False) -> None:
         cells = [[_cell(text) for text in row] for row in rows]

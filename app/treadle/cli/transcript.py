@@ -21,6 +21,7 @@ class Transcript:
         self._streamed: dict[str, str] = {}
         self._said: dict[tuple[str, str], object] = {}
         self._current: str | None = None
+        self._message = ""
 
     def show(self, item: Json) -> None:
         match item["kind"]:
@@ -52,6 +53,7 @@ class Transcript:
                     out.indented(item["error"]["message"])
 
     def _show_user_message(self, item: Json) -> None:
+        self._message = item["text"].strip()
         lost = item["delivery"] == "failed"
         if (self._live and not item["steer"]) or not self._is_news(item, "lost", lost):
             return
@@ -62,13 +64,24 @@ class Transcript:
         out.indented(item["text"], indent="")
 
     def _show_tool(self, item: Json) -> None:
-        heading = f"$ {item['command']}" if item["command"] else f"• {item['title']}"
-        if (item["command"] or item["title"]) and self._is_news(item, "heading", heading):
-            out.line(cyan(heading))
-        # What a tool read or fetched is the agent's input, and would bury its work.
-        if item["tool"] == "command" or item["status"] == "failed":
+        # A message run as a command needs no heading, and its run's ending says how it went.
+        if item["command"] and item["command"].strip() == self._message:
             self._stream(item, Span)
-        if item["status"] in _TOOL_ENDINGS and self._is_news(item, "status", item["status"]):
+            return
+        heading = f"$ {item['command']}" if item["command"] else f"• {item['title']}"
+        renamed = self._is_news(item, "heading", heading)
+        # What a tool read or fetched is the agent's input, and would bury its work.
+        shows_output = item["tool"] == "command" or item["status"] == "failed"
+        spoke = shows_output and item["text"] and self._is_news(item, "text", len(item["text"]))
+        ended = item["status"] in _TOOL_ENDINGS and self._is_news(item, "status", item["status"])
+        # Tools may run side by side, so one that speaks again is named again.
+        resumes = (spoke or ended) and self._current != item["id"]
+        if (item["command"] or item["title"]) and (renamed or resumes):
+            out.line(cyan(heading))
+            self._current = item["id"]
+        if spoke:
+            self._stream(item, Span)
+        if ended:
             code = f" with exit code {item['exit_code']}" if item["exit_code"] else ""
             out.line(_TOOL_ENDINGS[item["status"]], code)
 

@@ -12,13 +12,13 @@ _OFFERS = {"continue": "To continue", "resend": "To send it again", "restart": "
 
 
 def listing(
-    headings: Sequence[str], row: Callable[[Json], Sequence[Text]], empty: str
+    headings: Sequence[str], row: Callable[[Json], Sequence[Text]], empty: str, cut: bool = False
 ) -> Callable[[Json], None]:
     """The view of a page, as a table."""
 
     def show(page: Json) -> None:
         if page["items"]:
-            out.table(headings, map(row, page["items"]))
+            out.table(headings, map(row, page["items"]), cut)
         else:
             out.line(empty)
         show_more(page)

@@ -10,7 +10,7 @@ LOG_FILE = "engine.log"
 def default_home() -> Path:
     chosen = os.environ.get("TREADLE_HOME")
     if chosen:
-        return Path(chosen).expanduser().absolute()
+        return Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111
     import platformdirs
 
     return platformdirs.user_data_path("treadle", appauthor=False)

@@ -44,7 +44,10 @@ def list_runs(
 ) -> Reply:
     """List a thread's runs, oldest first."""
     view = views.listing(
-        ["Run", "Status", "Sent", "Files", "Message"], _row, "Nothing has been sent to this thread."
+        ["Run", "Status", "Sent", "Files", "Message"],
+        _row,
+        empty="Nothing has been sent to this thread.",
+        cut=True,
     )
     return Reply(call("run.list", thread=thread, limit=limit, cursor=cursor), view)
 

@@ -65,7 +65,7 @@ def list_threads(
 
     headings = ["Thread", "Status", "Project", "Agent", "Updated", "Title"]
     empty = "No archived threads." if archived else "No threads. `treadle do TEXT` starts one."
-    return Reply(page, views.listing(headings, row, empty))
+    return Reply(page, views.listing(headings, row, empty, cut=True))
 
 
 @group.command()

@@ -1,0 +1,98 @@
+"""What the program does before it needs an engine."""
+
+import subprocess
+import sys
+import types
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+import typer
+
+from tests.cli.driver import PROGRAM
+from treadle.__main__ import main
+from treadle.cli import COMMAND_MODULES
+
+MANUAL = Path(__file__).parents[2] / "docs/command-line.md"
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    folders = []
+    window = types.SimpleNamespace(run_window=lambda folder: folders.append(folder) or 0)
+    monkeypatch.setitem(sys.modules, "treadle.ui.application", window)
+    return folders
+
+
+def test_no_argument_or_a_folder_opens_the_window(opened, tmp_path, monkeypatch):
+    (tmp_path / "run").mkdir()
+    monkeypatch.chdir(tmp_path)
+    for arguments in ([], ["."], ["./run"]):
+        monkeypatch.setattr(sys, "argv", ["treadle", *arguments])
+        assert main() == 0
+    assert opened == [None, tmp_path, tmp_path / "run"]
+
+
+def test_a_command_wins_over_a_folder_of_its_name(fresh, tmp_path):
+    (tmp_path / "status").mkdir()
+    assert "No engine is running" in fresh.text("status", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["thred"], "Did you mean `treadle thread`?"),
+        (["/no/such/folder"], "neither a command nor a folder"),
+        (["fix the parser " * 40], "neither a command nor a folder"),
+        (["thread"], "treadle thread --help"),
+        (["thread", "new"], "--project"),
+        (["thread", "list", "--limit", "0"], "--limit"),
+        (["do", "x", "--authority", "all"], "read-only"),
+        (["do", " "], "empty"),
+        (["send", "thread", b"caf\xe9"], "UTF-8"),
+        (["agent", "add", "a", "--protocol", "acp", "--env", "KEY", "--", "a"], "NAME=VALUE"),
+        (["thread", "set", "thread"], "something to change"),
+    ],
+)
+def test_a_usage_error_is_explained_and_starts_nothing(fresh, arguments, says):
+    assert says in fresh.error(*arguments, code=2)["message"]
+    assert not fresh.data.exists()
+
+
+def test_for_people_an_error_goes_to_stderr(fresh):
+    result = fresh.run("\x1b[2Jnope", code=2)
+    assert result.stdout == ""
+    assert result.stderr.startswith("Error: “\\x1b[2Jnope” is neither")
+
+
+def test_a_current_folder_that_is_gone_is_named(tmp_path):
+    for arguments in (["."], ["do", "true"]):
+        (tmp_path / "gone").mkdir()
+        command = ["sh", "-c", 'rmdir ../gone; exec "$@"', "sh", PROGRAM, *arguments]
+        result = subprocess.run(command, cwd=tmp_path / "gone", capture_output=True, text=True)
+        assert result.stderr == "Error: The current folder no longer exists.\n"
+
+
+def test_endless_stdin_is_refused_at_the_limit(fresh):
+    with Path("/dev/zero").open("rb") as endless:
+        error = fresh.error("do", "-", stdin=endless, code=4)
+    assert error["code"] == "limit"
+    assert "1 MiB" in error["message"]
+
+
+def test_stdin_that_is_not_utf8_is_refused(fresh):
+    assert "UTF-8" in fresh.error("do", "-", input="café", encoding="latin-1", code=2)["message"]
+
+
+def test_help_and_the_manual_list_every_command(fresh):
+    app = typer.Typer()
+    for module in set(COMMAND_MODULES.values()):
+        app.add_typer(import_module(f"treadle.cli.commands.{module}").app)
+    commands = typer.main.get_group(app).commands
+    assert commands.keys() == COMMAND_MODULES.keys()
+
+    listed, manual = fresh.text("--help"), MANUAL.read_text()
+    for name, command in commands.items():
+        assert f"│ {name} " in listed
+        for subcommand in getattr(command, "commands", [""]):
+            assert f"`{name} {subcommand}".strip() in manual
