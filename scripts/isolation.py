@@ -18,6 +18,8 @@ VENV_PROGRAMS = Path(__file__).resolve().parent.parent / ".venv/bin"
 SYSTEM_FOLDERS = [Path(folder) for folder in ("/usr/bin", "/bin", "/usr/sbin", "/sbin")]
 # Coding agents, and the programs that would fetch or run one, by the first word of their names.
 HIDDEN = {"claude", "codex", "gemini", "opencode", "qwen", "vibe", "node", "nodejs", "npm", "npx"}
+# Treadle would use it to keep the developer's machine awake.
+HIDDEN_PROGRAMS = {"systemd-inhibit"}
 NAMESPACES = [["unshare", "--net"], ["unshare", "--user", "--map-root-user", "--net"]]
 WITH_LOOPBACK = ["sh", "-c", 'ip link set lo up && exec "$@"', "isolated"]
 
@@ -30,7 +32,7 @@ def link_system_tools(folder: Path) -> None:
             tools.setdefault(tool.name, tool)
     for name, tool in tools.items():
         from_npm = tool.is_symlink() and "node_modules" in tool.readlink().parts
-        if name.partition("-")[0] not in HIDDEN and not from_npm:
+        if name.partition("-")[0] not in HIDDEN and name not in HIDDEN_PROGRAMS and not from_npm:
             (folder / name).symlink_to(tool)
 
 

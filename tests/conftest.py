@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.model_server import ModelServer
 from tests.support.real_agents import REAL_AGENTS, is_isolated, prepare_home
+from tests.support.world import World
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -87,3 +88,17 @@ def real_agent(request, home, model_server):
     @pytest.mark.parametrize("real_agent", ["codex"], indirect=True)
     """
     return REAL_AGENTS[request.param](home, model_server.url)
+
+
+@pytest.fixture
+async def idle_world(home, tmp_path):
+    """A world whose engine has not been started."""
+    world = World(home / "treadle", tmp_path)
+    yield world
+    await world.close()
+
+
+@pytest.fixture
+async def world(idle_world):
+    await idle_world.start()
+    return idle_world

@@ -1,1 +1,3 @@
-"""What the tests share: a scripted model, real agents, scratch homes and ways to wait."""
+import pytest
+
+pytest.register_assert_rewrite("tests.support.world")

@@ -4,12 +4,12 @@ import json
 from typing import Any
 
 import sqlalchemy as sql
-from pydantic_core import to_json
+from pydantic_core import to_jsonable_python
 
 from treadle_engine.contracts.base import Model
 from treadle_engine.store.tables import CHUNKS, ITEMS, ItemRow
 from treadle_engine.store.transaction import Reader, Transaction
-from treadle_engine.threads.records import Record
+from treadle_engine.threads.records import Record, canonical
 
 # Queued messages stand past every other position, so that they read last until they start.
 QUEUE_POSITION = 2**40
@@ -48,6 +48,10 @@ def read_fields(item: ItemRow) -> dict[str, Any]:
     return fields
 
 
+def _encode(fields: dict[str, object]) -> str:
+    return canonical(to_jsonable_python(fields))
+
+
 class ItemWriter:
     """Makes the changes that one record causes."""
 
@@ -72,7 +76,7 @@ class ItemWriter:
         """Add the item at the end, or merge the fields into it where it stands."""
         if item := self.find(item_id):
             if fields:
-                item = self._save(item, fields=to_json(read_fields(item) | fields).decode())
+                item = self._save(item, fields=_encode(read_fields(item) | fields))
             return self._save(item, position=position) if position else item
         item = ItemRow(
             thread=self._thread,
@@ -83,7 +87,7 @@ class ItemWriter:
             run=self._record.run,
             at=self._record.at,
             text_length=0,
-            fields=to_json(fields).decode(),
+            fields=_encode(fields),
         )
         self._tx.insert(ITEMS, **item._asdict())
         self._tx.publish("narrative", self._thread)

@@ -160,10 +160,10 @@ def encode(record: Record[Model], write_blob: Callable[[bytes], str]) -> str:
     }
     envelope = {name: value for name, value in envelope.items() if value is not None}
     body = record.body.model_dump(mode="json", exclude_defaults=True)
-    encoded_body = _canonical(body).encode()
+    encoded_body = canonical(body).encode()
     if len(encoded_body) > limits.INLINE_BODY_BYTES:
-        return _canonical(envelope | {"blob": write_blob(encoded_body)})
-    return _canonical(envelope | {"body": body})
+        return canonical(envelope | {"blob": write_blob(encoded_body)})
+    return canonical(envelope | {"body": body})
 
 
 def decode(text: str, read_blob: Callable[[str], bytes]) -> Record[Model]:
@@ -172,7 +172,7 @@ def decode(text: str, read_blob: Callable[[str], bytes]) -> Record[Model]:
     if body_type := _BODY_OF.get(envelope["type"]):
         body = body_type.model_validate(fields)
     else:
-        body = events.UnknownEvent(name=envelope["type"], body=_canonical(fields))
+        body = events.UnknownEvent(name=envelope["type"], body=canonical(fields))
     return Record(
         thread=envelope["thread"],
         number=envelope["number"],
@@ -185,5 +185,5 @@ def decode(text: str, read_blob: Callable[[str], bytes]) -> Record[Model]:
     )
 
 
-def _canonical(value: object) -> str:
+def canonical(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
