@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from tests.support import fake_agent
 from tests.support.model_server import script
-from treadle_engine.contracts import operations
+from treadle_engine.contracts import limits, operations
 
 LEFT = Qt.MouseButton.LeftButton
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -59,6 +59,16 @@ def test_a_run_that_dies_says_why_and_can_be_continued(desk, screenshot):
     desk.click("Continue")
     desk.sees("Run 2")
     desk.until(lambda: not desk.buttons("Continue"))
+
+
+def test_a_quiet_run_can_be_restarted(desk, monkeypatch, screenshot):
+    monkeypatch.setattr(limits, "QUIET_SECONDS", 1)
+    desk.new_thread("fake")
+    desk.play({"say": "Starting"}, {"silent": True})
+    desk.sees("fake · quiet for")
+    screenshot(desk, "narrative-quiet")
+    desk.click("Restart")
+    desk.sees("Run 2")
 
 
 def test_a_run_stays_open_while_watched_and_is_folded_on_return(desk):
@@ -129,6 +139,7 @@ def test_a_steer_that_was_not_taken_in_can_be_sent_again(desk, qtbot, tmp_path, 
     desk.sees("use tabs\nSteer")
     os.kill(agent, signal.SIGKILL)
     desk.sees("it in")
+    desk.sees("fake · interrupted")
     screenshot(desk, "narrative-steer")
     with qtbot.waitSignal(desk.view.send_again_requested) as again:
         desk.click("Send again")
