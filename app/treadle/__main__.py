@@ -1,9 +1,12 @@
 """Chooses between the window and the command line, and loads only the one."""
 
+import gc
 import sys
 from pathlib import Path
 
 from treadle.cli import COMMAND_MODULES
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> int:
@@ -12,10 +15,7 @@ def main() -> int:
         return _open_window(None)
     if len(arguments) == 1 and (folder := _folder_named(arguments[0])):
         return _open_window(folder)
-
-    from treadle.cli.main import run_command
-
-    return run_command(arguments)
+    return _run_command(arguments)
 
 
 def _folder_named(word: str) -> Path | None:
@@ -34,6 +34,16 @@ def _open_window(folder: Path | None) -> int:
     from treadle.ui.application import run_window
 
     return run_window(folder)
+
+
+def _run_command(arguments: list[str]) -> int:
+    # Searching the imports for garbage, as they load and again at exit, slows every command.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    from treadle.cli.main import run_command
+
+    exit_code = run_command(arguments)
+    gc.freeze()
+    return exit_code
 
 
 if __name__ == "__main__":
