@@ -61,7 +61,7 @@ async def crash_and_check(world, step):
     assert [item.text for item in messages if item.role == "user"] == texts
     for run in runs:
         times_sent = world.prompts().count([run.text])
-        assert run.status in ("succeeded", "interrupted", "uncertain")
+        assert run.status in ("succeeded", "interrupted", "uncertain"), (steps, run.error)
         assert times_sent == 1 or (times_sent == 0 and run.status == "uncertain")
     uncertain = [run.id for run in runs if run.status == "uncertain"]
     assert [action.run for action in await world.actions(thread)] == uncertain

@@ -21,6 +21,11 @@ from treadle_engine.client.data_folder import default_home
 from treadle_engine.contracts import operations
 
 
+def pytest_itemcollected(item):
+    # The offscreen platform has no window manager, and says so.
+    item.add_marker(pytest.mark.qt_log_ignore("This plugin does not support"))
+
+
 @pytest.fixture(scope="session")
 def qt_loop(qapp):
     """One for all tests: stopping it makes every later Qt event loop return at once."""

@@ -54,6 +54,8 @@ class AgentProfile(Model):
     """The agent has no model: it runs each message as a command, and is sent nothing else."""
     signed_out_model: str | None = None
     """The model that the agent names when it has no credentials."""
+    probe_env: dict[str, str] = {}
+    """Variables for a probe, which runs in an empty folder of Treadle's own."""
     command_in_title: bool = False
     """The agent gives a command only as the title of its tool call."""
     ignored_methods: list[str] = []

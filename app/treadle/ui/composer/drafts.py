@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from treadle.ui.link import EngineLink, explain, is_engine_lost
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.runs import Send
 from treadle_engine.contracts.threads import SaveDraft, ShowThread
 
@@ -64,8 +64,7 @@ class Draft(QObject):
         async with self._turn:
             try:
                 await self._load()
-                if not self.saved:
-                    await self._store(self.text)
+                await self._store(self.text)
                 self.save_problem = ""
             except TreadleError as error:
                 self.save_problem = "" if self.saved else f"Draft not saved. {error.message}"
@@ -86,8 +85,6 @@ class Draft(QObject):
             try:
                 await self._admit(text, steer)
             except Exception as error:
-                if isinstance(error, TreadleError) and error.code == Code.CONFLICT:
-                    self._key = _new_key()
                 self.put_first(text)
                 self.refusal = f"Not sent. {explain(error)}"
                 self.refused.emit()
@@ -121,13 +118,11 @@ class Draft(QObject):
             self.put_first(stored.text)
 
     async def _store(self, text: str) -> None:
-        request = SaveDraft(thread=self._thread_id, text=text, send_key=self._key or _new_key())
-        stored = await self._link.call(operations.DRAFT_SAVE, request)
-        if stored.text != text:
-            # Another client has sent under this key, which ends its use for drafts.
-            request = request.model_copy(update={"send_key": _new_key()})
+        """A key stands for one text, so a send that is repeated is known and a new one is not."""
+        if text != self._stored:
+            request = SaveDraft(thread=self._thread_id, text=text, send_key=_new_key())
             await self._link.call(operations.DRAFT_SAVE, request)
-        self._key, self._stored = request.send_key, text
+            self._key, self._stored = request.send_key, text
 
     def _resume(self) -> None:
         self._resumed.set()

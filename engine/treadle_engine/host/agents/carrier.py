@@ -24,7 +24,7 @@ from treadle_engine.contracts.host import Answer, Prompt
 from treadle_engine.host.agents.adapter import Adapter
 from treadle_engine.host.agents.codex.adapter import CodexAdapter
 from treadle_engine.host.agents.event_queue import EventQueue
-from treadle_engine.host.agents.failures import explain, refusal
+from treadle_engine.host.agents.failures import explain, refusal, unreadable_reply
 from treadle_engine.host.agents.programs import Invocation
 from treadle_engine.host.agents.wire import MALFORMED, RpcError, Wire
 from treadle_engine.host.processes.child import ChildProcess
@@ -83,14 +83,18 @@ class Carrier:
             raise refusal(explain(error)) from error
         except MALFORMED as error:
             log.warning("An agent's reply could not be read", exc_info=True)
-            self._end(f"The agent's reply does not follow its protocol ({error!r:.200}).")
+            self._end(unreadable_reply(error).message)
         raise TreadleError(Code.AGENT_FAILED, await asyncio.shield(self.life))
 
     async def prompt(self, prompt: Prompt) -> None:
         if self._turn is not None and not self._ending.is_set():
             raise TreadleError(Code.CONFLICT, "The agent is still in a turn.")
         turn = self._turn = _Turn()
-        await asyncio.to_thread(self._process.tree.begin_turn)
+        try:
+            await asyncio.to_thread(self._process.tree.begin_turn)
+        except asyncio.CancelledError:
+            self._turn = None
+            raise
         if self._ending.is_set():
             raise TreadleError(Code.NOT_FOUND, "The agent has exited.")
         if turn.stopping is None:
@@ -137,7 +141,7 @@ class Carrier:
             await self._process.start(invocation.command, invocation.folder, invocation.env)
             adapter_type = await _load_adapter(self._profile.protocol)
             self._adapter = adapter_type(self._wire, self._emit, self._profile, invocation.folder)
-            listening = asyncio.create_task(self._adapter.listen())
+            listening = asyncio.create_task(self._listen())
             self._listening.set()
             await self._wait_for_an_end()
         except (OSError, ValueError) as error:
@@ -154,6 +158,14 @@ class Carrier:
         message = f"{cause}\n{self._process.stderr_tail}".strip()
         self._events.put(AgentExited(message=message))
         return message
+
+    async def _listen(self) -> None:
+        try:
+            await self._adapter.listen()
+        except Exception:
+            # An agent that nobody reads would hold its thread for ever.
+            log.exception("Reading an agent failed")
+            self._end("Treadle failed to read the agent's messages. Its log has the details.")
 
     async def _wait_for_an_end(self) -> None:
         await _first(self._ending, self._process.exited, self._wire.closed)
@@ -203,7 +215,8 @@ class Carrier:
             turn.running_tools[event.item] = None
         elif turn is not None and event.status is not None:
             turn.running_tools.pop(event.item, None)
-            if turn.stopping and event.status == "failed":
+            # Agents call a tool that they cut short failed, declined or even completed.
+            if turn.stopping and event.exit_code != 0:
                 event = event.model_copy(update={"status": "stopped"})
         if event.status == "declined":
             # Agents go on to call it failed.

@@ -47,7 +47,11 @@ class Carriers:
                 signed_in=True,
             )
         recognise = partial(catalogue.recognise, launch)
-        return await self._consult(launch, lambda adapter: adapter.probe(recognise))
+        probe = await self._consult(launch, lambda adapter: adapter.probe(recognise))
+        if launch.profile is None and probe.profile.probe_env and not probe.signed_in:
+            # Only now is it known how this agent has to be probed.
+            return await self.probe(launch.model_copy(update={"profile": probe.profile.name}))
+        return probe
 
     async def find_message(self, launch: AgentLaunch, session: str, message: str) -> bool:
         # ACP gives a prompt no id by which to find it.
@@ -103,7 +107,8 @@ class Carriers:
     ) -> ResultT:
         """Start the agent away from any project, for one call. Its events go nowhere."""
         self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
-        carrier = await self._start(launch, str(self._scratch), {}, EventQueue("", self._queues))
+        env = catalogue.profile_of(launch).probe_env
+        carrier = await self._start(launch, str(self._scratch), env, EventQueue("", self._queues))
         try:
             return await carrier.consult(call)
         finally:

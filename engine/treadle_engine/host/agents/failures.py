@@ -16,7 +16,7 @@ _SIGN_IN = re.compile(
     r"|authentication[ _](required|failed|error)|ProviderAuthError|not (logged|signed) in"
     r"|(invalid|incorrect|missing|expired)\W[\w -]{0,20}(api.?key|(access|bearer|auth) token)"
     r"|(api.?key|token)\W[\w ]{0,20}(invalid|not valid|missing|expired|revoked)"
-    r"|missing environment variable",
+    r"|missing environment variable|could not load the default credentials",
     re.IGNORECASE,
 )
 _GENERIC_PREFIX = re.compile(r"^Internal error\b:? *", re.IGNORECASE)
@@ -27,7 +27,7 @@ def explain(error: RpcError) -> Problem:
     detail = plain_text(_message_within(error.data))
     if detail not in message:
         message = f"{message.rstrip('.')}: {detail}" if message else detail
-    evidence = f"{error.message}\n{error.data}"[: 4 * _MESSAGE_CHARS]
+    evidence = f"{message}\n{error.message}\n{error.data}"[: 4 * _MESSAGE_CHARS]
     signed_out = error.code in (_ACP_AUTH_REQUIRED, _UNAUTHORIZED) or _SIGN_IN.search(evidence)
     message = message or f"The agent failed with error {error.code} and gave no reason."
     if signed_out:
@@ -38,6 +38,11 @@ def explain(error: RpcError) -> Problem:
 def sign_in_required(reason: str = "") -> Problem:
     message = f"The agent needs you to sign in. {reason}".strip()
     return Problem(code=Code.SIGN_IN_REQUIRED, message=message)
+
+
+def unreadable_reply(error: Exception) -> Problem:
+    message = f"The agent's reply does not follow its protocol ({error!r:.200})."
+    return Problem(code=Code.AGENT_FAILED, message=message)
 
 
 def refusal(problem: Problem) -> TreadleError:

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 
-MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 """What reading a message of an unexpected shape raises. Pydantic's errors are ValueErrors."""
 
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")

@@ -116,10 +116,20 @@ def _with_descendants(found: set[Member], among: set[Member]) -> set[Member]:
 
 
 def _with_relatives(found: set[Member], among: set[Member]) -> set[Member]:
-    """The root leads a session, so each session that holds a member began inside the tree."""
+    """Adds descendants, and the rest of each session that began inside the tree.
+
+    A server of the user's can run a job with a member's environment. Its own session shows by a
+    leader that is no member, or by a process that is older than every member.
+    """
+    oldest = min((member.identity.created for member in found), default=0)
     while True:
         found = _with_descendants(found, among)
-        sessions = {member.session for member in found}
+        foreign = {
+            member.session
+            for member in among - found
+            if member.identity.pid == member.session or member.identity.created < oldest
+        }
+        sessions = {member.session for member in found} - foreign
         siblings = {member for member in among - found if member.session in sessions}
         if not siblings:
             return found

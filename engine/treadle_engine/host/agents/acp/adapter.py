@@ -25,11 +25,7 @@ from treadle_engine.contracts.events import (
 )
 from treadle_engine.contracts.host import OpenSession, Prompt, Session
 from treadle_engine.host.agents.acp.capabilities import STEER, Capabilities
-from treadle_engine.host.agents.acp.conversation import (
-    CONVERSATION_UPDATES,
-    Conversation,
-    proves_arrival,
-)
+from treadle_engine.host.agents.acp.conversation import CONVERSATION_UPDATES, Conversation
 from treadle_engine.host.agents.acp.reports import read_report, turn_ended
 from treadle_engine.host.agents.acp.settings import Setting, Settings
 from treadle_engine.host.agents.adapter import (
@@ -40,7 +36,7 @@ from treadle_engine.host.agents.adapter import (
     treadle_version,
     unknown_event,
 )
-from treadle_engine.host.agents.failures import explain, refusal, sign_in_required
+from treadle_engine.host.agents.failures import explain, refusal, sign_in_required, unreadable_reply
 from treadle_engine.host.agents.forms import form_ask
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
 
@@ -229,6 +225,8 @@ class AcpAdapter(Adapter):
             ended = turn_ended(await self._send_prompt(prompt))
         except RpcError as error:
             ended = TurnEnded(outcome="failed", error=explain(error))
+        except MALFORMED as error:
+            ended = TurnEnded(outcome="failed", error=unreadable_reply(error))
         except ConnectionError:
             return
         self._unproven = None
@@ -304,7 +302,7 @@ class AcpAdapter(Adapter):
         kind = update["sessionUpdate"]
         if kind in CONVERSATION_UPDATES:
             if self._prompted:
-                if proves_arrival(update):
+                if self._conversation.proves_arrival(update):
                     self._prove_arrival()
                 self._conversation.update(update)
         elif kind in ("current_mode_update", "config_option_update"):

@@ -3,7 +3,7 @@
 from acp import schema
 
 from treadle_engine.contracts.agents import AgentProfile
-from treadle_engine.contracts.events import PlanStep, PlanUpdated, TextAdded
+from treadle_engine.contracts.events import NoteAdded, PlanStep, PlanUpdated, TextAdded
 from treadle_engine.contracts.host import Answer
 from treadle_engine.host.agents.acp.tools import ToolCall
 from treadle_engine.host.agents.adapter import Ask, Emit, new_id
@@ -39,6 +39,15 @@ class Conversation:
         self.break_message()
         self._earlier = set(self._calls)
 
+    def proves_arrival(self, update: Json) -> bool:
+        """Only a message, a thought or a new tool call shows that the agent has a prompt."""
+        kind = update["sessionUpdate"]
+        if kind in _CHANNELS:
+            return bool(_chunk_text(update["content"]))
+        if kind == "tool_call_update":
+            return update["toolCallId"] not in self._calls
+        return bool(kind == "tool_call")
+
     def update(self, update: Json) -> None:
         kind = update["sessionUpdate"]
         if kind in _CHANNELS:
@@ -57,9 +66,12 @@ class Conversation:
 
         def reply(answer: Answer) -> Json:
             kind = "allow_once" if answer.allow else "reject_once"
-            if kind not in options:
-                return _CANCELLED
-            return {"outcome": {"outcome": "selected", "optionId": options[kind]}}
+            if kind in options:
+                return {"outcome": {"outcome": "selected", "optionId": options[kind]}}
+            if answer.allow:
+                text = "The agent offered no way to allow this only once, so it was not allowed."
+                self._emit(NoteAdded(level="warning", text=text))
+            return _CANCELLED
 
         return Ask(call.approval(), reply, _CANCELLED)
 
@@ -87,13 +99,6 @@ class Conversation:
         """The latest are kept, since a final diff can follow the final status."""
         if len(self._calls) > _KEPT_CALLS:
             del self._calls[next(iter(self._calls))]
-
-
-def proves_arrival(update: Json) -> bool:
-    """Only a message, a thought or a new tool call shows that the agent has a prompt."""
-    if update["sessionUpdate"] in _CHANNELS:
-        return bool(_chunk_text(update["content"]))
-    return bool(update["sessionUpdate"] == "tool_call")
 
 
 def _chunk_text(content: Json) -> str:

@@ -61,6 +61,8 @@ class ToolCall:
             self._input |= update.raw_input
         if (exit_code := _exit_code(update.raw_output)) is not None:
             self._exit_code = exit_code
+        if self._status == "completed" and self._exit_code:
+            self._status = "failed"
         if update.locations:
             self._locations = [location.path for location in update.locations]
         content = update.content or []
@@ -146,8 +148,8 @@ class ToolCall:
         return one_line(self._command() or self._title or "Use a tool")
 
     def _unfenced(self, text: str) -> str:
-        """Some agents send a command's output as a Markdown code block."""
-        fenced = _FENCED.fullmatch(text) if self._kind == "command" else None
+        """Some agents send output as a Markdown code block."""
+        fenced = _FENCED.fullmatch(text)
         return fenced[2] if fenced else text
 
 

@@ -250,8 +250,9 @@ class CodexAdapter(Adapter):
                 if self._turn is not None and not self._turn.done():
                     self._turn.set_result(params["turn"]["id"])
             case "turn/completed":
+                self._items.end_turn()
                 self._leave_turn()
-                self._emit(turn_ended(params["turn"]))
+                self._emit(turn_ended(params.get("turn") or {}))
             case "item/started":
                 self._items.started(params["item"])
             case "item/completed":

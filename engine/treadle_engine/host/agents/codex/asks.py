@@ -23,7 +23,7 @@ def read_ask(method: str, params: Json, items: Items, workspace: str) -> Ask | N
         case "item/tool/requestUserInput":
             return _questions(params)
         case "mcpServer/elicitation/request":
-            return _elicitation(params)
+            return _elicitation(params, items)
     return None
 
 
@@ -105,14 +105,17 @@ def _question(question: Json) -> Question:
     )
 
 
-def _elicitation(params: Json) -> Ask:
+def _elicitation(params: Json, items: Items) -> Ask:
     """A form with no fields, such as leave to call an MCP tool, is an approval."""
     if fields := (params.get("requestedSchema") or {}).get("properties"):
         return form_ask(params["message"], fields)
-    arguments = (params.get("_meta") or {}).get("tool_params")
+    meta = params.get("_meta") or {}
+    is_call = meta.get("codex_approval_kind") == "mcp_tool_call"
+    arguments = meta.get("tool_params")
     details = [params["message"], params.get("url"), arguments and readable(arguments)]
     event = ApprovalAsked(
         request=new_id(),
+        item=items.mcp_call(params["serverName"]) if is_call else None,
         tool="other",
         title=one_line(f"Use {params['serverName']}"),
         reason="\n".join(filter(None, details)),

@@ -43,6 +43,7 @@ class Items:
         self._emit = emit
         self._workspace = workspace
         self._texts: dict[str, GrowingText] = {}
+        self._mcp_servers: dict[str, str] = {}
         self._changes: dict[str, list[Json]] = {}
 
     def add_text(self, item: str, channel: Channel, text: str) -> None:
@@ -54,6 +55,8 @@ class Items:
 
     def started(self, item: Json) -> None:
         self._tool(item, "running")
+        if item["type"] == "mcpToolCall":
+            self._mcp_servers[item["id"]] = item["server"]
 
     def completed(self, item: Json) -> None:
         match item["type"]:
@@ -71,6 +74,16 @@ class Items:
                 self._finish_tool(item)
         self._texts.pop(item["id"], None)
         self._changes.pop(item["id"], None)
+        self._mcp_servers.pop(item["id"], None)
+
+    def mcp_call(self, server: str) -> str | None:
+        """The call that a server's request is about, where only one of its calls is open."""
+        calls = [item for item, name in self._mcp_servers.items() if name == server]
+        return calls[0] if len(calls) == 1 else None
+
+    def end_turn(self) -> None:
+        """An interrupted call may never complete."""
+        self._mcp_servers.clear()
 
     def change_files(self, item: str, changes: list[Json], status: ToolStatus | None) -> None:
         self._changes[item] = changes
