@@ -65,7 +65,7 @@ def start_a_long_command(window):
     window.click("Full")
     window.until(lambda: window.fact("authority") == "authority Full")
     window.send("echo begun; sleep 600")
-    window.until(lambda: window.activity.live and window.activity.live.status == "running")
+    window.until(lambda: window.activity.live and window.activity.live.delivery == "delivered")
 
 
 def test_the_window_does_not_wait_for_a_slow_shell_profile(launch, home, ledger, until):

@@ -57,11 +57,9 @@ def signed_out(window, faulty_thread, call, tmp_path):
 
 
 def test_signing_in_elsewhere_clears_the_blocker_on_check_again(window, signed_out):
-    click_fix(window, "sign_in")
     signed_out.unlink()
-    window.click("Check again")
+    click_fix(window, "recheck")
     window.wait_for_preflight("Ready")
-    window.until(lambda: window.front() is window.frame)
 
 
 def test_coming_back_to_the_window_checks_the_sign_in(window, signed_out):

@@ -40,6 +40,8 @@ class AgentProfile(Model):
     protocol: AgentProtocol
     command: list[str]
     package: Package | None = None
+    is_known: bool = True
+    """False for the cautious default that stands in for an agent outside the catalogue."""
     reports_as: list[str] = []
     """Names that the agent gives itself, by which a command the user added is recognised."""
     authorities: dict[Authority, AuthoritySupport]

@@ -73,6 +73,8 @@ class Preflight(Model):
     """None when the agent uses its own sign-in."""
     workspace: Workspace
     instructions: list[Instruction]
+    instructions_assumed: bool = False
+    """Treadle does not know which files this agent reads, and assumes `AGENTS.md`."""
     authority: Authority
     enforcement: Enforcement | None
     enforcement_note: str

@@ -67,6 +67,7 @@ class Preflights:
                 branch=facts.branch,
             ),
             instructions=[] if agent.profile.runs_commands else instructions,
+            instructions_assumed=not agent.profile.is_known,
             authority=thread.authority,
             enforcement=enforcement,
             enforcement_note=_ENFORCEMENT_NOTES[enforcement],

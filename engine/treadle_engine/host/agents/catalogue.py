@@ -17,6 +17,9 @@ _UNKNOWN_ACP_AGENT = AgentProfile(
     title="ACP agent",
     protocol="acp",
     command=[],
+    # Only a guess, by the convention that most agents follow. Preflight says so.
+    instruction_files=[["AGENTS.md"]],
+    is_known=False,
     authorities={
         "ask": AuthoritySupport(enforcement="asking"),
         "edit": AuthoritySupport(enforcement="asking"),
