@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from PySide6.QtCore import QObject, Signal
 
 from treadle_engine.contracts import limits, operations
-from treadle_engine.contracts.base import ItemT, Page, PageRequest
+from treadle_engine.contracts.base import ItemT, Page, PageRequest, Request
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operation import Connection, Operation, ReplyT, RequestT
-from treadle_engine.contracts.system import ReadFeed
+from treadle_engine.contracts.system import ReadFeed, Settings
 
 log = logging.getLogger(__name__)
 
@@ -27,16 +27,20 @@ class EngineLink(QObject):
     """A sentence for the user, from a spawned task that did not handle its own failure."""
     lost = Signal()
     resumed = Signal()
+    settings_changed = Signal()
 
     def __init__(self, connection: Connection, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._connection = connection
         self._cursor = 0
         self._tasks: dict[int, set[asyncio.Task[Any]]] = {}
+        self.settings = Settings()
+        self._settings_reader = Refresher(self, self, self._read_settings)
 
     async def start(self) -> None:
         """Follow the feed from now. Whatever is read after this misses no change."""
         self._cursor = (await self.call(operations.FEED_READ, ReadFeed())).cursor
+        await self._read_settings()
         self.spawn(self._follow(), self)
 
     async def resume(self, connection: Connection) -> None:
@@ -86,11 +90,17 @@ class EngineLink(QObject):
         if not task.cancelled() and (error := task.exception()):
             self.failed.emit(explain(error))
 
+    async def _read_settings(self) -> None:
+        self.settings = await self.call(operations.SETTINGS_SHOW, Request())
+        self.settings_changed.emit()
+
     async def _follow(self) -> None:
         try:
             async for page in self._connection.feed(self._cursor):
                 self._cursor = page.cursor
                 for entry in page.items:
+                    if entry.topic == "settings":
+                        self._settings_reader.request()
                     self.changed.emit(entry.topic, entry.id)
         except TreadleError as error:
             log.info("The feed ended: %s", error.message)

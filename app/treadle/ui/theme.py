@@ -45,7 +45,7 @@ class Theme(QObject):
         super().__init__(app)
         self._app = app
         self._tokens = tomllib.loads((_THEMES / "tokens.toml").read_text("utf-8"))
-        self._stylesheet = Template((_THEMES / "window.qss").read_text("utf-8"))
+        self._stylesheet = Template(_all_stylesheets())
         self._ui_font = _interface_font()
         self._mono_font = _monospace_font(self._ui_font)
         self.mode: Mode = "system"
@@ -95,6 +95,13 @@ class Theme(QObject):
 def theme() -> Theme:
     """The application's one theme. The first call applies it."""
     return Theme(cast(QApplication, QApplication.instance()))
+
+
+def _all_stylesheets() -> str:
+    """The window's comes first, so that each part's own can refine it."""
+    sheets = [file for file in _THEMES.iterdir() if file.name.endswith(".qss")]
+    sheets.sort(key=lambda file: (file.name != "window.qss", file.name))
+    return "\n".join(file.read_text("utf-8") for file in sheets)
 
 
 def _interface_font() -> QFont:

@@ -4,7 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from treadle_engine.contracts.base import Authority, Model, Mutation, Name, Request, SystemText
+from treadle_engine.contracts.base import (
+    Authority,
+    Handle,
+    Model,
+    Mutation,
+    Name,
+    Request,
+    SystemText,
+)
+from treadle_engine.contracts.routes import ModelApi
 
 AgentProtocol = Literal["acp", "codex"]
 Enforcement = Literal["sandbox", "asking", "none"]
@@ -32,6 +41,15 @@ class AuthoritySupport(Model):
     approval_policy: str | None = None
 
 
+class RouteSupport(Model):
+    """How a route of one API is put to an agent, without touching the agent's own files."""
+
+    needs_model: bool = False
+    """The agent has no default model on a route, so one must be named."""
+    env: dict[str, str] = {}
+    arguments: list[str] = []
+
+
 class AgentProfile(Model):
     """What differs between agents. The catalogue holds one for each agent that it knows."""
 
@@ -46,6 +64,8 @@ class AgentProfile(Model):
     """Names that the agent gives itself, by which a command the user added is recognised."""
     authorities: dict[Authority, AuthoritySupport]
     """An authority that is left out is unsupported."""
+    routes: dict[ModelApi, RouteSupport] = {}
+    """In order of preference."""
     instruction_files: list[list[str]] = []
     """Groups of file names, in reading order. Of each group, the first that exists is read."""
     global_instruction_files: list[str] = []
@@ -136,11 +156,27 @@ class Agent(Model):
     takes_any_model: bool
     options: list[SessionOption]
     runs_commands: bool
+    route_apis: list[ModelApi]
+    """It can use a route that speaks one of these."""
     package: Package | None
+    can_sign_in: bool
+    """`agent.sign_in` knows how."""
+
+
+class Installation(Model):
+    """How far the install of an agent's package has come."""
+
+    running: bool
+    step: str = ""
+    """What is being done, in a few words."""
+    bytes_written: int = 0
+    expected_bytes: int | None = None
+    log: str = ""
+    """The end of the installer's output."""
 
 
 class AddAgent(Mutation):
-    name: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")]
+    name: Handle
     protocol: AgentProtocol
     command: list[SystemText] = Field(min_length=1)
     env: dict[Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")], SystemText] = {}

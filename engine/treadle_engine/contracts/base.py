@@ -12,6 +12,7 @@ AUTHORITIES: tuple[Authority, ...] = ("read-only", "ask", "edit", "full")
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS)
 ]
+Handle = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")]
 Ref = Annotated[
     str,
     Field(
@@ -61,6 +62,11 @@ class Page(Model, Generic[ItemT]):
 
 class Done(Model):
     """The reply of an operation that has nothing more to say."""
+
+
+class SavedFile(Model):
+    path: str
+    size: int
 
 
 class Problem(Model):

@@ -33,16 +33,25 @@ class Code(StrEnum):
     ENGINE_STOPPED = "engine_stopped"
     CLAIM_EXPIRED = "claim_expired"
 
+    INSTALL_FAILED = "install_failed"
+    CANCELLED = "cancelled"
+
     # Blockers.
     AGENT_MISSING = "agent_missing"
     AGENT_DISABLED = "agent_disabled"
     SIGN_IN_REQUIRED = "sign_in_required"
     CAPABILITY_CHANGED = "capability_changed"
     MODEL_UNSUPPORTED = "model_unsupported"
+    ROUTE_UNSUPPORTED = "route_unsupported"
+    KEY_MISSING = "key_missing"
+    KEYRING_UNAVAILABLE = "keyring_unavailable"
     AUTHORITY_UNSUPPORTED = "authority_unsupported"
     WORKSPACE_MISSING = "workspace_missing"
     CONTEXT_LOST = "context_lost"
     OPEN_ELSEWHERE = "open_elsewhere"
+    ATTACHMENT_UNAVAILABLE = "attachment_unavailable"
+    ATTACHMENT_UNSUPPORTED = "attachment_unsupported"
+    SECRET_IN_MESSAGE = "secret_in_message"
     DISK_LOW = "disk_low"
 
     # Warnings.
@@ -51,6 +60,9 @@ class Code(StrEnum):
     WORKSPACE_DIRTY = "workspace_dirty"
     CONTEXT_LOW = "context_low"
     QUOTA_LOW = "quota_low"
+    AUTHORITY_PENDING = "authority_pending"
+    IMAGE_AS_FILE = "image_as_file"
+    ATTACHMENT_INCOMPLETE = "attachment_incomplete"
 
 
 class TreadleError(Exception):

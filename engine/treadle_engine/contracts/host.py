@@ -7,21 +7,43 @@ can cross a link. A command that cannot be done raises `TreadleError`.
 
 from typing import Protocol
 
-from treadle_engine.contracts.agents import AgentLaunch, AgentProbe, AgentProfile, AgentProgram
+from pydantic import Field
+
+from treadle_engine.contracts.agents import (
+    AgentLaunch,
+    AgentProbe,
+    AgentProfile,
+    AgentProgram,
+    Installation,
+)
+from treadle_engine.contracts.attachments import AttachmentKind
 from treadle_engine.contracts.base import Authority, Model
 from treadle_engine.contracts.events import AgentEvent
 from treadle_engine.contracts.evidence import Change, Skipped
+from treadle_engine.contracts.host_terminals import HostTerminals
 from treadle_engine.contracts.preflight import Instruction
+from treadle_engine.contracts.routes import ModelApi
 
 LOCAL_HOST = "local"
 
 
+class RouteAccess(Model):
+    api: ModelApi
+    url: str
+    """The base, without a closing `/v1`."""
+    secret: str | None = Field(default=None, repr=False)
+    """It must reach no command line, file, log, event or refusal."""
+
+
 class OpenSession(Model):
     carrier: str
+    shelf: str
+    """Names the place of the attachments that this agent must be able to read."""
     launch: AgentLaunch
     workspace: str
     authority: Authority
     model: str | None = None
+    route: RouteAccess | None = None
     options: dict[str, str] = {}
     resume: str | None = None
     """The agent's session id, to go on with."""
@@ -32,12 +54,36 @@ class Session(Model):
     model: str | None = None
 
 
+class Shelve(Model):
+    shelf: str
+    attachment: str
+    name: str
+    """One safe path component."""
+    content: str
+    """A file on the engine's machine. For a folder it is a tar file of plain files and folders."""
+    is_folder: bool = False
+
+
+class PromptAttachment(Model):
+    name: str
+    kind: AttachmentKind
+    media_type: str
+    path: str
+    """From `shelve`."""
+    picture: str | None = None
+    picture_type: str | None = None
+    """A shelved PNG or JPEG to give the agent as an image. Only for one that takes images."""
+    remark: str = ""
+    """What the agent should know of it, such as that it is a copy of a file in the workspace."""
+
+
 class Prompt(Model):
     message: str
     """The id that `MessageArrived` gives back."""
     text: str
     beside: list[str] = []
     """Instructions or a recap, sent as blocks of their own before the text."""
+    attachments: list[PromptAttachment] = []
 
 
 class Answer(Model):
@@ -80,6 +126,9 @@ class Patch(Model):
 
 
 class Host(Protocol):
+    @property
+    def terminals(self) -> HostTerminals: ...
+
     async def start(self) -> None:
         """End the recorded leftovers of an earlier engine. Does not wait for the login shell."""
 
@@ -92,7 +141,18 @@ class Host(Protocol):
         """The known agents in order of preference, with `shell` last."""
 
     async def find_program(self, launch: AgentLaunch) -> AgentProgram | None:
-        """Look on the login shell's PATH. Starts nothing."""
+        """Look on the login shell's PATH, then among those installed here. Starts nothing."""
+
+    async def install(self, profile: str) -> None:
+        """Put a catalogue agent's pinned package into the host's own folder, whole or not at all.
+
+        Refuses with `install_failed` and the cause. Cancelling the call ends the installer.
+        """
+
+    async def installation(self, profile: str) -> Installation: ...
+
+    async def read_variable(self, name: str) -> str | None:
+        """Of the login shell's environment."""
 
     async def reload_environment(self) -> None:
         """Read the login shell's environment again, as after an install or a sign-in."""
@@ -153,6 +213,13 @@ class Host(Protocol):
     async def keep_awake(self, wanted: bool) -> None:
         """Ask the system not to idle-sleep, or stop asking."""
 
+    # Attachments.
+
+    async def shelve(self, request: Shelve) -> str:
+        """Put a fresh copy where the shelf's agents can read it, and return its path."""
+
+    async def clear_shelf(self, shelf: str) -> None: ...
+
     # Workspaces.
 
     async def resolve_folder(self, path: str) -> str:
@@ -161,6 +228,9 @@ class Host(Protocol):
     async def folders_exist(self, paths: list[str]) -> list[bool]: ...
 
     async def inspect_workspace(self, path: str, profile: AgentProfile) -> WorkspaceFacts: ...
+
+    async def find_files(self, workspace: str, query: str, limit: int) -> list[str]:
+        """Files and folders that are not ignored, by a loose match of their paths, best first."""
 
     async def snapshot(self, workspace: str) -> Snapshot:
         """Record the workspace's bytes. A failure is told in the reply and never raised."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from treadle_engine.contracts.actions import Action
+from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.base import Model, PageRequest, Problem, Ref, Request
 from treadle_engine.contracts.events import NoteLevel, PlanStep, ToolKind, ToolStatus
 from treadle_engine.contracts.evidence import Change, ReportedDiff, Skipped, Usage
@@ -30,6 +31,7 @@ class BaseItem(Model):
 class MessageItem(BaseItem):
     kind: Literal["message"] = "message"
     role: Literal["user", "agent"]
+    attachments: list[Attached] = []
     queued: bool = False
     steer: bool = False
     delivery: DeliveryState | None = None

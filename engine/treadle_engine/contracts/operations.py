@@ -3,15 +3,20 @@
 from treadle_engine.contracts import (
     actions,
     agents,
+    attachments,
+    attention,
     narrative,
     preflight,
     projects,
+    routes,
     runs,
+    search,
     system,
+    terminals,
     threads,
 )
 from treadle_engine.contracts.access import Grant
-from treadle_engine.contracts.base import Done, Mutation, Page, PageRequest, Request
+from treadle_engine.contracts.base import Done, Mutation, Page, PageRequest, Request, SavedFile
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
 
@@ -56,7 +61,7 @@ ENGINE_SHUTDOWN = _declare(
 ENGINE_BACKUP = _declare(
     "engine.backup",
     system.MakeBackup,
-    system.Backup,
+    SavedFile,
     Grant.ADMINISTER,
     "Write the store and its blobs to a new file.",
 )
@@ -137,6 +142,67 @@ AGENT_REVALIDATE = _declare(
 AGENT_REMOVE = _declare(
     "agent.remove", agents.ChangeAgent, Done, Grant.ADMINISTER, "Forget an agent. Its threads stay."
 )
+AGENT_INSTALL = _declare(
+    "agent.install",
+    agents.ChangeAgent,
+    agents.Agent,
+    Grant.ADMINISTER,
+    "Install an agent's pinned package into the data folder, and enable it.",
+)
+AGENT_INSTALLATION = _declare(
+    "agent.installation",
+    agents.ShowAgent,
+    agents.Installation,
+    Grant.READ,
+    "Say how far an install has come.",
+)
+AGENT_CANCEL_INSTALL = _declare(
+    "agent.cancel_install",
+    agents.ChangeAgent,
+    Done,
+    Grant.ADMINISTER,
+    "Give up an install. Nothing of it remains.",
+)
+AGENT_SIGN_IN = _declare(
+    "agent.sign_in",
+    terminals.SignIn,
+    terminals.Terminal,
+    Grant.ADMINISTER,
+    "Run the agent's own sign-in in a terminal. It is probed again when that ends.",
+)
+
+ROUTE_LIST = _declare("route.list", PageRequest, Page[routes.Route], Grant.READ, "List routes.")
+ROUTE_ADD = _declare(
+    "route.add", routes.AddRoute, routes.Route, Grant.ADMINISTER, "Add or change a route."
+)
+ROUTE_SET_KEY = _declare(
+    "route.set_key",
+    routes.SetRouteKey,
+    routes.Route,
+    Grant.ADMINISTER,
+    "Put a route's key into the keyring.",
+)
+ROUTE_CHECK = _declare(
+    "route.check",
+    routes.ShowRoute,
+    routes.RouteCheck,
+    Grant.ADMINISTER,
+    "Ask a route's endpoint for its models.",
+)
+ROUTE_REMOVE = _declare(
+    "route.remove",
+    routes.ChangeRoute,
+    Done,
+    Grant.ADMINISTER,
+    "Forget a route and its key. Threads that use it are blocked.",
+)
+KEYRING_STATUS = _declare(
+    "keyring.status",
+    Request,
+    routes.KeyringStatus,
+    Grant.READ,
+    "Say whether there is a keyring for keys.",
+)
 
 THREAD_NEW = _declare(
     "thread.new", threads.NewThread, threads.Thread, Grant.CREATE_THREADS, "Create a thread."
@@ -205,7 +271,7 @@ THREAD_SEND = _declare(
 )
 THREAD_STOP = _declare(
     "thread.stop",
-    threads.ChangeThread,
+    threads.StopThread,
     threads.Thread,
     Grant.SUBMIT,
     "Stop the live run, and hold those queued behind it.",
@@ -220,6 +286,51 @@ THREAD_FRESH_SESSION = _declare(
     Grant.DECIDE,
     "Leave the agent's session and go on from a recap.",
 )
+THREAD_NEWS = _declare(
+    "thread.news",
+    threads.ShowThread,
+    attention.News,
+    Grant.READ,
+    "Say what happened since the user last looked.",
+)
+THREAD_MARK_READ = _declare(
+    "thread.mark_read", attention.MarkRead, Done, Grant.DECIDE, "Note how far the user has read."
+)
+THREAD_MARK_UNREAD = _declare(
+    "thread.mark_unread",
+    threads.ChangeThread,
+    Done,
+    Grant.DECIDE,
+    "Make the last run unread again.",
+)
+THREAD_SEARCH = _declare(
+    "thread.search",
+    search.Search,
+    Page[search.SearchHit],
+    Grant.READ,
+    "Search all threads by words, newest first.",
+)
+THREAD_FIND = _declare(
+    "thread.find",
+    search.FindInThread,
+    search.FoundInThread,
+    Grant.READ,
+    "Find an exact text in one thread.",
+)
+THREAD_FILES = _declare(
+    "thread.files",
+    search.FindFiles,
+    search.FoundFiles,
+    Grant.READ,
+    "Find files by name in a thread's workspace.",
+)
+THREAD_EXPORT = _declare(
+    "thread.export",
+    search.ExportThread,
+    search.Export,
+    Grant.ADMINISTER,
+    "Write a thread out as Markdown or JSON.",
+)
 DRAFT_SHOW = _declare(
     "draft.show", threads.ShowThread, threads.Draft, Grant.READ, "Read a thread's unsent text."
 )
@@ -229,6 +340,42 @@ DRAFT_SAVE = _declare(
     threads.Draft,
     Grant.SUBMIT,
     "Keep a thread's unsent text. Ignored once its key was sent.",
+)
+
+ATTACHMENT_ADD = _declare(
+    "attachment.add",
+    attachments.AddAttachment,
+    attachments.Attachment,
+    Grant.ADMINISTER,
+    "Begin to copy a file or folder into the store.",
+)
+ATTACHMENT_WAIT = _declare(
+    "attachment.wait",
+    attachments.WaitForAttachment,
+    attachments.Attachment,
+    Grant.READ,
+    "Wait until an attachment is copied, or for the timeout.",
+)
+ATTACHMENT_REMOVE = _declare(
+    "attachment.remove",
+    attachments.ChangeAttachment,
+    Done,
+    Grant.SUBMIT,
+    "Cancel or discard an attachment that was not sent.",
+)
+ATTACHMENT_PREVIEW = _declare(
+    "attachment.preview",
+    attachments.PreviewAttachment,
+    attachments.AttachmentPreview,
+    Grant.READ,
+    "Read a small picture or the start of an attachment.",
+)
+ATTACHMENT_SAVE = _declare(
+    "attachment.save",
+    attachments.SaveAttachment,
+    SavedFile,
+    Grant.ADMINISTER,
+    "Write an attachment to a file.",
 )
 
 RUN_LIST = _declare(
@@ -276,4 +423,61 @@ RULE_LIST = _declare(
 )
 RULE_REVOKE = _declare(
     "rule.revoke", actions.RevokeRule, Done, Grant.DECIDE, "Revoke a standing approval."
+)
+
+NEED_LIST = _declare(
+    "need.list",
+    PageRequest,
+    Page[attention.Need],
+    Grant.READ,
+    "List all that waits for the user, oldest first.",
+)
+NOTICE_LIST = _declare(
+    "notice.list",
+    PageRequest,
+    Page[attention.Notice],
+    Grant.READ,
+    "List the user's unread notices, newest first.",
+)
+NOTICE_TAKE = _declare(
+    "notice.take",
+    Mutation,
+    Page[attention.Notice],
+    Grant.DECIDE,
+    "Take the notices that are still to be announced. Each is given out once.",
+)
+
+TERMINAL_LIST = _declare(
+    "terminal.list",
+    terminals.ListTerminals,
+    Page[terminals.Terminal],
+    Grant.READ,
+    "List terminals.",
+)
+TERMINAL_OPEN = _declare(
+    "terminal.open",
+    terminals.OpenTerminal,
+    terminals.Terminal,
+    Grant.ADMINISTER,
+    "Start a shell in a thread's workspace.",
+)
+TERMINAL_READ = _declare(
+    "terminal.read",
+    terminals.ReadTerminal,
+    terminals.TerminalOutput,
+    Grant.ADMINISTER,
+    "Read, or wait for, a terminal's output.",
+)
+TERMINAL_SEND = _declare(
+    "terminal.send", terminals.SendToTerminal, Done, Grant.ADMINISTER, "Type into a live terminal."
+)
+TERMINAL_RESIZE = _declare(
+    "terminal.resize", terminals.ResizeTerminal, Done, Grant.ADMINISTER, "Set a terminal's size."
+)
+TERMINAL_CLOSE = _declare(
+    "terminal.close",
+    terminals.CloseTerminal,
+    Done,
+    Grant.ADMINISTER,
+    "End a terminal and all that it started.",
 )

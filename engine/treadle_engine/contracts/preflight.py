@@ -2,7 +2,10 @@
 
 from typing import Any, Literal
 
-from treadle_engine.contracts.agents import Agent, Enforcement
+from pydantic import Field
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.agents import Agent, Choice, Enforcement
 from treadle_engine.contracts.base import Authority, Model, Ref, Request
 
 FixKind = Literal[
@@ -13,7 +16,11 @@ FixKind = Literal[
     "choose_model",
     "choose_authority",
     "choose_folder",
+    "choose_route",
+    "enter_key",
     "fresh_session",
+    "remove_attachment",
+    "allow_secret",
 ]
 
 
@@ -26,6 +33,8 @@ class Fix(Model):
     """The same fix as a command for a terminal."""
     operation: str | None = None
     request: dict[str, Any] = {}
+    subject: str | None = None
+    """The agent of `install` and `sign_in`, the route of `enter_key`, or the attachment."""
 
 
 class Finding(Model):
@@ -60,6 +69,13 @@ class Workspace(Model):
     branch: str | None = None
 
 
+class RouteChoice(Model):
+    name: str
+    works: bool
+    """With this thread's agent."""
+    note: str
+
+
 class Preflight(Model):
     ready: bool
     blockers: list[Finding]
@@ -69,8 +85,12 @@ class Preflight(Model):
     agent: Agent
     model: str | None
     """The model that would be used, where it is known."""
+    models: list[Choice] = []
+    """Those that work with this agent and route."""
+    takes_any_model: bool = False
     route: str | None = None
     """None when the agent uses its own sign-in."""
+    routes: list[RouteChoice] = []
     workspace: Workspace
     instructions: list[Instruction]
     instructions_assumed: bool = False
@@ -85,3 +105,6 @@ class RunPreflight(Request):
     thread: Ref
     recheck: bool = True
     """Ask a signed-out agent again, which starts it. Pass false for a quick refresh."""
+    text: str = ""
+    attachments: list[Ref] = Field(default=[], max_length=limits.ATTACHMENTS)
+    """The message that would be sent, which can be blocked too."""

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
+from treadle_engine.contracts.attachments import Attachment
 from treadle_engine.contracts.base import (
     Authority,
     Model,
@@ -56,8 +57,11 @@ class Run(Model):
     """Its place among the thread's started runs."""
     status: RunStatus
     text: str
+    attachments: list[Attachment]
     answer: str | None
-    """The agent's last message."""
+    """The agent's last message, or the end of one that is past the limit."""
+    answer_length: int
+    """Characters in the whole message."""
     error: Problem | None
     delivery: DeliveryState
     hold: Hold | None
@@ -69,6 +73,7 @@ class Run(Model):
     """Awake time since the agent last spoke, once that is long enough to mention."""
     authority: Authority | None
     model: str | None
+    route: str | None
     instruction_digests: dict[str, str]
     changes: list[Change]
     skipped: list[Skipped]
@@ -82,6 +87,11 @@ class Run(Model):
 class Send(Mutation):
     thread: Ref
     text: str
+    """It may be empty when there are attachments."""
+    attachments: list[Ref] = []
+    """From `attachment.add`. The send waits for those that are still being copied."""
+    allow_secret: bool = False
+    """Send it although it seems to hold a key or a password."""
     steer: bool = False
     """Enter the live turn instead of queueing. The reply is the live run."""
     expected_revision: int | None = None
@@ -89,7 +99,10 @@ class Send(Mutation):
 
 class EditRun(Mutation):
     run: Ref
-    text: str
+    text: str | None = None
+    attachments: list[Ref] | None = None
+    """What is not given stays as it was."""
+    allow_secret: bool = False
 
 
 class ChangeRun(Mutation):

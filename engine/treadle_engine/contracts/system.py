@@ -9,7 +9,21 @@ from treadle_engine.contracts.base import AbsolutePath, Model, Mutation, Request
 
 CONTRACT_VERSION = 1
 
-Topic = Literal["project", "thread", "narrative", "actions", "agents", "rules", "settings"]
+Topic = Literal[
+    "project",
+    "thread",
+    "narrative",
+    "attachments",
+    "actions",
+    "agents",
+    "routes",
+    "rules",
+    "notices",
+    "terminals",
+    "settings",
+]
+ThemeMode = Literal["system", "light", "dark"]
+SendKey = Literal["enter", "ctrl_enter"]
 
 
 class EngineStatus(Model):
@@ -26,12 +40,24 @@ class EngineStatus(Model):
 class Settings(Model):
     working_runs: int = limits.DEFAULT_WORKING_RUNS
     """How many runs may work at once on a host. A run that waits for the user does not count."""
-    theme: Literal["system", "light", "dark"] = "system"
+    theme: ThemeMode = "system"
+    text_percent: int = 100
+    send_key: SendKey = "enter"
+    notify_finished: bool = True
+    notify_failed: bool = True
+    notify_needs_you: bool = True
+    close_to_tray: bool = True
 
 
 class UpdateSettings(Mutation):
     working_runs: int | None = Field(default=None, ge=1, le=1000)
-    theme: Literal["system", "light", "dark"] | None = None
+    theme: ThemeMode | None = None
+    text_percent: int | None = Field(default=None, ge=80, le=200)
+    send_key: SendKey | None = None
+    notify_finished: bool | None = None
+    notify_failed: bool | None = None
+    notify_needs_you: bool | None = None
+    close_to_tray: bool | None = None
 
 
 class Capabilities(Model):
@@ -48,16 +74,12 @@ class MakeBackup(Mutation):
     path: AbsolutePath
 
 
-class Backup(Model):
-    path: str
-    size: int
-
-
 class FeedEntry(Model):
     """Says what to read again.
 
-    `project`, `thread` and `narrative` name a project or a thread in `id`. `thread` covers its
-    runs, queue, actions and preflight. The other topics stand for a whole list and have no id.
+    `project` names a project in `id`, and `thread`, `narrative` and `attachments` a thread.
+    `thread` covers its runs, queue, actions and preflight. The other topics stand for a whole
+    list and have no id.
     """
 
     cursor: int

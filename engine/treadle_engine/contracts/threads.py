@@ -8,6 +8,7 @@ from pydantic import Field
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.agents import SessionOption, SlashCommand
+from treadle_engine.contracts.attachments import Attachment
 from treadle_engine.contracts.base import (
     Authority,
     Model,
@@ -34,9 +35,12 @@ class Thread(Model):
     """Moves when a user message is admitted or a setting changes, and not with streamed output."""
     archived: bool
     pinned: bool
+    unread: bool
+    """A run has ended since the user last looked."""
     parent: str | None
     agent: str
     model: str | None
+    route: str | None
     authority: Authority
     options: dict[str, str]
     workspace: str
@@ -67,6 +71,8 @@ class Activity(Model):
 
 class Draft(Model):
     text: str
+    attachments: list[Attachment]
+    """Those added with `draft`, in order."""
     send_key: str
     """Send the draft under this key. Admission then clears it in the same transaction."""
 
@@ -90,6 +96,7 @@ class NewThread(Mutation):
     """By default the start of its first message."""
     authority: Authority = "ask"
     model: Name | None = None
+    route: Name | None = None
     parent: Ref | None = None
 
 
@@ -101,6 +108,8 @@ class UpdateThread(Mutation):
     authority: Authority | None = None
     model: str | None = Field(default=None, max_length=limits.NAME_CHARS)
     """An empty text selects the agent's default."""
+    route: str | None = Field(default=None, max_length=limits.NAME_CHARS)
+    """An empty text selects the agent's own sign-in. A new route resets the model."""
     options: dict[Name, Name] | None = None
     """Merged into the thread's options."""
     expected_revision: int | None = None
@@ -108,6 +117,12 @@ class UpdateThread(Mutation):
 
 class ChangeThread(Mutation):
     thread: Ref
+
+
+class StopThread(Mutation):
+    thread: Ref
+    run: Ref | None = None
+    """The run that the caller saw at work. If it has ended, no queued one is cancelled for it."""
 
 
 class StartFreshSession(Mutation):

@@ -4,14 +4,16 @@ Intent is committed before any byte leaves. So a delivery that is `claimed` has 
 out, and one that is `dispatching` may have: it is never sent again by itself.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from treadle_engine.contracts import limits
+from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.runs import DeliveryState
-from treadle_engine.store.tables import DELIVERIES, THREADS, DeliveryKind, DeliveryRow
+from treadle_engine.store.tables import DELIVERIES, NOTICES, THREADS, DeliveryKind, DeliveryRow
 from treadle_engine.store.transaction import Reader, Transaction, new_id
-from treadle_engine.threads import journal
+from treadle_engine.threads import journal, notices
 from treadle_engine.threads.records import DeliveryMoved, UserMessage
 
 MOVES: dict[DeliveryState, set[DeliveryState]] = {
@@ -25,10 +27,19 @@ MOVES: dict[DeliveryState, set[DeliveryState]] = {
 UNDER_CLAIM: tuple[DeliveryState, ...] = ("claimed", "dispatching")
 
 
+class Content(NamedTuple):
+    text: str
+    attachments: Sequence[Attached] = ()
+
+    @property
+    def attachment_ids(self) -> list[str]:
+        return [attachment.id for attachment in self.attachments]
+
+
 def commit_message(
     tx: Transaction,
     thread: str,
-    text: str,
+    content: Content,
     *,
     kind: DeliveryKind,
     sender: str,
@@ -39,7 +50,13 @@ def commit_message(
     if tx.find(THREADS, thread) is None:
         raise TreadleError(Code.NOT_FOUND, f"There is no thread “{thread}”.")
     delivery, place = new_id(), place or journal.next_number(tx, thread)
-    message = UserMessage(message=delivery, text=text, steer=kind == "steer", place=place)
+    message = UserMessage(
+        message=delivery,
+        text=content.text,
+        attachments=list(content.attachments),
+        steer=kind == "steer",
+        place=place,
+    )
     tx.insert(
         DELIVERIES,
         id=delivery,
@@ -55,8 +72,9 @@ def commit_message(
     return tx.get(DELIVERIES, delivery)
 
 
-def text_of(db: Reader, delivery: DeliveryRow) -> str:
-    return journal.read(db, delivery.thread, delivery.message_record, UserMessage).body.text
+def content_of(db: Reader, delivery: DeliveryRow) -> Content:
+    message = journal.read(db, delivery.thread, delivery.message_record, UserMessage).body
+    return Content(message.text, message.attachments)
 
 
 def claim(tx: Transaction, batch: list[str]) -> None:
@@ -98,6 +116,8 @@ def move(tx: Transaction, delivery: str, state: DeliveryState) -> None:
         message = f"A delivery that is {row.state} cannot become {state}."
         raise TreadleError(Code.CONFLICT, message)
     tx.update(DELIVERIES, delivery, state=state, hold=None, blockers=None)
+    if row.state == "pending":
+        notices.withdraw(tx, NOTICES.c.id == delivery)
     moved = DeliveryMoved(delivery=delivery, state=state, steer=row.kind == "steer")
     journal.append(tx, row.thread, moved, run=row.run)
     tx.publish("thread", row.thread)

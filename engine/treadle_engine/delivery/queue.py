@@ -7,6 +7,7 @@ from pydantic_core import to_json
 from treadle_engine.contracts.preflight import Finding
 from treadle_engine.store.tables import DELIVERIES, DeliveryRow, HoldReason
 from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.threads import notices
 
 _QUEUED = (DELIVERIES.c.state == "pending", DELIVERIES.c.kind == "run")
 _NOT_HELD = DELIVERIES.c.hold.is_distinct_from("held")
@@ -41,6 +42,9 @@ def set_hold(
     if (delivery.hold, delivery.blockers) != (reason, encoded):
         tx.update(DELIVERIES, delivery.id, hold=reason, blockers=encoded)
         tx.publish("thread", delivery.recipient)
+    if blockers and delivery.hold != "blocker":
+        text = f"A queued message is blocked. {blockers[0].message}"
+        notices.notify(tx, delivery.recipient, delivery.id, "needs_you", text, None)
 
 
 def hold_for_user(tx: Transaction, thread: str) -> None:

@@ -37,6 +37,7 @@ class LocalHost:
         self._carriers = Carriers(folder / "probe", self._registry, self._environment)
         self._workspaces = Workspaces(folder, self._environment, data_folder=data_folder)
         self._sleep = SleepInhibitor()
+        self.terminals = None
 
     async def start(self) -> None:
         self._environment.start()

@@ -18,6 +18,11 @@ from treadle_engine.store.migrations import carried_migrations
 
 RESTORED_MARK = "restored"
 
+# A record cannot be read without its blob. A message just says that an attachment is missing.
+_HELD_BLOBS = """
+SELECT id, max(holder IN (SELECT id FROM threads)) FROM blobs WHERE holder != '' GROUP BY id
+"""
+
 
 def rolling_backups(home: Path) -> list[Path]:
     """Newest first."""
@@ -48,8 +53,9 @@ def write_backup(home: Path, target: Path) -> None:
             check_pages(copy)
             with copy:
                 copy.execute("CREATE TABLE backup_blobs (content BLOB NOT NULL)")
-                for (digest,) in copy.execute("SELECT id FROM blobs").fetchall():
-                    copy.execute("INSERT INTO backup_blobs VALUES (?)", (blobs.read(digest),))
+                for digest, is_vital in copy.execute(_HELD_BLOBS).fetchall():
+                    if is_vital or blobs.path(digest).exists():
+                        copy.execute("INSERT INTO backup_blobs VALUES (?)", (blobs.read(digest),))
     except (OSError, sqlite3.Error) as error:
         message = f"The backup {target} could not be written: {error}."
         raise TreadleError(Code.STORE_FAILED, message) from error

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from treadle_engine.contracts.errors import Code, TreadleError
+
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
@@ -14,14 +16,32 @@ def writing(path: Path) -> Iterator[Path]:
     partial.touch(mode=0o600)
     try:
         yield partial
-        _sync(partial)
+        sync(partial)
         partial.replace(path)
-        _sync(path.parent)
+        sync(path.parent)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _sync(path: Path) -> None:
+@contextmanager
+def writing_for_user(name: str, *, overwrite: bool) -> Iterator[Path]:
+    """The same for a file that the user named, with refusals that say what is wrong."""
+    path = Path(name)
+    if not path.is_absolute():
+        raise TreadleError(Code.INVALID, f"“{path}” is not an absolute path.")
+    try:
+        if path.exists() and not overwrite:
+            raise TreadleError(Code.CONFLICT, f"{path} exists. Name a new file.")
+        if path.exists() and not path.is_file():
+            raise TreadleError(Code.INVALID, f"{path} is not a plain file. Name another.")
+        with writing(path.resolve()) as partial:
+            yield partial
+    except OSError as error:
+        message = f"{path} could not be written: {error.strerror}."
+        raise TreadleError(Code.INVALID, message) from error
+
+
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

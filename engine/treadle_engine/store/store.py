@@ -1,21 +1,28 @@
 """The open store. It belongs to the engine's thread, which is its only writer."""
 
+import asyncio
 import sqlite3
+import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import sqlalchemy as sql
 
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.store.blobs import Blobs
+from treadle_engine.contracts.system import Topic
+from treadle_engine.store.blobs import RELEASED, Blobs
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.disk import Disk
 from treadle_engine.store.feed import Waiters
+from treadle_engine.store.inspection import open_read_only
 from treadle_engine.store.migrations import Migration, carried_migrations
 from treadle_engine.store.opening import prepare_store
-from treadle_engine.store.tables import FEED
+from treadle_engine.store.tables import BLOBS, FEED
 from treadle_engine.store.transaction import Reader, Subject, Transaction
+
+ResultT = TypeVar("ResultT")
 
 _PRAGMAS = (
     "journal_mode = WAL",
@@ -36,6 +43,7 @@ class Store:
         self.waiters = Waiters()
         self.on_commit: list[Callable[[Collection[Subject]], None]] = []
         self.on_failed_write: list[Callable[[TreadleError], None]] = []
+        self.backing_up = threading.Lock()
         self._blobs = Blobs(home)
         try:
             path = prepare_store(home, self.migrations, clock.now())
@@ -49,6 +57,9 @@ class Store:
             "sqlite://", creator=lambda: self._driver, poolclass=sql.NullPool
         ).connect()
         self.db = Reader(self._connection, self._blobs)
+        self._readers = sql.create_engine(
+            "sqlite://", creator=lambda: open_read_only(path), poolclass=sql.NullPool
+        )
         self._take_incarnation()
 
     def close(self) -> None:
@@ -71,6 +82,35 @@ class Store:
             self.waiters.wake(tx.published)
             for listener in self.on_commit:
                 listener(tx.published)
+
+    def announce(self, topic: Topic, subject: str = "") -> None:
+        """Put an entry in the feed for something that lives only in memory."""
+        with self.transaction() as tx:
+            tx.publish(topic, subject)
+
+    async def read_aside(self, read: Callable[[Reader], ResultT]) -> ResultT:
+        """A long read, of one moment's state, on a worker thread."""
+
+        def run() -> ResultT:
+            with self._readers.connect() as connection:
+                connection.exec_driver_sql("BEGIN")
+                return read(Reader(connection, self._blobs))
+
+        return await asyncio.to_thread(run)
+
+    def collect_blobs(self) -> None:
+        """Delete the blobs that were released. During a backup they wait for the next time."""
+        released = self.db.all(BLOBS, BLOBS.c.holder == RELEASED)
+        if not released or not self.backing_up.acquire(blocking=False):
+            return
+        try:
+            with self.transaction() as tx:
+                tx.delete(BLOBS, BLOBS.c.holder == RELEASED)
+                for blob in released:
+                    if not tx.count(BLOBS, BLOBS.c.id == blob.id):
+                        self._blobs.path(blob.id).unlink(missing_ok=True)
+        finally:
+            self.backing_up.release()
 
     def _take_incarnation(self) -> None:
         with self._writing():

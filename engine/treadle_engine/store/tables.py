@@ -3,6 +3,8 @@
 from typing import Literal, NamedTuple
 
 from treadle_engine.contracts.actions import ActionKind, ActionStatus
+from treadle_engine.contracts.attachments import AttachmentKind
+from treadle_engine.contracts.attention import NoticeKind
 from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.runs import DeliveryState, RunStatus
 from treadle_engine.contracts.system import Topic
@@ -33,6 +35,7 @@ class FeedRow(NamedTuple):
 
 class BlobRow(NamedTuple):
     id: str
+    holder: str
     size: int
 
 
@@ -62,6 +65,17 @@ class AgentRow(NamedTuple):
     accepted: Json
 
 
+class RouteRow(NamedTuple):
+    ordinal: int
+    id: str
+    name: str
+    url: str
+    apis: Json
+    models: Json
+    key_source: Literal["keyring", "variable", "none"]
+    key_variable: str | None
+
+
 class ThreadRow(NamedTuple):
     ordinal: int
     id: str
@@ -73,11 +87,15 @@ class ThreadRow(NamedTuple):
     pinned: bool
     agent: str
     model: str | None
+    route: str | None
     authority: Authority
     options: Json
     revision: int
     epoch: int
     narrative_cursor: int
+    search_cursor: int
+    seen_position: int
+    news_position: int
     runs: int
     last_run: str | None
     added: int
@@ -103,6 +121,25 @@ class DraftRow(NamedTuple):
     id: str
     send_key: str
     text: str
+
+
+class AttachmentRow(NamedTuple):
+    ordinal: int
+    id: str
+    thread: str
+    use: Literal["draft", "loose", "sent"]
+    state: Literal["copying", "ready", "failed"]
+    problem: str | None
+    name: str
+    source: str
+    kind: AttachmentKind
+    media_type: str
+    size: int
+    left_out: Json
+    blob: str | None
+    picture: str | None
+    picture_type: str | None
+    added_at: float
 
 
 class RecordRow(NamedTuple):
@@ -179,6 +216,18 @@ class RuleRow(NamedTuple):
     created_at: float
 
 
+class NoticeRow(NamedTuple):
+    ordinal: int
+    id: str
+    thread: str
+    kind: NoticeKind
+    item: str | None
+    position: int
+    text: str
+    at: float
+    announced: bool
+
+
 class ItemRow(NamedTuple):
     thread: str
     id: str
@@ -198,21 +247,31 @@ class ChunkRow(NamedTuple):
     text: str
 
 
+class SearchEntryRow(NamedTuple):
+    ordinal: int
+    thread: str
+    item: str
+
+
 META = Table("meta", MetaRow)
 REQUESTS = Table("requests", RequestRow, key=("actor", "key"))
 FEED = Table("feed", FeedRow, key=("cursor",))
-BLOBS = Table("blobs", BlobRow)
+BLOBS = Table("blobs", BlobRow, key=("id", "holder"))
 PROJECTS = Table("projects", ProjectRow)
 ENVIRONMENTS = Table("environments", EnvironmentRow)
 AGENTS = Table("agents", AgentRow)
+ROUTES = Table("routes", RouteRow)
 THREADS = Table("threads", ThreadRow)
 SESSIONS = Table("sessions", SessionRow)
 DRAFTS = Table("drafts", DraftRow)
+ATTACHMENTS = Table("attachments", AttachmentRow)
 RECORDS = Table("records", RecordRow, key=("thread", "number"))
 RUNS = Table("runs", RunRow)
 ATTEMPTS = Table("attempts", AttemptRow)
 DELIVERIES = Table("deliveries", DeliveryRow)
 ACTIONS = Table("actions", ActionRow)
 RULES = Table("rules", RuleRow)
+NOTICES = Table("notices", NoticeRow)
 ITEMS = Table("items", ItemRow, key=("thread", "id"))
 CHUNKS = Table("item_chunks", ChunkRow, key=("thread", "item", "number"))
+SEARCH_ENTRIES = Table("search_entries", SearchEntryRow, key=("thread", "item"))

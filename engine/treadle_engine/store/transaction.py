@@ -1,14 +1,14 @@
 """Reading the store, and changing it inside a transaction."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sql
 
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.system import Topic
-from treadle_engine.store.blobs import Blobs
+from treadle_engine.store.blobs import RELEASED, Blobs
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.table import RowT, Table
 from treadle_engine.store.tables import BLOBS, META
@@ -63,6 +63,10 @@ class Reader:
     def query(self, statement: sql.Executable, **values: object) -> Sequence[Any]:
         return self._connection.execute(statement, values).all()
 
+    def stream(self, statement: sql.Executable) -> Iterator[Any]:
+        with self._connection.execute(statement) as rows:
+            yield from rows
+
     def meta(self, name: str) -> str | None:
         row = self.find(META, name)
         return row.value if row else None
@@ -103,10 +107,19 @@ class Transaction(Reader):
         self.delete(META, META.c.id == name)
         self.insert(META, id=name, value=value)
 
-    def write_blob(self, content: bytes) -> str:
+    def execute(self, statement: sql.Executable, **values: object) -> None:
+        self._connection.execute(statement, values)
+
+    def write_blob(self, holder: str, content: bytes) -> str:
         digest = self.blobs.write(content)
-        self.insert(BLOBS, id=digest, size=len(content))
+        self.insert(BLOBS, id=digest, holder=holder, size=len(content))
         return digest
+
+    def release_blobs(self, holder: str) -> None:
+        """`Store.collect_blobs` then deletes those that nothing else holds."""
+        for blob in self.all(BLOBS, BLOBS.c.holder == holder):
+            self.insert(BLOBS, id=blob.id, holder=RELEASED, size=blob.size)
+        self.delete(BLOBS, BLOBS.c.holder == holder)
 
     def publish(self, topic: Topic, subject: str = "") -> None:
         """Put an entry in the feed, with this commit."""

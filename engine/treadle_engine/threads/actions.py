@@ -2,12 +2,13 @@
 
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.store.tables import ACTIONS, ITEMS, ActionRow
+from treadle_engine.store.tables import ACTIONS, ITEMS, NOTICES, ActionRow
 from treadle_engine.store.transaction import Condition, Reader, Transaction
-from treadle_engine.threads import journal
+from treadle_engine.threads import journal, notices
 from treadle_engine.threads.folding import action_id
 from treadle_engine.threads.items import read_fields
 from treadle_engine.threads.records import ENGINE, ActionClosed, ActionOpened
+from treadle_engine.threads.wording import one_line
 
 IS_OPEN = ACTIONS.c.status == "open"
 
@@ -19,6 +20,13 @@ def open_actions(db: Reader, *conditions: Condition) -> list[ActionRow]:
 def read_action(db: Reader, row: ActionRow) -> Action:
     item = db.get(ITEMS, row.thread, action_id(row.id))
     return Action.model_validate(read_fields(item)["action"])
+
+
+def subject_of(action: Action) -> str:
+    """What it is about, in one line."""
+    files = ", ".join(diff.path for diff in action.diffs)
+    questions = " ".join(question.text for question in action.questions)
+    return one_line(action.command or files or questions or action.detail)
 
 
 def open_action(
@@ -42,6 +50,8 @@ def open_action(
         kind=action.kind,
         status="open",
     )
+    text = ": ".join(filter(None, [action.title, subject_of(action)]))
+    notices.notify(tx, action.thread, action.id, "needs_you", text, action_id(action.id))
     _publish(tx, action.thread)
     return tx.get(ACTIONS, action.id)
 
@@ -57,6 +67,7 @@ def close_action(tx: Transaction, closed: ActionClosed, actor: str = ENGINE) -> 
     require_open(tx, row)
     journal.append(tx, row.thread, closed, run=row.run, attempt=row.attempt, actor=actor)
     tx.update(ACTIONS, row.id, status=closed.status, decision=closed.decision)
+    notices.withdraw(tx, NOTICES.c.id == row.id)
     _publish(tx, row.thread)
 
 

@@ -78,6 +78,8 @@ def _add_user_message(items: ItemWriter, run: str | None, body: records.UserMess
     else:
         position = QUEUE_POSITION + body.place
         item = items.put(_message_id(run), "message", position=position, role="user", queued=True)
+    if body.attachments:
+        item = items.put(item.id, "message", attachments=body.attachments)
     items.set_text(item, body.text)
 
 

@@ -34,6 +34,10 @@ def read_text(db: Reader, item: ItemRow, max_text: int | None = None) -> str:
     return read_slice(db, item, 0, length)
 
 
+def read_end(db: Reader, item: ItemRow, length: int) -> str:
+    return read_slice(db, item, max(0, item.text_length - length), item.text_length)
+
+
 def read_slice(db: Reader, item: ItemRow, start: int, end: int) -> str:
     if start >= end:
         return ""

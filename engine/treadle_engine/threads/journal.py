@@ -1,6 +1,7 @@
 """A thread's append-only journal. The narrative is folded in the same transaction."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TypeVar, cast
 
 import sqlalchemy as sql
@@ -43,7 +44,7 @@ def append(
         family=record.family,
         type=record.type,
         run=run,
-        envelope=encode(record, tx.write_blob),
+        envelope=encode(record, partial(tx.write_blob, thread)),
     )
     _project(tx, record)
     return record.number

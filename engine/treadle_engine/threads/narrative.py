@@ -58,17 +58,24 @@ def read_page(db: Reader, thread: ThreadRow, request: ReadThread) -> NarrativePa
     )
 
 
-def read_changes(
-    db: Reader, thread: ThreadRow, since: int, max_text: int | None, max_end: int = 0
-) -> NarrativeChanges:
+def changed_rows(
+    db: Reader, thread: ThreadRow, since: int, limit: int
+) -> tuple[list[ItemRow], int]:
+    """About that many items that changed after a version, and the version that they reach."""
     changed = [ITEMS.c.thread == thread.id, ITEMS.c.version > since]
-    rows = db.all(ITEMS, *changed, order=ITEMS.c.version, limit=limits.PAGE_ITEMS)
+    rows = db.all(ITEMS, *changed, order=ITEMS.c.version, limit=limit)
     version = thread.narrative_cursor
-    if len(rows) == limits.PAGE_ITEMS:
+    if len(rows) == limit:
         # One record can change many items, and a page must not end among them.
         version = rows[-1].version
         rows = db.all(ITEMS, *changed, ITEMS.c.version <= version)
-    rows.sort(key=lambda row: row.position)
+    return sorted(rows, key=lambda row: row.position), version
+
+
+def read_changes(
+    db: Reader, thread: ThreadRow, since: int, max_text: int | None, max_end: int = 0
+) -> NarrativeChanges:
+    rows, version = changed_rows(db, thread, since, limits.PAGE_ITEMS)
     return NarrativeChanges(
         items=[
             to_item(db, row, max_text, max_end) for row in rows if row.position < QUEUE_POSITION
@@ -78,10 +85,10 @@ def read_changes(
     )
 
 
-def read_answer(db: Reader, thread: str, run: str) -> str | None:
+def find_answer(db: Reader, thread: str, run: str) -> ItemRow | None:
     """The agent's last message in a run. What it says after the run has ended is no answer."""
     evidence = db.find(ITEMS, thread, evidence_id(run))
-    row = db.first(
+    return db.first(
         ITEMS,
         ITEMS.c.run == run,
         ITEMS.c.kind == "message",
@@ -89,4 +96,3 @@ def read_answer(db: Reader, thread: str, run: str) -> str | None:
         sql.func.json_extract(ITEMS.c.fields, "$.role") == "agent",
         order=_POSITION.desc(),
     )
-    return read_text(db, row) if row else None

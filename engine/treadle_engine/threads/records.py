@@ -10,6 +10,7 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 
 from treadle_engine.contracts import events, limits
 from treadle_engine.contracts.actions import Action, ActionStatus
+from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.base import Authority, Model, Problem
 from treadle_engine.contracts.evidence import Change, Skipped, Usage
 from treadle_engine.contracts.runs import DeliveryState, FinalStatus, RunStatus
@@ -22,6 +23,7 @@ class UserMessage(Model):
     type: Literal["user_message"] = "user_message"
     message: str
     text: str
+    attachments: list[Attached] = []
     steer: bool = False
     place: int
     """Its place in the queue."""
@@ -41,6 +43,7 @@ class RunStarted(Model):
     runs_commands: bool = False
     authority: Authority
     model: str | None = None
+    route: str | None = None
     instruction_digests: dict[str, str] = {}
 
 

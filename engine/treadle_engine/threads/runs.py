@@ -3,7 +3,7 @@
 from treadle_engine.contracts.runs import LIVE, STARTED, RunStatus
 from treadle_engine.store.tables import RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
-from treadle_engine.threads import journal
+from treadle_engine.threads import journal, reading
 from treadle_engine.threads.records import ENGINE, Record, RunEnded, RunMoved, RunStarted
 
 _ENDINGS: set[RunStatus] = {"succeeded", "failed", "cancelled", "interrupted", "uncertain"}
@@ -59,6 +59,7 @@ def end(tx: Transaction, run: RunRow, receipt: RunEnded, actor: str = ENGINE) ->
     _set_status(tx, run.id, receipt.status, receipt_record=record)
     if run.number is None and receipt.status == "cancelled":
         return
+    reading.note_ending(tx, run.thread, run.id, receipt)
     thread = tx.get(THREADS, run.thread)
     own = [change for change in receipt.changes if not change.meanwhile]
     tx.update(

@@ -1,15 +1,18 @@
 """Admission: a message, its run and its delivery are committed together, or not at all."""
 
-import textwrap
+from collections.abc import Sized
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import deliveries, queue
+from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.tables import DELIVERIES, RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import journal, runs
 from treadle_engine.threads.records import RunAdmitted, RunEnded
+from treadle_engine.threads.secrets import find_secret
+from treadle_engine.threads.wording import one_line
 
 _TITLE_CHARS = 60
 
@@ -24,16 +27,16 @@ def check_size(text: str, noun: str = "message", limit: int = limits.MESSAGE_BYT
         )
 
 
-def check_message(text: str) -> None:
+def check_message(text: str, attachments: Sized) -> None:
     check_size(text)
-    if not text.strip():
+    if not text.strip() and not attachments:
         raise TreadleError(Code.INVALID, "The message is empty. Say what should be different.")
 
 
 def admit_run(
     tx: Transaction,
     thread: str,
-    text: str,
+    content: Content,
     actor: Actor,
     *,
     follows: str | None = None,
@@ -44,7 +47,7 @@ def admit_run(
         raise TreadleError(Code.LIMIT, message)
     run = new_id()
     delivery = deliveries.commit_message(
-        tx, thread, text, kind="run", sender=actor.id, run=run, place=place
+        tx, thread, content, kind="run", sender=actor.id, run=run, place=place
     )
     tx.insert(
         RUNS,
@@ -57,13 +60,13 @@ def admit_run(
     )
     journal.append(tx, thread, RunAdmitted(follows=follows), run=run, actor=actor.id)
     queue.lift_holds(tx, thread, "blocker")
-    note_user_message(tx, thread, text)
+    note_user_message(tx, thread, content)
     return run
 
 
-def note_user_message(tx: Transaction, thread: str, text: str) -> None:
+def note_user_message(tx: Transaction, thread: str, content: Content) -> None:
     row = tx.get(THREADS, thread)
-    title = row.title or _title_from(text)
+    title = row.title or _title_from(content)
     tx.update(THREADS, thread, title=title, revision=row.revision + 1, updated_at=tx.now)
     tx.publish("thread", thread)
 
@@ -76,17 +79,16 @@ def drop_run(tx: Transaction, run: RunRow, actor: Actor) -> None:
     runs.end(tx, run, RunEnded(status="cancelled"), actor.id)
 
 
-def edit_run(tx: Transaction, run: RunRow, text: str, actor: Actor) -> str:
+def edit_run(tx: Transaction, run: RunRow, content: Content, actor: Actor) -> str:
     old = tx.get(DELIVERIES, run.delivery)
     drop_run(tx, run, actor)
-    edited = admit_run(tx, run.thread, text, actor, follows=run.id, place=old.place)
+    edited = admit_run(tx, run.thread, content, actor, follows=run.id, place=old.place)
     if old.hold == "held":
         queue.set_hold(tx, tx.get(DELIVERIES, tx.get(RUNS, edited).delivery), "held")
     return edited
 
 
-def _title_from(text: str) -> str:
-    first_line = text.strip().splitlines()[0][: 4 * _TITLE_CHARS]
-    printable = "".join(char if char.isprintable() else " " for char in first_line)
-    lines = textwrap.wrap(" ".join(printable.split()), _TITLE_CHARS)
-    return "".join(lines[:1]) + ("…" if len(lines) > 1 else "")
+def _title_from(content: Content) -> str:
+    """A title shows in the sidebar and in notifications, so no secret becomes one."""
+    lines = content.text.strip().splitlines()[:1] or [each.name for each in content.attachments]
+    return "" if find_secret(lines[0]) else one_line(lines[0], _TITLE_CHARS)

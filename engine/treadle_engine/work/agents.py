@@ -10,7 +10,7 @@ from treadle_engine.store.store import Store
 from treadle_engine.store.tables import AGENTS, THREADS, AgentRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.work.known_agent import KnownAgent, Origin
-from treadle_engine.work.tasks import Tasks
+from treadle_engine.work.tasks import Tasks, cancel
 
 
 class Agents:
@@ -19,6 +19,7 @@ class Agents:
         self._host = host
         self._tasks = tasks
         self._reprobes: dict[str, asyncio.Task[None]] = {}
+        self._installs: dict[str, asyncio.Task[None]] = {}
         # By name and stamp, so that a broken program is not started at every glance.
         self._failures: dict[tuple[str, str], str] = {}
 
@@ -52,7 +53,7 @@ class Agents:
         failure = self._failures.get((name, program.stamp)) if program else None
         return _with_row(replace(agent, program=program, failure=failure), row)
 
-    async def of_thread(self, name: str, *, recheck: bool) -> KnownAgent:
+    async def of_thread(self, name: str, *, recheck: bool, on_route: bool = False) -> KnownAgent:
         """The agent as a send would meet it: probed again if its program was replaced.
 
         With `recheck`, what only the user can have put right (an install, a sign-in) is looked at
@@ -61,7 +62,8 @@ class Agents:
         agent = await self.find(name)
         if agent is None:
             return _removed(name)
-        troubled = agent.program is None or agent.signed_out or agent.failure is not None
+        needs_sign_in = agent.signed_out and not on_route
+        troubled = agent.program is None or needs_sign_in or agent.failure is not None
         if recheck and troubled:
             await self._host.reload_environment()
             agent = await self.get(name)
@@ -103,6 +105,23 @@ class Agents:
         return KnownAgent(
             name, origin, True, probe.profile, launch, program, program.stamp, probe, probe
         )
+
+    async def install(self, agent: KnownAgent) -> None:
+        """A second call joins the install that is under way."""
+        if agent.origin != "catalogue" or agent.profile.package is None:
+            message = f"{agent.title} has no package that Treadle could install."
+            raise TreadleError(Code.UNSUPPORTED, message)
+        if agent.name not in self._installs or self._installs[agent.name].done():
+            self._installs[agent.name] = self._tasks.spawn(self._host.install(agent.name))
+        install = self._installs[agent.name]
+        await asyncio.wait([install])
+        if install.cancelled():
+            raise TreadleError(Code.CANCELLED, f"The install of {agent.title} was cancelled.")
+        install.result()
+
+    async def cancel_install(self, name: str) -> None:
+        if name in self._installs:
+            await cancel(self._installs[name])
 
     async def _reprobe(self, agent: KnownAgent, stamp: str) -> None:
         try:

@@ -1,9 +1,11 @@
 """The agent processes that this engine has started, one for each thread at most."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from treadle_engine.contracts import limits
+from treadle_engine.contracts.agents import Ability
 from treadle_engine.contracts.host import Host, OpenSession
 from treadle_engine.store.clock import Clock
 from treadle_engine.threads.attempts import Fence
@@ -16,7 +18,7 @@ class Carrier:
     fence: Fence
     last_heard: float
     session: str | None = None
-    can_steer: bool = False
+    abilities: Sequence[Ability] = ()
     idle_since: float | None = None
     exit_message: str | None = None
 

@@ -63,7 +63,7 @@ class Dispatcher:
 
     def _committed(self, subjects: Collection[Subject]) -> None:
         topics = {topic for topic, _ in subjects}
-        if topics & {"agents", "project"}:
+        if topics & {"agents", "project", "routes"}:
             self.retry_blocked(recheck=False)
         elif topics & {"thread", "settings"}:
             self._woken.set()

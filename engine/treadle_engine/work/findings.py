@@ -1,7 +1,5 @@
 """The words and fixes of every blocker and warning."""
 
-import shlex
-
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import Authority, Problem
 from treadle_engine.contracts.errors import Code
@@ -10,27 +8,31 @@ from treadle_engine.contracts.preflight import Finding, Fix
 from treadle_engine.store.tables import ThreadRow
 from treadle_engine.work.known_agent import KnownAgent
 
-_CHECK_AGAIN = Fix(kind="recheck", label="Check again")
-_INSTALLERS = {"npm": "npm install --global {}@{}", "pypi": "pipx install {}=={}"}
+CHECK_AGAIN = Fix(kind="recheck", label="Check again")
 
 
-def _call(label: str, operation: AnyOperation, command: str, **request: str) -> Fix:
+def call_fix(label: str, operation: AnyOperation, command: str, **request: str) -> Fix:
     return Fix(kind="call", label=label, command=command, operation=operation.name, request=request)
 
 
 def _revalidate(label: str, agent: KnownAgent) -> Fix:
     command = f"treadle agent revalidate {agent.name}"
-    return _call(label, operations.AGENT_REVALIDATE, command, agent=agent.name)
+    return call_fix(label, operations.AGENT_REVALIDATE, command, agent=agent.name)
+
+
+def _fresh_session(thread: ThreadRow) -> Fix:
+    command = f"treadle thread fresh-session {thread.id}"
+    return Fix(kind="fresh_session", label="Start a fresh session", command=command)
 
 
 def use_instead(agent: KnownAgent, thread: ThreadRow) -> Fix:
     command = f"treadle thread set {thread.id} --agent {agent.name}"
     label = f"Use {agent.title}"
-    return _call(label, operations.THREAD_UPDATE, command, thread=thread.id, agent=agent.name)
+    return call_fix(label, operations.THREAD_UPDATE, command, thread=thread.id, agent=agent.name)
 
 
 def agent_missing(agent: KnownAgent) -> Finding:
-    fix, package = _CHECK_AGAIN, agent.profile.package
+    fix, package = CHECK_AGAIN, agent.profile.package
     if agent.failure:
         message = f"{agent.title} does not start. {agent.failure}"
     elif not agent.launch.command:
@@ -39,8 +41,8 @@ def agent_missing(agent: KnownAgent) -> Finding:
         fix = fix.model_copy(update={"command": command})
     elif package and agent.origin == "catalogue":
         message = f"{agent.title} is not installed."
-        command = _INSTALLERS[package.registry].format(package.name, package.version)
-        fix = Fix(kind="install", label="Install", command=command)
+        command = f"treadle agent install {agent.name}"
+        fix = Fix(kind="install", label="Install", command=command, subject=agent.name)
     else:
         message = f"The program of {agent.title}, “{agent.launch.command[0]}”, was not found."
     return Finding(code=Code.AGENT_MISSING, message=message, fix=fix)
@@ -51,15 +53,15 @@ def agent_disabled(agent: KnownAgent) -> Finding:
     return Finding(
         code=Code.AGENT_DISABLED,
         message=f"{agent.title} is installed, but not enabled.",
-        fix=_call("Enable", operations.AGENT_ENABLE, command, agent=agent.name),
+        fix=call_fix("Enable", operations.AGENT_ENABLE, command, agent=agent.name),
     )
 
 
 def sign_in_required(agent: KnownAgent) -> Finding:
-    fix = _CHECK_AGAIN
-    if words := agent.profile.sign_in_command:
-        program = agent.launch.command[0] if words[0] == agent.profile.command[0] else words[0]
-        fix = Fix(kind="sign_in", label="Sign in", command=shlex.join([program, *words[1:]]))
+    fix = CHECK_AGAIN
+    if agent.sign_in_command():
+        command = f"treadle agent sign-in {agent.name}"
+        fix = Fix(kind="sign_in", label="Sign in", command=command, subject=agent.name)
     return Finding(code=Code.SIGN_IN_REQUIRED, message=f"{agent.title} is not signed in.", fix=fix)
 
 
@@ -80,8 +82,7 @@ def version_changed(agent: KnownAgent, old: str, new: str) -> Finding:
     )
 
 
-def model_unsupported(agent: KnownAgent, thread: ThreadRow) -> Finding:
-    message = f"{agent.title} does not offer the model “{thread.model}”."
+def model_unsupported(message: str, thread: ThreadRow) -> Finding:
     return from_obstacle(Problem(code=Code.MODEL_UNSUPPORTED, message=message), thread)
 
 
@@ -92,17 +93,13 @@ def authority_unsupported(agent: KnownAgent, thread: ThreadRow, authority: Autho
 
 def from_obstacle(obstacle: Problem, thread: ThreadRow) -> Finding:
     """A blocker that may show only when the agent's session is opened."""
-    retry = _call(
+    retry = call_fix(
         "Try again",
         operations.THREAD_RESUME,
         f"treadle thread resume {thread.id}",
         thread=thread.id,
     )
-    fresh = Fix(
-        kind="fresh_session",
-        label="Start a fresh session",
-        command=f"treadle thread fresh-session {thread.id}",
-    )
+    fresh = _fresh_session(thread)
     set_thread = f"treadle thread set {thread.id}"
     fixes: dict[str, list[Fix]] = {
         Code.CONTEXT_LOST: [fresh, retry],
@@ -128,18 +125,18 @@ def workspace_missing(path: str, project: str) -> Finding:
         code=Code.WORKSPACE_MISSING,
         message=f"The folder {path} is gone.",
         fix=Fix(kind="choose_folder", label="Find the folder", command=command),
-        other_fixes=[_CHECK_AGAIN],
+        other_fixes=[CHECK_AGAIN],
     )
 
 
 def disk_low(folder: str, shortfall: int) -> Finding:
     mebibytes = -(-shortfall // 2**20)
     message = f"The disk that holds {folder} is nearly full. Free at least {mebibytes} MiB."
-    return Finding(code=Code.DISK_LOW, message=message, fix=_CHECK_AGAIN)
+    return Finding(code=Code.DISK_LOW, message=message, fix=CHECK_AGAIN)
 
 
 def could_not_start(problem: Problem) -> Finding:
-    return Finding(code=problem.code, message=problem.message, fix=_CHECK_AGAIN)
+    return Finding(code=problem.code, message=problem.message, fix=CHECK_AGAIN)
 
 
 def workspace_shared(titles: list[str]) -> Finding:
@@ -151,8 +148,9 @@ def workspace_dirty() -> Finding:
     return Finding(code=Code.WORKSPACE_DIRTY, message="The folder has uncommitted changes.")
 
 
-def context_low(percent: float) -> Finding:
-    return Finding(code=Code.CONTEXT_LOW, message=f"The agent's context is {percent:.0f}% full.")
+def context_low(percent: float, thread: ThreadRow) -> Finding:
+    message = f"The agent's context is {percent:.0f}% full."
+    return Finding(code=Code.CONTEXT_LOW, message=message, fix=_fresh_session(thread))
 
 
 def quota_low(percent: float) -> Finding:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from treadle_engine.contracts.agents import (
     SHELL_AGENT,
+    Ability,
     Agent,
     AgentLaunch,
     AgentProbe,
@@ -54,6 +55,18 @@ class KnownAgent:
     def is_shell(self) -> bool:
         return self.name == SHELL_AGENT
 
+    def can(self, ability: Ability) -> bool:
+        return self.probe is not None and ability in self.probe.abilities
+
+    def sign_in_command(self) -> list[str]:
+        if not (words := self.profile.sign_in_command) or not self.launch.command:
+            return []
+        is_its_program = words[0] == self.profile.command[0]
+        # A launcher such as `npx` needs the words that lead up to the agent's own arguments.
+        own_arguments = self.profile.command[1:]
+        launcher = [word for word in self.launch.command if word not in own_arguments]
+        return [*launcher, *words[1:]] if is_its_program else words
+
     def lost_methods(self) -> list[str]:
         # A signed-out agent cannot show all that it can do.
         if self.probe is None or self.accepted is None or self.signed_out:
@@ -84,7 +97,9 @@ class KnownAgent:
             takes_any_model=probe.takes_any_model if probe else False,
             options=probe.options if probe else [],
             runs_commands=self.profile.runs_commands,
-            package=self.profile.package,
+            route_apis=list(self.profile.routes),
+            package=self.profile.package if self.origin == "catalogue" else None,
+            can_sign_in=bool(self.sign_in_command()),
         )
 
 

@@ -21,6 +21,7 @@ from treadle_engine.work.approvals import Approvals
 from treadle_engine.work.carriers import Carrier, Carriers
 from treadle_engine.work.ending import Outcome, end_turn, turn_is_live
 from treadle_engine.work.instructions import PROJECT_INSTRUCTIONS
+from treadle_engine.work.routes.access import blaming_route
 from treadle_engine.work.settler import Settler
 from treadle_engine.work.tasks import Tasks
 
@@ -115,8 +116,9 @@ class Observer:
             case events.SessionUpdated():
                 _store_offers(tx, run.thread, event)
             case events.TurnEnded():
-                self._end(tx, run, event.outcome, event.error)
-                if event.error and event.error.code == Code.SIGN_IN_REQUIRED:
+                error = event.error and blaming_route(event.error, carrier.terms)
+                self._end(tx, run, event.outcome, error)
+                if error and error.code == Code.SIGN_IN_REQUIRED:
                     self._sign_out(tx, carrier)
             case events.AgentExited():
                 self._end(tx, run, "cut", Problem(code=Code.AGENT_EXITED, message=event.message))

@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from treadle_engine.contracts.agents import Enforcement
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Usage
-from treadle_engine.contracts.host import Host
+from treadle_engine.contracts.host import Host, RouteAccess
 from treadle_engine.contracts.preflight import Finding, Preflight, Workspace
 from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.store.store import Store
@@ -17,9 +18,13 @@ from treadle_engine.store.tables import ENVIRONMENTS, PROJECTS, RUNS, SESSIONS, 
 from treadle_engine.threads import runs
 from treadle_engine.work import findings
 from treadle_engine.work.agents import Agents
+from treadle_engine.work.attachments import rows
+from treadle_engine.work.attachments.copies import Copies
 from treadle_engine.work.instructions import effective_instructions
 from treadle_engine.work.known_agent import KnownAgent
+from treadle_engine.work.message_findings import Outgoing, message_blockers, message_warnings
 from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.routes.access import Routes, Way
 from treadle_engine.work.thread_settings import can_change_agent
 
 _NEARLY_SPENT_PERCENT = 90
@@ -32,19 +37,30 @@ _ENFORCEMENT_NOTES: dict[Enforcement | None, str] = {
 }
 
 
+class Checked(NamedTuple):
+    preflight: Preflight
+    agent: KnownAgent
+    access: RouteAccess | None
+
+
 class Preflights:
-    def __init__(self, store: Store, host: Host, agents: Agents) -> None:
+    def __init__(
+        self, store: Store, host: Host, agents: Agents, routes: Routes, copies: Copies
+    ) -> None:
         self._store = store
         self._db = store.db
         self._host = host
         self._agents = agents
+        self._routes = routes
+        self._copies = copies
         self._admissions: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def check(self, thread: ThreadRow, *, recheck: bool) -> tuple[Preflight, KnownAgent]:
-        agent = await self._agents.of_thread(thread.agent, recheck=recheck)
+    async def check(self, thread: ThreadRow, message: Outgoing, *, recheck: bool) -> Checked:
+        agent, way = await self._agent_and_way(thread, recheck)
         environment = self._db.get(ENVIRONMENTS, thread.environment)
         facts = await self._host.inspect_workspace(environment.path, agent.profile)
-        blockers = await self._blockers(thread, agent, facts.exists)
+        blockers = await self._blockers(thread, agent, way, facts.exists)
+        blockers += self._message_blockers(thread, message, agent)
         support = agent.profile.authorities.get(thread.authority)
         enforcement = support.enforcement if support else None
         project_text = self._db.get(PROJECTS, thread.project).instructions
@@ -54,11 +70,18 @@ class Preflights:
         preflight = Preflight(
             ready=not blockers,
             blockers=blockers,
-            warnings=list(self._warnings(thread, agent, facts.dirty)),
+            warnings=[
+                *self._warnings(thread, agent, facts.dirty),
+                *message_warnings(self._db, thread.id, message, agent),
+            ],
             project=thread.project,
             thread=thread.id,
             agent=agent.describe(),
-            model=thread.model or (agent.probe.default_model if agent.probe else None),
+            model=way.model,
+            models=way.models,
+            takes_any_model=way.takes_any_model,
+            route=way.route,
+            routes=self._routes.choices(agent),
             workspace=Workspace(
                 host=environment.host,
                 path=environment.path,
@@ -72,31 +95,55 @@ class Preflights:
             enforcement=enforcement,
             enforcement_note=_ENFORCEMENT_NOTES[enforcement],
         )
-        return preflight, agent
+        return Checked(preflight, agent, way.access)
 
     @asynccontextmanager
-    async def admitting(self, thread: str) -> AsyncIterator[None]:
+    async def admitting(
+        self, thread: str, message: Outgoing, *, message_only: bool = False
+    ) -> AsyncIterator[None]:
         """Refuse if a send is blocked. Sends take turns, so none overtakes an earlier one."""
         async with self._admissions.setdefault(thread, asyncio.Lock()):
-            await self._require_ready(self._db.get(THREADS, thread))
+            attachments = rows.of_message(self._db, thread, message.attachments)
+            await self._copies.wait(row.id for row in attachments)
+            await self._require_ready(self._db.get(THREADS, thread), message, message_only)
             yield
 
-    async def _require_ready(self, thread: ThreadRow) -> None:
+    async def _require_ready(
+        self, thread: ThreadRow, message: Outgoing, message_only: bool
+    ) -> None:
         """The same blockers, without the time that the rest of the facts would cost."""
-        agent = await self._agents.of_thread(thread.agent, recheck=True)
-        [exists] = await self._host.folders_exist([workspace_of(self._db, thread)])
-        if blockers := await self._blockers(thread, agent, exists):
+        agent, way = await self._agent_and_way(thread, recheck=not message_only)
+        blockers = []
+        if not message_only:
+            [exists] = await self._host.folders_exist([workspace_of(self._db, thread)])
+            blockers = await self._blockers(thread, agent, way, exists)
+        if blockers := blockers + self._message_blockers(thread, message, agent):
             raise TreadleError(
                 Code.BLOCKED,
                 " ".join(["Nothing was sent.", *(blocker.message for blocker in blockers)]),
                 [blocker.model_dump(mode="json") for blocker in blockers],
             )
 
-    async def _blockers(self, thread: ThreadRow, agent: KnownAgent, exists: bool) -> list[Finding]:
+    async def _agent_and_way(self, thread: ThreadRow, recheck: bool) -> tuple[KnownAgent, Way]:
+        on_route = thread.route is not None
+        agent = await self._agents.of_thread(thread.agent, recheck=recheck, on_route=on_route)
+        return agent, await self._routes.way_of(thread, agent, recheck=recheck)
+
+    def _message_blockers(
+        self, thread: ThreadRow, message: Outgoing, agent: KnownAgent
+    ) -> list[Finding]:
+        keys = self._routes.known_keys()
+        return list(message_blockers(self._db, thread.id, message, agent, keys))
+
+    async def _blockers(
+        self, thread: ThreadRow, agent: KnownAgent, way: Way, exists: bool
+    ) -> list[Finding]:
         blockers = []
-        if unusable := _unusable(agent):
+        if unusable := _unusable(agent, on_route=way.route is not None):
             blockers.append(await self._with_alternative(unusable, thread))
-        blockers += _unsupported_settings(thread, agent)
+        blockers += way.blockers
+        if agent.launch.command and thread.authority not in agent.profile.authorities:
+            blockers.append(findings.authority_unsupported(agent, thread, thread.authority))
         if not exists:
             path = workspace_of(self._db, thread)
             blockers.append(findings.workspace_missing(path, thread.project))
@@ -128,7 +175,7 @@ class Preflights:
         usage = Usage.model_validate_json(thread.usage or "{}")
         context = 100 * (usage.context_used or 0) / usage.context_size if usage.context_size else 0
         if context >= _NEARLY_SPENT_PERCENT:
-            yield findings.context_low(context)
+            yield findings.context_low(context, thread)
         quota = usage.quota_used_percent or 0
         renewed = usage.quota_resets_at and (
             usage.quota_resets_at.timestamp() < self._store.clock.now()
@@ -142,23 +189,13 @@ class Preflights:
         return start.body.instruction_digests if start else None
 
 
-def _unusable(agent: KnownAgent) -> Finding | None:
+def _unusable(agent: KnownAgent, *, on_route: bool) -> Finding | None:
     if agent.program is None or agent.failure:
         return findings.agent_missing(agent)
     if not agent.enabled:
         return findings.agent_disabled(agent)
-    if agent.signed_out:
+    if agent.signed_out and not on_route:
         return findings.sign_in_required(agent)
     if agent.lost_methods():
         return findings.capability_changed(agent)
     return None
-
-
-def _unsupported_settings(thread: ThreadRow, agent: KnownAgent) -> Iterator[Finding]:
-    probe = agent.probe
-    if thread.model and probe and probe.signed_in and not probe.takes_any_model:
-        offered = {probe.default_model, *(model.id for model in probe.models)}
-        if thread.model not in offered:
-            yield findings.model_unsupported(agent, thread)
-    if agent.launch.command and thread.authority not in agent.profile.authorities:
-        yield findings.authority_unsupported(agent, thread, thread.authority)

@@ -38,8 +38,8 @@ def reconcile(tx: Transaction, action: ActionRow, option: str, actor: Actor) -> 
     _close(tx, action, option, actor.id, _OUTCOMES[option])
     if option == "resend":
         run = tx.get(RUNS, action.run)
-        text = deliveries.text_of(tx, tx.get(DELIVERIES, run.delivery))
-        admit_run(tx, run.thread, text, actor, follows=run.id)
+        content = deliveries.content_of(tx, tx.get(DELIVERIES, run.delivery))
+        admit_run(tx, run.thread, content, actor, follows=run.id)
 
 
 def found_in_history(tx: Transaction, run: str) -> None:

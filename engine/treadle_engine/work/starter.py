@@ -9,19 +9,21 @@ from treadle_engine.contracts.host import Host, OpenSession, Prompt, Snapshot
 from treadle_engine.contracts.preflight import Preflight
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, SESSIONS, THREADS, ThreadRow
+from treadle_engine.store.tables import ATTEMPTS, RUNS, SESSIONS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import attempts, runs
 from treadle_engine.threads.attempts import Fence
 from treadle_engine.threads.records import RunStarted
 from treadle_engine.work import findings
 from treadle_engine.work.agents import mark_signed_out
+from treadle_engine.work.attachments.handover import hand_over
 from treadle_engine.work.carriers import Carrier, Carriers
 from treadle_engine.work.ending import end_turn, return_to_queue
 from treadle_engine.work.instructions import PROJECT_INSTRUCTIONS, digests_of
-from treadle_engine.work.known_agent import KnownAgent
-from treadle_engine.work.preflight import Preflights
+from treadle_engine.work.message_findings import Outgoing
+from treadle_engine.work.preflight import Checked, Preflights
 from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.routes.access import blaming_route
 from treadle_engine.work.settings import read_settings
 from treadle_engine.work.settler import Settler
 
@@ -63,20 +65,28 @@ class Starter:
 
     async def start_next(self, thread_id: str, *, recheck: bool) -> None:
         thread = self._db.get(THREADS, thread_id)
-        preflight, agent = await self._preflights.check(thread, recheck=recheck)
+        if (head := queue.head_of(self._db, thread_id)) is None:
+            return
+        content = deliveries.content_of(self._db, head)
+        # Its text was passed at admission.
+        message = Outgoing(attachments=tuple(content.attachment_ids))
+        checked = await self._preflights.check(thread, message, recheck=recheck)
         with self._store.transaction() as tx:
-            claim = self._claim(tx, thread, preflight, agent)
+            claim = self._claim(tx, thread, head.id, checked)
         if claim is None:
             return
         snapshot = await self._host.snapshot(claim.terms.workspace)
         try:
             carrier = await self._carrier(thread_id, claim)
         except TreadleError as error:
-            self._refused(thread, claim.run, error)
+            self._refused(thread, claim, error)
             return
-        carrier.can_steer = agent.probe is not None and "steer" in agent.probe.abilities
+        carrier.abilities = checked.agent.probe.abilities if checked.agent.probe else ()
+        attachments = await hand_over(self._host, self._db, content, carrier)
         with self._store.transaction() as tx:
-            prompt = self._commit_intent(tx, claim, carrier, snapshot, preflight)
+            _commit_intent(tx, claim, carrier, snapshot)
+            beside = _beside(tx, checked.preflight)
+        prompt = Prompt(message=head.id, text=content.text, beside=beside, attachments=attachments)
         try:
             await self._host.prompt(carrier.id, prompt)
         except TreadleError as error:
@@ -92,11 +102,13 @@ class Starter:
                 queue.set_hold(tx, head, "blocker", [findings.could_not_start(problem)])
 
     def _claim(
-        self, tx: Transaction, checked: ThreadRow, preflight: Preflight, agent: KnownAgent
+        self, tx: Transaction, before: ThreadRow, delivery: str, checked: Checked
     ) -> _Claim | None:
-        thread, head = tx.get(THREADS, checked.id), queue.head_of(tx, checked.id)
-        still_true = _settings(thread) == _settings(checked)
-        if head is None or not still_true or workspace_of(tx, thread) != preflight.workspace.path:
+        preflight, agent, access = checked
+        thread, head = tx.get(THREADS, before.id), queue.head_of(tx, before.id)
+        if head is None or head.id != delivery or _settings(thread) != _settings(before):
+            return None
+        if workspace_of(tx, thread) != preflight.workspace.path:
             return None
         if not preflight.ready:
             queue.set_hold(tx, head, "blocker", preflight.blockers)
@@ -112,15 +124,18 @@ class Starter:
             runs_commands=agent.profile.runs_commands,
             authority=thread.authority,
             model=preflight.model,
+            route=preflight.route,
             instruction_digests=digests_of(preflight.instructions),
         )
         runs.start(tx, run, started)
         terms = OpenSession(
             carrier=new_id(),
+            shelf=thread.id,
             launch=agent.launch,
             workspace=preflight.workspace.path,
             authority=thread.authority,
-            model=thread.model,
+            model=preflight.model if access else thread.model,
+            route=access,
             options=json.loads(thread.options),
             resume=tx.get(SESSIONS, thread.id).session,
         )
@@ -149,14 +164,14 @@ class Starter:
         afresh = claim.terms.model_copy(update={"resume": None})
         return await self._carriers.open(thread, afresh, claim.fence)
 
-    def _refused(self, thread: ThreadRow, run: str, error: TreadleError) -> None:
-        problem = Problem(code=error.code, message=error.message)
-        if error.code not in _BLOCKERS:
+    def _refused(self, thread: ThreadRow, claim: _Claim, error: TreadleError) -> None:
+        problem = blaming_route(Problem(code=error.code, message=error.message), claim.terms)
+        if problem.code not in _BLOCKERS:
             self.give_up(thread.id, problem)
             return
         # The next dispatch meets the blocker in preflight, and holds the run with it.
         with self._store.transaction() as tx:
-            return_to_queue(tx, tx.get(RUNS, run))
+            return_to_queue(tx, tx.get(RUNS, claim.run))
             if error.code == Code.SIGN_IN_REQUIRED:
                 mark_signed_out(tx, thread.agent)
             elif error.code in _OBSTACLES and _settings(tx.get(THREADS, thread.id)) == _settings(
@@ -164,25 +179,17 @@ class Starter:
             ):
                 tx.update(SESSIONS, thread.id, obstacle=problem.model_dump_json())
 
-    def _commit_intent(
-        self,
-        tx: Transaction,
-        claim: _Claim,
-        carrier: Carrier,
-        snapshot: Snapshot,
-        preflight: Preflight,
-    ) -> Prompt:
-        deliveries.commit_intent(tx, claim.delivery)
-        runs.move(tx, tx.get(RUNS, claim.run), "running")
-        tx.update(ATTEMPTS, claim.fence.attempt, snapshot=snapshot.model_dump_json())
-        tx.update(SESSIONS, carrier.thread, session=carrier.session)
-        carrier.last_heard = tx.awake
-        text = deliveries.text_of(tx, tx.get(DELIVERIES, claim.delivery))
-        return Prompt(message=claim.delivery, text=text, beside=_beside(tx, preflight))
+
+def _commit_intent(tx: Transaction, claim: _Claim, carrier: Carrier, snapshot: Snapshot) -> None:
+    deliveries.commit_intent(tx, claim.delivery)
+    runs.move(tx, tx.get(RUNS, claim.run), "running")
+    tx.update(ATTEMPTS, claim.fence.attempt, snapshot=snapshot.model_dump_json())
+    tx.update(SESSIONS, carrier.thread, session=carrier.session)
+    carrier.last_heard = tx.awake
 
 
 def _settings(thread: ThreadRow) -> tuple[str | None, ...]:
-    return thread.agent, thread.model, thread.authority, thread.options
+    return thread.agent, thread.model, thread.route, thread.authority, thread.options
 
 
 def _beside(db: Reader, preflight: Preflight) -> list[str]:

@@ -12,8 +12,9 @@ from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import journal, runs
 from treadle_engine.threads.records import SessionLeft, ThreadChanged
 from treadle_engine.work.projects import find_project, first_source
+from treadle_engine.work.routes.rows import find_route
 
-_SESSION_SETTINGS = {"agent", "model", "authority", "options"}
+_SESSION_SETTINGS = {"agent", "model", "route", "authority", "options"}
 
 
 def find_thread(db: Reader, reference: str) -> ThreadRow:
@@ -43,6 +44,7 @@ def create_thread(tx: Transaction, request: NewThread, agent: str, actor: Actor)
         "title": request.title,
         "agent": agent,
         "model": request.model,
+        "route": find_route(tx, request.route).name if request.route else None,
         "authority": request.authority,
     }
     tx.insert(
@@ -66,6 +68,9 @@ def update_thread(tx: Transaction, thread: ThreadRow, request: UpdateThread, act
             raise TreadleError(Code.CONFLICT, message)
         _forget_session(tx, thread.id)
         wanted["model"], options = None, {}
+    if request.route is not None and (request.route or None) != thread.route:
+        wanted["route"] = find_route(tx, request.route).name if request.route else None
+        wanted["model"] = None
     if request.model is not None:
         wanted["model"] = request.model or None
     wanted["options"] = json.dumps(options | (request.options or {}), sort_keys=True)

@@ -4,11 +4,13 @@ from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import Host, Prompt
 from treadle_engine.delivery import deliveries, queue
+from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import actions, runs
 from treadle_engine.work.admission import note_user_message
+from treadle_engine.work.attachments.handover import hand_over
 from treadle_engine.work.carriers import Carrier, Carriers
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import attempt_of, end_turn, end_unstarted, turn_is_live
@@ -57,36 +59,42 @@ class TurnControl:
 
     def can_steer(self, db: Reader, thread: str) -> bool:
         live = self._live_turn(db, thread)
-        return live is not None and live[1].can_steer
+        return live is not None and "steer" in live[1].abilities
 
-    def steer(self, tx: Transaction, thread: str, text: str, actor: Actor) -> str:
+    def steer(self, tx: Transaction, thread: str, content: Content, actor: Actor) -> str:
         """Returns the live run."""
         live = self._live_turn(tx, thread)
         if live is None:
             message = "No turn is at work, so there is nothing to steer. Send it as a new message."
             raise TreadleError(Code.CONFLICT, message)
         run, carrier = live
-        if not carrier.can_steer:
+        if "steer" not in carrier.abilities:
             message = "This agent cannot be steered. Queue the message, or stop the run first."
             raise TreadleError(Code.UNSUPPORTED, message)
         delivery = deliveries.commit_message(
-            tx, thread, text, kind="steer", sender=actor.id, run=run.id
+            tx, thread, content, kind="steer", sender=actor.id, run=run.id
         )
         # A steer is for this very turn and never waits, so its intent is committed with it.
         deliveries.claim(tx, [delivery.id])
         deliveries.commit_intent(tx, delivery.id)
-        note_user_message(tx, thread, text)
-        prompt = Prompt(message=delivery.id, text=text)
-        tx.after_commit(lambda: self._tasks.spawn(self._send_steer(carrier, prompt)))
+        note_user_message(tx, thread, content)
+        tx.after_commit(lambda: self._tasks.spawn(self._send_steer(carrier, delivery.id, content)))
         return run.id
 
-    async def _send_steer(self, carrier: Carrier, prompt: Prompt) -> None:
+    async def _send_steer(self, carrier: Carrier, delivery: str, content: Content) -> None:
+        def is_open() -> bool:
+            return self._store.db.get(DELIVERIES, delivery).state == "dispatching"
+
         try:
-            await self._host.steer(carrier.id, prompt)
+            attachments = await hand_over(self._host, self._store.db, content, carrier)
+            # The turn may have ended meanwhile, and the next one must not get this steer.
+            if is_open():
+                prompt = Prompt(message=delivery, text=content.text, attachments=attachments)
+                await self._host.steer(carrier.id, prompt)
         except TreadleError:
-            with self._store.transaction() as tx:
-                if tx.get(DELIVERIES, prompt.message).state == "dispatching":
-                    deliveries.move(tx, prompt.message, "failed")
+            if is_open():
+                with self._store.transaction() as tx:
+                    deliveries.move(tx, delivery, "failed")
 
     def _live_turn(self, db: Reader, thread: str) -> tuple[RunRow, Carrier] | None:
         run, carrier = runs.started_run(db, thread), self._carriers.of_thread(thread)

@@ -2,6 +2,7 @@
 
 import json
 
+from treadle_engine.contracts import limits
 from treadle_engine.contracts.evidence import Usage
 from treadle_engine.contracts.runs import Hold, Offer, Run
 from treadle_engine.contracts.threads import UNTITLED, Thread, ThreadStatus
@@ -9,6 +10,7 @@ from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import (
     ACTIONS,
+    ATTACHMENTS,
     DELIVERIES,
     RUNS,
     THREADS,
@@ -18,7 +20,10 @@ from treadle_engine.store.tables import (
 )
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import actions, runs
-from treadle_engine.threads.narrative import read_answer
+from treadle_engine.threads.items import read_end
+from treadle_engine.threads.narrative import find_answer
+from treadle_engine.threads.reading import is_unread
+from treadle_engine.work.attachments.copies import Copies
 from treadle_engine.work.carriers import Carriers
 from treadle_engine.work.projects import workspace_of
 from treadle_engine.work.settings import read_settings
@@ -38,9 +43,11 @@ def describe_threads(db: Reader, rows: list[ThreadRow], missing: set[str]) -> li
             revision=row.revision,
             archived=row.archived_at is not None,
             pinned=row.pinned,
+            unread=is_unread(row),
             parent=row.parent,
             agent=row.agent,
             model=row.model,
+            route=row.route,
             authority=row.authority,
             options=json.loads(row.options),
             workspace=paths[row.environment],
@@ -76,25 +83,29 @@ def _statuses(db: Reader, rows: list[ThreadRow]) -> dict[str, ThreadStatus]:
     return statuses
 
 
-def describe_run(db: Reader, carriers: Carriers, run_id: str) -> Run:
+def describe_run(db: Reader, carriers: Carriers, copies: Copies, run_id: str) -> Run:
     run = db.get(RUNS, run_id)
     delivery = db.get(DELIVERIES, run.delivery)
     start, receipt = runs.start_of(db, run), runs.receipt_of(db, run)
+    content, answer = deliveries.content_of(db, delivery), find_answer(db, run.thread, run.id)
     return Run(
         id=run.id,
         thread=run.thread,
         number=run.number,
         status=run.status,
-        text=deliveries.text_of(db, delivery),
-        answer=read_answer(db, run.thread, run.id),
+        text=content.text,
+        attachments=[copies.describe(db.get(ATTACHMENTS, each)) for each in content.attachment_ids],
+        answer=read_end(db, answer, limits.ANSWER_CHARS) if answer else None,
+        answer_length=answer.text_length if answer else 0,
         error=receipt.body.error if receipt else None,
         delivery=delivery.state,
-        hold=_hold(db, delivery) if run.status == "queued" else None,
+        hold=hold_of(db, delivery) if run.status == "queued" else None,
         follows=run.follows,
         offers=offers_of(db, carriers, run),
         quiet_seconds=carriers.quiet_seconds(run.thread) if run.status == "running" else None,
         authority=start.body.authority if start else None,
         model=start.body.model if start else None,
+        route=start.body.route if start else None,
         instruction_digests=start.body.instruction_digests if start else {},
         changes=receipt.body.changes if receipt else [],
         skipped=receipt.body.skipped if receipt else [],
@@ -131,7 +142,7 @@ def can_continue(db: Reader, run: RunRow) -> bool:
     return start is not None and not start.body.runs_commands and has_arrived(db, run)
 
 
-def _hold(db: Reader, delivery: DeliveryRow) -> Hold | None:
+def hold_of(db: Reader, delivery: DeliveryRow) -> Hold | None:
     if delivery.hold == "held":
         message = "Held because the run before it did not succeed. Resume it, or drop it."
         return Hold(reason="held", message=message)

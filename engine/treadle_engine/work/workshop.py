@@ -10,15 +10,19 @@ from treadle_engine.store.tables import THREADS, ThreadRow
 from treadle_engine.work import views
 from treadle_engine.work.agents import Agents
 from treadle_engine.work.approvals import Approvals
+from treadle_engine.work.attachments.copies import Copies
 from treadle_engine.work.carriers import Carriers
 from treadle_engine.work.dispatcher import Dispatcher
+from treadle_engine.work.indexer import Indexer
 from treadle_engine.work.observer import Observer
 from treadle_engine.work.preflight import Preflights
 from treadle_engine.work.projects import workspace_of
 from treadle_engine.work.recovery import Recovery
+from treadle_engine.work.routes.access import Routes
 from treadle_engine.work.settler import Settler
 from treadle_engine.work.starter import Starter
 from treadle_engine.work.tasks import Tasks
+from treadle_engine.work.terminals import Terminals
 from treadle_engine.work.turn_control import TurnControl
 from treadle_engine.work.watchdog import Watchdog
 
@@ -31,7 +35,11 @@ class Workshop:
         self.shutdown_requested = asyncio.Event()
         self.tasks = tasks = Tasks()
         self.agents = Agents(store, host, tasks)
-        self.preflights = Preflights(store, host, self.agents)
+        self.routes = Routes(store, host)
+        self.copies = Copies(store, tasks)
+        self.terminals = Terminals(store, host, tasks)
+        self.indexer = Indexer(store)
+        self.preflights = Preflights(store, host, self.agents, self.routes, self.copies)
         self.carriers = carriers = Carriers(host, store.clock)
         self.approvals = Approvals(host, carriers, store.clock, tasks)
         settler = Settler(store, host, self.agents, tasks)
@@ -45,7 +53,8 @@ class Workshop:
     async def start(self) -> None:
         await self.host.start()
         await self._recovery.at_start()
-        for worker in (self.observer, self.dispatcher, self.watchdog):
+        self.copies.tidy_up()
+        for worker in (self.observer, self.dispatcher, self.watchdog, self.indexer):
             self.tasks.spawn(worker.run())
 
     async def stop(self) -> None:
@@ -56,7 +65,7 @@ class Workshop:
             await self.host.close()
 
     def run_view(self, run: str) -> Run:
-        return views.describe_run(self.store.db, self.carriers, run)
+        return views.describe_run(self.store.db, self.carriers, self.copies, run)
 
     def thread_view(self, thread: str, missing: set[str]) -> Thread:
         db = self.store.db

@@ -9,7 +9,7 @@ from treadle.ui.kit.layouts import column, row
 from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.threads import ChangeThread
+from treadle_engine.contracts.threads import StopThread
 
 
 class Composer(QFrame):
@@ -62,7 +62,8 @@ class Composer(QFrame):
 
     def stop(self) -> None:
         link = self._watch.link
-        request = ChangeThread(thread=self._watch.thread_id)
+        live = self._watch.activity.live if self._watch.activity else None
+        request = StopThread(thread=self._watch.thread_id, run=live.id if live else None)
         link.spawn(link.call(operations.THREAD_STOP, request), link)
 
     def _take_text(self) -> None:

@@ -21,10 +21,14 @@ CREATE TABLE feed (
     UNIQUE (topic, id) ON CONFLICT REPLACE
 );
 
+-- One row for each holder of a blob: a thread or an attachment. The holder '' has let go of it.
 CREATE TABLE blobs (
-    id TEXT PRIMARY KEY ON CONFLICT IGNORE,
-    size INTEGER NOT NULL
+    id TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    PRIMARY KEY (id, holder) ON CONFLICT IGNORE
 ) WITHOUT ROWID;
+CREATE INDEX blobs_by_holder ON blobs (holder);
 
 CREATE TABLE projects (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -55,6 +59,18 @@ CREATE TABLE agents (
     accepted TEXT NOT NULL
 );
 
+-- A key is never here: the keyring holds it under the route's id.
+CREATE TABLE routes (
+    ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL UNIQUE,
+    url TEXT NOT NULL,
+    apis TEXT NOT NULL,
+    models TEXT NOT NULL,
+    key_source TEXT NOT NULL,
+    key_variable TEXT
+);
+
 CREATE TABLE threads (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
@@ -66,11 +82,16 @@ CREATE TABLE threads (
     pinned INTEGER NOT NULL DEFAULT 0,
     agent TEXT NOT NULL,
     model TEXT,
+    route TEXT,
     authority TEXT NOT NULL,
     options TEXT NOT NULL DEFAULT '{}',
     revision INTEGER NOT NULL DEFAULT 1,
     epoch INTEGER NOT NULL DEFAULT 0,
     narrative_cursor INTEGER NOT NULL DEFAULT 0,
+    search_cursor INTEGER NOT NULL DEFAULT 0,
+    -- Positions of items: the last that the user saw, and the last that is worth a look.
+    seen_position INTEGER NOT NULL DEFAULT 0,
+    news_position INTEGER NOT NULL DEFAULT 0,
     runs INTEGER NOT NULL DEFAULT 0,
     last_run TEXT,
     added INTEGER NOT NULL DEFAULT 0,
@@ -99,6 +120,27 @@ CREATE TABLE drafts (
     send_key TEXT NOT NULL,
     text TEXT NOT NULL
 );
+
+CREATE TABLE attachments (
+    ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    thread TEXT NOT NULL REFERENCES threads (id),
+    use TEXT NOT NULL,
+    state TEXT NOT NULL,
+    problem TEXT,
+    name TEXT NOT NULL,
+    source TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    media_type TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    left_out TEXT NOT NULL DEFAULT '[]',
+    blob TEXT,
+    -- An image as a model can take it.
+    picture TEXT,
+    picture_type TEXT,
+    added_at REAL NOT NULL
+);
+CREATE INDEX attachments_by_thread ON attachments (thread, use);
 
 -- The envelope is the truth. The other columns only mirror it.
 CREATE TABLE records (
@@ -191,6 +233,20 @@ CREATE TABLE rules (
     created_at REAL NOT NULL
 );
 
+-- The user's notices, until they are read or their cause is gone.
+CREATE TABLE notices (
+    ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE ON CONFLICT IGNORE,
+    thread TEXT NOT NULL REFERENCES threads (id),
+    kind TEXT NOT NULL,
+    item TEXT,
+    position INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    at REAL NOT NULL,
+    announced INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX notices_by_thread ON notices (thread);
+
 -- The narrative, folded from records alone.
 CREATE TABLE items (
     thread TEXT NOT NULL REFERENCES threads (id),
@@ -217,3 +273,16 @@ CREATE TABLE item_chunks (
     PRIMARY KEY (thread, item, number),
     FOREIGN KEY (thread, item) REFERENCES items (thread, id) ON DELETE CASCADE
 );
+
+-- What can be searched: an item, or with the item '' a thread's title. The rowids are shared.
+CREATE TABLE search_entries (
+    ordinal INTEGER PRIMARY KEY,
+    thread TEXT NOT NULL REFERENCES threads (id),
+    item TEXT NOT NULL,
+    UNIQUE (thread, item)
+);
+CREATE VIRTUAL TABLE search_text USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2');
+CREATE TRIGGER search_text_goes_too AFTER DELETE ON search_entries
+BEGIN
+    DELETE FROM search_text WHERE rowid = old.ordinal;
+END;

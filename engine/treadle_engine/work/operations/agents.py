@@ -9,6 +9,7 @@ from treadle_engine.contracts.agents import (
     Agent,
     AgentLaunch,
     ChangeAgent,
+    Installation,
     ShowAgent,
 )
 from treadle_engine.contracts.base import Done, Page, PageRequest
@@ -55,6 +56,23 @@ async def revalidate(call: Call, request: ChangeAgent) -> Agent:
     agent = await call.work.agents.get(request.agent)
     await call.work.host.reload_environment()
     return _save(call, replace(await _probe_again(call, agent), enabled=agent.enabled))
+
+
+@handles(ops.AGENT_INSTALL)
+async def install(call: Call, request: ChangeAgent) -> Agent:
+    await call.work.agents.install(await call.work.agents.get(request.agent))
+    return await enable(call, request)
+
+
+@handles(ops.AGENT_INSTALLATION)
+async def installation(call: Call, request: ShowAgent) -> Installation:
+    return await call.work.host.installation((await call.work.agents.get(request.agent)).name)
+
+
+@handles(ops.AGENT_CANCEL_INSTALL)
+async def cancel_install(call: Call, request: ChangeAgent) -> Done:
+    await call.work.agents.cancel_install((await call.work.agents.get(request.agent)).name)
+    return call.done()
 
 
 @handles(ops.AGENT_DISABLE)

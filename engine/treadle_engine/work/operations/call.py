@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar, cast
 
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.base import Model, Mutation, Request
+from treadle_engine.contracts.base import Done, Model, Mutation, Request
 from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
 from treadle_engine.store.idempotency import KeyedRequest
 from treadle_engine.store.transaction import Transaction
@@ -40,6 +40,10 @@ class Call:
             if self._keyed:
                 self._keyed.remember(tx, reply)
             return reply
+
+    def done(self) -> Done:
+        """For a call that changed nothing in the store. It writes only to use up a key."""
+        return self.commit(lambda tx: Done()) if self._keyed else Done()
 
 
 Handler = Callable[[Call, RequestT], Awaitable[ReplyT]]

@@ -20,18 +20,21 @@ from treadle_engine.contracts.runs import (
     WaitForRun,
 )
 from treadle_engine.delivery import deliveries
+from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.paging import page_of_rows, slice_of_list
 from treadle_engine.store.tables import DELIVERIES, DRAFTS, RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import runs
 from treadle_engine.work import admission, views
+from treadle_engine.work.attachments.rows import take_for_message
+from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import workspace_of
 from treadle_engine.work.thread_settings import find_thread, require_revision
 
 handles = Handlers()
 
-_CONTINUE = "Continue where you left off."
+_CONTINUE = Content("Continue where you left off.")
 
 
 def _find_run(db: Reader, reference: str) -> RunRow:
@@ -40,21 +43,21 @@ def _find_run(db: Reader, reference: str) -> RunRow:
 
 @handles(ops.THREAD_SEND)
 async def send(call: Call, request: Send) -> Run:
-    admission.check_message(request.text)
+    admission.check_message(request.text, request.attachments)
     thread = find_thread(call.db, request.thread)
 
     def change(tx: Transaction) -> Run:
         require_revision(tx.get(THREADS, thread.id), request.expected_revision)
+        content = Content(request.text, take_for_message(tx, thread.id, request.attachments))
         if request.steer:
-            run = call.work.turns.steer(tx, thread.id, request.text, call.actor)
+            run = call.work.turns.steer(tx, thread.id, content, call.actor)
         else:
-            run = admission.admit_run(tx, thread.id, request.text, call.actor)
+            run = admission.admit_run(tx, thread.id, content, call.actor)
         tx.delete(DRAFTS, DRAFTS.c.id == thread.id, DRAFTS.c.send_key == request.key)
         return call.work.run_view(run)
 
-    if request.steer:
-        return call.commit(change)
-    async with call.work.preflights.admitting(thread.id):
+    message = Outgoing(request.text, tuple(request.attachments), request.allow_secret)
+    async with call.work.preflights.admitting(thread.id, message, message_only=request.steer):
         return call.commit(change)
 
 
@@ -104,13 +107,21 @@ async def diff(call: Call, request: DiffRun) -> RunDiff:
 
 @handles(ops.RUN_EDIT)
 async def edit(call: Call, request: EditRun) -> Run:
-    admission.check_message(request.text)
+    run = _find_run(call.db, request.run)
+    old = deliveries.content_of(call.db, call.db.get(DELIVERIES, run.delivery))
+    text = old.text if request.text is None else request.text
+    attachments = old.attachment_ids if request.attachments is None else request.attachments
+    admission.check_message(text, attachments)
 
     def change(tx: Transaction) -> Run:
-        edited = admission.edit_run(tx, _find_run(tx, request.run), request.text, call.actor)
-        return call.work.run_view(edited)
+        content = Content(text, take_for_message(tx, run.thread, attachments))
+        return call.work.run_view(admission.edit_run(tx, tx.get(RUNS, run.id), content, call.actor))
 
-    return call.commit(change)
+    # Only what is new is checked, so that one fault can be put right while another remains.
+    added = tuple(each for each in attachments if each not in old.attachment_ids)
+    message = Outgoing("" if text == old.text else text, added, request.allow_secret)
+    async with call.work.preflights.admitting(run.thread, message, message_only=True):
+        return call.commit(change)
 
 
 @handles(ops.RUN_DROP)
@@ -133,10 +144,10 @@ async def take_offer(call: Call, request: ChangeRun) -> Run:
             raise TreadleError(Code.CONFLICT, message)
         if "restart" in offers:
             call.work.turns.stop(tx, run.thread, call.actor, kill=True)
-        own_text = deliveries.text_of(tx, tx.get(DELIVERIES, run.delivery))
-        text = _CONTINUE if views.can_continue(tx, run) else own_text
-        following = admission.admit_run(tx, run.thread, text, call.actor, follows=run.id)
+        own = deliveries.content_of(tx, tx.get(DELIVERIES, run.delivery))
+        content = _CONTINUE if views.can_continue(tx, run) else own
+        following = admission.admit_run(tx, run.thread, content, call.actor, follows=run.id)
         return call.work.run_view(following)
 
-    async with call.work.preflights.admitting(_find_run(call.db, request.run).thread):
+    async with call.work.preflights.admitting(_find_run(call.db, request.run).thread, Outgoing()):
         return call.commit(change)

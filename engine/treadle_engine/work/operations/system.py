@@ -8,11 +8,10 @@ from pathlib import Path
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts import operations as ops
-from treadle_engine.contracts.base import Done, Mutation, Request
+from treadle_engine.contracts.base import Done, Mutation, Request, SavedFile
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.system import (
     CONTRACT_VERSION,
-    Backup,
     Capabilities,
     EngineStatus,
     FeedPage,
@@ -61,18 +60,23 @@ async def capabilities(call: Call, request: Request) -> Capabilities:
 async def shutdown(call: Call, request: Mutation) -> Done:
     # First, since an engine that cannot write must still stop when asked.
     call.work.shutdown_requested.set()
-    return call.commit(lambda tx: Done()) if request.key else Done()
+    return call.done()
 
 
 @handles(ops.ENGINE_BACKUP)
-async def backup(call: Call, request: MakeBackup) -> Backup:
+async def backup(call: Call, request: MakeBackup) -> SavedFile:
     target = Path(request.path)
     if not target.is_absolute():
         raise TreadleError(Code.INVALID, f"“{target}” is not an absolute path.")
     if target.exists():
         raise TreadleError(Code.CONFLICT, f"{target} exists. Name a new file for the backup.")
-    await asyncio.to_thread(write_backup, call.work.store.home, target)
-    return call.commit(lambda tx: Backup(path=str(target), size=target.stat().st_size))
+
+    def write() -> None:
+        with call.work.store.backing_up:
+            write_backup(call.work.store.home, target)
+
+    await asyncio.to_thread(write)
+    return call.commit(lambda tx: SavedFile(path=str(target), size=target.stat().st_size))
 
 
 @handles(ops.FEED_READ)

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Callable
 
+import sqlalchemy as sql
+
 from treadle_engine.contracts import limits
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.base import Page
@@ -15,6 +17,7 @@ from treadle_engine.contracts.narrative import (
     WholeItem,
 )
 from treadle_engine.contracts.preflight import Preflight, RunPreflight
+from treadle_engine.contracts.runs import LIVE
 from treadle_engine.contracts.threads import (
     Activity,
     ChangeThread,
@@ -25,18 +28,21 @@ from treadle_engine.contracts.threads import (
     SaveDraft,
     ShowThread,
     StartFreshSession,
+    StopThread,
     Thread,
     UpdateThread,
 )
 from treadle_engine.delivery import queue
 from treadle_engine.store.idempotency import key_was_used
 from treadle_engine.store.paging import page_of_rows
-from treadle_engine.store.tables import ACTIONS, DRAFTS, SESSIONS, THREADS, ThreadRow
-from treadle_engine.store.transaction import Condition, Transaction, new_id
+from treadle_engine.store.tables import ACTIONS, DRAFTS, RUNS, SESSIONS, THREADS, ThreadRow
+from treadle_engine.store.transaction import Condition, Reader, Transaction, new_id
 from treadle_engine.threads import actions, narrative, runs
 from treadle_engine.threads.recap import recap
 from treadle_engine.work import thread_settings
 from treadle_engine.work.admission import check_size
+from treadle_engine.work.attachments.rows import of_draft
+from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project, first_source
 from treadle_engine.work.thread_settings import find_thread
@@ -92,7 +98,7 @@ async def activity(call: Call, request: ShowThread) -> Activity:
         last=work.run_view(last) if last else None,
         actions=[actions.read_action(db, row) for row in open_actions],
         can_steer=work.turns.can_steer(db, thread.id),
-        commands=json.loads(session.commands or "[]"),
+        commands=json.loads(_commands_for(db, thread)),
         options=json.loads(session.options or "[]"),
     )
 
@@ -109,9 +115,13 @@ async def update(call: Call, request: UpdateThread) -> Thread:
 
 
 @handles(ops.THREAD_STOP)
-async def stop(call: Call, request: ChangeThread) -> Thread:
+async def stop(call: Call, request: StopThread) -> Thread:
     def change(tx: Transaction, thread: ThreadRow) -> None:
-        call.work.turns.stop(tx, thread.id, call.actor)
+        seen = tx.resolve(RUNS, request.run, "run") if request.run else None
+        if seen and seen.status not in LIVE and not runs.started_run(tx, thread.id):
+            queue.hold_for_user(tx, thread.id)
+        else:
+            call.work.turns.stop(tx, thread.id, call.actor)
 
     return await _change_thread(call, request.thread, change)
 
@@ -138,7 +148,8 @@ async def fresh_session(call: Call, request: StartFreshSession) -> Thread:
 @handles(ops.THREAD_PREFLIGHT)
 async def preflight(call: Call, request: RunPreflight) -> Preflight:
     thread = find_thread(call.db, request.thread)
-    result, _ = await call.work.preflights.check(thread, recheck=request.recheck)
+    message = Outgoing(request.text, tuple(request.attachments))
+    result = (await call.work.preflights.check(thread, message, recheck=request.recheck)).preflight
     if result.ready and request.recheck:
         call.work.dispatcher.retry_blocked(recheck=False)
     return result
@@ -168,8 +179,11 @@ async def show_recap(call: Call, request: ShowThread) -> Recap:
 
 @handles(ops.DRAFT_SHOW)
 async def show_draft(call: Call, request: ShowThread) -> Draft:
-    row = call.db.find(DRAFTS, find_thread(call.db, request.thread).id)
-    return Draft(text=row.text, send_key=row.send_key) if row else Draft(text="", send_key=new_id())
+    thread = find_thread(call.db, request.thread).id
+    row = call.db.find(DRAFTS, thread)
+    return (
+        _draft(call, thread, row.text, row.send_key) if row else _draft(call, thread, "", new_id())
+    )
 
 
 @handles(ops.DRAFT_SAVE)
@@ -182,9 +196,26 @@ async def save_draft(call: Call, request: SaveDraft) -> Draft:
         # A save that was overtaken by its own send must not bring the text back.
         if not key_was_used(tx, call.actor, request.send_key):
             tx.insert(DRAFTS, id=thread, send_key=request.send_key, text=request.text)
-        return Draft(text=request.text, send_key=request.send_key)
+        return _draft(call, thread, request.text, request.send_key)
 
     return call.commit(change)
+
+
+def _draft(call: Call, thread: str, text: str, send_key: str) -> Draft:
+    attachments = [call.work.copies.describe(row) for row in of_draft(call.db, thread)]
+    return Draft(text=text, attachments=attachments, send_key=send_key)
+
+
+def _commands_for(db: Reader, thread: Thread) -> str:
+    """Until its own session opens, a thread offers what the same agent last did in the project."""
+    alike = sql.select(THREADS.c.id).where(
+        THREADS.c.project == thread.project, THREADS.c.agent == thread.agent
+    )
+    session = db.get(SESSIONS, thread.id)
+    if session.session is None:
+        known = (SESSIONS.c.commands.is_not(None), SESSIONS.c.id.in_(alike))
+        session = db.first(SESSIONS, *known, order=sql.column("rowid").desc()) or session
+    return session.commands or "[]"
 
 
 async def _change_thread(

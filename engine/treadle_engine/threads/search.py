@@ -1,0 +1,121 @@
+"""Searching all threads by words, and finding an exact text in one. These reads can be long."""
+
+import json
+import re
+from itertools import groupby
+
+import sqlalchemy as sql
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.base import Page
+from treadle_engine.contracts.search import Found, FoundInThread, Search, SearchHit
+from treadle_engine.contracts.threads import UNTITLED
+from treadle_engine.store.clock import moment
+from treadle_engine.store.paging import parse_cursor
+from treadle_engine.store.tables import CHUNKS, ITEMS, THREADS
+from treadle_engine.store.transaction import Reader
+from treadle_engine.threads.items import QUEUE_POSITION
+from treadle_engine.threads.search_index import TITLE, WORD_BREAK, as_words, labels_of
+
+# No indexed text holds a control character, so these cannot be forged.
+_MARK_START, _MARK_END = "\x02", "\x03"
+_TERMS = re.compile(r'["“]([^"“”]*)["”]|([^\s"“”]+)')
+_SNIPPET_CHARS = 400
+_HITS = sql.text("""
+    SELECT entry.ordinal, entry.thread, entry.item,
+        snippet(search_text, 0, char(2), char(3), '…', 24) AS snippet
+    FROM search_text
+    CROSS JOIN search_entries AS entry ON entry.ordinal = search_text.rowid
+    CROSS JOIN threads ON threads.id = entry.thread
+    WHERE search_text MATCH :match AND search_text.rowid < :before
+        AND (:project IS NULL OR threads.project = :project)
+    ORDER BY search_text.rowid DESC
+    LIMIT :limit
+""")
+
+
+def search(db: Reader, request: Search, project: str | None) -> Page[SearchHit]:
+    before = parse_cursor(request.cursor) if request.cursor else 2**62
+    match = _match_expression(request.query)
+    if not match:
+        return Page[SearchHit](items=[])
+    rows = db.query(_HITS, match=match, before=before, project=project, limit=request.limit + 1)
+    page = rows[: request.limit]
+    return Page[SearchHit](
+        items=[_hit(db, row.thread, row.item, row.snippet) for row in page],
+        next_cursor=str(page[-1].ordinal) if len(rows) > len(page) else None,
+    )
+
+
+def _match_expression(query: str) -> str:
+    """Each term is quoted, so nothing that is typed is an operator."""
+    terms = [
+        (phrase or word, bool(word))
+        for phrase, word in _TERMS.findall(as_words(query))
+        if any(char.isalnum() for char in phrase or word)
+    ]
+    unfinished = bool(terms) and terms[-1][1] and not query[-1].isspace()
+    return " ".join(f'"{term}"' for term, _ in terms) + ("*" if unfinished else "")
+
+
+def _hit(db: Reader, thread_id: str, item_id: str, marked: str) -> SearchHit:
+    thread = db.get(THREADS, thread_id)
+    item = None if item_id == TITLE else db.get(ITEMS, thread_id, item_id)
+    snippet, marks = _unmarked(marked)
+    return SearchHit(
+        project=thread.project,
+        thread=thread.id,
+        title=thread.title or UNTITLED,
+        archived=thread.archived_at is not None,
+        item=item.id if item else None,
+        kind=item.kind if item else "title",
+        snippet=snippet,
+        marks=marks,
+        at=moment(item.at if item else thread.updated_at),
+    )
+
+
+def _unmarked(marked: str) -> tuple[str, list[tuple[int, int]]]:
+    marked = " ".join(marked.replace(WORD_BREAK, "").split())
+    # A snippet counts words, and one word can be a megabyte of base64.
+    start = max(0, marked.find(_MARK_START) - _SNIPPET_CHARS // 2)
+    snippet, *pieces = marked[start : start + _SNIPPET_CHARS].split(_MARK_START)
+    marks = []
+    for piece in pieces:
+        match, _, rest = piece.partition(_MARK_END)
+        marks.append((len(snippet), len(snippet) + len(match)))
+        snippet += match + rest
+    return snippet, marks
+
+
+def find_in_thread(db: Reader, thread: str, text: str) -> FoundInThread:
+    pattern = re.compile(re.escape(text), re.IGNORECASE)
+    # Fields are stored as JSON, and are parsed only where the text shows in that spelling.
+    in_json = re.compile(re.escape(json.dumps(text, ensure_ascii=False)[1:-1]), re.IGNORECASE)
+    in_texts = _matches_in_texts(db, thread, pattern)
+    items = sql.select(ITEMS.c.id, ITEMS.c.position, ITEMS.c.kind, ITEMS.c.fields).where(
+        ITEMS.c.thread == thread, ITEMS.c.position < QUEUE_POSITION
+    )
+    found: list[Found] = []
+    for item, position, kind, fields in db.stream(items.order_by(ITEMS.c.position.desc())):
+        count, offset = in_texts.get(item, (0, None))
+        if in_json.search(fields):
+            count += len(pattern.findall("\n".join(labels_of(kind, json.loads(fields)))))
+        if count and len(found) == limits.FOUND_ITEMS:
+            return FoundInThread(items=found[::-1], more=True)
+        if count:
+            found.append(Found(item=item, position=position, count=count, offset=offset))
+    return FoundInThread(items=found[::-1], more=False)
+
+
+def _matches_in_texts(
+    db: Reader, thread: str, pattern: re.Pattern[str]
+) -> dict[str, tuple[int, int | None]]:
+    chunks = sql.select(CHUNKS.c.item, CHUNKS.c.text).where(CHUNKS.c.thread == thread)
+    in_order = db.stream(chunks.order_by(CHUNKS.c.item, CHUNKS.c.number))
+    matches: dict[str, tuple[int, int | None]] = {}
+    for item, pieces in groupby(in_order, key=lambda chunk: chunk[0]):
+        whole = "".join(text for _, text in pieces)
+        if first := pattern.search(whole):
+            matches[item] = len(pattern.findall(whole)), first.start()
+    return matches

@@ -1,0 +1,84 @@
+"""The full-text index: a projection of the narrative, with a cursor for each thread."""
+
+import re
+import unicodedata
+from typing import Any
+
+import sqlalchemy as sql
+
+from treadle_engine.contracts import limits
+from treadle_engine.store.tables import SEARCH_ENTRIES, THREADS, ItemRow, ThreadRow
+from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.threads.items import QUEUE_POSITION, read_end, read_fields, read_text
+from treadle_engine.threads.narrative import changed_rows
+
+TITLE = ""
+# The tokenizer splits at this, and it takes no room where it is left in.
+WORD_BREAK = "\u200b"
+IS_BEHIND = THREADS.c.search_cursor < THREADS.c.narrative_cursor
+
+_BATCH = 100
+# Scripts that are written without spaces: each sign is a word, and a query a phrase of them.
+_UNSPACED = re.compile("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
+_CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x1f\x7f-\x9f]")
+_ADD_TEXT = sql.text("INSERT INTO search_text (rowid, text) VALUES (last_insert_rowid(), :text)")
+_TEXT_OF = sql.text("SELECT text FROM search_text WHERE rowid = :ordinal")
+
+
+def as_words(text: str) -> str:
+    """The form in which both texts and queries meet the tokenizer."""
+    plain = _CONTROLS.sub(" ", unicodedata.normalize("NFC", text))
+    return _UNSPACED.sub(rf"{WORD_BREAK}\1{WORD_BREAK}", plain)
+
+
+def labels_of(kind: str, fields: dict[str, Any]) -> list[str]:
+    """What an item shows besides its text."""
+    if kind == "tool":
+        return [fields.get("command") or fields.get("title", ""), *fields.get("paths", ())]
+    if kind == "plan":
+        return [step["text"] for step in fields["steps"]]
+    if kind == "action":
+        action = fields["action"]
+        questions = [question["text"] for question in action["questions"]]
+        return [action["detail"], action["command"] or "", *questions]
+    if kind == "evidence":
+        error = [fields["error"]["message"]] if fields["error"] else []
+        return error + [change["path"] for change in fields["changes"]]
+    return [attachment["name"] for attachment in fields.get("attachments", ())]
+
+
+def index_batch(tx: Transaction, thread: ThreadRow) -> None:
+    """Move the thread's cursor on, by no more than takes a moment."""
+    rows, version = changed_rows(tx, thread, thread.search_cursor, _BATCH)
+    _put(tx, thread.id, TITLE, thread.title or "")
+    for row in rows:
+        if row.position < QUEUE_POSITION and row.kind != "unknown":
+            labels = labels_of(row.kind, read_fields(row))
+            _put(tx, thread.id, row.id, "\n".join([*labels, _searched_text(tx, row)]))
+    tx.update(THREADS, thread.id, search_cursor=version)
+
+
+def forget_index(tx: Transaction, thread: str) -> None:
+    tx.delete(SEARCH_ENTRIES, SEARCH_ENTRIES.c.thread == thread)
+    tx.update(THREADS, thread, search_cursor=0)
+
+
+def _searched_text(db: Reader, row: ItemRow) -> str:
+    """Of a long output, the start and the end say the most."""
+    if row.kind == "message":
+        return read_text(db, row, limits.SEARCHED_MESSAGE_CHARS)
+    if row.text_length <= limits.SEARCHED_OUTPUT_CHARS:
+        return read_text(db, row)
+    half = limits.SEARCHED_OUTPUT_CHARS // 2
+    return f"{read_text(db, row, half)} … {read_end(db, row, half)}"
+
+
+def _put(tx: Transaction, thread: str, item: str, text: str) -> None:
+    words = as_words(text).strip()
+    if entry := tx.find(SEARCH_ENTRIES, thread, item):
+        if tx.query(_TEXT_OF, ordinal=entry.ordinal)[0].text == words:
+            return
+        tx.delete(SEARCH_ENTRIES, SEARCH_ENTRIES.c.ordinal == entry.ordinal)
+    if words:
+        tx.insert(SEARCH_ENTRIES, thread=thread, item=item)
+        tx.execute(_ADD_TEXT, text=words)

@@ -1,0 +1,1 @@
+"""Routes, their keys, and which agents they work with."""
