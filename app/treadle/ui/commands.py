@@ -73,7 +73,7 @@ COMMANDS = [
     Command("go", "Previous thread", "Ctrl+PgUp", lambda bench: bench.step(-1)),
     Command("go", "Go to the message", "Ctrl+L", lambda bench: bench.focus_composer()),
     Command("app", "Settings", "Ctrl+,", lambda bench: bench.open_settings(), _always),
-    Command("app", "Quit", "Ctrl+Q", lambda bench: bench.window().close(), _always),
+    Command("app", "Quit", "Ctrl+Q", lambda bench: bench.quit_requested.emit(), _always),
 ]
 
 

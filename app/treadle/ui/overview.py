@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from treadle.ui.link import EngineLink, Refresher
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.attention import Need
 from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.projects import Project
 from treadle_engine.contracts.threads import ListThreads, ShowThread, Thread
@@ -21,8 +22,11 @@ class Overview(QObject):
         super().__init__(parent)
         self.projects: dict[str, Project] = {}
         self.threads: dict[str, Thread] = {}
+        self.needs: list[Need] = []
+        """Oldest first."""
         self._link = link
         self._everything_stale = False
+        self._needs_stale = False
         self._stale_threads: set[str] = set()
         self._refresher = Refresher(link, self, self._refresh)
         link.changed.connect(self._note_change)
@@ -54,6 +58,9 @@ class Overview(QObject):
         elif topic == "thread":
             self._stale_threads.add(subject)
             self._refresher.request()
+        elif topic == "actions":
+            self._needs_stale = True
+            self._refresher.request()
 
     def _reload(self) -> None:
         self._everything_stale = True
@@ -63,7 +70,7 @@ class Overview(QObject):
         stale, self._stale_threads = self._stale_threads, set()
         statuses = self._statuses()
         if self._everything_stale or len(stale) > _SINGLE_READS:
-            self._everything_stale = False
+            self._everything_stale, self._needs_stale = False, True
             projects = await self._link.read_all(operations.PROJECT_LIST, PageRequest())
             threads = await self._link.read_all(operations.THREAD_LIST, ListThreads())
             self.projects = {project.id: project for project in projects}
@@ -71,7 +78,11 @@ class Overview(QObject):
         else:
             for subject in stale:
                 thread = await self._link.call(operations.THREAD_SHOW, ShowThread(thread=subject))
+                self._needs_stale |= "needs_you" in (thread.status, statuses.get(subject))
                 self.threads[subject] = thread
+        if self._needs_stale:
+            self._needs_stale = False
+            self.needs = await self._link.read_all(operations.NEED_LIST, PageRequest())
         self.changed.emit()
         if statuses != self._statuses():
             self.status_changed.emit()

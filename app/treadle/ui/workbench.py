@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
@@ -37,6 +37,8 @@ _EVIDENCE_WIDTH = 440
 
 
 class Workbench(QWidget):
+    quit_requested = Signal()
+
     def __init__(self, link: EngineLink, frame: Frame) -> None:
         super().__init__()
         self.link = link
@@ -127,6 +129,14 @@ class Workbench(QWidget):
         self._follow_thread()
         if not browsing:
             self.focus_composer()
+
+    def show_item(self, thread_id: str, item_id: str | None) -> None:
+        self.show_thread(thread_id)
+        if item_id:
+            self.page.narrative.show_item(item_id)
+
+    def is_looking_at(self, thread_id: str) -> bool:
+        return thread_id == self._thread_id and self.isActiveWindow()
 
     def step(self, step: int) -> None:
         if neighbour := self.sidebar.threads.neighbour(step):
