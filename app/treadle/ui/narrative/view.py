@@ -17,7 +17,7 @@ from treadle.ui.narrative.navigator import Navigator
 from treadle.ui.narrative.performer import Performer
 from treadle.ui.narrative.row_layout import RowLayout
 from treadle.ui.narrative.rows import Form, Row
-from treadle.ui.narrative.scroller import Place, Scroller
+from treadle.ui.narrative.scroller import Mark, Place, Scroller
 from treadle.ui.narrative.story import Present, Story, StoryTeller
 from treadle.ui.narrative.surface import Surface
 from treadle.ui.narrative.visits import Visit, Visits
@@ -96,6 +96,21 @@ class NarrativeView(Surface):
 
     def jump_to_latest(self) -> None:
         self._navigator.go_to_end(True)
+
+    def show_item(self, item_id: str) -> None:
+        if visit := self._visit:
+            self._link.spawn(self._go_to_item(visit, item_id), self)
+
+    async def _go_to_item(self, visit: Visit, item_id: str) -> None:
+        item = await visit.pages.whole_item(item_id)
+        if visit is self._visit:
+            self._navigator.go_to(Mark(item.id, item.position, 0))
+
+    def open_find(self) -> None:
+        self.setFocus()
+
+    def find_next(self, backwards: bool = False) -> None:
+        self.open_find()
 
     def visible_rows(self) -> list[Row]:
         return [placed.layout.row for placed in self.scroller.visible]
