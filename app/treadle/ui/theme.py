@@ -4,15 +4,17 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 from string import Template
-from typing import Literal, cast
+from typing import cast
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetrics, QPalette
 from PySide6.QtWidgets import QApplication
 
-Mode = Literal["system", "light", "dark"]
+from treadle.ui.link import EngineLink
+from treadle_engine.contracts.system import ThemeMode
 
 _THEMES = files("treadle_resources") / "themes"
+_MONO_LEADING = 1.25
 _Role = QPalette.ColorRole
 _PALETTE_TOKENS = {
     _Role.Window: "canvas",
@@ -46,9 +48,11 @@ class Theme(QObject):
         self._app = app
         self._tokens = tomllib.loads((_THEMES / "tokens.toml").read_text("utf-8"))
         self._stylesheet = Template(_all_stylesheets())
-        self._ui_font = _interface_font()
+        self._system_font = _interface_font()
+        self._ui_font = QFont(self._system_font)
         self._mono_font = _monospace_font(self._ui_font)
-        self.mode: Mode = "system"
+        self.text_percent = 100
+        self.mode: ThemeMode = "system"
         self.dark = self._wants_dark()
         app.setStyle("Fusion")
         app.setFont(self._ui_font)
@@ -64,7 +68,39 @@ class Theme(QObject):
     def mono_font(self) -> QFont:
         return QFont(self._mono_font)
 
-    def set_mode(self, mode: Mode) -> None:
+    def mono_line_height(self) -> int:
+        """For lines of code, which monospace fonts set too tight by themselves."""
+        return round(QFontMetrics(self._mono_font).height() * _MONO_LEADING)
+
+    def follow(self, link: EngineLink) -> None:
+        """Take the mode and the text size from the settings, now and whenever they change."""
+
+        def obey() -> None:
+            self.set_mode(link.settings.theme)
+            self.set_text_percent(link.settings.text_percent)
+
+        link.settings_changed.connect(obey)
+        obey()
+
+    def set_text_percent(self, percent: int) -> None:
+        if percent == self.text_percent:
+            return
+        ratio, self.text_percent = percent / self.text_percent, percent
+        # A widget with a font of its own does not follow the application's.
+        own_fonts = [
+            (widget, _scaled(widget.font(), ratio))
+            for widget in self._app.allWidgets()
+            if widget.testAttribute(Qt.WidgetAttribute.WA_SetFont)
+        ]
+        self._ui_font = _scaled(self._system_font, percent / 100)
+        self._mono_font = _monospace_font(self._ui_font)
+        self._app.setFont(self._ui_font)
+        self._apply()
+        for widget, font in own_fonts:
+            widget.setFont(font)
+        self.changed.emit()
+
+    def set_mode(self, mode: ThemeMode) -> None:
         self.mode = mode
         self._follow_mode()
 
@@ -106,8 +142,6 @@ def _all_stylesheets() -> str:
 
 def _interface_font() -> QFont:
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
-    if QFontDatabase.hasFamily("Inter"):
-        font.setFamily("Inter")
     # With no desktop to ask, Qt falls back to 9 points, which is small for a day's reading.
     font.setPointSizeF(max(font.pointSizeF(), 10))
     return font
@@ -118,3 +152,10 @@ def _monospace_font(beside: QFont) -> QFont:
     font.setStyleHint(QFont.StyleHint.Monospace)
     font.setPointSizeF(beside.pointSizeF() * 0.92)
     return font
+
+
+def _scaled(font: QFont, ratio: float) -> QFont:
+    scaled = QFont(font)
+    if font.pointSizeF() > 0:
+        scaled.setPointSizeF(font.pointSizeF() * ratio)
+    return scaled

@@ -20,7 +20,9 @@ _MODES: dict[Mode, str] = {"system": "Follow the system", "light": "Light", "dar
 
 
 class SettingsSheet(Sheet):
-    def __init__(self, link: EngineLink, overview: Overview, parent: QWidget) -> None:
+    def __init__(
+        self, link: EngineLink, overview: Overview, parent: QWidget, page: str | None = None
+    ) -> None:
         super().__init__(link, parent, "Settings", dismiss="Close", width=560)
         self._overview = overview
         self._mode = Segments("Theme", _MODES, theme().mode)
