@@ -42,7 +42,18 @@ QT_LIBRARIES = {
     "libxkbcommon-x11-0": "libxkbcommon-x11.so.0",
     "libxkbcommon0": "libxkbcommon.so.0",
 }
-TEST_PROGRAMS = {"iproute2": "ip", "xauth": "xauth", "xdotool": "xdotool", "xvfb": "Xvfb"}
+TEST_PROGRAMS = {
+    "dbus": "dbus-daemon",
+    "dunst": "dunst",
+    "gnome-keyring": "gnome-keyring-daemon",
+    "iproute2": "ip",
+    "libsecret-tools": "secret-tool",
+    "openbox": "openbox",
+    "trayer": "trayer",
+    "xauth": "xauth",
+    "xdotool": "xdotool",
+    "xvfb": "Xvfb",
+}
 
 
 class SetUpError(Exception):

@@ -9,7 +9,6 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
@@ -25,6 +24,8 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from treadle.ui.desktop.geometry import remember_geometry
+from treadle.ui.desktop.icons import icon_path
 from treadle.ui.frame import Frame
 from treadle.ui.lifetime import Lifetime
 from treadle.ui.single_window import SingleWindow
@@ -61,6 +62,7 @@ def run_window(folder: Path | None) -> int:
     _collect_garbage_on_this_thread(app)
     theme()
     frame = Frame()
+    remember_geometry(frame, "main")
     frame.show()
     _show_faults_in(frame)
     lifetime = Lifetime(frame, home)
@@ -88,7 +90,7 @@ def _create_application() -> QApplication:
     app = QApplication(["treadle"])
     qInstallMessageHandler(None)
     app.setApplicationName("Treadle")
-    app.setWindowIcon(QIcon(str(files("treadle_resources") / "icons/treadle.svg")))
+    app.setWindowIcon(QIcon(icon_path()))
     # Otherwise the event loop would stop before the drafts are saved and the engine has ended.
     app.setQuitOnLastWindowClosed(False)
     return app

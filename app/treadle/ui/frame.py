@@ -13,13 +13,17 @@ _BANNER_CHARS = 600
 
 
 class Banner(QFrame):
-    """A sentence across the top of the window, which stays until it is dismissed."""
+    """A sentence across the top of the window, which stays until it is dismissed.
 
-    def __init__(self) -> None:
+    One with a `remedy` has that button instead, and stays for as long as it is true.
+    """
+
+    def __init__(self, remedy: Button | None = None) -> None:
         super().__init__()
         self.setProperty("role", "banner")
         self.message = paragraph()
-        line = row(self.message, Button("Dismiss", self.hide), on=self, margins=(16, 8, 16, 8))
+        button = remedy or Button("Dismiss", self.hide)
+        line = row(self.message, button, on=self, margins=(16, 8, 16, 8))
         line.setStretch(0, 1)
         self.hide()
 
@@ -39,9 +43,12 @@ class Frame(QMainWindow):
         self.setMinimumSize(900, 600)
         self.resize(self.screen().availableSize().boundedTo(self.minimumSize() * 1.5))
         self.banner = Banner()
+        self.stopped_banner = Banner(Button("Start", self.retry_requested.emit, "primary"))
         self._content = column()
         centre = QWidget()
-        column(self.banner, self._content, on=centre, spacing=0).setStretch(1, 1)
+        column(self.stopped_banner, self.banner, self._content, on=centre, spacing=0).setStretch(
+            2, 1
+        )
         self.setCentralWidget(centre)
         self.show_starting()
 
@@ -55,11 +62,6 @@ class Frame(QMainWindow):
         outline = QWidget()
         row(sidebar, Placard(detail="Starting…"), on=outline)
         self.show_content(outline)
-
-    def show_refusal(self, message: str) -> None:
-        retry = Button("Try again", self.retry_requested.emit, "primary")
-        leave = Button("Quit", self.close_requested.emit)
-        self.show_content(Placard("Treadle cannot start", message, retry, leave))
 
     def name_after(self, subject: str) -> None:
         # Qt reads "[*]" as the place for a modified mark, unless it is doubled.

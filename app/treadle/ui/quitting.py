@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from PySide6.QtWidgets import QWidget
-
 from treadle.ui.composer.drafts import Drafts
+from treadle.ui.frame import Frame
 from treadle.ui.kit.controls import Button, ElidedLabel, label, paragraph
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
@@ -21,20 +20,20 @@ _THREADS_NAMED = 6
 
 
 class QuitQuestion:
-    def __init__(
-        self, link: EngineLink, overview: Overview, drafts: Drafts, parent: QWidget
-    ) -> None:
+    def __init__(self, link: EngineLink, overview: Overview, drafts: Drafts, frame: Frame) -> None:
         self._link = link
         self._overview = overview
         self._drafts = drafts
-        self._parent = parent
+        self._frame = frame
         self._asking = False
 
     def ask(self, leave: Callable[[], None], *, ends_runs: bool) -> None:
         """Calls `leave` at once when nothing would be lost."""
-        if not self._asking:
+        if self._asking:
+            self._frame.come_forward()
+        else:
             self._asking = True
-            self._link.spawn(self._ask(leave, ends_runs), self._parent)
+            self._link.spawn(self._ask(leave, ends_runs), self._frame)
 
     async def _ask(self, leave: Callable[[], None], ends_runs: bool) -> None:
         running: list[Thread] = []
@@ -49,7 +48,8 @@ class QuitQuestion:
             leave()
             return
 
-        sheet = Sheet(self._link, self._parent, "Quit Treadle?", dismiss="Keep working", width=480)
+        self._frame.come_forward()
+        sheet = Sheet(self._link, self._frame, "Quit Treadle?", dismiss="Keep working", width=480)
         if running:
             self._list(
                 sheet,
