@@ -31,7 +31,8 @@ Variables, all optional:
                      Without the variable, any session resumes.
     FAKE_SIGNED_OUT  while this file exists, the agent is signed out
     FAKE_PROFILE     a JSON file with any of: `name`, `version`, `models` (ids), `steer` (false),
-                     `resume` (true; false; or "load", which first replays the updates in `replay`)
+                     `resume` (true; false; or "load", which first replays the updates in `replay`),
+                     `images` (false), `commands` (slash commands, as {name: description})
 """
 
 import base64
@@ -64,8 +65,24 @@ def fake_script(*steps):
 
 def logged_prompts(log):
     """Each prompt or steer in a FAKE_LOG file, as the list of its blocks' texts."""
+    return [texts_of(blocks) for blocks in logged_blocks(log)]
+
+
+def logged_images(log):
+    """Each prompt or steer in a FAKE_LOG file, as the list of its images' (type, bytes)."""
+    return [
+        [(each["mimeType"], base64.b64decode(each["data"])) for each in blocks if "data" in each]
+        for blocks in logged_blocks(log)
+    ]
+
+
+def logged_blocks(log):
     lines = Path(log).read_text().splitlines() if Path(log).exists() else []
-    return [[block["text"] for block in json.loads(line)] for line in lines]
+    return [json.loads(line) for line in lines]
+
+
+def texts_of(blocks):
+    return [block["text"] for block in blocks if block["type"] == "text"]
 
 
 def write_line(line):
@@ -105,7 +122,7 @@ class Turn(threading.Thread):
         self.replied = False
 
     def run(self):
-        scripts = MARKER.findall(self.request["params"]["prompt"][-1]["text"])
+        scripts = MARKER.findall(texts_of(self.request["params"]["prompt"])[-1])
         steps = json.loads(base64.urlsafe_b64decode(scripts[-1])) if scripts else [{"say": "ok"}]
         for step in steps:
             if self.cancelled.is_set():
@@ -233,6 +250,14 @@ class FakeAgent:
             self.turn.cancelled.set()
         elif "id" in message and (reply := self.answer(message, method, params)):
             send(id=message["id"], **reply)
+            if "result" in reply and method in ("session/new", "session/resume", "session/load"):
+                self.offer_commands((params | reply["result"])["sessionId"])
+
+    def offer_commands(self, session):
+        if commands := self.profile.get("commands"):
+            offered = [{"name": name, "description": text} for name, text in commands.items()]
+            update = {"sessionUpdate": "available_commands_update", "availableCommands": offered}
+            send(method="session/update", params={"sessionId": session, "update": update})
 
     def answer(self, message, method, params):
         signed_out = named_file("FAKE_SIGNED_OUT")
@@ -269,6 +294,7 @@ class FakeAgent:
                 "version": self.profile.get("version", "1.0.0"),
             },
             "agentCapabilities": {
+                "promptCapabilities": {"image": self.profile.get("images", False)},
                 "loadSession": resume == "load",
                 "sessionCapabilities": {"resume": {}} if resume is True else {},
             },

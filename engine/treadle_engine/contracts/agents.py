@@ -1,6 +1,6 @@
 """Agents: their catalogue data, how one is launched, and what a probe finds out."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
@@ -28,6 +28,10 @@ class Package(Model):
     registry: Literal["npm", "pypi"]
     name: str
     version: str
+    megabytes: int | None = None
+    """About what it takes on disk."""
+    oldest_python: tuple[int, int] = (3, 9)
+    """For a PyPI package. An npm package states its own needs."""
 
 
 class AuthoritySupport(Model):
@@ -41,13 +45,29 @@ class AuthoritySupport(Model):
     approval_policy: str | None = None
 
 
-class RouteSupport(Model):
-    """How a route of one API is put to an agent, without touching the agent's own files."""
+class LaunchTemplate(Model):
+    """What is added to an agent's launch, with `$name` standing for a value."""
+
+    env: dict[str, str] = {}
+    json_env: dict[str, Any] = {}
+    """Variables that hold JSON settings. These are laid over what the variable has already."""
+    arguments: list[str] = []
+
+
+class RouteSupport(LaunchTemplate):
+    """How a route of one API is put to an agent, without touching the agent's own files.
+
+    It may use `$url` and `$model`, and in `env` alone `$key`.
+    """
 
     needs_model: bool = False
     """The agent has no default model on a route, so one must be named."""
-    env: dict[str, str] = {}
-    arguments: list[str] = []
+    model_prefix: str = ""
+    """What the agent puts before the name of a route's model."""
+    model_at_launch: bool = False
+    """The template names the model, and the session is not asked to change it."""
+    reload_new_session: bool = False
+    """Only a loaded session is sure to be on the route, so a new one is loaded at once."""
 
 
 class AgentProfile(Model):
@@ -66,6 +86,8 @@ class AgentProfile(Model):
     """An authority that is left out is unsupported."""
     routes: dict[ModelApi, RouteSupport] = {}
     """In order of preference."""
+    attachments: LaunchTemplate = LaunchTemplate()
+    """Lets the agent read the folder `$shelf` unasked."""
     instruction_files: list[list[str]] = []
     """Groups of file names, in reading order. Of each group, the first that exists is read."""
     global_instruction_files: list[str] = []

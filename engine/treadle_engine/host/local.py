@@ -3,7 +3,13 @@
 import asyncio
 from pathlib import Path
 
-from treadle_engine.contracts.agents import AgentLaunch, AgentProbe, AgentProfile, AgentProgram
+from treadle_engine.contracts.agents import (
+    AgentLaunch,
+    AgentProbe,
+    AgentProfile,
+    AgentProgram,
+    Installation,
+)
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.host import (
@@ -14,15 +20,19 @@ from treadle_engine.contracts.host import (
     Patch,
     Prompt,
     Session,
+    Shelve,
     Snapshot,
     WorkspaceFacts,
 )
 from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.carriers import Carriers
 from treadle_engine.host.agents.catalogue import catalogue
+from treadle_engine.host.installs.service import Installs
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.processes.registry import ProcessRegistry
+from treadle_engine.host.shelves import Shelves
 from treadle_engine.host.sleep import SleepInhibitor
+from treadle_engine.host.terminals.service import Terminals
 from treadle_engine.host.workspaces import Workspaces
 
 
@@ -32,20 +42,28 @@ class LocalHost:
     def __init__(self, folder: Path, data_folder: Path | None = None) -> None:
         """`folder` is for the host's own state. No snapshot takes in it or `data_folder`."""
         folder = folder.absolute()
-        self._environment = LoginEnvironment(folder)
+        own_programs = folder / "agents/bin"
+        self._environment = LoginEnvironment(folder, own_programs)
         self._registry = ProcessRegistry(folder / "processes")
         self._carriers = Carriers(folder / "probe", self._registry, self._environment)
         self._workspaces = Workspaces(folder, self._environment, data_folder=data_folder)
+        self._installs = Installs(own_programs, self._registry, self._environment)
+        self._shelves = Shelves(folder / "attachments")
         self._sleep = SleepInhibitor()
-        self.terminals = None
+        self.terminals = Terminals(self._registry, self._environment)
 
     async def start(self) -> None:
         self._environment.start()
         await self._registry.end_leftovers()
+        await self._installs.remove_unused()
 
     async def close(self) -> None:
         await asyncio.gather(
-            self._carriers.close(), self._workspaces.close(), self._sleep.set(False)
+            self._carriers.close(),
+            self.terminals.close_all(),
+            self._installs.close(),
+            self._workspaces.close(),
+            self._sleep.set(False),
         )
         await self._environment.close()
 
@@ -56,6 +74,15 @@ class LocalHost:
 
     async def find_program(self, launch: AgentLaunch) -> AgentProgram | None:
         return await self._carriers.find_program(launch)
+
+    async def install(self, profile: str) -> None:
+        await self._installs.install(profile)
+
+    async def installation(self, profile: str) -> Installation:
+        return await self._installs.installation(profile)
+
+    async def read_variable(self, name: str) -> str | None:
+        return (await self._environment.complete()).get(name)
 
     async def reload_environment(self) -> None:
         await self._environment.reload()
@@ -101,6 +128,14 @@ class LocalHost:
             return living
         raise TreadleError(Code.NOT_FOUND, "The agent has exited.")
 
+    # Attachments.
+
+    async def shelve(self, request: Shelve) -> str:
+        return await self._shelves.shelve(request)
+
+    async def clear_shelf(self, shelf: str) -> None:
+        await self._shelves.clear(shelf)
+
     # Workspaces.
 
     async def resolve_folder(self, path: str) -> str:
@@ -111,6 +146,9 @@ class LocalHost:
 
     async def inspect_workspace(self, path: str, profile: AgentProfile) -> WorkspaceFacts:
         return await self._workspaces.inspect(path, profile)
+
+    async def find_files(self, workspace: str, query: str, limit: int) -> list[str]:
+        return await self._workspaces.find_files(workspace, query, limit)
 
     async def snapshot(self, workspace: str) -> Snapshot:
         return await self._workspaces.snapshot(workspace)

@@ -42,7 +42,9 @@ _KEPT_OUTPUT_BYTES = 4 * 1024 * 1024
 class LoginEnvironment:
     """Treadle's own environment, joined with that of the login shell."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, own_programs: Path | None = None) -> None:
+        """`own_programs` comes last on PATH, once it exists."""
+        self._own_programs = own_programs
         self._file = folder / "login-environment.json"
         self._inherited = dict(os.environ)
         self._login: dict[str, str] = {}
@@ -59,7 +61,10 @@ class LoginEnvironment:
         """Enough to find programs. Waits for the shell only if it has never been read."""
         self.start()
         await self._usable.wait()
-        return _join(self._inherited, self._login)
+        env = _join(self._inherited, self._login)
+        if self._own_programs is not None and self._own_programs.is_dir():
+            env["PATH"] += f"{os.pathsep}{self._own_programs}"
+        return env
 
     async def complete(self) -> dict[str, str]:
         """All that an agent needs, keys included. Waits for the shell, within its time limit."""

@@ -44,8 +44,8 @@ def invocation(
         raise TreadleError(Code.AGENT_MISSING, message)
     if not Path(folder).is_dir():
         raise TreadleError(Code.WORKSPACE_MISSING, f"The folder {folder} does not exist.")
-    env = _without_our_python(login) | launch.env
-    env |= {name: _laid_over(env.get(name), value) for name, value in authority_env.items()}
+    env = without_our_python(login) | launch.env
+    env |= {name: laid_over(env.get(name), value) for name, value in authority_env.items()}
     if is_built_in(launch):
         # Isolated mode: neither the workspace nor the user's PYTHONPATH can shadow an import.
         return Invocation([sys.executable, "-I", "-S", program.path], folder, env)
@@ -58,7 +58,7 @@ def _which(launch: AgentLaunch, login: Mapping[str, str]) -> str | None:
     return found and str(Path(found).absolute())
 
 
-def _without_our_python(login: Mapping[str, str]) -> dict[str, str]:
+def without_our_python(login: Mapping[str, str]) -> dict[str, str]:
     """Otherwise an agent's `pip install` could land in Treadle's own virtual environment."""
     env = {
         name: value
@@ -74,7 +74,7 @@ def _without_our_python(login: Mapping[str, str]) -> dict[str, str]:
     return env
 
 
-def _laid_over(theirs: str | None, ours: str) -> str:
+def laid_over(theirs: str | None, ours: str) -> str:
     """A variable that holds JSON settings keeps those of the user's that ours do not name."""
     try:
         return json.dumps(_merged(json.loads(theirs or ""), json.loads(ours)))

@@ -15,13 +15,16 @@ from treadle_engine.contracts.evidence import Change, Skipped
 from treadle_engine.contracts.host import ChangedFile, Patch, Snapshot, WorkspaceFacts
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.workspaces import checkout, diffs, folders
+from treadle_engine.host.workspaces.file_index import FileIndex
 from treadle_engine.host.workspaces.git import Git, GitError
 from treadle_engine.host.workspaces.instructions import find_instructions
-from treadle_engine.host.workspaces.listing import repository_root
+from treadle_engine.host.workspaces.listing import list_paths, repository_root
 from treadle_engine.host.workspaces.snapshot_store import SnapshotStore
 from treadle_engine.host.workspaces.snapshots import take_snapshot
 
 _TREE_ID = re.compile(r"[0-9a-f]{40}")
+# Long enough for the keys of one search, and short enough for a new file to be found.
+_INDEX_SECONDS = 5
 _NO_GIT = "git is not installed. Install it to see what runs change."
 
 
@@ -37,6 +40,8 @@ class Workspaces:
         self._preparing = asyncio.Lock()
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._under_way: dict[asyncio.Timeout, asyncio.Event] = {}
+        self._indexes: dict[Path, FileIndex] = {}
+        self._indexing: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._closed = False
 
     async def close(self) -> None:
@@ -73,6 +78,24 @@ class Workspaces:
             find_instructions, profile, home, root or workspace, workspace
         )
         return WorkspaceFacts(exists=True, branch=branch, dirty=dirty, instructions=instructions)
+
+    async def find_files(self, workspace: str, query: str, limit: int) -> list[str]:
+        folder = Path(await self.resolve_folder(workspace))
+        async with self._bounded("Listing the files", limits.SNAPSHOT_SECONDS):
+            async with self._indexing[folder]:
+                index = self._indexes.get(folder) or await self._index(folder)
+            return await asyncio.to_thread(index.find, query, limit)
+
+    async def _index(self, folder: Path) -> FileIndex:
+        user = await self._user_git(folder)
+        await self._prepare_store()
+        listing = await list_paths(user, self._store.folder)
+        deleted = (await user.ask("ls-files", "-z", "--deleted") or b"").split(b"\0")
+        own = tuple(path + b"/" for path in await self._own_folders_in(folder))
+        paths = (path for path in listing.paths.difference(deleted) if not path.startswith(own))
+        index = self._indexes[folder] = await asyncio.to_thread(FileIndex, paths)
+        asyncio.get_running_loop().call_later(_INDEX_SECONDS, self._indexes.pop, folder)
+        return index
 
     async def snapshot(self, workspace: str) -> Snapshot:
         try:

@@ -1,0 +1,1 @@
+"""Installs the catalogue's pinned packages into the host's own folder."""
