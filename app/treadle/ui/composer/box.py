@@ -1,47 +1,80 @@
-"""The composer: the message, and Send, Steer and Stop."""
+"""The composer: the message, its attachments, and Send, Steer and Stop."""
 
+from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtWidgets import QFrame
 
+from treadle.ui.attachments.chips import Chips
+from treadle.ui.attachments.unsent import Slot
+from treadle.ui.composer.attaching import Attaching
+from treadle.ui.composer.completion import Completion
 from treadle.ui.composer.drafts import Draft
 from treadle.ui.composer.editor import Editor
-from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, paragraph, restyle, tooltip
-from treadle.ui.kit.layouts import column, row
+from treadle.ui.composer.history import History
+from treadle.ui.composer.message_check import MessageCheck
+from treadle.ui.kit.controls import SMALL, Button, label, paragraph, restyle, tooltip
+from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.preflight import Fix
 from treadle_engine.contracts.threads import StopThread
+
+_KEY_NAMES = {"enter": "Enter", "ctrl_enter": "Ctrl+Enter"}
+_REFUSALS_SHOWN = 3
 
 
 class Composer(QFrame):
+    sent = Signal()
+    """The user sent or steered from this composer. The engine may still refuse."""
+
     def __init__(self, watch: ThreadWatch, draft: Draft) -> None:
         super().__init__()
         self.draft = draft
         self._watch = watch
+        self._steered_text: str | None = None
         self.setProperty("role", "composer")
-        self.editor = Editor()
+        self.chips = Chips(watch.link)
+        self.editor = Editor(self.take)
         self.problem = paragraph(tone="danger")
-        self.status = ElidedLabel(tone="muted", scale=SMALL)
+        self.status = label(tone="muted", scale=SMALL)
+        self.attach_button = Button("+ Attach", self._offer_pickers, "quiet", name="Attach")
         self.stop_button = Button("Stop", self.stop)
         self.steer_button = Button("Steer", self.steer)
         self.steer_button.setToolTip("Add this to the turn that is running")
         self.send_button = Button("Send", self.send, "primary")
-        controls = row(
-            self.status, self.stop_button, self.steer_button, self.send_button, margins=(2, 0, 0, 0)
-        )
-        controls.setStretch(0, 1)
-        column(self.editor, self.problem, controls, on=self, spacing=4, margins=(10, 10, 10, 10))
+        buttons = (self.stop_button, self.steer_button, self.send_button)
+        controls = row(self.attach_button, STRETCH, self.status, *buttons)
+        parts = (self.chips, self.editor, self.problem, controls)
+        column(*parts, on=self, spacing=4, margins=(10, 10, 10, 10))
         self.setFocusProxy(self.editor)
 
-        self._show_draft()
+        self._attaching = Attaching(watch, draft.attachments, self.editor)
+        self._check = MessageCheck(watch, draft, self)
+        # The later of the two sees a key first.
+        self._history = History(watch, self.editor)
+        self.completion = Completion(watch, self.editor, self)
+        self._show_text()
+        self._connect()
+        self._show_attachments()
+        self._show_state()
+
+    def _connect(self) -> None:
         self.editor.textChanged.connect(self._take_text)
         self.editor.submitted.connect(self.send)
         self.editor.focus_changed.connect(self._show_focus)
-        draft.replaced.connect(self._show_draft)
-        draft.changed.connect(self._show_state)
-        draft.refused.connect(watch.refresh)
-        watch.activity_changed.connect(self._show_state)
-        watch.preflight_changed.connect(self._show_state)
-        self._show_state()
+        self.chips.remove_requested.connect(self._remove)
+        self.draft.edited.connect(self._show_text)
+        self.draft.changed.connect(self._show_state)
+        self.draft.attachments.changed.connect(self._show_attachments)
+        self._watch.activity_changed.connect(self._show_state)
+        self._watch.preflight_changed.connect(self._show_state)
+        self._watch.message_fix_requested.connect(self._apply_fix)
+        self._watch.link.settings_changed.connect(self._show_state)
+        theme().changed.connect(self._show_state)
+
+    @property
+    def runs_commands(self) -> bool:
+        return self._watch.runs_commands
 
     @property
     def can_stop(self) -> bool:
@@ -53,12 +86,12 @@ class Composer(QFrame):
         return self._watch.activity is not None and self._watch.activity.can_steer
 
     def send(self) -> None:
-        if self.send_button.isEnabled():
-            self.draft.send()
+        if not self._check.surely_blocks:
+            self._send(steer=False)
 
     def steer(self) -> None:
         if self.can_steer:
-            self.draft.send(steer=True)
+            self._send(steer=True)
 
     def stop(self) -> None:
         link = self._watch.link
@@ -66,14 +99,49 @@ class Composer(QFrame):
         request = StopThread(thread=self._watch.thread_id, run=live.id if live else None)
         link.spawn(link.call(operations.THREAD_STOP, request), link)
 
+    def take(self, offer: QMimeData) -> bool:
+        """Attach what was dropped or pasted. False when it is simply text."""
+        return self._attaching.take(offer)
+
+    def choose_files(self) -> None:
+        self._attaching.choose_files()
+
+    def _offer_pickers(self) -> None:
+        self._attaching.offer_pickers(self.attach_button)
+
+    def _send(self, *, steer: bool, allow_secret: bool = False) -> None:
+        if self.draft.can_send:
+            self._steered_text = self.draft.text if steer else None
+            self.draft.send(steer=steer, allow_secret=allow_secret)
+            self.sent.emit()
+
+    def _remove(self, slot: Slot) -> None:
+        self.editor.setFocus()
+        self.draft.remove(slot)
+
+    def _apply_fix(self, fix: Fix) -> None:
+        if fix.kind == "allow_secret":
+            was_steer = self.can_steer and self._steered_text == self.draft.text
+            self._send(steer=was_steer, allow_secret=True)
+            self.editor.setFocus()
+            return
+        for slot in self.draft.attachments.slots:
+            if slot.attachment and slot.attachment.id == fix.subject:
+                self._remove(slot)
+
     def _take_text(self) -> None:
         if (text := self.editor.text()) != self.draft.text:
             self.draft.edit(text)
 
-    def _show_draft(self) -> None:
-        self.editor.blockSignals(True)
-        self.editor.show_text(self.draft.text)
-        self.editor.blockSignals(False)
+    def _show_text(self) -> None:
+        if self.editor.text() != self.draft.text:
+            self.completion.close()
+            self.editor.blockSignals(True)
+            self.editor.show_text(self.draft.text)
+            self.editor.blockSignals(False)
+
+    def _show_attachments(self) -> None:
+        self.chips.show_slots(self.draft.attachments.slots)
 
     def _show_focus(self, focused: bool) -> None:
         restyle(self, "focused", focused)
@@ -82,30 +150,36 @@ class Composer(QFrame):
         activity, preflight, draft = self._watch.activity, self._watch.preflight, self.draft
         live = activity and activity.live
         blocker = preflight.blockers[0].message if preflight and preflight.blockers else ""
-        has_message = bool(draft.text.strip()) and not draft.sending
-        commands = bool(preflight and preflight.agent.runs_commands)
+        commands = self.runs_commands
 
+        self.editor.send_key = self._watch.link.settings.send_key
         self.editor.setPlaceholderText(self._invitation(commands))
         self.editor.setFont(theme().mono_font() if commands else theme().ui_font())
+        self.attach_button.setVisible(not commands)
         self.stop_button.setVisible(live is not None)
         self.stop_button.setEnabled(self.can_stop)
         self.stop_button.setText("Stopping…" if live and live.status == "stopping" else "Stop")
         self.steer_button.setVisible(self.can_steer)
-        self.steer_button.setEnabled(has_message)
+        self.steer_button.setEnabled(draft.can_send)
         self.send_button.setText("Queue" if live else "Send")
-        self.send_button.setEnabled(has_message and not blocker)
-        self.send_button.setToolTip(tooltip(blocker))
+        self.send_button.setEnabled(draft.can_send and not blocker)
+        self.send_button.setToolTip(tooltip(blocker or _KEY_NAMES[self.editor.send_key]))
         self.send_button.setAccessibleDescription(blocker)
-        self.problem.setText(draft.refusal or draft.save_problem)
+        self.problem.setText(self._problems())
         self.problem.setVisible(bool(self.problem.text()))
         if draft.sending:
             self.status.setText("Sending…")
-        elif draft.text and draft.saved:
-            self.status.setText(
-                "Draft saved. Clear the blocker to send." if blocker else "Draft saved"
-            )
-        elif not draft.text:
+        elif not draft.can_send:
             self.status.setText("")
+        elif draft.saved:
+            self.status.setText("Draft saved")
+
+    def _problems(self) -> str:
+        refusals = self.draft.attachments.refusals
+        lines = [self.draft.refusal or self.draft.save_problem, *refusals[:_REFUSALS_SHOWN]]
+        if more := len(refusals[_REFUSALS_SHOWN:]):
+            lines.append(f"{more} more could not be attached.")
+        return "\n".join(filter(None, lines))
 
     def _invitation(self, commands: bool) -> str:
         activity = self._watch.activity

@@ -1,10 +1,11 @@
-"""Unsent text: saved as it is typed, and sent at most once."""
+"""An unsent message: saved as it is typed, and sent at most once."""
 
 import asyncio
 import uuid
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from treadle.ui.attachments.unsent import Slot, UnsentAttachments
 from treadle.ui.link import EngineLink, explain, is_engine_lost
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import TreadleError
@@ -15,16 +16,16 @@ _SAVE_MILLISECONDS = 300
 
 
 class Draft(QObject):
-    """One thread's unsent text. It outlives the composer that shows it."""
+    """One thread's unsent message. It outlives the composers that show it."""
 
-    replaced = Signal()
-    """The text changed, and not by typing."""
+    edited = Signal()
     changed = Signal()
     refused = Signal()
 
     def __init__(self, link: EngineLink, thread_id: str, parent: QObject) -> None:
         super().__init__(parent)
         self.text = ""
+        self.attachments = UnsentAttachments(link, thread_id, self)
         self.sending = False
         self.refusal = ""
         """Why the last send did not go."""
@@ -38,6 +39,7 @@ class Draft(QObject):
         self._resumed = asyncio.Event()
         self._timer = QTimer(self, singleShot=True, interval=_SAVE_MILLISECONDS)
         self._timer.timeout.connect(self.save_now)
+        self.attachments.changed.connect(self.changed)
         link.resumed.connect(self._resume)
         self.save_now()
 
@@ -45,17 +47,25 @@ class Draft(QObject):
     def saved(self) -> bool:
         return self.text == self._stored
 
+    @property
+    def can_send(self) -> bool:
+        return bool(self.text.strip() or self.attachments.slots) and not self.sending
+
+    def remove(self, slot: Slot) -> None:
+        self.refusal = ""
+        self.attachments.remove(slot)
+
     def edit(self, text: str) -> None:
         self.text = text
         self.refusal = ""
         if not self._timer.isActive():
             self._timer.start()
+        self.edited.emit()
         self.changed.emit()
 
     def put_first(self, text: str) -> None:
         if text:
             self.edit(f"{text}\n{self.text}" if self.text else text)
-            self.replaced.emit()
 
     def save_now(self) -> None:
         self._link.spawn(self.flush(), self)
@@ -70,34 +80,38 @@ class Draft(QObject):
                 self.save_problem = "" if self.saved else f"Draft not saved. {error.message}"
             self.changed.emit()
 
-    def send(self, *, steer: bool = False) -> None:
-        """The text leaves the composer at once, so what is typed next is a new draft."""
-        if self.sending or not self.text.strip():
+    def send(self, *, steer: bool = False, allow_secret: bool = False) -> None:
+        """The message leaves the composer at once, so what is typed next is a new draft."""
+        if not self.can_send:
             return
-        text = self.text
+        request = Send(
+            thread=self._thread_id, text=self.text, steer=steer, allow_secret=allow_secret
+        )
         self.sending = True
         self.edit("")
-        self.replaced.emit()
-        self._link.spawn(self._send(text, steer), self)
+        self._link.spawn(self._send(request, self.attachments.take()), self)
 
-    async def _send(self, text: str, steer: bool) -> None:
+    async def _send(self, request: Send, slots: list[Slot]) -> None:
         async with self._turn:
             try:
-                await self._admit(text, steer)
+                await self._admit(request, slots)
             except Exception as error:
-                self.put_first(text)
-                self.refusal = f"Not sent. {explain(error)}"
+                self.put_first(request.text)
+                self.attachments.restore(slots)
+                self.refusal = f"Not sent. {_reason(error)}"
                 self.refused.emit()
             else:
                 self._key, self._stored = _new_key(), ""
+                self.attachments.sent(slots)
             self.sending = False
             self.changed.emit()
         await self.flush()
 
-    async def _admit(self, text: str, steer: bool) -> None:
+    async def _admit(self, request: Send, slots: list[Slot]) -> None:
         await self._load()
-        await self._store(text)
-        request = Send(thread=self._thread_id, text=text, steer=steer, key=self._key)
+        await self._store(request.text)
+        attachments = await self.attachments.ids_of(slots)
+        request = request.model_copy(update={"key": self._key, "attachments": attachments})
         while True:
             self._resumed.clear()
             try:
@@ -146,6 +160,12 @@ class Drafts(QObject):
 
     async def flush(self) -> None:
         await asyncio.gather(*(draft.flush() for draft in self._drafts.values()))
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, TreadleError) and error.blockers:
+        return " ".join(blocker["message"] for blocker in error.blockers)
+    return explain(error)
 
 
 def _new_key() -> str:

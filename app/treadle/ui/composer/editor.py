@@ -1,28 +1,48 @@
 """The text field of the composer."""
 
-from PySide6.QtCore import QSizeF, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QTextCursor
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
+from PySide6.QtGui import (
+    QDragEnterEvent,
+    QFocusEvent,
+    QGuiApplication,
+    QInputMethodEvent,
+    QKeyEvent,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QPlainTextEdit
+
+from treadle.ui.attachments.offers import is_attachable
+from treadle_engine.contracts.system import SendKey
 
 _FEWEST_LINES = 2
 _MOST_LINES = 10
+_CONTROL = Qt.KeyboardModifier.ControlModifier
+_SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 
 class Editor(QPlainTextEdit):
-    """Grows with its text. Enter submits and Shift+Enter breaks the line."""
+    """Grows with its text. The send key submits, and Shift+Enter always breaks the line."""
 
     submitted = Signal()
+    typed = Signal()
+    """The text was changed from the keyboard."""
     focus_changed = Signal(bool)
 
-    def __init__(self) -> None:
+    def __init__(self, take: Callable[[QMimeData], bool]) -> None:
+        """`take` is offered what is pasted, and says whether it has dealt with it."""
         super().__init__()
-        self._composing = False
+        self.send_key: SendKey = "enter"
+        self.composing = False
+        """An input method has text that is not confirmed yet."""
+        self._take = take
         self.setProperty("role", "bare")
         self.setAccessibleName("Message")
         self.setTabChangesFocus(True)
         self.document().setDocumentMargin(2)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self._fit(QSizeF())
+        self._fit()
 
     def text(self) -> str:
         # `toPlainText` would turn no-break spaces into ordinary ones.
@@ -32,19 +52,52 @@ class Editor(QPlainTextEdit):
         self.setPlainText(text)
         self.moveCursor(QTextCursor.MoveOperation.End)
 
+    def insert_words(self, words: str) -> None:
+        """At the cursor, set off from what is around them."""
+        before = self.document().characterAt(self.textCursor().selectionStart() - 1)
+        self.insertPlainText(f" {words} " if before.strip("\0").strip() else f"{words} ")
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return is_attachable(source) or super().canInsertFromMimeData(source)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if not self._take(source):
+            super().insertFromMimeData(source)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if is_attachable(event.mimeData()):
+            # The whole thread takes these.
+            event.ignore()
+        else:
+            super().dragEnterEvent(event)
+
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
-        self._composing = bool(event.preeditString())
+        self.composing = bool(event.preeditString())
         super().inputMethodEvent(event)
+        if event.commitString():
+            self.typed.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            super().keyPressEvent(event)
-        elif self._composing:
-            event.accept()
-        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self.insertPlainText("\n")
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._press_enter(event)
+        elif event.key() == Qt.Key.Key_V and event.modifiers() == _CONTROL | _SHIFT:
+            self.insertPlainText(QGuiApplication.clipboard().text())
             self.ensureCursorVisible()
         else:
+            revision = self.document().revision()
+            super().keyPressEvent(event)
+            if self.document().revision() != revision and not event.modifiers() & _CONTROL:
+                self.typed.emit()
+
+    def _press_enter(self, event: QKeyEvent) -> None:
+        if self.composing:
+            return
+        sends = self.send_key == "enter" or event.modifiers() & _CONTROL
+        if event.modifiers() & _SHIFT or not sends:
+            self.insertPlainText("\n")
+            self.ensureCursorVisible()
+        elif not event.isAutoRepeat():
+            # A held key may have begun in the input method or in the list of suggestions.
             self.submitted.emit()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -53,10 +106,16 @@ class Editor(QPlainTextEdit):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        self._composing = False
+        self.composing = False
         self.focus_changed.emit(False)
 
-    def _fit(self, size: QSizeF) -> None:
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit()
+
+    def _fit(self) -> None:
         # A plain-text document measures its height in lines.
-        lines = min(max(int(size.height()), _FEWEST_LINES), _MOST_LINES)
+        height = self.document().documentLayout().documentSize().height()
+        lines = min(max(int(height), _FEWEST_LINES), _MOST_LINES)
         self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 6)

@@ -2,14 +2,22 @@
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from treadle.ui.link import EngineLink, Refresher
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Preflight, RunPreflight
 from treadle_engine.contracts.threads import Activity, ShowThread
+
+
+class Message(NamedTuple):
+    """What would be sent, which can be blocked too."""
+
+    text: str = ""
+    attachments: tuple[str, ...] = ()
 
 
 class ThreadWatch(QObject):
@@ -17,6 +25,8 @@ class ThreadWatch(QObject):
 
     activity_changed = Signal()
     preflight_changed = Signal()
+    message_fix_requested = Signal(object)
+    """A `Fix` that changes the message, for whichever holds it: the composer or the queue."""
 
     def __init__(self, link: EngineLink, thread_id: str, parent: QObject) -> None:
         super().__init__(parent)
@@ -24,6 +34,9 @@ class ThreadWatch(QObject):
         self.thread_id = thread_id
         self.activity: Activity | None = None
         self.preflight: Preflight | None = None
+        self.checked = Message()
+        """The message that `preflight` is about."""
+        self._message = Message()
         self._chores: list[str] = []
         self._activity_reader = Refresher(link, self, self._read_activity)
         self._preflight_reader = Refresher(link, self, self._read_preflight)
@@ -36,6 +49,14 @@ class ThreadWatch(QObject):
     def chore(self) -> str | None:
         """What is being done to change the preflight, such as enabling an agent."""
         return self._chores[-1] if self._chores else None
+
+    @property
+    def runs_commands(self) -> bool:
+        return self.preflight is not None and self.preflight.agent.runs_commands
+
+    def check_message(self, message: Message) -> None:
+        self._message = message
+        self.refresh_preflight()
 
     def refresh(self) -> None:
         self._activity_reader.request()
@@ -84,11 +105,28 @@ class ThreadWatch(QObject):
             self.activity_changed.emit()
 
     async def _read_preflight(self) -> None:
-        request = RunPreflight(thread=self.thread_id, recheck=False)
-        preflight = await self.link.call(operations.THREAD_PREFLIGHT, request)
+        message = self._message
+        try:
+            preflight = await self._preflight_of(message)
+        except TreadleError as error:
+            if error.code != Code.NOT_FOUND or not message.attachments:
+                raise
+            # One was removed meanwhile. The draft hears of that, and asks again.
+            message = Message(message.text)
+            preflight = await self._preflight_of(message)
+        self.checked = message
         if preflight != self.preflight:
             self.preflight = preflight
             self.preflight_changed.emit()
+
+    async def _preflight_of(self, message: Message) -> Preflight:
+        request = RunPreflight(
+            thread=self.thread_id,
+            recheck=False,
+            text=message.text,
+            attachments=list(message.attachments),
+        )
+        return await self.link.call(operations.THREAD_PREFLIGHT, request)
 
 
 def _is_same_turn(before: Activity, after: Activity) -> bool:
