@@ -3,13 +3,13 @@
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from treadle.cli import views, words
 from treadle.cli.asking import put_to_user
 from treadle.cli.engine import all_items, call
 from treadle.cli.terminal import dim, err, out
-from treadle.cli.transcript import Transcript
+from treadle.cli.transcript import SHORTENED, Transcript
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -48,6 +48,13 @@ class _Obstacles:
 def wait_for(reference: str, timeout: float | None) -> Json:
     """Only watch: this decides nothing, and Ctrl+C leaves the run alone."""
     run = call("run.show", run=reference)
+    try:
+        return _wait(run, timeout)
+    except TreadleError as error:
+        raise _naming_the_run(error, run) from None
+
+
+def _wait(run: Json, timeout: float | None) -> Json:
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     obstacles = _Obstacles(may_ask=False)
     while not run["ended_at"]:
@@ -77,6 +84,8 @@ def send_and_follow(thread: str, send: Callable[[], Json], *, stream: bool) -> J
             _stop(run["id"])
             _remark("Stopping the run. Press Ctrl+C again to leave without waiting.")
             return follower.follow(run["id"])
+    except TreadleError as error:
+        raise (_naming_the_run(error, run) if run else error) from None
     except BrokenPipeError:
         if run is not None:
             stop = f"treadle thread stop {words.short(run['thread'])}"
@@ -84,9 +93,21 @@ def send_and_follow(thread: str, send: Callable[[], Json], *, stream: bool) -> J
         raise
 
 
+def _naming_the_run(error: TreadleError, run: Json) -> TreadleError:
+    if error.code != Code.ENGINE_UNAVAILABLE:
+        return error
+    name = words.short(run["id"])
+    return TreadleError(
+        error.code,
+        f"The engine has stopped during run {name} of thread {words.short(run['thread'])}. "
+        f"`treadle run show {name}` starts it again and says how the run stands. "
+        f"If it was cut short, `treadle run continue {name}` takes it up.",
+    )
+
+
 class _Follower:
     def __init__(self, thread: str, stream: bool) -> None:
-        self._transcript = Transcript(live=True) if stream else None
+        self._transcript = Transcript(words.short(thread), live=True) if stream else None
         self._obstacles = _Obstacles(may_ask=True)
         self._cursor = call("feed.read")["cursor"]
         self._version = call("thread.read", thread=thread, limit=1, max_text=0)["version"]
@@ -97,6 +118,9 @@ class _Follower:
             run = call("run.show", run=run_id)
             self._show_news(run)
             if run["ended_at"]:
+                if self._transcript:
+                    self._transcript.finish()
+                _mark_read(run)
                 return run
             self._obstacles.explain(run)
             while self._next_topics(run["thread"]) == {"narrative"}:
@@ -115,15 +139,24 @@ class _Follower:
         more = True
         while more and self._transcript:
             began = time.monotonic()
-            changes = call("thread.changes", thread=run["thread"], since=self._version)
+            changes = call("thread.changes", thread=run["thread"], since=self._version, **SHORTENED)
             took = time.monotonic() - began
             for item in changes["items"]:
                 if item["run"] == run["id"]:
                     self._transcript.show(item)
             self._version, more = changes["version"], changes["more"]
             if not run["ended_at"]:
-                # Each read carries an item's whole text. Pausing leaves the engine time to work.
+                # Each read repeats an item's text. Pausing leaves the engine time to work.
                 time.sleep(took)
+
+
+def _mark_read(run: Json) -> None:
+    """Up to the run's end, since the next run may have news of its own already."""
+    # The run's outcome matters more than this mark.
+    with suppress(TreadleError):
+        items = call("thread.read", thread=run["thread"], queued=False, max_text=0)["items"]
+        if positions := [item["position"] for item in items if item["run"] == run["id"]]:
+            call("thread.mark_read", thread=run["thread"], position=max(positions))
 
 
 def _stop(run_id: str) -> None:
@@ -136,7 +169,7 @@ def _stop(run_id: str) -> None:
             # It has started meanwhile.
             run = call("run.show", run=run_id)
     if not run["ended_at"] and run["status"] != "queued":
-        call("thread.stop", thread=run["thread"])
+        call("thread.stop", thread=run["thread"], run=run_id)
 
 
 def _remark(sentence: str) -> None:

@@ -17,6 +17,15 @@ Message = Annotated[str, typer.Argument(metavar="TEXT", help="The message, or - 
 
 Agent = Annotated[str | None, typer.Option("--agent", help="One of `treadle agent list`.")]
 Model = Annotated[str | None, typer.Option("--model", help="One of the agent's models.")]
+Route = Annotated[str | None, typer.Option("--route", help="One of `treadle route list`.")]
+Attach = Annotated[
+    list[str] | None,
+    typer.Option("--attach", metavar="FILE", help="A file or folder to send with it. Repeatable."),
+]
+AllowSecret = Annotated[
+    bool, typer.Option("--allow-secret", help="Send it although it seems to hold a key.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
 Title = Annotated[str | None, typer.Option("--title", help="The thread's title.")]
 Authority = Annotated[
     Literal["read-only", "ask", "edit", "full"] | None,
@@ -67,9 +76,9 @@ def read_text(argument: str, limit: int = limits.MESSAGE_BYTES) -> str:
         raise TreadleError(Code.INVALID, "The text on stdin is not valid UTF-8.") from None
 
 
-def read_message(argument: str) -> str:
+def read_message(argument: str, *, may_be_empty: bool) -> str:
     text = read_text(argument)
-    if not text.strip():
+    if not (may_be_empty or text.strip()):
         raise TreadleError(Code.INVALID, "The message is empty.")
     return text
 

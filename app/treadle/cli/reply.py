@@ -31,6 +31,8 @@ _EXIT_CODES: dict[str, Exit] = {
     Code.STORE_FAILED: Exit.FAILED,
     Code.AGENT_FAILED: Exit.FAILED,
     Code.AGENT_EXITED: Exit.FAILED,
+    Code.INSTALL_FAILED: Exit.FAILED,
+    Code.CANCELLED: Exit.FAILED,
     Code.INTERNAL: Exit.FAILED,
     "interrupted": Exit.INTERRUPTED,
 }

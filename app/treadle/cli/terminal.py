@@ -113,7 +113,7 @@ class Screen:
             parts: list[Text] = [indent]
             for cell, width in zip(leading, widths, strict=False):
                 parts += [cell, " " * (width - _width(cell.text)) + _GAP]
-            self.line(*parts, _cut(last, room) if cut else last)
+            self.line(*parts, cut_to(last, room) if cut else last)
 
     def _paint(self, span: Span) -> str:
         text = visible(span.text)
@@ -143,7 +143,7 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
-def _cut(span: Span, room: int) -> Span:
+def cut_to(span: Span, room: int) -> Span:
     if _width(span.text) <= room:
         return span
     from rich.cells import set_cell_size

@@ -7,6 +7,9 @@ from treadle.cli import views, words
 from treadle.cli.terminal import Span, bold, cyan, dim, out, red, yellow
 from treadle_engine.client.blocking import Json
 
+# How to read items for people, so that a flood costs little: their start and their end.
+SHORTENED = {"max_text": 64 * 1024, "max_end": 2 * 1024}
+
 _UNFINISHED = re.compile(r"(?:\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b\n]*\x1b?|\()?|\r)\Z")
 _UNFINISHED_CHARS = 2048
 _STEP_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
@@ -15,15 +18,20 @@ _TOOL_ENDINGS = {"failed": red("Failed"), "declined": yellow("Declined"), "stopp
 
 
 class Transcript:
-    def __init__(self, *, live: bool) -> None:
+    def __init__(self, thread: str, *, live: bool) -> None:
         """While a run is `live`, its follower shows the message, the questions and the ending."""
         self._live = live
+        self._thread = thread
+        self._shortened: dict[str, Json] = {}
         self._streamed: dict[str, str] = {}
         self._said: dict[tuple[str, str], object] = {}
         self._current: str | None = None
         self._message = ""
 
     def show(self, item: Json) -> None:
+        # The end of a long text is worth showing once the agent has gone on to something new.
+        if self._is_news(item, "seen", True):
+            self.finish()
         match item["kind"]:
             case "message" if item["role"] == "user":
                 self._show_user_message(item)
@@ -52,16 +60,33 @@ class Transcript:
                 if item["error"]:
                     out.indented(item["error"]["message"])
 
+    def finish(self) -> None:
+        """Show the ends of the texts that were too long to show whole."""
+        for item in self._shortened.values():
+            if left_out := item["text_length"] - len(item["text"]) - len(item["text_end"]):
+                out.line(views.left_out_mark(left_out, self._thread))
+            out.write(words.without_sequences(item["text_end"]))
+        self._shortened.clear()
+
+    def _note_length(self, item: Json) -> None:
+        length = item["text_length"]
+        if length > len(item["text"]) and self._is_news(item, "length", length):
+            self._shortened[item["id"]] = item
+
     def _show_user_message(self, item: Json) -> None:
         self._message = item["text"].strip()
         lost = item["delivery"] == "failed"
         if (self._live and not item["steer"]) or not self._is_news(item, "lost", lost):
             return
         remark = " · queued" if item["queued"] else " · steering" if item["steer"] else ""
-        if len(self._said) > 1:
+        if any(said != item["id"] for said, _ in self._said):
             out.line()
         out.line(bold("You"), dim(remark), yellow(" · the agent never took this in" * lost))
-        out.indented(item["text"], indent="")
+        if item["text"]:
+            out.indented(item["text"], indent="")
+        self._note_length(item)
+        self.finish()
+        views.show_attachments(out, item["attachments"])
 
     def _show_tool(self, item: Json) -> None:
         # A message run as a command needs no heading, and its run's ending says how it went.
@@ -72,7 +97,7 @@ class Transcript:
         renamed = self._is_news(item, "heading", heading)
         # What a tool read or fetched is the agent's input, and would bury its work.
         shows_output = item["tool"] == "command" or item["status"] == "failed"
-        spoke = shows_output and item["text"] and self._is_news(item, "text", len(item["text"]))
+        spoke = shows_output and item["text"] and self._is_news(item, "text", item["text_length"])
         ended = item["status"] in _TOOL_ENDINGS and self._is_news(item, "status", item["status"])
         # Tools may run side by side, so one that speaks again is named again.
         resumes = (spoke or ended) and self._current != item["id"]
@@ -82,6 +107,7 @@ class Transcript:
         if spoke:
             self._stream(item, Span)
         if ended:
+            self.finish()
             code = f" with exit code {item['exit_code']}" if item["exit_code"] else ""
             out.line(_TOOL_ENDINGS[item["status"]], code)
 
@@ -95,6 +121,7 @@ class Transcript:
             out.line(dim(f"{action['title']} · {action['outcome'] or action['status']}"))
 
     def _stream(self, item: Json, style: Callable[[str], Span]) -> None:
+        self._note_length(item)
         text = item["text"]
         # The rest of a sequence, or the newline after a return, may still be on its way.
         if unfinished := _UNFINISHED.search(text, max(0, len(text) - _UNFINISHED_CHARS)):

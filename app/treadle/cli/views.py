@@ -58,9 +58,15 @@ def show_changes(evidence: Json) -> None:
     if changes:
         out.line(bold(f"{words.count(len(changes), 'file')} changed"))
         out.columns(map(_change_row, changes), indent="  ")
+    elif changes_unknown(evidence["skipped"]):
+        out.line(yellow("What changed is not known."))
     else:
         out.line(dim("No files changed."))
     show_skipped(evidence["skipped"])
+
+
+def changes_unknown(skipped: list[Json]) -> bool:
+    return any(entry["path"] == "." for entry in skipped)
 
 
 def show_skipped(skipped: list[Json]) -> None:
@@ -95,6 +101,10 @@ def show_hold(screen: Screen, run: Json) -> None:
     hold = run["hold"]
     if hold["blockers"]:
         show_findings(screen, hold["blockers"], [])
+        for blocker in hold["blockers"]:
+            if (fix := blocker["fix"]) and fix["kind"] == "remove_attachment":
+                edit = f"treadle run edit {words.short(run['id'])} --without {fix['subject']}"
+                show_command(screen, f"  {fix['label']}", edit)
         screen.line("The run stays queued, and starts when that clears.")
     else:
         screen.line(yellow("Queued: "), hold["message"])
@@ -144,19 +154,41 @@ def show_how_to_resolve(screen: Screen, action: Json) -> None:
     )
 
 
-def usage(totals: Json | None) -> str:
+def show_attachments(screen: Screen, attachments: list[Json], whole: bool = False) -> None:
+    """With `whole`, also each thing that the copy of a folder leaves out."""
+    for attachment in attachments:
+        left_out = attachment["left_out"]
+        kind = "folder" if attachment["kind"] == "folder" else attachment["media_type"]
+        facts = f"{kind} · {words.size(attachment['size'])} · {words.short(attachment['id'])}"
+        lack = attachment.get("problem") or f"{len(left_out)} left out" * bool(left_out)
+        screen.columns([(dim("Attached"), attachment["name"], dim(facts), yellow(lack))])
+        if whole:
+            screen.columns([(each["path"], dim(each["reason"])) for each in left_out], indent="  ")
+
+
+def left_out_mark(characters: int, thread: str) -> Span:
+    export = f"treadle thread export {thread} --output FILE"
+    return yellow(f"[{words.count(characters, 'character')} left out. `{export}` has them.]")
+
+
+def usage_fields(totals: Json | None) -> list[tuple[str, Text | None]]:
+    """As far as the agent reports them."""
     if totals is None:
-        return ""
-    parts = []
-    if totals["input_tokens"] is not None:
-        parts.append(f"{totals['input_tokens']:,} tokens in")
-    if totals["output_tokens"] is not None:
-        parts.append(f"{totals['output_tokens']:,} out")
-    if totals["context_used"] is not None and totals["context_size"]:
-        parts.append(f"{totals['context_used'] / totals['context_size']:.0%} of context")
-    if totals["cost"] is not None:
-        parts.append(f"{totals['cost']:.2f} {totals['currency'] or ''}".strip())
-    return ", ".join(parts)
+        return []
+    counts = {"in": totals["input_tokens"], "out": totals["output_tokens"]}
+    tokens = ", ".join(f"{count:,} {way}" for way, count in counts.items() if count is not None)
+    fields: list[tuple[str, Text | None]] = [("Tokens", tokens)]
+    used, size = totals["context_used"], totals["context_size"]
+    if used is not None and size:
+        fields.append(("Context", f"{used / size:.0%} of {size:,} tokens"))
+    if (cost := totals["cost"]) is not None:
+        amount = f"{cost:.4f}" if 0 < cost < 0.01 else f"{cost:.2f}"
+        fields.append(("Cost", f"{amount} {totals['currency'] or ''}".strip()))
+    if (spent := totals["quota_used_percent"]) is not None:
+        resets_at = totals["quota_resets_at"]
+        resets = f", resets {words.local_time(resets_at)}" if resets_at else ""
+        fields.append(("Quota", f"{spent:.0f}% spent{resets}"))
+    return fields
 
 
 def _change_row(change: Json) -> list[Text]:

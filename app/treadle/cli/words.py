@@ -13,6 +13,7 @@ _GIST_CHARS = 100
 _STATE_WORDS = {"cancelled": "stopped", "waiting": "waiting for you"}
 _STATE_STYLES = {
     "succeeded": green,
+    "finished": green,
     "ready": green,
     "starting": cyan,
     "running": cyan,
@@ -87,6 +88,10 @@ def duration(seconds: float) -> str:
 
 def between(start: str, end: str) -> str:
     return duration((datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds())
+
+
+def local_time(moment: str) -> str:
+    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
 def ago(moment: str) -> str:

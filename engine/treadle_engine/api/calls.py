@@ -6,10 +6,10 @@ from typing import Any
 from treadle_engine.api.refusals import stopping
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.operation import Operation, ReplyT, RequestT, Service
-from treadle_engine.contracts.operations import FEED_READ, RUN_WAIT
+from treadle_engine.contracts.operations import ATTACHMENT_WAIT, FEED_READ, RUN_WAIT, TERMINAL_READ
 
 # These only wait, so they can be cut short. Any other call runs to its end.
-_WAITS = (FEED_READ, RUN_WAIT)
+_WAITS = (FEED_READ, RUN_WAIT, ATTACHMENT_WAIT, TERMINAL_READ)
 
 
 class Calls:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from treadle.cli import inputs, views, words
-from treadle.cli.engine import all_items, call
+from treadle.cli.engine import all_items, call, project_names
 from treadle.cli.reply import Reply, done
 from treadle.cli.terminal import Text, dim, out
 from treadle_engine.client.blocking import Json
@@ -50,8 +50,7 @@ def list_rules(
 ) -> Reply:
     """List the commands that are allowed without asking."""
     page = call("rule.list", limit=limit, cursor=cursor)
-    projects = [] if context.obj.json else all_items("project.list")
-    names = {project["id"]: project["name"] for project in projects}
+    names = {} if context.obj.json else project_names()
 
     def row(rule: Json) -> list[Text]:
         thread = words.short(rule["thread"]) if rule["thread"] else "any"
@@ -75,5 +74,7 @@ def _show_actions(page: Json) -> None:
         views.show_action(out, action)
         views.show_how_to_resolve(out, action)
     if not page["items"]:
-        out.line("Nothing waits on you.")
+        out.line("No decision waits on you.")
+    if any(need["action"] is None for need in all_items("need.list")):
+        views.show_command(out, "Queued messages are held or blocked. To see them", "treadle needs")
     views.show_more(page)

@@ -8,12 +8,12 @@ import typer
 
 from treadle.cli import inputs, views, words
 from treadle.cli.engine import call
-from treadle.cli.reply import Reply, done
-from treadle.cli.terminal import Text, bold, out
+from treadle.cli.reply import Exit, Reply, done
+from treadle.cli.terminal import Text, bold, dim, err, out
 from treadle_engine.client.blocking import Json
 
 app = typer.Typer()
-group = typer.Typer(help="Add, enable and inspect agents.")
+group = typer.Typer(help="Install, add, enable and inspect agents.")
 app.add_typer(group, name="agent")
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The agent's name.")]
@@ -66,6 +66,30 @@ def enable(name: Name) -> Reply:
 
 
 @group.command()
+def install(name: Name) -> Reply:
+    """Install an agent's pinned package into the data folder, and enable it. Ctrl+C cancels."""
+    from treadle.cli import installing
+
+    return Reply(installing.install(name), _show_agent)
+
+
+@group.command()
+def sign_in(context: typer.Context, name: Name) -> Reply:
+    """Run the agent's own sign-in in this terminal, then revalidate the agent."""
+    from treadle.cli.passthrough import LEAVE_KEY, own_size, pass_through
+
+    before = call("agent.show", agent=name)
+    terminal = call("agent.sign_in", agent=name, size=own_size())
+    err.line(dim(f"{terminal['title']}. Leave its program when you are done, or press {LEAVE_KEY}"))
+    exit_code = pass_through(terminal["id"], err if context.obj.json else out)
+    agent = call("agent.revalidate", agent=name)
+    # Some programs can only be left in a way that counts as failure, also after a sign-in.
+    came_in = before["state"] == "signed_out"
+    worked = agent["state"] != "signed_out" and (came_in or exit_code == 0)
+    return Reply(agent, _show_agent, Exit.DONE if worked else Exit.FAILED)
+
+
+@group.command()
 def disable(name: Name) -> Reply:
     """Admit no more work for an agent."""
     return done(call("agent.disable", agent=name), f"Disabled {name}.")
@@ -104,11 +128,23 @@ def _show_agent(agent: Json) -> None:
             ("Variables", ", ".join(agent["env_names"])),
             ("Authorities", ", ".join(authorities)),
             ("Abilities", ", ".join(agent["abilities"])),
+            ("Route APIs", ", ".join(agent["route_apis"])),
             ("Models", _ids(agent["models"])),
             ("Default model", agent["default_model"]),
             *((f"Option {option['id']}", _ids(option["choices"])) for option in agent["options"]),
         ]
     )
+    _show_next_step(agent)
+
+
+def _show_next_step(agent: Json) -> None:
+    name = agent["name"]
+    if agent["state"] == "missing" and agent["package"] and agent["origin"] == "catalogue":
+        views.show_command(out, "To install it", f"treadle agent install {name}")
+    elif agent["state"] == "disabled":
+        views.show_command(out, "To enable it", f"treadle agent enable {name}")
+    elif agent["state"] == "signed_out" and agent["can_sign_in"]:
+        views.show_command(out, "To sign in", f"treadle agent sign-in {name}")
 
 
 def _ids(choices: list[Json]) -> str:

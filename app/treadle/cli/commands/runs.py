@@ -6,15 +6,20 @@ from typing import Annotated
 import typer
 
 from treadle.cli import inputs, views, words
+from treadle.cli.attaching import attached, paths_of
 from treadle.cli.engine import call
 from treadle.cli.following import wait_for
 from treadle.cli.reply import Reply, done, waited_for
 from treadle.cli.terminal import Text, bold, dim, out
 from treadle_engine.client.blocking import Json
+from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 group = typer.Typer(help="Inspect runs, wait for them, and manage the queue.")
 app.add_typer(group, name="run")
+
+_ANSWER_CHARS = 64 * 1024
+_ANSWER_LINES = 1000
 
 
 @group.command()
@@ -64,9 +69,30 @@ def diff(
 
 
 @group.command()
-def edit(run: inputs.Run, text: inputs.Message) -> Reply:
+def edit(
+    run: inputs.Run,
+    text: Annotated[
+        str | None, typer.Argument(metavar="[TEXT]", help="The new message, or - to read stdin.")
+    ] = None,
+    attach: inputs.Attach = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ATTACHMENT", help="The name or id of one to leave out. Repeatable."),
+    ] = None,
+    allow_secret: inputs.AllowSecret = False,
+) -> Reply:
     """Replace a queued run with another, in the same place in the queue."""
-    return Reply(call("run.edit", run=run, text=inputs.read_message(text)), views.show_admitted)
+    inputs.require_a_change(text, attach or None, without or None)
+    message = None if text is None else inputs.read_text(text)
+    paths = paths_of(attach)
+    old = call("run.show", run=run)
+    unwanted = {_attachment_of(old, reference) for reference in without or []}
+    kept = [each["id"] for each in old["attachments"] if each["id"] not in unwanted]
+    with attached(old["thread"], paths) as added:
+        edited = call(
+            "run.edit", run=run, text=message, attachments=kept + added, allow_secret=allow_secret
+        )
+    return Reply(edited, views.show_admitted)
 
 
 @group.command()
@@ -82,6 +108,17 @@ def continue_run(run: inputs.Run) -> Reply:
     return Reply(call("run.continue", run=run), views.show_admitted)
 
 
+def _attachment_of(run: Json, reference: str) -> str:
+    names: dict[str, str] = {each["id"]: each["name"] for each in run["attachments"]}
+    named = [attachment for attachment, name in names.items() if name == reference]
+    found = named or [each for each in names if reference and each.startswith(reference)]
+    if len(found) == 1:
+        return found[0]
+    code, how_many = (Code.AMBIGUOUS, "more than one") if found else (Code.NOT_FOUND, "no")
+    advice = f"`treadle run show {words.short(run['id'])}` lists their ids."
+    raise TreadleError(code, f"The run has {how_many} attachment “{reference}”. {advice}")
+
+
 def _row(run: Json) -> list[Text]:
     held = run["hold"] and {"held": "held", "blocker": "blocked"}.get(run["hold"]["reason"])
     return [
@@ -89,16 +126,17 @@ def _row(run: Json) -> list[Text]:
         words.state(held) if held else words.run_state(run),
         words.ago(run["admitted_at"]),
         str(len(run["changes"]) or ""),
-        words.gist(run["text"]),
+        words.gist(run["text"] or ", ".join(each["name"] for each in run["attachments"])),
     ]
 
 
 def _show_run(run: Json) -> None:
     out.line(bold("Message"))
-    out.indented(run["text"])
+    if run["text"]:
+        out.indented(run["text"])
+    views.show_attachments(out, run["attachments"])
     if run["answer"]:
-        out.line(bold("Answer"))
-        out.indented(words.without_sequences(run["answer"]))
+        _show_answer(run)
     out.line()
     if run["ended_at"]:
         views.show_ending(run)
@@ -111,12 +149,21 @@ def _show_run(run: Json) -> None:
         views.show_command(out, "To see what it asks", listing)
 
 
+def _show_answer(run: Json) -> None:
+    tail = "".join(run["answer"][-_ANSWER_CHARS:].splitlines(keepends=True)[-_ANSWER_LINES:])
+    out.line(bold("Answer"))
+    if left_out := run["answer_length"] - len(tail):
+        out.indented(views.left_out_mark(left_out, words.short(run["thread"])))
+    out.indented(words.without_sequences(tail))
+
+
 def _show_diff(page: Json) -> None:
     for index, change in enumerate(page["items"]):
         if index:
             out.line()
         views.show_patch(out, change)
     if not page["items"]:
-        out.line("No changes.")
+        unknown = views.changes_unknown(page["skipped"])
+        out.line("What changed is not known." if unknown else "No changes.")
     views.show_skipped(page["skipped"])
     views.show_more(page)

@@ -117,10 +117,32 @@ def change_settings(
     theme: Annotated[
         Literal["system", "light", "dark"] | None, typer.Option(help="The window's theme.")
     ] = None,
+    text_percent: Annotated[
+        int | None, typer.Option(min=80, max=200, help="The size of the window's text.")
+    ] = None,
+    send_key: Annotated[
+        Literal["enter", "ctrl-enter"] | None, typer.Option(help="The key that sends a message.")
+    ] = None,
+    notify_finished: Annotated[bool | None, typer.Option(help="When a run has finished.")] = None,
+    notify_failed: Annotated[bool | None, typer.Option(help="When a run has failed.")] = None,
+    notify_needs_you: Annotated[bool | None, typer.Option(help="When work waits for you.")] = None,
+    close_to_tray: Annotated[
+        bool | None, typer.Option(help="Closing the window leaves Treadle in the tray.")
+    ] = None,
 ) -> Reply:
     """Change settings."""
-    inputs.require_a_change(working_runs, theme)
-    return Reply(call("settings.update", working_runs=working_runs, theme=theme), _show_settings)
+    changes = {
+        "working_runs": working_runs,
+        "theme": theme,
+        "text_percent": text_percent,
+        "send_key": send_key and send_key.replace("-", "_"),
+        "notify_finished": notify_finished,
+        "notify_failed": notify_failed,
+        "notify_needs_you": notify_needs_you,
+        "close_to_tray": close_to_tray,
+    }
+    inputs.require_a_change(*changes.values())
+    return Reply(call("settings.update", **changes), _show_settings)
 
 
 def _show_status(engine: Json) -> None:
@@ -137,7 +159,17 @@ def _show_status(engine: Json) -> None:
 
 
 def _show_settings(values: Json) -> None:
-    out.fields([("Working runs", str(values["working_runs"])), ("Theme", values["theme"])])
+    kinds = [kind for kind in ("finished", "failed", "needs_you") if values[f"notify_{kind}"]]
+    out.fields(
+        [
+            ("Working runs", str(values["working_runs"])),
+            ("Theme", values["theme"]),
+            ("Text size", f"{values['text_percent']}%"),
+            ("Send key", values["send_key"].replace("_", "-")),
+            ("Notifications", ", ".join(map(words.spaced, kinds)) or "none"),
+            ("Close to tray", "yes" if values["close_to_tray"] else "no"),
+        ]
+    )
 
 
 def _show_capabilities(report: Json) -> None:

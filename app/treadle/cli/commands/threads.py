@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from treadle.cli import inputs, views, words
-from treadle.cli.engine import all_items, call
+from treadle.cli.commands import reading
+from treadle.cli.engine import call, project_names
 from treadle.cli.keyboard import NoAnswer, ask, can_ask
 from treadle.cli.reply import Reply, done
 from treadle.cli.terminal import Text, bold, err, out
@@ -15,6 +16,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 group = typer.Typer(help="Create, read and steer threads.")
+group.add_typer(reading.group)
 app.add_typer(group, name="thread")
 
 
@@ -25,6 +27,7 @@ def new(
     title: inputs.Title = None,
     authority: inputs.Authority = None,
     model: inputs.Model = None,
+    route: inputs.Route = None,
     parent: Annotated[str | None, typer.Option(help="The thread to list it under.")] = None,
 ) -> Reply:
     """Create a thread."""
@@ -35,6 +38,7 @@ def new(
         title=title,
         authority=authority,
         model=model,
+        route=route,
         parent=parent,
     )
     return Reply(thread, _show_thread)
@@ -50,8 +54,7 @@ def list_threads(
 ) -> Reply:
     """List threads, newest first."""
     page = call("thread.list", project=project, archived=archived, limit=limit, cursor=cursor)
-    projects = [] if context.obj.json else all_items("project.list")
-    names = {project["id"]: project["name"] for project in projects}
+    names = {} if context.obj.json else project_names()
 
     def row(thread: Json) -> list[Text]:
         return [
@@ -60,7 +63,7 @@ def list_threads(
             names.get(thread["project"], ""),
             thread["agent"],
             words.ago(thread["updated_at"]),
-            words.gist(thread["title"]),
+            _title(thread),
         ]
 
     headings = ["Thread", "Status", "Project", "Agent", "Updated", "Title"]
@@ -74,18 +77,13 @@ def show(thread: inputs.Thread) -> Reply:
     return Reply(call("thread.show", thread=thread), _show_thread)
 
 
-@group.command()
-def read(thread: inputs.Thread, limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
-    """Read the newest page of a thread, oldest item first."""
-    return Reply(call("thread.read", thread=thread, limit=limit, cursor=cursor), _show_narrative)
-
-
 @group.command("set")
 def change(
     thread: inputs.Thread,
     title: inputs.Title = None,
     agent: inputs.Agent = None,
     model: inputs.Model = None,
+    route: inputs.Route = None,
     authority: inputs.Authority = None,
     option: Annotated[
         list[str] | None,
@@ -93,14 +91,15 @@ def change(
     ] = None,
     pin: Annotated[bool | None, typer.Option("--pin/--unpin", help="Pin it.")] = None,
 ) -> Reply:
-    """Change a thread's title or settings. --model '' selects the agent's default."""
-    inputs.require_a_change(title, agent, model, authority, option or None, pin)
+    """Change a thread's title or settings. --model '' and --route '' select the agent's own."""
+    inputs.require_a_change(title, agent, model, route, authority, option or None, pin)
     changed = call(
         "thread.update",
         thread=thread,
         title=title,
         agent=agent,
         model=model,
+        route=route,
         authority=authority,
         options=inputs.pairs("--option", option) or None,
         pinned=pin,
@@ -112,8 +111,8 @@ def change(
 def stop(thread: inputs.Thread) -> Reply:
     """Stop the live run, and hold those queued behind it."""
     before = call("thread.activity", thread=thread)
-    stopped = call("thread.stop", thread=thread)
     live = before["live"]
+    stopped = call("thread.stop", thread=thread, run=live and live["id"])
     sentence = f"Stopping run {words.short(live['id'])}." if live else "No run is live."
     if before["queue"]:
         resume = f"treadle thread resume {words.short(stopped['id'])}"
@@ -128,13 +127,6 @@ def resume(thread: inputs.Thread) -> Reply:
     held = sum(1 for run in queue if run["hold"] and run["hold"]["reason"] == "held")
     sentence = f"Released {words.count(held, 'run')}." if held else "No run was held."
     return done(call("thread.resume", thread=thread), sentence)
-
-
-@group.command()
-def recap(thread: inputs.Thread) -> Reply:
-    """Say where a thread stands."""
-    summary = call("thread.recap", thread=thread)
-    return done(summary, summary["text"].rstrip("\n"))
 
 
 @group.command()
@@ -173,28 +165,23 @@ def _show_thread(thread: Json) -> None:
             ("Thread", words.short(thread["id"])),
             ("Title", bold(thread["title"])),
             ("Status", words.state(thread["status"])),
+            ("Unread", "Yes" if thread["unread"] else None),
             ("Pinned", "Yes" if thread["pinned"] else None),
             ("Parent", thread["parent"] and words.short(thread["parent"])),
             ("Agent", thread["agent"]),
             ("Model", thread["model"]),
+            ("Route", thread["route"]),
             ("Options", options),
             ("Authority", thread["authority"]),
             ("Workspace", thread["workspace"] + missing),
             ("Runs", str(thread["runs"])),
             ("Lines", words.lines_changed(thread["added"], thread["removed"])),
-            ("Usage", views.usage(thread["usage"])),
+            *views.usage_fields(thread["usage"]),
             ("Updated", words.ago(thread["updated_at"])),
         ]
     )
 
 
-def _show_narrative(page: Json) -> None:
-    from treadle.cli.transcript import Transcript
-
-    views.show_more(page, "There are older items")
-    transcript = Transcript(live=False)
-    for item in page["items"]:
-        transcript.show(item)
-    out.end_line()
-    if not page["items"]:
-        out.line("Nothing has been sent to this thread.")
+def _title(thread: Json) -> Text:
+    title = words.gist(thread["title"])
+    return bold(f"• {title}") if thread["unread"] else title

@@ -1,16 +1,20 @@
 """Sending work: `do`, `send` and `preflight`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from treadle.cli import inputs, views, words
+from treadle.cli.attaching import attached, paths_of
 from treadle.cli.engine import call
 from treadle.cli.following import send_and_follow
 from treadle.cli.reply import Exit, Reply, done, waited_for
 from treadle.cli.terminal import Text, bold, dim, err, green, out, yellow
+from treadle.cli.unused_thread import unused_thread
 from treadle_engine.client.blocking import Json
+from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 
@@ -23,17 +27,46 @@ def do(
     agent: inputs.Agent = None,
     authority: inputs.Authority = None,
     model: inputs.Model = None,
+    route: inputs.Route = None,
     title: inputs.Title = None,
+    attach: inputs.Attach = None,
+    allow_secret: inputs.AllowSecret = False,
 ) -> Reply:
     """Send an outcome to a new thread in a folder, and watch the run. Ctrl+C stops it."""
-    message = inputs.read_message(text)
+    paths = paths_of(attach)
+    message = inputs.read_message(text, may_be_empty=bool(paths))
     project = call("project.add", path=inputs.absolute(folder))["id"]
-    thread = call(
-        "thread.new", project=project, agent=agent, authority=authority, model=model, title=title
-    )["id"]
+    settings = {
+        "agent": agent,
+        "authority": authority,
+        "model": model,
+        "route": route,
+        "title": title,
+    }
+
+    def send_to(thread: Json) -> Reply:
+        with attached(thread["id"], paths) as attachments:
+            admit = partial(
+                call,
+                "thread.send",
+                thread=thread["id"],
+                text=message,
+                attachments=attachments,
+                allow_secret=allow_secret,
+                expected_revision=thread["revision"],
+            )
+            return _follow(context, thread["id"], admit)
+
+    thread = unused_thread(project, settings)
     if not context.obj.json:
-        _announce(call("thread.preflight", thread=thread, recheck=False))
-    return _follow(context, thread, lambda: call("thread.send", thread=thread, text=message))
+        _announce(call("thread.preflight", thread=thread["id"], recheck=False))
+    try:
+        return send_to(thread)
+    except TreadleError as error:
+        if error.code != Code.STALE:
+            raise
+    # Another command took the thread first.
+    return send_to(call("thread.new", project=project, **settings))
 
 
 @app.command()
@@ -41,6 +74,8 @@ def send(
     context: typer.Context,
     thread: inputs.Thread,
     text: inputs.Message,
+    attach: inputs.Attach = None,
+    allow_secret: inputs.AllowSecret = False,
     key: Annotated[
         str | None, typer.Option(help="Sending again under the same key gives the same run.")
     ] = None,
@@ -48,14 +83,22 @@ def send(
     wait: Annotated[bool, typer.Option("--wait", help="Watch the run. Ctrl+C stops it.")] = False,
 ) -> Reply:
     """Send a message to a thread. It queues behind a live run."""
-    message = inputs.read_message(text)
-
-    def admit() -> Json:
-        return call("thread.send", thread=thread, text=message, key=key, steer=steer)
-
-    if wait:
-        return _follow(context, thread, admit)
-    run = admit()
+    paths = paths_of(attach)
+    message = inputs.read_message(text, may_be_empty=bool(paths))
+    with attached(thread, paths, key) as attachments:
+        admit = partial(
+            call,
+            "thread.send",
+            thread=thread,
+            text=message,
+            attachments=attachments,
+            allow_secret=allow_secret,
+            key=key,
+            steer=steer,
+        )
+        if wait:
+            return _follow(context, thread, admit)
+        run = admit()
     if steer:
         return done(run, f"Steering run {words.short(run['id'])}.")
     return Reply(run, views.show_admitted)
@@ -79,6 +122,7 @@ def _follow(context: typer.Context, thread: str, admit: Callable[[], Json]) -> R
 def _announce(report: Json) -> None:
     facts = [
         report["agent"]["title"],
+        report["route"] and f"route {report['route']}",
         report["model"],
         report["workspace"]["path"],
         report["workspace"]["branch"],
@@ -94,6 +138,7 @@ def _show_preflight(report: Json) -> None:
     out.fields(
         [
             ("Agent", f"{agent['title']} {agent['version'] or ''}".strip()),
+            ("Route", report["route"]),
             ("Model", report["model"] or default_model),
             ("Workspace", workspace["path"]),
             ("Branch", workspace["branch"]),
@@ -104,10 +149,21 @@ def _show_preflight(report: Json) -> None:
         out.line()
         out.line(bold("Instructions, in reading order"))
         out.columns(map(_instruction_row, report["instructions"]), indent="  ")
+        if report["instructions_assumed"]:
+            out.indented(dim("Which files this agent reads is not known, so this is assumed."))
+    if report["routes"]:
+        out.line()
+        out.line(bold("Routes"))
+        out.columns(map(_route_row, report["routes"]), indent="  ")
     out.line()
     views.show_findings(out, report["blockers"], report["warnings"])
     if report["ready"]:
         out.line(green("Ready to send."))
+
+
+def _route_row(route: Json) -> list[Text]:
+    verdict = green("works") if route["works"] else yellow("does not work")
+    return [route["name"], verdict, dim(route["note"])]
 
 
 def _instruction_row(instruction: Json) -> list[Text]:
