@@ -8,9 +8,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from treadle_engine.embedded import restore, serve, start_engine
+    from treadle_engine.embedded import restore, rolling_backups, serve, start_engine
 
-__all__ = ["restore", "serve", "start_engine"]
+__all__ = ["restore", "rolling_backups", "serve", "start_engine"]
 
 
 def __getattr__(name: str) -> Any:

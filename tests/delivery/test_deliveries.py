@@ -3,6 +3,7 @@ import pytest
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.delivery import deliveries
+from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.tables import DELIVERIES
 
 
@@ -10,7 +11,9 @@ from treadle_engine.store.tables import DELIVERIES
 async def delivery(world):
     thread = await world.thread("shell")
     with world.store.transaction() as tx:
-        return deliveries.commit_message(tx, thread, "hi", kind="steer", sender="user", run="r").id
+        return deliveries.commit_message(
+            tx, thread, Content("hi"), kind="steer", sender="user", run="r"
+        ).id
 
 
 async def test_a_claim_can_be_released_only_before_its_intent(world, delivery):
@@ -61,4 +64,6 @@ async def test_a_batch_is_bounded_and_a_recipient_is_verified(world, delivery):
         with pytest.raises(TreadleError, match="at most 64"):
             deliveries.claim(tx, [delivery] * (limits.CLAIM_BATCH + 1))
         with pytest.raises(TreadleError, match="no thread"):
-            deliveries.commit_message(tx, "nobody", "hi", kind="run", sender="user", run="r")
+            deliveries.commit_message(
+                tx, "nobody", Content("hi"), kind="run", sender="user", run="r"
+            )

@@ -42,9 +42,11 @@ async def test_a_restore_makes_unsettled_deliveries_uncertain_and_lapses_approva
     with pytest.raises(TreadleError, match="already running"):
         restore(world.home, backup)
 
+    cursor = (await world.call("feed.read")).cursor
     await world.stop()
     restore(world.home, backup)
     await world.start()
+    assert thread in {entry.id for entry in (await world.call("feed.read", cursor=cursor)).items}
     assert (await world.run(asking)).status == "interrupted"
     assert (await world.run(queued)).status == "uncertain"
     assert [(each.kind, each.run) for each in await world.actions(thread)] == [

@@ -47,6 +47,7 @@ class EngineLink(QObject):
         """After `lost`, go on through another connection from where the feed stopped."""
         lost, self._connection = self._connection, connection
         self.spawn(self._follow(), self)
+        self._settings_reader.request()
         self.resumed.emit()
         await lost.close()
 

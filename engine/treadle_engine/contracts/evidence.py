@@ -18,7 +18,7 @@ class Change(Model):
     reported: bool = False
     """The agent said that it changed this file."""
     meanwhile: bool = False
-    """Neither reported nor changed while a command of the run was running."""
+    """Nothing shows that the run made this change, so it may be somebody else's."""
 
 
 class Skipped(Model):

@@ -18,7 +18,7 @@ API_NAMES: dict[ModelApi, str] = {
 Secret = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=8192),
-    Field(repr=False, description="The route's key. It goes to the OS keyring and nowhere else."),
+    Field(description="The route's key. It goes to the OS keyring and nowhere else."),
 ]
 
 
@@ -41,7 +41,7 @@ class AddRoute(Mutation):
     apis: list[ModelApi] = Field(min_length=1)
     models: list[Name] = Field(default=[], max_length=1000)
     """The first is the default."""
-    secret: Secret | None = None
+    secret: Secret | None = Field(default=None, repr=False)
     key_variable: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w{0,127}$")] | None = None
     """The variable of the login shell that holds the key, instead of `secret`."""
     replace: bool = False
@@ -51,7 +51,7 @@ class AddRoute(Mutation):
 
 class SetRouteKey(Mutation):
     route: Name
-    secret: Secret
+    secret: Secret = Field(repr=False)
 
 
 class ChangeRoute(Mutation):

@@ -28,6 +28,8 @@ class TerminalOutput(Model):
     """Read on from here."""
     skipped: bool = False
     """Output between the offset asked for and this text is no longer kept."""
+    replayed: bool = False
+    """A reader was given this text before, so the queries in it must not be answered again."""
     exit_code: int | None = None
     """Set once the program has ended and this is the last of its output."""
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.system import FeedEntry, FeedPage
 from treadle_engine.store.tables import FEED
-from treadle_engine.store.transaction import Reader, Subject
+from treadle_engine.store.transaction import Reader, Subject, Transaction
 
 
 def read_feed(db: Reader, cursor: int | None) -> FeedPage:
@@ -17,6 +17,13 @@ def read_feed(db: Reader, cursor: int | None) -> FeedPage:
     rows = db.all(FEED, FEED.c.cursor > cursor, order=FEED.c.cursor, limit=limits.PAGE_ITEMS)
     entries = [FeedEntry(cursor=row.cursor, topic=row.topic, id=row.id) for row in rows]
     return FeedPage(items=entries, cursor=rows[-1].cursor if rows else cursor)
+
+
+def start_afresh(tx: Transaction) -> None:
+    """A restored feed has gone back in time, so publish it all past any cursor that is held."""
+    for row in tx.all(FEED):
+        tx.publish(row.topic, row.id)
+    tx.insert(FEED, cursor=int(tx.now * 1_000_000), topic="settings", id="")
 
 
 class Waiters:

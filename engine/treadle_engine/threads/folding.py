@@ -49,7 +49,7 @@ def fold(tx: Transaction, record: Record[Model]) -> None:
         case records.RunMoved() as body:
             items.put(_header_id(run), "run", status=body.status)
         case records.RunEnded() as body:
-            _end_run(items, run, body, record.at)
+            _end_run(items, run, body, body.turn_ended_at or record.at)
         case records.ActionOpened() as body:
             items.put(action_id(body.action.id), "action", action=body.action)
         case records.ActionClosed() as body:

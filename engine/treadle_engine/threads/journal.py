@@ -25,6 +25,10 @@ def next_number(db: Reader, thread: str) -> int:
     return int(last or 0) + 1
 
 
+def last_time(db: Reader, thread: str) -> float:
+    return read(db, thread, next_number(db, thread) - 1, Model).at
+
+
 def append(
     tx: Transaction,
     thread: str,

@@ -62,6 +62,8 @@ class RunEnded(Model):
     type: Literal["run_ended"] = "run_ended"
     status: FinalStatus
     error: Problem | None = None
+    turn_ended_at: float | None = None
+    """After a crash, when the run was last heard of."""
     tree_before: str | None = None
     tree_after: str | None = None
     changes: list[Change] = []

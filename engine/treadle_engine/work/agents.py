@@ -8,7 +8,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import Host
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import AGENTS, THREADS, AgentRow
-from treadle_engine.store.transaction import Transaction
+from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.work.known_agent import KnownAgent, Origin
 from treadle_engine.work.tasks import Tasks, cancel
 
@@ -168,6 +168,12 @@ def mark_signed_out(tx: Transaction, name: str) -> None:
         probe = _probe(row.probe).model_copy(update={"signed_in": False})
         tx.update(AGENTS, name, probe=probe.model_dump_json())
         tx.publish("agents")
+
+
+def title_of(db: Reader, name: str) -> str:
+    row = db.find(AGENTS, name)
+    profile = _probe(row.probe).profile if row else None
+    return profile.title if profile and profile.name == name else name
 
 
 def _probe(stored: str) -> AgentProbe:

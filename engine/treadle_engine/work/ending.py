@@ -8,6 +8,7 @@ from typing import Literal
 
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code
+from treadle_engine.contracts.evidence import Skipped
 from treadle_engine.contracts.runs import DeliveryState, FinalStatus
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.tables import (
@@ -22,11 +23,13 @@ from treadle_engine.store.tables import (
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import actions, runs
 from treadle_engine.threads.records import RunEnded, RunStarted
+from treadle_engine.work.agents import title_of
 from treadle_engine.work.reconciliation import ask_to_reconcile
 
 # `cut` means that the agent or the engine went away before the agent could say.
 Outcome = Literal["succeeded", "failed", "cancelled", "cut"]
 
+_NO_SNAPSHOT = Skipped(path=".", reason="No snapshot was taken before this run.")
 _NO_PROOF = Problem(
     code=Code.AGENT_FAILED, message="The agent ended its turn with no sign of having the message."
 )
@@ -42,7 +45,14 @@ def turn_is_live(db: Reader, run: RunRow) -> bool:
     return has_left and attempt_of(db, run).ending is None
 
 
-def end_turn(tx: Transaction, run: RunRow, outcome: Outcome, error: Problem | None = None) -> None:
+def end_turn(
+    tx: Transaction,
+    run: RunRow,
+    outcome: Outcome,
+    error: Problem | None = None,
+    *,
+    at: float | None = None,
+) -> None:
     """Only the first word on a turn counts."""
     attempt = attempt_of(tx, run)
     if attempt.ending:
@@ -59,7 +69,7 @@ def end_turn(tx: Transaction, run: RunRow, outcome: Outcome, error: Problem | No
         error = None
     elif status == "uncertain":
         error = error or _NO_PROOF
-    ending = RunEnded(status=status, error=error)
+    ending = RunEnded(status=status, error=error, turn_ended_at=at or tx.now)
     tx.update(ATTEMPTS, attempt.id, ending=ending.model_dump_json())
     tx.publish("thread", run.thread)
 
@@ -79,9 +89,19 @@ def end_unstarted(
     """End a queued run, and keep it in the narrative, where a dropped one would not show."""
     thread = tx.get(THREADS, run.thread)
     number = runs.next_number(tx, run)
-    runs.start(tx, run, RunStarted(number=number, agent=thread.agent, authority=thread.authority))
+    runs.start(
+        tx,
+        run,
+        RunStarted(number=number, agent=title_of(tx, thread.agent), authority=thread.authority),
+    )
     deliveries.move(tx, run.delivery, status)
-    write_receipt(tx, tx.get(RUNS, run.id), RunEnded(status=status, error=error))
+    write_receipt(tx, tx.get(RUNS, run.id), without_snapshot(RunEnded(status=status, error=error)))
+
+
+def without_snapshot(receipt: RunEnded) -> RunEnded:
+    """A message that never left changed nothing. Of one that may have, nobody knows."""
+    unknown = [_NO_SNAPSHOT] if receipt.status == "uncertain" else []
+    return receipt.model_copy(update={"skipped": unknown})
 
 
 def return_to_queue(tx: Transaction, run: RunRow) -> None:

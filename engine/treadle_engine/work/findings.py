@@ -139,6 +139,14 @@ def could_not_start(problem: Problem) -> Finding:
     return Finding(code=problem.code, message=problem.message, fix=CHECK_AGAIN)
 
 
+def authority_pending(held: Authority, thread: ThreadRow) -> Finding:
+    stop = call_fix(
+        "Stop it", operations.THREAD_STOP, f"treadle thread stop {thread.id}", thread=thread.id
+    )
+    message = f"The run that is at work keeps the authority “{held}” until it ends."
+    return Finding(code=Code.AUTHORITY_PENDING, message=message, fix=stop)
+
+
 def workspace_shared(titles: list[str]) -> Finding:
     others = f"“{titles[0]}” is" if len(titles) == 1 else f"{len(titles)} other threads are"
     return Finding(code=Code.WORKSPACE_SHARED, message=f"{others} at work in the same folder.")

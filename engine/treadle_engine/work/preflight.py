@@ -165,6 +165,11 @@ class Preflights:
     def _warnings(self, thread: ThreadRow, agent: KnownAgent, dirty: bool) -> Iterator[Finding]:
         if agent.probe and agent.accepted and agent.probe.version != agent.accepted.version:
             yield findings.version_changed(agent, agent.accepted.version, agent.probe.version)
+        live = runs.started_run(self._db, thread.id)
+        if (
+            start := live and runs.start_of(self._db, live)
+        ) and start.body.authority != thread.authority:
+            yield findings.authority_pending(start.body.authority, thread)
         working = self._db.all(RUNS, runs.IS_STARTED, RUNS.c.thread != thread.id)
         others = [self._db.get(THREADS, run.thread) for run in working]
         if sharing := [other for other in others if other.environment == thread.environment]:

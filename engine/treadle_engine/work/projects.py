@@ -2,18 +2,22 @@
 
 from pathlib import PurePath
 
+import sqlalchemy as sql
+
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import LOCAL_HOST
 from treadle_engine.contracts.projects import Project
 from treadle_engine.store.tables import (
     ENVIRONMENTS,
     PROJECTS,
+    RUNS,
     THREADS,
     EnvironmentRow,
     ProjectRow,
     ThreadRow,
 )
 from treadle_engine.store.transaction import Reader, Transaction, new_id
+from treadle_engine.threads import runs
 
 
 def find_project(db: Reader, reference: str) -> ProjectRow:
@@ -55,6 +59,10 @@ def relocate_project(tx: Transaction, project: str, path: str) -> None:
     if taken and taken.id != source.id:
         owner = tx.get(PROJECTS, taken.project).name
         raise TreadleError(Code.CONFLICT, f"{path} is already the folder of the project {owner}.")
+    in_source = sql.select(THREADS.c.id).where(THREADS.c.environment == source.id)
+    if path != source.path and tx.count(RUNS, runs.IS_STARTED, RUNS.c.thread.in_(in_source)):
+        message = "A run is at work in the project's folder. Stop it, or let it finish first."
+        raise TreadleError(Code.CONFLICT, message)
     tx.update(ENVIRONMENTS, source.id, path=path)
     publish_project(tx, project)
 

@@ -6,11 +6,12 @@ import logging
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import deliveries
+from treadle_engine.store import feed
 from treadle_engine.store.backups import RESTORED_MARK
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import DELIVERIES, META, RUNS
 from treadle_engine.store.transaction import Transaction
-from treadle_engine.threads import runs
+from treadle_engine.threads import journal, runs
 from treadle_engine.work.carriers import Carriers
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import attempt_of, end_turn, end_unstarted, return_to_queue
@@ -70,6 +71,7 @@ class Recovery:
         with self._store.transaction() as tx:
             for run in tx.all(RUNS, RUNS.c.status == "queued", order=RUNS.c.ordinal):
                 end_unstarted(tx, run, "uncertain", _RESTORED)
+            feed.start_afresh(tx)
             tx.delete(META, META.c.id == RESTORED_MARK)
 
     def _write_failed(self, failure: TreadleError) -> None:
@@ -107,4 +109,7 @@ def _end_started_runs(tx: Transaction, problem: Problem) -> None:
         if unsent and not attempt_of(tx, run).ending:
             return_to_queue(tx, run)
         else:
-            end_turn(tx, run, "cut", problem)
+            last_heard = (
+                journal.last_time(tx, run.thread) if problem in (_CRASHED, _RESTORED) else None
+            )
+            end_turn(tx, run, "cut", problem, at=last_heard)

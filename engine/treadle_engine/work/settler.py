@@ -9,7 +9,7 @@ from treadle_engine.store.store import Store
 from treadle_engine.store.tables import RUNS, SESSIONS, THREADS, RunRow
 from treadle_engine.threads.records import RunEnded
 from treadle_engine.work.agents import Agents
-from treadle_engine.work.ending import attempt_of, write_receipt
+from treadle_engine.work.ending import attempt_of, without_snapshot, write_receipt
 from treadle_engine.work.evidence import with_changes
 from treadle_engine.work.projects import workspace_of
 from treadle_engine.work.reconciliation import found_in_history
@@ -49,7 +49,7 @@ class Settler:
         assert attempt.ending, "a run is settled only after its turn has ended"
         receipt = RunEnded.model_validate_json(attempt.ending)
         if attempt.snapshot is None:
-            return receipt
+            return without_snapshot(receipt)
         if thread.usage:
             receipt = receipt.model_copy(update={"usage": Usage.model_validate_json(thread.usage)})
         before = Snapshot.model_validate_json(attempt.snapshot)

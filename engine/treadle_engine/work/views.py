@@ -113,7 +113,7 @@ def describe_run(db: Reader, carriers: Carriers, copies: Copies, run_id: str) ->
         usage=receipt.body.usage if receipt else None,
         admitted_at=moment(run.admitted_at),
         started_at=moment(start.at) if start else None,
-        ended_at=moment(receipt.at) if receipt else None,
+        ended_at=moment(receipt.body.turn_ended_at or receipt.at) if receipt else None,
     )
 
 

@@ -69,7 +69,8 @@ def _backend() -> "KeyringBackend":
     """Looked for each time, since one may have been started. None that keeps plain text will do."""
     from keyring import backend, core
 
-    backend.get_all_keyring.reset()
+    with suppress(KeyError):
+        backend.get_all_keyring.reset()
     chosen = core.load_env() or core.load_config()
     found = [chosen] if chosen else backend.get_all_keyring()
     safe = [each for each in found if core.recommended(each) and not hasattr(each, "backends")]

@@ -1,0 +1,119 @@
+"""Which of a run's changes were its own doing, in a folder where others may write too.
+
+Revert undoes only those, so a doubtful change counts as "also changed meanwhile".
+"""
+
+import re
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import PurePosixPath
+
+from treadle_engine.contracts.events import ToolKind, ToolStatus, ToolUpdated
+from treadle_engine.contracts.evidence import Change
+from treadle_engine.contracts.host import ChangedFile
+from treadle_engine.store.tables import RECORDS, RUNS, THREADS, RunRow
+from treadle_engine.store.transaction import Reader
+from treadle_engine.threads import journal, runs
+from treadle_engine.threads.records import ActionClosed, ActionOpened
+
+# An agent may announce a quick command only once it has run.
+_SLACK_SECONDS = 1.0
+# Nobody is likely to save a file just while so short a command runs.
+_BRIEF_SECONDS = 2.0
+_FOR_EVER = float("inf")
+
+
+class _Claim(IntEnum):
+    """How strongly a tool call accounts for a change."""
+
+    NONE = 0
+    TIMED = 1
+    NAMED = 2
+    REPORTED = 3
+
+
+@dataclass
+class _Call:
+    began: float
+    ended: float = _FOR_EVER
+    tool: ToolKind = "other"
+    status: ToolStatus = "running"
+    command: str = ""
+    paths: set[str] = field(default_factory=set)
+
+    def claim_on(self, file: ChangedFile) -> _Claim:
+        paths = {file.change.path, file.change.old_path or file.change.path}
+        if self.tool == "edit":
+            return _Claim.REPORTED if paths & self.paths else _Claim.NONE
+        if self.tool not in ("command", "other") or file.modified_at is None:
+            return _Claim.NONE
+        if not self.began - _SLACK_SECONDS <= file.modified_at <= self.ended:
+            return _Claim.NONE
+        if any(_names(self.command, path) for path in paths):
+            return _Claim.NAMED
+        return _Claim.TIMED if self.ended - self.began <= _BRIEF_SECONDS else _Claim.NONE
+
+
+def attribute(
+    db: Reader, run: RunRow, files: list[ChangedFile], ended_at: float | None
+) -> list[Change]:
+    calls = _calls_of(db, run)
+    rivals = [call for other in _overlapping(db, run) for call in _calls_of(db, other)]
+    changes = []
+    for file in files:
+        claim = max((call.claim_on(file) for call in calls), default=_Claim.NONE)
+        rival = max((call.claim_on(file) for call in rivals), default=_Claim.NONE)
+        is_late = (file.modified_at or 0) > (ended_at or _FOR_EVER) + _SLACK_SECONDS
+        reported = claim == _Claim.REPORTED
+        is_own = not is_late and (reported or claim > rival)
+        changes.append(
+            file.change.model_copy(update={"reported": reported, "meanwhile": not is_own})
+        )
+    return changes
+
+
+def _names(command: str, path: str) -> bool:
+    name = PurePosixPath(path).name
+    return name in command and bool(
+        re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", command)
+    )
+
+
+def _overlapping(db: Reader, run: RunRow) -> list[RunRow]:
+    """The runs of other threads that were at work in the same folder."""
+    start, thread = runs.start_of(db, run), db.get(THREADS, run.thread)
+    began = start.at if start else 0
+    found = []
+    for other in db.all(
+        THREADS, THREADS.c.environment == thread.environment, THREADS.c.id != thread.id
+    ):
+        for number in range(other.runs, 0, -1):
+            [each] = db.all(RUNS, RUNS.c.thread == other.id, RUNS.c.number == number)
+            receipt = runs.receipt_of(db, each)
+            if receipt and receipt.at < began:
+                break
+            found.append(each)
+    return found
+
+
+def _calls_of(db: Reader, run: RunRow) -> list[_Call]:
+    calls: dict[str, _Call] = {}
+    asked_about: dict[str, str] = {}
+    relevant = RECORDS.c.type.in_(["tool_updated", "action_opened", "action_closed"])
+    of_run = RECORDS.c.run == run.id
+    for record in journal.scan(db, run.thread, relevant, of_run, after=run.start_record or 0):
+        match record.body:
+            case ToolUpdated() as update:
+                call = calls.setdefault(update.item, _Call(began=update.at))
+                call.tool = update.tool or call.tool
+                call.status = update.status or call.status
+                call.command = update.command or call.command
+                call.paths.update(update.paths or (), (diff.path for diff in update.diffs or ()))
+                if update.status not in (None, "running"):
+                    call.ended = update.at
+            case ActionOpened(action=action, item=str(item)):
+                asked_about[action.id] = item
+            case ActionClosed(action=closed) if asked_about.get(closed) in calls:
+                # Nothing ran while the approval waited, and that is when people edit files.
+                calls[asked_about[closed]].began = record.at
+    return [call for call in calls.values() if call.status != "declined"]
