@@ -2,15 +2,42 @@
 
 from collections.abc import Callable
 
-from treadle.ui.kit.controls import Button
-from treadle.ui.kit.placard import Placard
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from treadle.ui.kit.controls import SMALL, TITLE, Button, label, paragraph
+from treadle.ui.kit.layouts import STRETCH, Scroller, centred, column, row
 from treadle.ui.link import EngineLink
+from treadle.ui.preflight.add_agent import ask_for_agent
+from treadle.ui.settings.agents import AgentList
 
 
-class Welcome(Placard):
+class Welcome(QWidget):
     def __init__(self, link: EngineLink, choose_folder: Callable[[], object]) -> None:
-        super().__init__(
-            "Which folder do you want to work in?",
-            "Choose one, or drop it here.",
-            Button("Choose a folder…", choose_folder, "primary"),
+        super().__init__()
+        title = label("Which folder do you want to work in?", scale=TITLE, strong=True, wrap=True)
+        detail = paragraph("Choose one, or drop it here. Nothing runs until you send.", "muted")
+        for line in (title, detail):
+            line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        choose = Button("Choose a folder…", choose_folder, "primary")
+        self.setFocusProxy(choose)
+        self.agents = AgentList(link, manage=False)
+        add = Button(
+            "Add another…",
+            lambda: ask_for_agent(link, self, lambda _: self.agents.refresh()),
+            "link",
+            name="Add another agent",
         )
+        heading = row(label("Agents", "muted", scale=SMALL, strong=True), STRETCH, add)
+        heading.setContentsMargins(12, 0, 4, 0)
+        words = QWidget()
+        column(
+            column(title, detail, row(STRETCH, choose, STRETCH), spacing=12),
+            column(heading, self.agents, spacing=4),
+            on=words,
+            spacing=24,
+        )
+        content = QWidget()
+        middle = centred(words, 560)
+        column(STRETCH, middle, STRETCH, on=content, margins=(0, 20, 0, 20)).setStretch(2, 2)
+        column(Scroller(content), on=self)

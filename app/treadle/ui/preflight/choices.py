@@ -1,20 +1,23 @@
-"""Choosing a thread's agent, model, options and authority."""
+"""Choosing a thread's agent, model, options, route and authority."""
 
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from treadle.ui import wording
 from treadle.ui.kit.controls import Tone
-from treadle.ui.kit.popover import Popover
+from treadle.ui.kit.layouts import STRETCH, column, row
+from treadle.ui.kit.popover import Option, Popover
 from treadle.ui.kit.sheet import ask_for_name
 from treadle.ui.preflight.add_agent import ask_for_agent
+from treadle.ui.preflight.route_form import ask_for_route
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent
 from treadle_engine.contracts.base import AUTHORITIES, PageRequest
+from treadle_engine.contracts.routes import Route
 from treadle_engine.contracts.threads import NewThread, UpdateThread
 
 # In the order in which agents are listed.
@@ -24,6 +27,7 @@ _AGENT_STATES: dict[str, tuple[str, Tone]] = {
     "disabled": ("Found · Enable", "text"),
     "missing": ("Not installed", "muted"),
 }
+_MODELS_WITHOUT_FILTER = 12
 
 
 class Choices(QObject):
@@ -87,19 +91,28 @@ class Choices(QObject):
         agent, thread = preflight.agent, activity.thread
         popover = Popover(anchor, "Model")
         popover.add_heading("Model")
+        search = QLineEdit(placeholderText="Filter")
+        if is_long := len(preflight.models) > _MODELS_WITHOUT_FILTER:
+            search.setAccessibleName("Filter the models")
+            search.textChanged.connect(partial(_filter_options, popover))
+            popover.add(row(search))
+        if preflight.route:
+            default = preflight.models[0].name if preflight.models else ""
+        else:
+            default = agent.default_model or ""
         popover.add_option(
-            f"Let {agent.title} choose",
+            "The route's default" if preflight.route and default else f"Let {agent.title} choose",
             partial(self._change, model=""),
-            aside=agent.default_model or "",
+            aside=default,
             chosen=thread.model is None,
         )
-        for model in agent.models:
+        for model in preflight.models:
             choose = partial(self._change, model=model.id)
             popover.add_option(
                 model.name, choose, detail=model.description, chosen=model.id == thread.model
             )
-        if agent.takes_any_model:
-            listed = {None, *(model.id for model in agent.models)}
+        if preflight.takes_any_model:
+            listed = {None, *(model.id for model in preflight.models)}
             popover.add_option(
                 "Another model…",
                 partial(self._ask_for_model, anchor, thread.model or ""),
@@ -116,7 +129,51 @@ class Choices(QObject):
                     detail=choice.description,
                     chosen=choice.id == thread.options.get(option.id, option.value),
                 )
+        if is_long:
+            popover.add(column(STRETCH))
         popover.open()
+        if is_long:
+            search.setFocus()
+
+    def offer_routes(self, anchor: QWidget) -> None:
+        if (preflight := self._watch.preflight) is None:
+            return
+        agent = preflight.agent
+        popover = Popover(anchor, "Route", width=420)
+        popover.add_heading(f"How {agent.title} reaches its model")
+        popover.add_option(
+            "Its own sign-in",
+            partial(self._change, route=""),
+            detail="The account and settings that it has in a terminal.",
+            aside="not signed in" if agent.state == "signed_out" else "",
+            aside_tone="warning",
+            chosen=preflight.route is None,
+        )
+        for route in preflight.routes:
+            if route.works:
+                choose = partial(self._change, route=route.name)
+                chosen = route.name == preflight.route
+                popover.add_option(route.name, choose, detail=route.note, chosen=chosen)
+        popover.add_divider()
+        if unfit := [route for route in preflight.routes if not route.works]:
+            popover.add_heading(f"Not for {agent.title}")
+            for route in unfit:
+                popover.add_note(route.note if agent.route_apis else route.name)
+            popover.add_divider()
+        if agent.route_apis:
+            popover.add_option(
+                "Add a route…",
+                partial(
+                    ask_for_route, self._link, anchor, self._use_route, api=agent.route_apis[0]
+                ),
+                detail="A company gateway, or a local model server.",
+            )
+        else:
+            popover.add_note(f"Treadle knows no way to point {agent.title} at a route.")
+        popover.open()
+
+    def _use_route(self, route: Route) -> None:
+        self._change(route=route.name)
 
     def _ask_for_model(self, anchor: QWidget, current: str) -> None:
         ask_for_name(
@@ -154,3 +211,8 @@ class Choices(QObject):
     async def _update(self, **settings: Any) -> None:
         request = UpdateThread(thread=self._watch.thread_id, **settings)
         await self._link.call(operations.THREAD_UPDATE, request)
+
+
+def _filter_options(popover: Popover, text: str) -> None:
+    for option in popover.findChildren(Option):
+        option.setVisible(text.strip().casefold() in option.accessibleName().casefold())

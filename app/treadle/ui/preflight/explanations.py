@@ -1,4 +1,4 @@
-"""What the workspace and the instructions of the preflight line open."""
+"""What the workspace of the preflight line opens."""
 
 from functools import partial
 
@@ -8,17 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
 from treadle.ui.kit.popover import Popover
-from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
 from treadle.ui.thread.watch import ThreadWatch
-from treadle_engine.contracts.preflight import Instruction
-
-_CHANGES = {
-    "new": "new since the last run",
-    "changed": "changed since the last run",
-    "removed": "removed since the last run",
-    None: "",
-}
 
 
 def explain_workspace(watch: ThreadWatch, anchor: QWidget) -> None:
@@ -44,46 +35,3 @@ def explain_workspace(watch: ThreadWatch, anchor: QWidget) -> None:
 def _open_folder(link: EngineLink, path: str) -> None:
     if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
         link.failed.emit(f"This desktop has no program that opens folders. The path is {path}")
-
-
-def explain_instructions(watch: ThreadWatch, anchor: QWidget) -> None:
-    if watch.preflight is None:
-        return
-    agent, instructions = watch.preflight.agent.title, watch.preflight.instructions
-    popover = Popover(anchor, "Instructions", width=420)
-
-    def add(title: str, instruction: Instruction) -> None:
-        place = wording.short_path(instruction.path) if instruction.path else "Kept by Treadle"
-        popover.add_option(
-            title,
-            partial(_show_text, watch.link, anchor, instruction, place),
-            detail=place,
-            aside=" · ".join(
-                filter(None, [_CHANGES[instruction.change], wording.size(instruction.size)])
-            ),
-            aside_tone="warning" if instruction.change else "muted",
-        )
-
-    present = [each for each in instructions if each.change != "removed"]
-    read = [each for each in present if each.read]
-    ignored = [each for each in present if not each.read]
-    popover.add_heading(f"{agent} reads, in this order" if read else "Instructions")
-    for number, instruction in enumerate(read, start=1):
-        add(f"{number}. {instruction.name}", instruction)
-    if not read:
-        popover.add_note(f"This workspace has no instruction file that {agent} reads.")
-    if ignored:
-        popover.add_divider()
-        popover.add_heading(f"{agent} ignores")
-    for instruction in ignored:
-        add(instruction.name, instruction)
-    for instruction in instructions:
-        if instruction.change == "removed":
-            popover.add_note(f"{instruction.name} was {_CHANGES['removed']}.", "warning")
-    popover.open()
-
-
-def _show_text(link: EngineLink, parent: QWidget, instruction: Instruction, place: str) -> None:
-    sheet = Sheet(link, parent, instruction.name, place, dismiss="Close", width=680)
-    sheet.add_code("Instructions", instruction.text).setMinimumHeight(360)
-    sheet.open()

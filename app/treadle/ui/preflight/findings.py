@@ -67,6 +67,6 @@ class Findings(QWidget):
     def _fix_button(self, finding: Finding, fix: Fix, variant: Variant) -> Button:
         button = Button(fix.label, variant=variant)
         # Not the button as anchor: a new preflight replaces it while a sheet is still open.
-        button.clicked.connect(lambda: apply_fix(finding, fix, self._watch, self._choices, self))
+        button.clicked.connect(lambda: apply_fix(fix, self._watch, self._choices, self))
         button.setAccessibleDescription(finding.message)
         return button

@@ -1,32 +1,42 @@
 """What each kind of fix does when its button is pressed."""
 
 import json
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui.kit.controls import Button
 from treadle.ui.kit.sheet import Sheet, choose_folder
 from treadle.ui.preflight.choices import Choices
+from treadle.ui.preflight.install import InstallSheet
+from treadle.ui.preflight.route_form import ask_for_key
+from treadle.ui.preflight.sign_in import SignInSheet
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.preflight import Finding, Fix
+from treadle_engine.contracts.agents import Agent
+from treadle_engine.contracts.preflight import Fix
 from treadle_engine.contracts.projects import RelocateProject
 from treadle_engine.contracts.threads import ShowThread, StartFreshSession
 
 
-def apply_fix(
-    finding: Finding, fix: Fix, watch: ThreadWatch, choices: Choices, anchor: QWidget
-) -> None:
+def apply_fix(fix: Fix, watch: ThreadWatch, choices: Choices, anchor: QWidget) -> None:
     match fix.kind:
         case "call":
             watch.do("Working on it…", _call(watch, fix))
         case "recheck":
             choices.check_again()
-        case "install" | "sign_in":
-            _show_command(finding, fix, watch, anchor)
+        case "install" if watch.preflight:
+            InstallSheet(watch.link, anchor, watch.preflight.agent).open()
+        case "sign_in" if watch.preflight:
+            SignInSheet(
+                watch.link, anchor, watch.preflight.agent, partial(_agent_now, watch)
+            ).open()
+        case "choose_route":
+            choices.offer_routes(anchor)
+        case "enter_key":
+            ask_for_key(watch.link, anchor, fix.subject or "")
+        case "remove_attachment" | "allow_secret":
+            watch.message_fix_requested.emit(fix)
         case "choose_model":
             choices.offer_models(anchor)
         case "choose_authority":
@@ -42,27 +52,8 @@ async def _call(watch: ThreadWatch, fix: Fix) -> None:
     await watch.link.call(operation, operation.parse(json.dumps(fix.request)))
 
 
-def _show_command(finding: Finding, fix: Fix, watch: ThreadWatch, parent: QWidget) -> None:
-    how = "Run this in a terminal" if fix.command else "Do this with the agent's own program"
-    explanation = f"{finding.message}\n\n{how}, then check again."
-    sheet = Sheet(watch.link, parent, fix.label, explanation, dismiss="Close")
-    if command := fix.command:
-        sheet.add_code("Command", command).setFixedHeight(64)
-
-        def copy() -> None:
-            QGuiApplication.clipboard().setText(command)
-            copy_button.setText("Copied")
-
-        copy_button = Button("Copy", copy)
-        sheet.add_button(copy_button)
-
-    async def check() -> None:
-        for blocker in (await watch.recheck_now()).blockers:
-            if blocker.code == finding.code:
-                raise TreadleError(Code.BLOCKED, f"Not yet. {blocker.message}")
-
-    sheet.add_submit("Check again", check)
-    sheet.open()
+async def _agent_now(watch: ThreadWatch) -> Agent:
+    return (await watch.recheck_now()).agent
 
 
 def _ask_where_it_went(watch: ThreadWatch, parent: QWidget) -> None:

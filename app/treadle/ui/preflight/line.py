@@ -11,10 +11,12 @@ from treadle.ui import wording
 from treadle.ui.kit.controls import SMALL, Button, font, one_line
 from treadle.ui.kit.layouts import WrappingRow
 from treadle.ui.preflight.choices import Choices
-from treadle.ui.preflight.explanations import explain_instructions, explain_workspace
+from treadle.ui.preflight.explanations import explain_workspace
+from treadle.ui.preflight.instructions import explain_instructions
 from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts.preflight import Instruction, Preflight
+from treadle_engine.contracts.threads import Activity
 
 Words = list[tuple[str, str]]
 """Pieces of text, each with its colour token."""
@@ -31,12 +33,13 @@ class Fact(Button):
 
     def say(self, words: Words) -> None:
         self._pieces = []
+        widest = _WIDEST_PIECE * theme().text_percent // 100
         for text, token in words:
             piece_font = font(SMALL)
             if token == "text":
                 piece_font.setWeight(QFont.Weight.Medium)
             metrics = QFontMetrics(piece_font)
-            shown = metrics.elidedText(one_line(text), Qt.TextElideMode.ElideMiddle, _WIDEST_PIECE)
+            shown = metrics.elidedText(one_line(text), Qt.TextElideMode.ElideMiddle, widest)
             self._pieces.append((shown, token, piece_font, metrics.horizontalAdvance(shown)))
         self.setAccessibleDescription(" ".join(text for text, _ in words))
         self.setVisible(bool(words))
@@ -69,15 +72,18 @@ class PreflightLine(QWidget):
         self.state.setToolTip("Check again")
         self.agent = Fact("Agent", choices.offer_agents)
         self.model = Fact("Model", choices.offer_models)
+        self.route = Fact("Route", choices.offer_routes)
         self.workspace = Fact("Workspace", lambda fact: explain_workspace(watch, fact))
         self.instructions = Fact("Instructions", lambda fact: explain_instructions(watch, fact))
         self.authority = Fact("Authority", choices.offer_authorities)
         line = WrappingRow(self)
-        facts = (self.agent, self.model, self.workspace, self.instructions, self.authority)
-        for fact in (self.state, *facts):
+        reach = (self.agent, self.model, self.route)
+        for fact in (self.state, *reach, self.workspace, self.instructions, self.authority):
             line.addWidget(fact)
             fact.hide()
         watch.preflight_changed.connect(self._show_preflight)
+        watch.activity_changed.connect(self._show_preflight)
+        theme().changed.connect(self._show_preflight)
         self._show_preflight()
 
     def _show_preflight(self) -> None:
@@ -91,7 +97,8 @@ class PreflightLine(QWidget):
         if preflight is None:
             return
         self.agent.say([(preflight.agent.title, "text")])
-        self.model.say(_model_words(preflight))
+        self.model.say(_model_words(preflight, self._watch.activity))
+        self.route.say(_route_words(preflight))
         self.workspace.say(_workspace_words(preflight))
         reads_nothing = preflight.agent.runs_commands
         self.instructions.say([] if reads_nothing else _instruction_words(preflight.instructions))
@@ -100,12 +107,29 @@ class PreflightLine(QWidget):
         self.authority.say([("authority", "muted"), (name, token)])
 
 
-def _model_words(preflight: Preflight) -> Words:
+def _model_words(preflight: Preflight, activity: Activity | None) -> Words:
+    """The model, and the options that the user chose for it."""
     if preflight.agent.runs_commands:
         return []
-    names = {model.id: model.name for model in preflight.agent.models}
+    names = {model.id: model.name for model in preflight.models}
     model = names.get(preflight.model, preflight.model) if preflight.model else "default model"
-    return [(model, "muted"), (f"· {preflight.route or 'own sign-in'}", "muted")]
+    options = [
+        (f"· {choice.name}", "muted")
+        for option in (activity.options or preflight.agent.options if activity else [])
+        for choice in option.choices
+        if activity and choice.id == activity.thread.options.get(option.id)
+    ]
+    return [(model, "muted"), *options]
+
+
+def _route_words(preflight: Preflight) -> Words:
+    if preflight.agent.runs_commands:
+        return []
+    return (
+        [("via", "muted"), (preflight.route, "text")]
+        if preflight.route
+        else [("own sign-in", "muted")]
+    )
 
 
 def _workspace_words(preflight: Preflight) -> Words:

@@ -1,76 +1,71 @@
-"""Settings: the theme, and the standing approvals."""
+"""Settings: a list of pages, beside the one that is open."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
-from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, paragraph
-from treadle.ui.kit.layouts import Scroller, clear, column, row
-from treadle.ui.kit.segments import Segments
+from treadle.ui.kit.controls import Button
+from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
-from treadle.ui.theme import Mode, theme
-from treadle_engine.contracts import operations
-from treadle_engine.contracts.actions import RevokeRule, StandingRule
-from treadle_engine.contracts.base import PageRequest
-from treadle_engine.contracts.system import UpdateSettings
-
-_MODES: dict[Mode, str] = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+from treadle.ui.settings.agents import agents_page
+from treadle.ui.settings.approvals import approvals_page
+from treadle.ui.settings.preferences import Preferences
+from treadle.ui.settings.routes import routes_page
 
 
 class SettingsSheet(Sheet):
     def __init__(
         self, link: EngineLink, overview: Overview, parent: QWidget, page: str | None = None
     ) -> None:
-        super().__init__(link, parent, "Settings", dismiss="Close", width=560)
-        self._overview = overview
-        self._mode = Segments("Theme", _MODES, theme().mode)
-        self._mode.chosen.connect(self._save_mode)
-        self.add_section("Theme", row(self._mode))
+        super().__init__(link, parent, "Settings", dismiss="Close", width=820)
+        preferences = Preferences(link, self)
+        preferences.failed.connect(self._show_problem)
+        # A page is made when it is first opened, since some ask the keyring or the desktop.
+        self._makers: dict[str, Callable[[], QWidget]] = {
+            "agents": partial(agents_page, link),
+            "routes": partial(routes_page, link),
+            "approvals": partial(approvals_page, link, overview),
+            "appearance": preferences.appearance_page,
+            "sending": preferences.sending_page,
+            "notifications": preferences.notifications_page,
+        }
+        self._pages: dict[str, QWidget] = {}
+        self._stack = QStackedWidget()
+        self._stack.setMinimumHeight(440)
+        self._tabs = {name: self._tab(name) for name in self._makers}
+        self._group = QButtonGroup(self)
+        for tab in self._tabs.values():
+            self._group.addButton(tab)
+        tabs = column(*self._tabs.values(), STRETCH, spacing=2)
+        self.body.addLayout(row(tabs, self._stack, spacing=20), 1)
+        first = self._tabs[page or "agents"]
+        first.setChecked(True)
+        first.setFocus()
 
-        rules = QWidget()
-        self._rules = column(on=rules)
-        scroller = Scroller(rules)
-        scroller.setMinimumHeight(180)
-        about = paragraph("Commands that you have allowed in advance. They run unasked.", "muted")
-        self.add_section("Standing approvals", column(about, scroller, spacing=12))
-        self._reader = Refresher(link, self, self._read_rules)
-        self._reader.request()
-        link.changed.connect(self._note_change)
+    def _tab(self, name: str) -> Button:
+        tab = Button(name.capitalize(), variant="quiet")
+        tab.setProperty("role", "page")
+        tab.setCheckable(True)
+        tab.toggled.connect(lambda on: on and self._show_page(name))
+        return tab
 
-    def _save_mode(self) -> None:
-        request = UpdateSettings(theme=self._mode.value)
-        self._link.spawn(self._link.call(operations.SETTINGS_UPDATE, request), self._link)
+    def _show_page(self, name: str) -> None:
+        if name not in self._pages:
+            self._pages[name] = Scroller(self._makers[name]())
+            self._stack.addWidget(self._pages[name])
+        self._stack.setCurrentWidget(self._pages[name])
+        self.problem.hide()
 
-    def _note_change(self, topic: str, _: str) -> None:
-        if topic == "rules":
-            self._reader.request()
+    def _show_problem(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.show()
 
-    async def _read_rules(self) -> None:
-        rules = await self._link.read_all(operations.RULE_LIST, PageRequest())
-        clear(self._rules)
-        for rule in rules:
-            self._rules.addWidget(self._row(rule))
-        if not rules:
-            self._rules.addWidget(label("None yet. An approval offers to make one.", "muted"))
-        self._rules.addStretch(1)
-
-    def _row(self, rule: StandingRule) -> QWidget:
-        command = paragraph(rule.command)
-        command.setFont(theme().mono_font())
-        revoke = Button("Revoke")
-        revoke.setAccessibleDescription(rule.command)
-        call = partial(self._link.call, operations.RULE_REVOKE, RevokeRule(rule=rule.id))
-        revoke.clicked.connect(lambda: self.attempt(call, revoke))
-        words = column(command, ElidedLabel(self._scope(rule), "muted", scale=SMALL), spacing=2)
-        made = QWidget()
-        row(words, revoke, on=made).setStretch(0, 1)
-        return made
-
-    def _scope(self, rule: StandingRule) -> str:
-        if rule.thread:
-            thread = self._overview.threads.get(rule.thread)
-            return f"In {self._overview.describe(thread)}" if thread else "In one thread"
-        project = self._overview.projects.get(rule.project)
-        return f"In every thread of {project.name if project else 'one project'}"
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Enter in a number confirms that number, and must not press Close as well.
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
