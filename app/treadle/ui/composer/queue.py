@@ -4,12 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QWidget
 
-from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, frame, label
+from treadle.ui.composer.queued_message import QueuedMessageSheet, leave_out
+from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, Tone, frame, label
 from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, row
-from treadle.ui.kit.sheet import Sheet
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.runs import ChangeRun, EditRun, Run
+from treadle_engine.contracts.preflight import Fix
+from treadle_engine.contracts.runs import ChangeRun, Hold, Run
 from treadle_engine.contracts.threads import ChangeThread
 
 _TALLEST = 150
@@ -33,6 +34,7 @@ class Queue(QFrame):
         column(heading, Scroller(rows, up_to=_TALLEST), on=self, spacing=0)
         self.hide()
         watch.activity_changed.connect(self._show_queue)
+        watch.message_fix_requested.connect(self._apply_fix)
 
     def _show_queue(self) -> None:
         # A run that nothing holds is about to start, and would only flicker here.
@@ -52,26 +54,37 @@ class Queue(QFrame):
     def _row(self, run: Run) -> QWidget:
         assert run.hold
         needs_user = run.hold.reason in ("held", "blocker")
-        text = ElidedLabel(run.text)
-        why = ElidedLabel(run.hold.message, "warning" if needs_user else "muted", scale=SMALL)
-        edit = Button("Edit", partial(self._edit, run), "quiet")
-        drop = Button("Drop", partial(self._drop, run), "quiet")
-        for button in (edit, drop):
+        names = ", ".join(each.name for each in run.attachments)
+        text = ElidedLabel(run.text.strip() or names)
+        words = column(text, spacing=1)
+        if names and run.text.strip():
+            words.addWidget(ElidedLabel(f"With {names}", "muted", scale=SMALL))
+        tone: Tone = "warning" if needs_user else "muted"
+        words.addWidget(ElidedLabel(run.hold.message, tone, scale=SMALL))
+        buttons = [
+            *self._fix_buttons(run.hold),
+            Button("Edit", partial(self._edit, run), "quiet"),
+            Button("Drop", partial(self._drop, run), "quiet"),
+        ]
+        for button in buttons:
             button.setAccessibleDescription(text.text())
         line = QWidget()
-        words = column(text, why, spacing=1)
-        row(words, edit, drop, on=line, spacing=2, margins=(12, 5, 6, 5)).setStretch(0, 1)
+        row(words, *buttons, on=line, spacing=2, margins=(12, 5, 6, 5)).setStretch(0, 1)
         return line
 
+    def _fix_buttons(self, hold: Hold) -> list[Button]:
+        """One at a time. The thread's own blockers have their buttons under the queue."""
+        fixes = [each.fix for each in hold.blockers if each.fix]
+        own = [fix for fix in fixes if fix.kind == "remove_attachment"]
+        return [Button(fix.label, partial(self._apply_fix, fix), "link") for fix in own[:1]]
+
+    def _apply_fix(self, fix: Fix) -> None:
+        for run in self._shown:
+            if fix.subject and any(each.id == fix.subject for each in run.attachments):
+                self._link.spawn(leave_out(self._link, run, fix.subject), self._link)
+
     def _edit(self, run: Run) -> None:
-        link = self._link
-        sheet = Sheet(link, self, "Edit the queued message", "It keeps its place in the queue.")
-        text = sheet.add_text("Queued message", run.text)
-        sheet.add_submit(
-            "Save",
-            lambda: link.call(operations.RUN_EDIT, EditRun(run=run.id, text=text.toPlainText())),
-        )
-        sheet.open()
+        QueuedMessageSheet(self._link, self, run).open()
 
     def _drop(self, run: Run) -> None:
         self._link.spawn(self._link.call(operations.RUN_DROP, ChangeRun(run=run.id)), self._link)

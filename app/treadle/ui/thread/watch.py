@@ -92,7 +92,7 @@ class ThreadWatch(QObject):
     def _note_change(self, topic: str, subject: str) -> None:
         if topic == "thread" and subject == self.thread_id:
             self._activity_reader.request()
-        elif topic in ("agents", "project"):
+        elif topic in ("agents", "project", "routes"):
             self.refresh()
 
     async def _read_activity(self) -> None:
