@@ -11,14 +11,6 @@ only_codex = pytest.mark.parametrize("real_agent", ["codex"], indirect=True)
 
 
 @pytest.fixture
-def agent(real_agent, monkeypatch):
-    """Found on PATH and configured by the environment, as a user's own agent is."""
-    for name, value in real_agent.env.items():
-        monkeypatch.setenv(name, value)
-    return real_agent
-
-
-@pytest.fixture
 async def world(agent, idle_world):
     await idle_world.start()
     return idle_world
@@ -50,7 +42,7 @@ async def test_text_and_reasoning_stream_and_a_queued_message_waits(world, agent
     story = [item.kind for item in items if item.kind != "note"]
     assert story[:5] == ["message", "run", "reasoning", "message", "evidence"]
     assert story[5:] == ["message", "run", "message", "evidence"]
-    assert "Pondering" in next(item.text for item in items if item.kind == "reasoning")
+    assert next(item.text for item in items if item.kind == "reasoning") == "Pondering"
 
 
 async def test_under_ask_only_the_allowed_command_runs(world, agent):

@@ -48,6 +48,8 @@ class RealAgent(ABC):
     name: str
     protocol: str
     arguments: tuple[str, ...]
+    route_api: str
+    route_model: str
 
     def __init__(self, home, model_url, *, signed_in=True):
         if not is_isolated():
@@ -69,6 +71,10 @@ class RealAgent(ABC):
     @abstractmethod
     def run_command(self, command):
         """The script steps that make the agent run a shell command."""
+
+    @abstractmethod
+    def read_file(self, path):
+        """The script steps that make the agent read a file in its usual way."""
 
     @abstractmethod
     def edit_file(self, path, old, new):
@@ -109,6 +115,11 @@ class Codex(RealAgent):
     name = "codex"
     protocol = "codex"
     arguments = ("app-server",)
+    route_api = "openai-responses"
+    route_model = "gpt-5.5"
+
+    def read_file(self, path):
+        return self.run_command(shlex.join(["cat", str(path)]))
 
     def run_command(self, command):
         return [{"call": "exec_command", "args": {"cmd": command}}]
@@ -138,6 +149,11 @@ class Gemini(RealAgent):
     name = "gemini"
     protocol = "acp"
     arguments = ("--acp",)
+    route_api = "gemini"
+    route_model = "gemini-2.5-pro"
+
+    def read_file(self, path):
+        return [{"call": "read_file", "args": {"file_path": str(path)}}]
 
     def run_command(self, command):
         return [{"call": "run_shell_command", "args": {"command": command}}]
@@ -161,10 +177,22 @@ class Gemini(RealAgent):
         _write(self.home / ".gemini/.env", f"GEMINI_API_KEY={MADE_UP_KEY}\n" if signed_in else "")
 
 
+OPENCODE_MODEL = {
+    "tool_call": True,
+    "limit": {"context": 200_000, "output": 8000},
+    "modalities": {"input": ["text", "image"], "output": ["text"]},
+}
+
+
 class OpenCode(RealAgent):
     name = "opencode"
     protocol = "acp"
     arguments = ("acp",)
+    route_api = "openai-chat"
+    route_model = "vendor/coder-1.5:8b"
+
+    def read_file(self, path):
+        return [{"call": "read", "args": {"filePath": str(path)}}]
 
     def run_command(self, command):
         return [{"call": "bash", "args": {"command": command, "description": "Run a command"}}]
@@ -186,7 +214,7 @@ class OpenCode(RealAgent):
             provider = {
                 "npm": "@ai-sdk/openai-compatible",
                 "options": {"baseURL": f"{self.model_url}/v1", "apiKey": MADE_UP_KEY},
-                "models": {"m": {"tool_call": True, "limit": {"context": 200_000, "output": 8000}}},
+                "models": {"m": OPENCODE_MODEL},
             }
             config |= {"model": "scripted/m", "provider": {"scripted": provider}}
         _write(self.home / ".config/opencode/opencode.json", json.dumps(config))

@@ -98,7 +98,7 @@ class LocalHost:
     # Carriers.
 
     async def open_session(self, request: OpenSession) -> Session:
-        return await self._carriers.open(request)
+        return await self._carriers.open(request, await self._shelves.prepare(request.shelf))
 
     async def prompt(self, carrier: str, prompt: Prompt) -> None:
         await self._living(carrier).prompt(prompt)

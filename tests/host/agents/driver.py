@@ -119,7 +119,7 @@ class Driver:
     async def open(self, launch, authority="ask", **fields):
         carried = Carried(self.host, f"c{len(self.carried)}")
         self.carried[carried.carrier] = carried
-        fields = {"workspace": str(self.workspace)} | fields
+        fields = {"workspace": str(self.workspace), "shelf": "shelf"} | fields
         request = OpenSession(carrier=carried.carrier, launch=launch, authority=authority, **fields)
         carried.session = await self.host.open_session(request)
         return carried

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from treadle_engine.contracts.agents import AgentProbe, AgentProfile
@@ -58,7 +59,8 @@ class Adapter(ABC):
         """`recognise` gives the profile for the name that the agent gives itself."""
 
     @abstractmethod
-    async def open(self, request: OpenSession) -> Session: ...
+    async def open(self, request: OpenSession, shelf: Path) -> Session:
+        """`shelf` is the folder of the attachments that the agent must be able to read."""
 
     @abstractmethod
     def prompt(self, prompt: Prompt) -> None:
@@ -103,10 +105,6 @@ def new_id() -> str:
 
 def treadle_version() -> str:
     return metadata.version("treadle")
-
-
-def text_blocks(prompt: Prompt) -> list[Json]:
-    return [{"type": "text", "text": text} for text in (*prompt.beside, prompt.text)]
 
 
 def readable(value: object) -> str:

@@ -26,6 +26,8 @@ from treadle_engine.host.agents.codex.adapter import CodexAdapter
 from treadle_engine.host.agents.event_queue import EventQueue
 from treadle_engine.host.agents.failures import explain, refusal, unreadable_reply
 from treadle_engine.host.agents.programs import Invocation
+from treadle_engine.host.agents.redaction import Redactor, StreamRedactor
+from treadle_engine.host.agents.text_limit import TextLimit
 from treadle_engine.host.agents.wire import MALFORMED, RpcError, Wire
 from treadle_engine.host.processes.child import ChildProcess
 from treadle_engine.host.processes.registry import ProcessRegistry
@@ -58,7 +60,10 @@ class Carrier:
         self._profile = profile
         self._events = events
         self._process = ChildProcess(registry)
-        self._wire = Wire(self._process, events.wait_for_room)
+        self._redactor = Redactor(invocation.secret)
+        self._streams = StreamRedactor(self._redactor)
+        self._text_limit = TextLimit()
+        self._wire = Wire(self._process, events.wait_for_room, self._redactor)
         self._adapter: Adapter
         self._turn: _Turn | None = None
         self._settled_tools: set[str] = set()
@@ -99,6 +104,7 @@ class Carrier:
             raise TreadleError(Code.NOT_FOUND, "The agent has exited.")
         if turn.stopping is None:
             self._settled_tools.clear()
+            self._text_limit.begin_turn()
             self._adapter.prompt(prompt)
         else:
             self._emit(TurnEnded(outcome="cancelled"))
@@ -155,8 +161,8 @@ class Carrier:
         if self._turn is not None and self._turn.stopping is not None:
             await self._turn.stopping
         cause = self._cause or f"The agent {self._process.exit_status}."
-        message = f"{cause}\n{self._process.stderr_tail}".strip()
-        self._events.put(AgentExited(message=message))
+        message = f"{cause}\n{self._redactor.tail(self._process.stderr_tail)}".strip()
+        self._put(AgentExited(message=message))
         return message
 
     async def _listen(self) -> None:
@@ -207,7 +213,14 @@ class Carrier:
         elif isinstance(event, ApprovalAsked | QuestionAsked) and turn and turn.stopping:
             self._adapter.cancel_asks()
         else:
-            self._events.put(event)
+            self._put(event)
+
+    def _put(self, event: AgentEvent) -> None:
+        for safe in self._streams.filter(event):
+            if not isinstance(safe, TextAdded):
+                self._events.put(safe)
+            elif admitted := self._text_limit.admit(safe):
+                self._events.put(admitted)
 
     def _tool_updated(self, event: ToolUpdated) -> None:
         turn = self._turn
@@ -221,7 +234,7 @@ class Carrier:
         if event.status == "declined":
             # Agents go on to call it failed.
             self._settled_tools.add(event.item)
-        self._events.put(event)
+        self._put(event)
 
     def _turn_ended(self, event: TurnEnded) -> None:
         turn = self._turn
@@ -237,9 +250,9 @@ class Carrier:
         if turn.stopping or event.outcome == "cancelled":
             for item in turn.running_tools:
                 self._settled_tools.add(item)
-                self._events.put(ToolUpdated(item=item, status="stopped"))
+                self._put(ToolUpdated(item=item, status="stopped"))
         self._turn = None
-        self._events.put(event)
+        self._put(event)
 
 
 async def _load_adapter(protocol: AgentProtocol) -> type[Adapter]:

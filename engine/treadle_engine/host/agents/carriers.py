@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from treadle_engine.contracts.agents import AgentLaunch, AgentProbe, AgentProgram
+from treadle_engine.contracts.agents import AgentLaunch, AgentProbe, AgentProfile, AgentProgram
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import EventBatch, OpenSession, Session
-from treadle_engine.host.agents import catalogue, programs, shell_agent
+from treadle_engine.host.agents import catalogue, programs, shell_agent, templates
 from treadle_engine.host.agents.adapter import Adapter
 from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.event_queue import EventQueue, EventQueues
@@ -62,18 +62,20 @@ class Carriers:
         except TreadleError:
             return False
 
-    async def open(self, request: OpenSession) -> Session:
+    async def open(self, request: OpenSession, shelf: Path) -> Session:
         profile = catalogue.profile_of(request.launch)
         if request.authority not in profile.authorities:
             message = f"{profile.title} cannot work under the authority {request.authority}."
             raise TreadleError(Code.AUTHORITY_UNSUPPORTED, message)
         events = EventQueue(request.carrier, self._queues)
         env = profile.authorities[request.authority].env
-        carrier = await self._start(request.launch, request.workspace, env, events)
+        invocation = await self._invocation(request.launch, request.workspace, env)
+        invocation = templates.for_session(invocation, profile, request, shelf)
+        carrier = self._start(invocation, profile, events)
         self._named[request.carrier] = carrier
         carrier.life.add_done_callback(lambda _: self._forget(request.carrier))
         try:
-            session = await carrier.consult(lambda adapter: adapter.open(request))
+            session = await carrier.consult(lambda adapter: adapter.open(request, shelf))
         except BaseException:
             await carrier.close()
             raise
@@ -107,22 +109,27 @@ class Carriers:
     ) -> ResultT:
         """Start the agent away from any project, for one call. Its events go nowhere."""
         self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
-        env = catalogue.profile_of(launch).probe_env
-        carrier = await self._start(launch, str(self._scratch), env, EventQueue("", self._queues))
+        profile = catalogue.profile_of(launch)
+        invocation = await self._invocation(launch, str(self._scratch), profile.probe_env)
+        carrier = self._start(invocation, profile, EventQueue("", self._queues))
         try:
             return await carrier.consult(call)
         finally:
             await carrier.close()
 
-    async def _start(
-        self, launch: AgentLaunch, folder: str, env: Mapping[str, str], events: EventQueue
-    ) -> Carrier:
+    async def _invocation(
+        self, launch: AgentLaunch, folder: str, env: Mapping[str, str]
+    ) -> programs.Invocation:
         login = await self._environment.complete()
-        invocation = await asyncio.to_thread(programs.invocation, launch, login, folder, env)
+        return await asyncio.to_thread(programs.invocation, launch, login, folder, env)
+
+    def _start(
+        self, invocation: programs.Invocation, profile: AgentProfile, events: EventQueue
+    ) -> Carrier:
         if self._closed:
             raise TreadleError(Code.AGENT_FAILED, "Treadle is closing, so no agent can start.")
         try:
-            carrier = Carrier(self._registry, invocation, catalogue.profile_of(launch), events)
+            carrier = Carrier(self._registry, invocation, profile, events)
         except OSError as error:
             message = f"The agent was not started, because it could not be recorded: {error}"
             raise TreadleError(Code.AGENT_FAILED, message) from error

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from treadle_engine.contracts.agents import AgentLaunch, AgentProgram
@@ -19,7 +19,9 @@ _SHELL_SCRIPT = Path(__file__).with_name("shell_agent.py")
 class Invocation:
     command: list[str]
     folder: str
-    env: dict[str, str]
+    env: dict[str, str] = field(repr=False)
+    secret: str | None = field(default=None, repr=False)
+    """A route's key, which is in `env` and must be kept out of all that the agent says."""
 
 
 def is_built_in(launch: AgentLaunch) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from treadle_engine.contracts import limits
+from treadle_engine.host.agents.redaction import Redactor
 from treadle_engine.host.processes.child import ChildProcess, LineTooLongError
 
 log = logging.getLogger(__name__)
@@ -34,9 +35,15 @@ class RpcError(Exception):
 class Wire:
     """Also a transport for the `acp` library."""
 
-    def __init__(self, process: ChildProcess, wait_for_room: Callable[[], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        process: ChildProcess,
+        wait_for_room: Callable[[], Awaitable[None]],
+        redactor: Redactor,
+    ) -> None:
         self._process = process
         self._wait_for_room = wait_for_room
+        self._redactor = redactor
         self.closed = asyncio.Event()
         self.overflowed = False
 
@@ -61,21 +68,24 @@ class Wire:
             if line is None:
                 self.closed.set()
                 return None
-            if (message := _decode(line)) is not None:
+            if (message := _decode(line, self._redactor)) is not None:
                 return message
             if line.strip():
-                log.warning("Skipped a line from an agent that is no message: %r", line[:200])
+                text = self._redactor.text(line.decode(errors="replace"))
+                log.warning("Skipped a line from an agent that is no message: %r", text[:200])
 
     async def close(self) -> None:
         """The carrier owns the pipes, and closes them with the process."""
 
 
-def _decode(line: bytes) -> Json | None:
+def _decode(line: bytes, redactor: Redactor) -> Json | None:
     try:
         message = json.loads(line.decode(), parse_constant=lambda _nan_or_infinity: None)
         if _ESCAPED_SURROGATE.search(line):
             # JSON can spell half a character, which UTF-8 cannot store.
             message = json.loads(_SURROGATE.sub("\ufffd", json.dumps(message, ensure_ascii=False)))
+        # Before anything cuts, quotes or logs it.
+        message = redactor.json(message)
     except (ValueError, RecursionError):
         return None
     return message if _is_message(message) else None

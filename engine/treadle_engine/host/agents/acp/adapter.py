@@ -5,16 +5,19 @@ and fields that it does not know, such as Gemini's models.
 """
 
 import asyncio
+import base64
 import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from acp import PROTOCOL_VERSION, RequestError
 from acp.connection import Connection
 
 from treadle_engine.contracts.agents import AgentProbe, AgentProfile
+from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.events import (
     MessageArrived,
@@ -32,12 +35,13 @@ from treadle_engine.host.agents.adapter import (
     Adapter,
     Ask,
     Emit,
-    text_blocks,
     treadle_version,
     unknown_event,
 )
 from treadle_engine.host.agents.failures import explain, refusal, sign_in_required, unreadable_reply
 from treadle_engine.host.agents.forms import form_ask
+from treadle_engine.host.agents.prompts import content_blocks
+from treadle_engine.host.agents.templates import route_support
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
 
 log = logging.getLogger(__name__)
@@ -53,6 +57,7 @@ class AcpAdapter(Adapter):
         self._settings = Settings()
         self._methods: set[str] = set()
         self._session = ""
+        self._place: Json = {"cwd": workspace, "mcpServers": []}
         self._mode: str | None = None
         self._says_signed_out = False
         # Until the first prompt, whatever the agent tells of a conversation is replayed history.
@@ -90,20 +95,26 @@ class AcpAdapter(Adapter):
             options=self._settings.options(),
         )
 
-    async def open(self, request: OpenSession) -> Session:
-        await self._initialize()
+    async def open(self, request: OpenSession, shelf: Path) -> Session:
+        if (await self._initialize()).takes_folders:
+            self._place["additionalDirectories"] = [str(shelf)]
+        route = route_support(self._profile, request)
         if request.resume:
             await self._resume(request.resume)
         else:
             await self._new_session()
-        if not self._is_signed_in():
+            if route and route.reload_new_session:
+                await self._resume(self._session)
+        if route is None and not self._is_signed_in():
             raise refusal(sign_in_required())
-        if request.model:
-            await self._choose_model(request.model)
+        if request.model and not (route and route.model_at_launch):
+            await self._choose_model((route.model_prefix if route else "") + request.model)
         await self._choose_options(request.options)
         # Last, because another choice can reset it.
         await self._choose_mode(self._profile.authorities[request.authority].mode)
         self._emit(SessionUpdated(options=self._settings.options()))
+        if route and request.model:
+            return Session(id=self._session, model=request.model)
         model = self._settings.model
         return Session(id=self._session, model=model.value if model else None)
 
@@ -115,7 +126,7 @@ class AcpAdapter(Adapter):
         if STEER not in self._methods:
             raise TreadleError(Code.UNSUPPORTED, f"{self._profile.title} cannot be steered.")
         when_idle = {"_meta": {"steering": {"idleBehavior": "promptRequired"}}}
-        reply = await self._call(STEER, self._input(prompt) | when_idle)
+        reply = await self._call(STEER, await self._input(prompt) | when_idle)
         if reply.get("outcome") != "injected":
             raise TreadleError(Code.CONFLICT, "The turn has ended, so it cannot be steered.")
         self._conversation.break_message()
@@ -151,7 +162,7 @@ class AcpAdapter(Adapter):
         return capabilities
 
     async def _new_session(self) -> None:
-        reply = await self._call("session/new", {"cwd": self._workspace, "mcpServers": []})
+        reply = await self._call("session/new", self._place)
         self._session = reply["sessionId"]
         self._settings.read(reply)
 
@@ -159,7 +170,7 @@ class AcpAdapter(Adapter):
         method = "session/resume" if "session/resume" in self._methods else "session/load"
         if method not in self._methods:
             raise TreadleError(Code.CONTEXT_LOST, "This agent cannot resume a session.")
-        params = {"sessionId": session, "cwd": self._workspace, "mcpServers": []}
+        params = {"sessionId": session, **self._place}
         try:
             self._settings.read(await self._call(method, params))
         except RpcError as error:
@@ -217,14 +228,21 @@ class AcpAdapter(Adapter):
 
     # Turns.
 
-    def _input(self, prompt: Prompt) -> Json:
-        return {"sessionId": self._session, "prompt": text_blocks(prompt)}
+    async def _input(self, prompt: Prompt) -> Json:
+        if prompt.attachments:
+            blocks = await asyncio.to_thread(content_blocks, prompt, _image_block)
+        else:
+            blocks = content_blocks(prompt, _image_block)
+        return {"sessionId": self._session, "prompt": blocks}
 
     async def _take_turn(self, prompt: Prompt) -> None:
         try:
             ended = turn_ended(await self._send_prompt(prompt))
         except RpcError as error:
             ended = TurnEnded(outcome="failed", error=explain(error))
+        except TreadleError as error:
+            problem = Problem(code=Code.AGENT_FAILED, message=error.message)
+            ended = TurnEnded(outcome="failed", error=problem)
         except MALFORMED as error:
             ended = TurnEnded(outcome="failed", error=unreadable_reply(error))
         except ConnectionError:
@@ -234,6 +252,7 @@ class AcpAdapter(Adapter):
         self._emit(ended)
 
     async def _send_prompt(self, prompt: Prompt) -> str:
+        params = await self._input(prompt)
         mode = self._settings.mode
         if self._mode and mode and mode.value != self._mode:
             await self._change(mode, self._mode)
@@ -241,7 +260,7 @@ class AcpAdapter(Adapter):
             return "cancelled"
         self._prompted, self._unproven = True, prompt.message
         self._conversation.begin_turn()
-        reply = await self._call("session/prompt", self._input(prompt))
+        reply = await self._call("session/prompt", params)
         self._prove_arrival()
         return str(reply.get("stopReason"))
 
@@ -321,3 +340,12 @@ class AcpAdapter(Adapter):
         if self._prompted and self._mode and mode and mode.value not in (before, self._mode):
             text = f"The agent went into its mode {mode.value}. Treadle sets {self._mode} again "
             self._emit(NoteAdded(level="warning", text=f"{text}before the next message."))
+
+
+def _image_block(path: str, media_type: str) -> Json:
+    try:
+        data = base64.b64encode(Path(path).read_bytes()).decode()
+    except OSError as error:
+        message = f"The image “{Path(path).name}” could not be read: {error.strerror}."
+        raise TreadleError(Code.ATTACHMENT_UNAVAILABLE, message) from error
+    return {"type": "image", "mimeType": media_type, "data": data}

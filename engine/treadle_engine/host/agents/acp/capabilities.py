@@ -33,6 +33,9 @@ class Capabilities:
         }
         if offered.load_session:
             self.methods.add("session/load")
+        self.takes_folders = (
+            getattr(offered.session_capabilities, "additional_directories", None) is not None
+        )
         extensions = (offered.field_meta or {}) | (hello.field_meta or {})
         if extensions.get("steering", {}).get("supported"):
             self.methods.add(STEER)

@@ -16,6 +16,8 @@ _CHANNELS: dict[str, Channel] = {
 }
 _CANCELLED = {"outcome": {"outcome": "cancelled"}}
 _KEPT_CALLS = 200
+# Gemini puts a thought's subject in bold, also when it has none.
+_EMPTY_HEADING = "****\n"
 
 CONVERSATION_UPDATES = {*_CHANNELS, "tool_call", "tool_call_update", "plan"}
 
@@ -76,7 +78,10 @@ class Conversation:
         return Ask(call.approval(), reply, _CANCELLED)
 
     def _chunk(self, channel: Channel, update: Json) -> None:
-        if not (text := _chunk_text(update["content"])):
+        text = _chunk_text(update["content"])
+        if channel == "reasoning":
+            text = text.removeprefix(_EMPTY_HEADING)
+        if not text:
             return
         speaking = (channel, update.get("messageId"))
         if speaking != self._speaking:

@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from treadle_engine.contracts.agents import Ability, AgentProbe, AgentProfile
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -14,7 +15,6 @@ from treadle_engine.contracts.host import OpenSession, Prompt, Session
 from treadle_engine.host.agents.adapter import (
     Adapter,
     Emit,
-    text_blocks,
     treadle_version,
     unknown_event,
 )
@@ -24,6 +24,7 @@ from treadle_engine.host.agents.codex.items import Items
 from treadle_engine.host.agents.codex.reports import read_report, turn_ended
 from treadle_engine.host.agents.codex.rpc import Rpc
 from treadle_engine.host.agents.failures import explain, refusal, sign_in_required
+from treadle_engine.host.agents.prompts import content_blocks
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
 
 log = logging.getLogger(__name__)
@@ -82,7 +83,7 @@ class CodexAdapter(Adapter):
             options=settings.session_options(models, model, chosen),
         )
 
-    async def open(self, request: OpenSession) -> Session:
+    async def open(self, request: OpenSession, shelf: Path) -> Session:
         await self._initialize()
         if not await self._is_signed_in():
             raise refusal(sign_in_required())
@@ -96,6 +97,9 @@ class CodexAdapter(Adapter):
             "approvalsReviewer": "user",
         }
         if request.resume:
+            # Otherwise the thread keeps its last provider, though the route has changed.
+            config = await self._rpc.call("config/read", {"cwd": request.workspace})
+            params["modelProvider"] = config["config"].get("model_provider") or "openai"
             reply = await self._resume(request.resume, params)
         else:
             reply = await self._rpc.call("thread/start", params)
@@ -185,7 +189,7 @@ class CodexAdapter(Adapter):
     def _input(self, prompt: Prompt) -> Json:
         return {
             "threadId": self._thread,
-            "input": text_blocks(prompt),
+            "input": content_blocks(prompt, lambda path, _: {"type": "localImage", "path": path}),
             "clientUserMessageId": prompt.message,
         }
 
