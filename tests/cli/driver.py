@@ -6,11 +6,13 @@ import pty
 import select
 import subprocess
 import sys
+import termios
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.support.real_agents import prepare_home
 from tests.support.waiting import TIMEOUT, wait_until
+from treadle_engine.client.blocking import find_engine
 
 PROGRAM = str(Path(sys.executable).with_name("treadle"))
 SHELL = ("--agent", "shell", "--authority", "full")
@@ -40,15 +42,21 @@ class Treadle:
     def error(self, *arguments, code, **options):
         return self.json(*arguments, code=code, **options)["error"]
 
+    def call(self, operation, **request):
+        """For what a test only prepares or checks. It saves starting a process."""
+        if find_engine(self.data) is None:
+            self.run("settings", "show")
+        return find_engine(self.data).call(operation, **request)
+
     def new_thread(self, folder, *options):
-        project = self.json("project", "add", folder)["id"]
+        project = self.call("project.add", path=str(folder))["id"]
         return self.json("thread", "new", "--project", project, *(options or SHELL))["id"]
 
     def runs(self, thread):
-        return self.json("run", "list", "--thread", thread)["items"]
+        return self.call("run.list", thread=thread)["items"]
 
     def open_action(self, thread):
-        return wait_until(lambda: self.json("action", "list", "--thread", thread)["items"])[0]
+        return wait_until(lambda: self.call("action.list", thread=thread)["items"])[0]
 
     @contextmanager
     def piped(self, *arguments):
@@ -95,6 +103,10 @@ class Running:
                     break
                 self._received += chunk
         return self._received.decode(errors="replace")
+
+    @property
+    def echoes(self):
+        return bool(termios.tcgetattr(self._descriptor)[3] & termios.ECHO)
 
     def expect(self, text):
         """Wait for `text` to appear after what was expected last."""

@@ -158,9 +158,16 @@ def test_a_fresh_session_needs_consent(treadle, tmp_path):
 
 
 def test_settings_capabilities_and_call(treadle):
-    treadle.run("settings", "set", "--theme", "dark")
+    treadle.run("settings", "set", "--theme=dark", "--send-key=ctrl-enter", "--no-notify-failed")
     assert treadle.json("call", "settings.update", '{"working_runs": 9}')["theme"] == "dark"
-    assert treadle.text("settings", "show") == "Working runs  9\nTheme         dark\n"
+    assert treadle.text("settings", "show").splitlines() == [
+        "Working runs   9",
+        "Theme          dark",
+        "Text size      100%",
+        "Send key       ctrl-enter",
+        "Notifications  finished, needs you",
+        "Close to tray  yes",
+    ]
     assert "thread.send" in treadle.text("capabilities")
     assert treadle.error("call", "settings.update", "{", code=2)["code"] == "invalid"
     assert treadle.error("call", "no such/thing?", code=4)["code"] == "not_found"

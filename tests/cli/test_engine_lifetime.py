@@ -49,6 +49,7 @@ def test_a_killed_engine_fails_its_follower_and_the_next_command_starts_another(
     assert fresh.json("status")["running"] is False
     (run,) = fresh.runs(thread)
     assert run["status"] == "interrupted"
+    assert f"treadle run continue {run['id'][:8]}" in send.output
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])

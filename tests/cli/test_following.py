@@ -2,6 +2,7 @@
 
 import json
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -31,6 +32,36 @@ def test_do_with_json_prints_just_the_final_run(treadle, tmp_path):
 def test_do_in_a_missing_folder_names_it(treadle, tmp_path):
     error = treadle.error("do", "true", "--in", "gone", *SHELL, cwd=tmp_path, code=4)
     assert str(tmp_path / "gone") in error["message"]
+
+
+def test_a_blocked_do_uses_its_own_thread_again_and_no_other(treadle, tmp_path):
+    treadle.call("agent.add", name="off", protocol="acp", command=fake_agent.COMMAND)
+    treadle.call("agent.disable", agent="off")
+    own = treadle.call("thread.show", thread=treadle.new_thread(tmp_path, "--agent", "off"))
+
+    def threads():
+        return treadle.call("thread.list", project=own["project"])["items"]
+
+    do = ("do", "hello", "--in", tmp_path, "--agent", "off")
+    treadle.run(*do, code=3)
+    treadle.run(*do, code=3)
+    left, _ = threads()
+    # What was raised meanwhile must not pass to a command that did not ask for it.
+    treadle.call("thread.update", thread=left["id"], authority="full")
+    treadle.run(*do, code=3)
+    treadle.call("agent.enable", agent="off")
+    treadle.run(*do)
+    assert [(each["runs"], each["authority"]) for each in threads()] == [
+        (1, "ask"),
+        (0, "full"),
+        (0, "ask"),
+    ]
+
+
+def test_commands_that_start_together_get_a_thread_each(treadle, tmp_path):
+    with ThreadPoolExecutor() as pool:
+        runs = pool.map(lambda _: treadle.json("do", "true", "--in", tmp_path, *SHELL), range(3))
+    assert len({run["thread"] for run in runs}) == 3
 
 
 def test_output_streams_and_ctrl_c_stops_the_run(treadle, tmp_path, gate):

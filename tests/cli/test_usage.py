@@ -1,5 +1,6 @@
 """What the program does before it needs an engine."""
 
+import re
 import subprocess
 import sys
 import types
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 import typer
 
+import treadle_engine
 from tests.cli.driver import PROGRAM
 from treadle.__main__ import main
 from treadle.cli import COMMAND_MODULES
@@ -84,11 +86,30 @@ def test_stdin_that_is_not_utf8_is_refused(fresh):
     assert "UTF-8" in fresh.error("do", "-", input="café", encoding="latin-1", code=2)["message"]
 
 
-def test_help_and_the_manual_list_every_command(fresh):
+@pytest.fixture
+def commands():
     app = typer.Typer()
     for module in set(COMMAND_MODULES.values()):
         app.add_typer(import_module(f"treadle.cli.commands.{module}").app)
-    commands = typer.main.get_group(app).commands
+    return typer.main.get_group(app).commands
+
+
+def test_every_command_that_the_engine_recommends_exists(commands):
+    source = "".join(
+        path.read_text() for path in Path(treadle_engine.__file__).parent.rglob("*.py")
+    )
+    recommended = re.findall(r'["`]treadle ([a-z][^"`]*)', source)
+    assert len(recommended) > 15
+    for line in recommended:
+        name, *rest = line.split()
+        command = commands[name]
+        if hasattr(command, "commands"):
+            command = command.commands[rest[0]]
+        options = {option for parameter in command.params for option in parameter.opts}
+        assert {word for word in rest if re.match(r"--\w", word)} <= options, line
+
+
+def test_help_and_the_manual_list_every_command(fresh, commands):
     assert commands.keys() == COMMAND_MODULES.keys()
 
     listed, manual = fresh.text("--help"), MANUAL.read_text()
