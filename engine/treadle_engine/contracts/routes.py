@@ -44,6 +44,8 @@ class AddRoute(Mutation):
     secret: Secret | None = Field(default=None, repr=False)
     key_variable: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w{0,127}$")] | None = None
     """The variable of the login shell that holds the key, instead of `secret`."""
+    no_key: bool = False
+    """With `replace`: take the route's key away."""
     replace: bool = False
     """Change the route of this name. Without `secret` or `key_variable` it keeps its key, which
     needs the same scheme, host and port."""

@@ -62,7 +62,8 @@ def sign_in_required(agent: KnownAgent) -> Finding:
     if agent.sign_in_command():
         command = f"treadle agent sign-in {agent.name}"
         fix = Fix(kind="sign_in", label="Sign in", command=command, subject=agent.name)
-    return Finding(code=Code.SIGN_IN_REQUIRED, message=f"{agent.title} is not signed in.", fix=fix)
+    message = f"{agent.title} is not signed in."
+    return Finding(code=Code.SIGN_IN_REQUIRED, message=message, fix=fix)
 
 
 def capability_changed(agent: KnownAgent) -> Finding:

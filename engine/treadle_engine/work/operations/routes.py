@@ -120,7 +120,7 @@ def _key_columns(request: AddRoute, url: str, old: RouteRow | None) -> dict[str,
     if request.secret or request.key_variable:
         source = "keyring" if request.secret else "variable"
         return {"key_source": source, "key_variable": request.key_variable}
-    if old is None or old.key_source == "none":
+    if old is None or request.no_key or old.key_source == "none":
         return {"key_source": "none", "key_variable": None}
     if rows.origin_of(url) != rows.origin_of(old.url):
         message = "The route's key was meant for another host. Give the key for this one."
