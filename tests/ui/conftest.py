@@ -41,6 +41,7 @@ def loop(qt_loop):
     # A collection on the engine's thread would destroy Qt objects there.
     gc.disable()
     theme().set_mode("light")
+    theme().set_text_percent(100)
     asyncio.events._set_running_loop(qt_loop)
     yield qt_loop
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -125,6 +126,8 @@ def window(qtbot, link, finish, until):
     frame.come_forward()
     until(frame.isActiveWindow)
     yield Driver(qtbot, until, frame, bench)
+    for second in list(bench.windows.by_thread.values()):
+        second.close()
     frame.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert link.failures == []

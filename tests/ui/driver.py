@@ -8,12 +8,14 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLabel,
     QLineEdit,
+    QMenu,
     QPlainTextEdit,
 )
 
 from treadle.ui.kit.popover import Popover
 from treadle.ui.narrative.documents import plain_text
-from treadle.ui.sidebar.thread_list import plus_rect
+from treadle.ui.palette.view import Palette
+from treadle.ui.sidebar.row_painter import plus_rect
 
 
 class Driver:
@@ -29,7 +31,7 @@ class Driver:
 
     @property
     def composer(self):
-        return self.bench.composer
+        return self.bench.page.composer
 
     @property
     def activity(self):
@@ -37,7 +39,7 @@ class Driver:
 
     def front(self):
         """The dialog or popover that is open, or else the window."""
-        for kind in (QDialog, Popover):
+        for kind in (QDialog, Popover, Palette):
             for found in self.frame.findChildren(kind):
                 if found.isVisible():
                     return found
@@ -113,6 +115,15 @@ class Driver:
     def open_thread(self, thread, state="Ready"):
         self.click_row(thread.id)
         self.wait_for_preflight(state)
+
+    def choose_from_menu(self, title):
+        """From the menu that is open, or else the header's."""
+        if not isinstance(QApplication.activePopupWidget(), QMenu):
+            self.click("Menu")
+        menu = self.until(QApplication.activePopupWidget)
+        [action] = [each for each in menu.actions() if each.text().split("\t")[0] == title]
+        centre = menu.actionGeometry(action).center()
+        self.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=centre)
 
     def row_titles(self):
         return ["  " * row.depth + row.title for row in self.bench.sidebar.threads.rows.rows]

@@ -40,14 +40,14 @@ def test_many_files_are_listed_in_batches_with_what_was_skipped(window, shell_th
         f"printf '\\0\\1' > a.bin; truncate -s {limits.SNAPSHOT_FILE_BYTES + 1} huge.iso; "
         f"for n in $(seq {FILES_AT_ONCE}); do echo $n > file$n; done"
     )
-    window.until(lambda: window.bench.last_run)
+    window.until(lambda: window.bench.desk.last_run)
     window.press(Qt.Key.Key_D, Qt.KeyboardModifier.ControlModifier)
     window.see(f"{FILES_AT_ONCE + 1} files")
     window.see("A binary file")
     window.see("huge.iso")
     screenshot(window.frame, "many-files")
     window.click("Show more (1 left)")
-    assert len(window.bench.evidence.changes.cards) == FILES_AT_ONCE + 1
+    assert len(window.bench.desk.evidence.changes.cards) == FILES_AT_ONCE + 1
 
 
 def test_what_the_agent_did_not_report_is_set_apart(window, faulty_thread):
@@ -55,5 +55,5 @@ def test_what_the_agent_did_not_report_is_set_apart(window, faulty_thread):
     window.send(fake_script({"write": "note.txt", "text": "mine\n"}, {"say": "Done"}))
     window.click("Review")
     window.see("Also changed meanwhile")
-    diff = window.until(lambda: window.bench.evidence.findChild(DiffView))
+    diff = window.until(lambda: window.bench.desk.evidence.findChild(DiffView))
     assert diff.lines == [Line("added", "mine", 1)]

@@ -1,8 +1,17 @@
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QTextDocumentFragment
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu
+from datetime import timedelta
 
-from treadle.ui.commands import COMMANDS
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QFontMetrics,
+    QTextDocumentFragment,
+)
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+
+from treadle.ui.kit.elide import elided
+from treadle.ui.sidebar.rows import RECENT_THREADS, Rows
 from treadle.ui.theme import theme
 from treadle_engine.contracts import limits, operations
 
@@ -22,13 +31,9 @@ def drop(widget, path):
         QApplication.sendEvent(widget, event(QPoint(9, 9), *how))
 
 
-def choose_from_menu(window, title):
-    window.click("Menu")
-    menu = window.until(QApplication.activePopupWidget)
-    assert isinstance(menu, QMenu)
-    [action] = [each for each in menu.actions() if each.isVisible() and each.text() == title]
-    centre = menu.actionGeometry(action).center()
-    window.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=centre)
+def row_of(window, row_id):
+    rows = window.bench.sidebar.threads.rows
+    return rows.rows[rows.index_of(row_id).row()]
 
 
 def test_a_dropped_folder_opens_a_thread(window, ledger):
@@ -67,10 +72,10 @@ def test_threads_nest_pin_and_rename(window, ledger_project, call):
     new("Rounding")
     window.until(lambda: window.row_titles()[1:] == ["Rounding", "Release", "  Notes"])
     window.open_thread(release)
-    choose_from_menu(window, "Pin thread")
+    window.choose_from_menu("Pin thread")
     window.until(lambda: window.row_titles()[1:] == ["Release", "  Notes", "Rounding"])
 
-    choose_from_menu(window, "Rename thread…")
+    window.choose_from_menu("Rename thread…")
     window.field("Name").setText("  ")
     window.click("Save")
     window.see("That title cannot be used.")
@@ -101,17 +106,96 @@ def test_the_arrow_keys_walk_the_threads(window, shell_thread, call):
     assert window.bench.open_thread.id == newer.id
 
 
-def test_needs_you_counts_and_opens_what_waits(window, shell_thread, call, screenshot):
+def test_needs_you_lists_what_each_asks_and_opens_it(window, shell_thread, call, screenshot):
     window.open_thread(shell_thread)
     assert window.bench.sidebar.count.isHidden()
-    for text in ("make lint", "make test"):
-        waiting = call(operations.THREAD_NEW, project=shell_thread.project, agent="shell")
-        call(operations.THREAD_SEND, thread=waiting.id, text=text)
-    window.until(lambda: window.bench.sidebar.count.text() == "2")
     window.click("Needs you")
+    window.see("Nothing waits for you.")
+    window.press(Qt.Key.Key_Escape)
+    waiting = []
+    for title, text in (("Lint", "make lint"), ("Test", "make test")):
+        thread = call(
+            operations.THREAD_NEW, project=shell_thread.project, agent="shell", title=title
+        )
+        call(operations.THREAD_SEND, thread=thread.id, text=text)
+        waiting.append(thread)
+        window.until(lambda: window.bench.sidebar.count.text() == str(len(waiting)))
+    first, second = window.bench.overview.needs
+    window.click("Needs you")
+    window.see("ledger-api › Test")
+    window.see("make test")
     screenshot(window.frame, "needs-you")
-    window.click("ledger-api › make test")
-    assert window.bench.open_thread.id == waiting.id
+    window.click(second.title, nth=1)
+    assert window.bench.open_thread.id == waiting[1].id
+    window.see("make test")
+
+    call(operations.THREAD_STOP, thread=second.thread)
+    window.until(lambda: window.bench.overview.needs == [first])
+    window.press(Qt.Key.Key_J, CONTROL)
+    assert window.bench.open_thread.id == waiting[0].id
+
+
+def test_a_rows_menu_marks_it_read_and_unread_without_opening_it(window, shell_thread, call):
+    other = call(operations.THREAD_NEW, project=shell_thread.project)
+    window.open_thread(other)
+    call(operations.THREAD_SEND, thread=shell_thread.id, text="true")
+    window.until(lambda: row_of(window, shell_thread.id).mark == "unread")
+    for title, mark in (("Mark as read", None), ("Mark as unread", "unread")):
+        threads = window.bench.sidebar.threads
+        point = threads.visualRect(threads.rows.index_of(shell_thread.id)).center()
+        menu_event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, point)
+        QApplication.sendEvent(threads.viewport(), menu_event)
+        window.choose_from_menu(title)
+        window.until(lambda mark=mark: row_of(window, shell_thread.id).mark == mark)
+    assert window.bench.open_thread.id == other.id
+
+
+def test_a_collapsed_project_keeps_the_open_thread_and_shows_its_most_urgent_mark(
+    window, shell_thread, call
+):
+    waiting = call(operations.THREAD_NEW, project=shell_thread.project, agent="shell")
+    call(operations.THREAD_SEND, thread=waiting.id, text="make test")
+    window.open_thread(shell_thread)
+    window.press(Qt.Key.Key_E, CONTROL | Qt.KeyboardModifier.ShiftModifier)
+    window.press(Qt.Key.Key_Left)
+    window.press(Qt.Key.Key_Left)
+    assert window.row_titles() == ["ledger-api", "New thread"]
+    window.until(lambda: row_of(window, shell_thread.project).mark == "needs_you")
+
+    next_launch = Rows(window.bench.overview, window.bench)
+    window.bench.overview.changed.emit()
+    assert [row.collapsed for row in next_launch.rows] == [True]
+    window.press(Qt.Key.Key_Right)
+    assert window.row_titles() == ["ledger-api", "make test", "New thread"]
+
+
+def test_of_a_thousand_threads_the_recent_and_the_urgent_show_first(window, shell_thread):
+    overview, threads = window.bench.overview, window.bench.sidebar.threads
+    window.open_thread(shell_thread)
+    for age in range(1, 1000):
+        moment = shell_thread.created_at - timedelta(hours=age)
+        fields = {"id": f"old-{age}", "title": f"Old {age}", "unread": age == 700}
+        fields |= {"created_at": moment, "updated_at": moment}
+        overview.threads[fields["id"]] = shell_thread.model_copy(update=fields)
+    overview.changed.emit()
+    assert window.row_titles()[RECENT_THREADS:] == ["Old 9", "Old 700", "Show 989 older"]
+
+    window.click_row(f"{shell_thread.project}/more")
+    assert len(window.row_titles()) == 1002
+    threads.scrollTo(threads.rows.index_of("old-500"))
+    in_view = threads.indexAt(QPoint(9, 9)).data()
+    assert in_view.startswith("Old 4")
+    overview.threads["old-999"] = overview.threads["old-999"].model_copy(update={"archived": True})
+    overview.changed.emit()
+    assert threads.indexAt(QPoint(9, 9)).data() == in_view
+
+
+def test_a_shortened_title_never_ends_in_four_dots():
+    metrics = QFontMetrics(theme().ui_font())
+    title = "Fix it. Then wait... and test. Please"
+    shown = {elided(title, metrics, width) for width in range(20, 400)}
+    assert {"Fix it…", title} < shown
+    assert not any(each.endswith(".…") for each in shown)
 
 
 def test_the_mark_spins_only_while_a_thread_works(window, shell_thread):
@@ -120,27 +204,13 @@ def test_the_mark_spins_only_while_a_thread_works(window, shell_thread):
     assert not spinner.isActive()
     window.send("sleep 600")
     window.until(spinner.isActive)
+    window.frame.hide()
+    assert not spinner.isActive()
+    window.frame.come_forward()
+    window.until(lambda: spinner.isActive() and window.frame.isActiveWindow())
     window.until(lambda: window.composer.can_stop)
     window.press(Qt.Key.Key_Period, CONTROL)
     window.until(lambda: not spinner.isActive())
-
-
-def test_settings_choose_the_theme_and_revoke_approvals(window, shell_thread, call, screenshot):
-    call(operations.THREAD_UPDATE, thread=shell_thread.id, authority="ask")
-    window.open_thread(shell_thread)
-    window.send("echo standing")
-    [action] = window.until(lambda: window.activity.actions)
-    window.click(action.labels["allow_project"])
-    window.click("Settings")
-    window.see("In every thread of ledger-api")
-    screenshot(window.front(), "settings")
-    window.click("Revoke")
-    window.see("None yet.")
-    assert call(operations.RULE_LIST).items == []
-
-    window.click("Dark")
-    window.until(lambda: theme().dark)
-    assert call(operations.SETTINGS_SHOW).theme == "dark"
 
 
 def test_a_title_with_markup_stays_text_and_every_button_has_a_name(window, shell_thread, call):
@@ -159,8 +229,3 @@ def test_a_title_with_markup_stays_text_and_every_button_has_a_name(window, shel
     for button in window.frame.findChildren(QAbstractButton):
         name = button.accessibleName() or button.text()
         assert button.isHidden() or any(map(str.isalpha, name))
-
-
-def test_no_two_commands_share_a_shortcut():
-    shortcuts = [command.shortcut for command in COMMANDS if command.shortcut]
-    assert len(shortcuts) == len(set(shortcuts))

@@ -99,8 +99,8 @@ def test_from_a_folder_to_a_reviewed_change(window, codex, repository, model_ser
     window.see("It is now exact.")
 
     window.click("Review")
-    window.until(lambda: window.bench.evidence.changes)
-    cards = {card.change.path: card for card in window.bench.evidence.changes.cards}
+    window.until(lambda: window.bench.desk.evidence.changes)
+    cards = {card.change.path: card for card in window.bench.desk.evidence.changes.cards}
     assert set(cards) == {"NOTES.md", "totals.py"}
     assert cards["totals.py"].findChild(DiffView) is None
     window.click("totals.py")

@@ -1,4 +1,6 @@
-"""The projects and threads, kept current from the feed."""
+"""The projects, their threads and what needs the user, kept current from the feed."""
+
+from collections.abc import Iterable
 
 from PySide6.QtCore import QObject, Signal
 
@@ -35,10 +37,6 @@ class Overview(QObject):
     async def load(self) -> None:
         self._everything_stale = True
         await self._refresh()
-
-    def waiting(self) -> list[Thread]:
-        waiting = (thread for thread in self.threads.values() if thread.status == "needs_you")
-        return sorted(waiting, key=lambda thread: thread.updated_at)
 
     def threads_of(self, project: str) -> list[Thread]:
         return [thread for thread in self.threads.values() if thread.project == project]
@@ -78,7 +76,8 @@ class Overview(QObject):
         else:
             for subject in stale:
                 thread = await self._link.call(operations.THREAD_SHOW, ShowThread(thread=subject))
-                self._needs_stale |= "needs_you" in (thread.status, statuses.get(subject))
+                # A turn that merely goes on changes its thread often, and its needs never.
+                self._needs_stale |= not thread.status == statuses.get(subject) == "working"
                 self.threads[subject] = thread
         if self._needs_stale:
             self._needs_stale = False
@@ -89,3 +88,7 @@ class Overview(QObject):
 
     def _statuses(self) -> dict[str, str]:
         return {key: each.status for key, each in self.threads.items() if each.status != "idle"}
+
+
+def latest(threads: Iterable[Thread]) -> Thread | None:
+    return max(threads, key=lambda thread: thread.updated_at, default=None)

@@ -58,6 +58,11 @@ def line_counts(added: int, removed: int) -> list[tuple[str, Tone]]:
     return [(f"{sign}{count:,}", token) for count, sign, token in counts if count]
 
 
+def key_names(shortcut: str) -> str:
+    """As the keys are labelled."""
+    return shortcut.replace("Return", "Enter").replace("Pg", "Page ")
+
+
 def short_path(path: str) -> str:
     if Path(path).is_relative_to(Path.home()):
         return str("~" / Path(path).relative_to(Path.home()))

@@ -1,68 +1,71 @@
-"""The sidebar: what needs the user, then every project and thread."""
+"""The sidebar: search, what needs the user, then every project and thread."""
 
-from collections.abc import Callable
-from functools import partial
-
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtWidgets import QFrame
 
 from treadle.ui.frame import SIDEBAR_WIDTH
-from treadle.ui.kit.controls import SMALL, Button, label
+from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, restyle
 from treadle.ui.kit.layouts import STRETCH, column, row
-from treadle.ui.kit.popover import Popover
 from treadle.ui.overview import Overview
+from treadle.ui.sidebar.needs import list_needs
 from treadle.ui.sidebar.thread_list import ThreadList
+from treadle_engine.contracts.attention import Need
+
+_SEARCH = "Search or run a command"
 
 
 class Sidebar(QFrame):
-    def __init__(
-        self,
-        overview: Overview,
-        add_project: Callable[[], object],
-        open_settings: Callable[[], object],
-    ) -> None:
+    search_requested = Signal()
+    project_requested = Signal()
+    settings_requested = Signal()
+    need_chosen = Signal(Need)
+
+    def __init__(self, overview: Overview) -> None:
         super().__init__()
         self._overview = overview
         self.setProperty("role", "sidebar")
         self.setFixedWidth(SIDEBAR_WIDTH)
-        self.threads = ThreadList(overview)
-        self.needs_you = _entry("Needs you", self.show_waiting)
+        search = Button("", self.search_requested.emit, name=_SEARCH)
+        search.setProperty("role", "search")
+        shortcut = label("Ctrl K", "muted", scale=SMALL)
+        row(
+            ElidedLabel(_SEARCH, "muted"),
+            STRETCH,
+            shortcut,
+            on=search,
+            spacing=0,
+            margins=(8, 0, 8, 0),
+        )
+        self.needs_you = _entry("Needs you")
+        self.needs_you.clicked.connect(self.list_needs)
         self.count = label("", "warning", scale=SMALL, strong=True)
         self.count.setProperty("role", "badge")
         self.count.setAlignment(Qt.AlignmentFlag.AlignCenter)
         row(STRETCH, self.count, on=self.needs_you, margins=(0, 4, 4, 4))
+        self.threads = ThreadList(overview)
         column(
-            self.needs_you,
+            column(search, self.needs_you),
             self.threads,
-            _entry("Add a project…", add_project),
-            _entry("Settings", open_settings),
+            _entry("Add a project…", self.project_requested),
+            _entry("Settings", self.settings_requested),
             on=self,
             spacing=0,
             margins=(8, 10, 8, 8),
         )
-        overview.changed.connect(self._count_waiting)
+        overview.changed.connect(self._count_needs)
 
-    def show_waiting(self) -> None:
-        waiting = self._overview.waiting()
-        if len(waiting) == 1:
-            self.threads.thread_chosen.emit(waiting[0].id)
-            return
-        popover = Popover(self.needs_you, "Threads that need you", width=320)
-        for thread in waiting:
-            open_thread = partial(self.threads.thread_chosen.emit, thread.id)
-            popover.add_option(self._overview.describe(thread), open_thread)
-        if not waiting:
-            popover.add_note("Nothing waits for you. Approvals and questions collect here.")
-        popover.open()
+    def list_needs(self) -> None:
+        list_needs(self.needs_you, self._overview, self.need_chosen.emit)
 
-    def _count_waiting(self) -> None:
-        count = len(self._overview.waiting())
+    def _count_needs(self) -> None:
+        count = len(self._overview.needs)
         self.count.setText(str(count))
         self.count.setVisible(count > 0)
+        restyle(self.needs_you, "waiting", count > 0)
         self.needs_you.setAccessibleDescription(f"{count} waiting")
 
 
-def _entry(text: str, on_click: Callable[[], object]) -> Button:
-    button = Button(text, on_click, "quiet")
+def _entry(text: str, pressed: SignalInstance | None = None) -> Button:
+    button = Button(text, pressed.emit if pressed else None, "quiet")
     button.setProperty("role", "entry")
     return button

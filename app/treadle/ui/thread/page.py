@@ -3,6 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from treadle.ui.attachments.drop import AttachmentDrop
 from treadle.ui.composer.box import Composer
 from treadle.ui.composer.drafts import Draft, Drafts
 from treadle.ui.composer.queue import Queue
@@ -16,6 +17,7 @@ from treadle.ui.preflight.findings import Findings
 from treadle.ui.preflight.line import PreflightLine
 from treadle.ui.thread.header import Header
 from treadle.ui.thread.watch import ThreadWatch
+from treadle_engine.contracts.agents import SHELL_AGENT
 
 COLUMN_WIDTH = 760
 
@@ -40,7 +42,7 @@ class Dock(QWidget):
 
 class ThreadPage(QWidget):
     changed = Signal()
-    thread_requested = Signal(str)
+    thread_created = Signal(str)
 
     def __init__(self, link: EngineLink, overview: Overview, drafts: Drafts) -> None:
         super().__init__()
@@ -48,6 +50,8 @@ class ThreadPage(QWidget):
         self._link = link
         self._overview = overview
         self._drafts = drafts
+        self._narrating = False
+        self._wanted_item: str | None = None
         self.header = Header()
         self.narrative = NarrativeView(link)
         self.narrative.send_again_requested.connect(self._offer_again)
@@ -57,7 +61,12 @@ class ThreadPage(QWidget):
         self._body.addWidget(self.empty)
         self._dock_place = column()
         column(self.header, self._body, self._dock_place, on=self, spacing=0).setStretch(1, 1)
+        AttachmentDrop(self, lambda: self.composer)
         overview.changed.connect(self._show_heading)
+
+    @property
+    def composer(self) -> Composer | None:
+        return self.dock.composer if self.dock else None
 
     def show_thread(self, thread_id: str) -> None:
         if self.dock:
@@ -69,10 +78,21 @@ class ThreadPage(QWidget):
         dock.show()
         dock.watch.activity_changed.connect(self._show_activity)
         dock.watch.preflight_changed.connect(self._show_activity)
-        dock.choices.thread_created.connect(self.thread_requested)
+        dock.choices.thread_created.connect(self.thread_created)
         self._overview.status_changed.connect(dock.watch.refresh_preflight)
-        self.narrative.show_thread(thread_id)
+        dock.composer.sent.connect(self.narrative.jump_to_latest)
+        # Until the narrative is told that a thread holds commands, it would set them as Markdown.
+        listed = self._overview.threads.get(thread_id)
+        self._narrating = listed is not None and listed.agent != SHELL_AGENT
+        self._wanted_item = None
+        self.narrative.show_thread(thread_id if self._narrating else None)
         self._show_heading()
+
+    def show_item(self, item_id: str) -> None:
+        if self._narrating:
+            self.narrative.show_item(item_id)
+        else:
+            self._wanted_item = item_id
 
     def _show_heading(self) -> None:
         if self.dock is None:
@@ -83,19 +103,23 @@ class ThreadPage(QWidget):
         if thread is None or (project := self._overview.projects.get(thread.project)) is None:
             return
         self.header.show_thread(project.name, thread)
-        if watch.preflight and watch.preflight.agent.runs_commands:
+        if thread.agent == SHELL_AGENT:
             self.empty.title.setText(f"What should run in {project.name}?")
             self.empty.detail.setText("This agent has no model. It runs your message as a command.")
         else:
             self.empty.title.setText(f"What should be different in {project.name}?")
-            self.empty.detail.setText("Describe the outcome. Treadle shows you what changed.")
+            self.empty.detail.setText("Describe the outcome. Drop files or screenshots anywhere.")
         started = thread.runs or (watch.activity and watch.activity.live)
         self._body.setCurrentWidget(self.narrative if started else self.empty)
 
     def _show_activity(self) -> None:
         if self.dock and (activity := self.dock.watch.activity):
-            preflight = self.dock.watch.preflight
-            self.narrative.set_activity(activity, bool(preflight and preflight.agent.runs_commands))
+            self._narrating = True
+            self.narrative.show_thread(activity.thread.id)
+            self.narrative.set_activity(activity, activity.thread.agent == SHELL_AGENT)
+            if item_id := self._wanted_item:
+                self._wanted_item = None
+                self.narrative.show_item(item_id)
         self._show_heading()
         self.changed.emit()
 

@@ -1,0 +1,1 @@
+"""Every command of the window is declared once, in `table`, for menus, shortcuts and palette."""

@@ -1,0 +1,94 @@
+"""The commands of one window: its shortcuts, its menus and its palette."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QPoint
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from treadle.ui.commands.table import COMMANDS, PALETTE, Command, Group, offered
+from treadle.ui.commands.target import Target
+from treadle.ui.palette.entries import Entry
+from treadle.ui.palette.view import Palette
+from treadle.ui.thread.desk import Desk
+from treadle.ui.wording import key_names
+
+if TYPE_CHECKING:
+    from treadle.ui.workbench import Workbench
+
+
+class Commands(QObject):
+    def __init__(self, bench: "Workbench", desk: Desk, scope: QWidget) -> None:
+        """The shortcuts work while `scope` is on screen and its window is active."""
+        super().__init__(scope)
+        self._bench = bench
+        self._desk = desk
+        self._shortcuts: dict[Command, QAction] = {}
+        for commands in COMMANDS.values():
+            for command in commands:
+                if command.shortcut:
+                    self._shortcuts[command] = action = QAction(command.title, self)
+                    action.triggered.connect(partial(self._press, command))
+                    scope.addAction(action)
+        desk.changed.connect(self._update)
+        desk.palette_requested.connect(self.open_palette)
+        desk.page.header.menu_requested.connect(self._show_window_menu)
+        bench.link.settings_changed.connect(self._update)
+        self._update()
+
+    def open_palette(self) -> None:
+        bench, on = self._bench, self._target()
+        entries = [
+            Entry(command.title, partial(_run, command, on), key_names(self._keys(command)))
+            for command in _all_offered(on)
+            if command is not PALETTE
+        ]
+        window = self._desk.window()
+        Palette(bench.link, bench.overview, window, entries, bench.show_item, on.thread_id).open()
+
+    def menu(self, on: Target, *groups: Group) -> QMenu:
+        # A shortcut acts on the open thread, so another row's menu does not show it.
+        shows_keys = on == self._target()
+        menu = QMenu(self._desk.window())
+        menu.aboutToHide.connect(menu.deleteLater)
+        for group in groups:
+            menu.addSeparator()
+            for command in offered(group, on):
+                if command.in_menus:
+                    keys = key_names(self._keys(command)) if shows_keys else ""
+                    title = f"{command.title}\t{keys}" if keys else command.title
+                    menu.addAction(title, partial(_run, command, on))
+        return menu
+
+    def _target(self) -> Target:
+        if thread := self._desk.open_thread:
+            return Target(self._bench, self._desk, thread.id, thread.project)
+        return Target(self._bench, self._desk, "", next(iter(self._bench.overview.projects), ""))
+
+    def _keys(self, command: Command) -> str:
+        return command.keys(self._bench.link.settings)
+
+    def _press(self, command: Command, _checked: bool = False) -> None:
+        _run(command, self._target())
+
+    def _update(self) -> None:
+        """The shortcut of a command that is not offered is free."""
+        available = _all_offered(self._target())
+        for command, action in self._shortcuts.items():
+            action.setShortcut(QKeySequence(self._keys(command)))
+            action.setEnabled(command in available)
+
+    def _show_window_menu(self, top_right: QPoint) -> None:
+        menu = self.menu(self._target(), "Thread", "Work", "Project", "Treadle")
+        menu.popup(top_right - QPoint(menu.sizeHint().width(), 0))
+
+
+def _all_offered(on: Target) -> list[Command]:
+    return [command for group in COMMANDS for command in offered(group, on)]
+
+
+def _run(command: Command, on: Target) -> None:
+    if command.in_main_window and on.desk is not on.bench.desk:
+        on.bench.come_forward()
+    command.run(on)

@@ -1,0 +1,10 @@
+"""Shortening a line to fit."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
+
+
+def elided(text: str, metrics: QFontMetrics, width: int) -> str:
+    """A cut just after a full stop would read as four dots, so the stop goes too."""
+    shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, width)
+    return shown if shown == text else shown.rstrip("….,;: ") + "…"

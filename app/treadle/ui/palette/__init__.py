@@ -1,0 +1,1 @@
+"""One field for every command, every thread, and all that was said in them."""

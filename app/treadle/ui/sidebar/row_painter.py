@@ -1,0 +1,138 @@
+"""How the sidebar's rows look."""
+
+import time
+
+from PySide6.QtCore import QObject, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPen
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from treadle.ui import wording
+from treadle.ui.kit.controls import SMALL, font, one_line
+from treadle.ui.kit.elide import elided
+from treadle.ui.sidebar.rows import Index, Mark, Row, Rows
+from treadle.ui.theme import theme
+from treadle_engine.contracts.threads import Thread
+
+_ROW_HEIGHT = 28
+_PLUS_WIDTH = 28
+_PROJECT_GAP = 12
+_TITLE_LEFT = 28
+_INDENT = 16
+_DEEPEST_INDENT = 4
+_DOT_TOKENS = {"needs_you": "warning", "failed": "danger", "unread": "accent"}
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+
+def plus_rect(row: QRect) -> QRect:
+    """Where a project's row has its button for a new thread."""
+    return QRect(row.right() - _PLUS_WIDTH + 1, row.bottom() - _ROW_HEIGHT + 1, *(_PLUS_WIDTH,) * 2)
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, rows: Rows, parent: QObject) -> None:
+        super().__init__(parent)
+        self._rows = rows
+        self.measure()
+
+    def measure(self) -> None:
+        self._height = max(_ROW_HEIGHT, QFontMetrics(font()).height() + 8)
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        is_project = self._rows.rows[index.row()].kind == "project"
+        return QSize(0, self._height + _PROJECT_GAP * is_project)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row = self._rows.rows[index.row()]
+        rect = QRect(option.rect)
+        rect.setTop(rect.bottom() - self._height + 1)
+        hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
+        is_open = row.id == self._rows.open_thread
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if hovered or is_open:
+            _paint_surface(painter, rect, 1 if is_open else 0.5)
+        if row.thread:
+            _paint_thread(painter, rect, row, row.thread)
+        elif row.kind == "project":
+            _paint_project(painter, rect, row, hovered)
+        else:
+            painter.setFont(font(SMALL))
+            _paint_title(painter, rect.adjusted(_TITLE_LEFT, 0, 0, 0), row.title, "muted")
+        if option.state & QStyle.StateFlag.State_HasFocus:
+            painter.setPen(theme().color("accent"))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(QRectF(rect).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+        painter.restore()
+
+
+def _paint_surface(painter: QPainter, rect: QRect, opacity: float) -> None:
+    color = theme().color("selected")
+    color.setAlphaF(opacity)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(color)
+    painter.drawRoundedRect(rect, 6, 6)
+
+
+def _paint_project(painter: QPainter, rect: QRect, row: Row, hovered: bool) -> None:
+    middle = QRectF(rect).center().y()
+    painter.setFont(font(strong=True))
+    end = _paint_title(painter, rect.adjusted(8, 0, -_PLUS_WIDTH - 36, 0), row.title)
+    if hovered or row.collapsed:
+        _paint_chevron(painter, QPointF(end + 10, middle), row.collapsed)
+    _paint_mark(painter, QPointF(rect.right() - _PLUS_WIDTH - 6, middle), row.mark)
+    painter.setFont(font(1.1))
+    painter.setPen(theme().color("text" if hovered else "muted"))
+    plus = QRect(plus_rect(rect).left(), rect.top(), _PLUS_WIDTH, rect.height())
+    painter.drawText(plus, Qt.AlignmentFlag.AlignCenter, "+")
+
+
+def _paint_chevron(painter: QPainter, centre: QPointF, collapsed: bool) -> None:
+    corners = [(-3.5, -1.5), (0, 2), (3.5, -1.5)]
+    painter.setPen(QPen(theme().color("muted"), 1.3))
+    painter.drawPolyline(
+        [centre + (QPointF(y, x) if collapsed else QPointF(x, y)) for x, y in corners]
+    )
+
+
+def _paint_thread(painter: QPainter, rect: QRect, row: Row, thread: Thread) -> None:
+    rest = rect.adjusted(_TITLE_LEFT + min(row.depth, _DEEPEST_INDENT) * _INDENT, 0, -8, 0)
+    _paint_mark(painter, QPointF(rest.left() - 12, QRectF(rect).center().y()), row.mark)
+    asides = wording.line_counts(thread.added, thread.removed)
+    if not asides and thread.runs:
+        asides = [(wording.age(thread.updated_at), "muted")]
+    painter.setFont(font(SMALL))
+    for text, token in reversed(asides):
+        painter.setPen(theme().color(token))
+        painter.drawText(rest, _MIDDLE | Qt.AlignmentFlag.AlignRight, text)
+        rest.setRight(rest.right() - painter.fontMetrics().horizontalAdvance(text) - 4)
+    painter.setFont(font(strong=thread.unread))
+    _paint_title(painter, rest.adjusted(0, 0, -4, 0), thread.title)
+
+
+def _paint_title(painter: QPainter, rect: QRect, title: str, token: str = "text") -> int:
+    """Returns where the text ends."""
+    shown = elided(one_line(title), painter.fontMetrics(), rect.width())
+    painter.setPen(theme().color(token))
+    painter.drawText(rect, _MIDDLE, shown)
+    return rect.left() + painter.fontMetrics().horizontalAdvance(shown)
+
+
+def _paint_mark(painter: QPainter, centre: QPointF, mark: Mark | None) -> None:
+    circle = QRectF(centre.x() - 4, centre.y() - 4, 8, 8)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if mark == "working":
+        painter.setPen(QPen(theme().color("accent"), 1.5))
+        degrees = int(time.monotonic() * 300) % 360
+        painter.drawArc(circle.adjusted(-0.5, -0.5, 0.5, 0.5), -degrees * 16, 270 * 16)
+    elif mark == "queued":
+        painter.setPen(QPen(theme().color("muted"), 1.5))
+        painter.drawEllipse(circle)
+    elif mark == "pinned":
+        painter.setPen(QPen(theme().color("muted"), 1.2))
+        painter.setBrush(theme().color("muted"))
+        painter.drawEllipse(centre + QPointF(1.5, -1.5), 2, 2)
+        painter.drawLine(centre, centre + QPointF(-3.5, 3.5))
+    elif mark:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme().color(_DOT_TOKENS[mark]))
+        painter.drawEllipse(circle)

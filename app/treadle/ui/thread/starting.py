@@ -1,0 +1,52 @@
+"""Finding or making the thread in which the user's next piece of work begins."""
+
+import asyncio
+
+from treadle.ui.link import EngineLink
+from treadle.ui.overview import Overview, latest
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import PageRequest
+from treadle_engine.contracts.threads import ListThreads, NewThread, Thread, UpdateThread
+
+
+class ThreadStarter:
+    def __init__(self, link: EngineLink, overview: Overview) -> None:
+        self._link = link
+        self._overview = overview
+        # Two quick presses of "+" must find the same unused thread.
+        self._starting = asyncio.Lock()
+
+    async def unused_thread(self, project: str) -> Thread:
+        async with self._starting:
+            newest = await self._link.call(operations.THREAD_LIST, ListThreads(project=project))
+            thread = next(filter(_is_unused, newest.items), None)
+            if thread is None:
+                made = await self._link.call(operations.THREAD_NEW, NewThread(project=project))
+                thread = await self.carry_over(made)
+        self._overview.include(thread)
+        return thread
+
+    async def carry_over(self, new: Thread) -> Thread:
+        """Take the settings of the last thread with this agent. Full is chosen anew each time."""
+        threads = self._overview.threads.values()
+        last = latest(
+            each for each in threads if each.agent == new.agent and each.runs and not each.parent
+        )
+        if last is None:
+            return new
+        routes = (
+            await self._link.read_all(operations.ROUTE_LIST, PageRequest()) if last.route else []
+        )
+        # A model belongs to its route, so both stay behind when the route has been removed.
+        usable = last.route is None or any(route.name == last.route for route in routes)
+        request = UpdateThread(
+            thread=new.id,
+            authority=None if last.authority == "full" else last.authority,
+            route=last.route if usable else None,
+            model=last.model if usable else None,
+        )
+        return await self._link.call(operations.THREAD_UPDATE, request)
+
+
+def _is_unused(thread: Thread) -> bool:
+    return thread.runs == 0 and thread.status == "idle" and thread.parent is None

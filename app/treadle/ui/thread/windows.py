@@ -1,0 +1,92 @@
+"""Threads in windows of their own, which come back at the next launch."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QWidget
+
+from treadle.ui.desktop.geometry import remember_geometry
+from treadle.ui.frame import Banner
+from treadle.ui.kit.controls import one_line
+from treadle.ui.kit.layouts import column
+from treadle.ui.saved_state import saved_state
+from treadle.ui.thread.desk import Desk
+
+_OPEN_KEY = "thread_windows"
+
+
+class ThreadWindow(QWidget):
+    closed = Signal(str)
+
+    def __init__(self, desk: Desk, thread_id: str) -> None:
+        super().__init__()
+        self.desk = desk
+        self.banner = Banner()
+        self._thread_id = thread_id
+        column(self.banner, desk, on=self, spacing=0).setStretch(1, 1)
+        self.setMinimumSize(640, 480)
+        self.resize(840, min(860, self.screen().availableSize().height()))
+        remember_geometry(self, thread_id)
+        desk.changed.connect(self._name_after_thread)
+        desk.show_thread(thread_id)
+        desk.focus_composer()
+
+    def come_forward(self) -> None:
+        if self.isMinimized():
+            self.showNormal()
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def say_if_active(self, message: str) -> None:
+        if self.isActiveWindow():
+            self.banner.say(message)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.desk.look_again()
+        super().changeEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """Quitting closes no window, so only one that the user closes is forgotten."""
+        if self.desk.composer:
+            self.desk.composer.draft.save_now()
+        self.closed.emit(self._thread_id)
+        self.deleteLater()
+
+    def _name_after_thread(self) -> None:
+        if thread := self.desk.open_thread:
+            # Qt reads "[*]" as the place for a modified mark, unless it is doubled.
+            self.setWindowTitle(f"{one_line(thread.title)} · Treadle".replace("[*]", "[*][*]"))
+
+
+class ThreadWindows(QObject):
+    """At most one for each thread. They have no parent, so that each stacks by itself."""
+
+    opened = Signal(ThreadWindow)
+
+    def __init__(self, make_desk: Callable[[], Desk], parent: QObject) -> None:
+        super().__init__(parent)
+        self.by_thread: dict[str, ThreadWindow] = {}
+        self._make_desk = make_desk
+
+    def open(self, thread_id: str) -> None:
+        if thread_id not in self.by_thread:
+            self.by_thread[thread_id] = window = ThreadWindow(self._make_desk(), thread_id)
+            window.closed.connect(self._forget)
+            self.destroyed.connect(window.deleteLater)
+            self.opened.emit(window)
+            self._remember()
+        self.by_thread[thread_id].come_forward()
+
+    def reopen(self, exists: Callable[[str], bool]) -> None:
+        for thread_id in filter(exists, str(saved_state().value(_OPEN_KEY, "")).split()):
+            self.open(thread_id)
+
+    def _forget(self, thread_id: str) -> None:
+        self.by_thread.pop(thread_id, None)
+        self._remember()
+
+    def _remember(self) -> None:
+        saved_state().setValue(_OPEN_KEY, " ".join(self.by_thread))
