@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QVBoxLayout, QWidget
 
 from tests.support import fake_agent
+from tests.ui.narrative.history import write_history
 from treadle.ui.link import Refresher
 from treadle.ui.narrative import NarrativeView
 from treadle.ui.narrative.documents import plain_text
@@ -42,6 +43,18 @@ class Desk(QWidget):
         self.view.set_activity(activity, activity.thread.agent == "shell")
 
     def new_thread(self, agent="shell", authority="full"):
+        self.open(self.add_thread(agent, authority))
+        return self.thread_id
+
+    def old_thread(self, entries, *, read_to=None):
+        """Open a thread with this history, by default all of it read."""
+        thread = self.add_thread()
+        write_history(thread, entries)
+        self.call(operations.THREAD_MARK_READ, thread=thread, position=read_to)
+        self.open(thread)
+        return thread
+
+    def add_thread(self, agent="fake", authority="full"):
         known = {each.name: each for each in self.call(operations.AGENT_LIST).items}
         if agent not in known:
             self.call(operations.AGENT_ADD, name=agent, protocol="acp", command=fake_agent.COMMAND)
@@ -50,7 +63,6 @@ class Desk(QWidget):
         new = self.call(
             operations.THREAD_NEW, project=self.project, agent=agent, authority=authority
         )
-        self.open(new.id)
         return new.id
 
     def open(self, thread):
@@ -66,6 +78,18 @@ class Desk(QWidget):
 
     def ended(self, run):
         return self.call(operations.RUN_WAIT, run=run.id)
+
+    def first_unread(self):
+        return self.call(operations.THREAD_NEWS, thread=self.thread_id).first_position
+
+    def read_to(self, position):
+        """Wait until the engine knows the thread as read this far. None is to its end."""
+        first = None if position is None else position + 1
+        self.until(lambda: self.view._visit.read_to >= (position or self._last_position()))
+        assert self.first_unread() == first
+
+    def _last_position(self):
+        return self.view.loaded_items[-1].position
 
     def text(self):
         return "\n".join(plain_text(row.body) for row in self.view.visible_rows())

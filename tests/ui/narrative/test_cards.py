@@ -4,6 +4,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from treadle.ui.narrative import buttons
+from treadle.ui.wording import short_path
 from treadle_engine.contracts import operations
 
 LEFT = Qt.MouseButton.LeftButton
@@ -17,7 +18,7 @@ def test_an_approval_shows_what_hides_in_a_command_and_runs_it_when_allowed(desk
     desk.new_thread(authority="ask")
     desk.send("touch made # \u202etxt\u200b")
     desk.sees("a command\ntouch made # ⟨U+202E⟩txt⟨U+200B⟩")
-    desk.sees(f"In {desk.folder}")
+    desk.sees(f"In {short_path(str(desk.folder))}")
     desk.sees("waiting for you")
     screenshot(desk, "narrative-approval")
     desk.resize(380, 500)
@@ -36,7 +37,9 @@ def test_enter_elsewhere_never_approves_but_tab_reaches_the_card(desk):
     run = desk.send("touch made")
     deny = desk.button("Deny")
     assert desk.field.hasFocus()
-    for widget in (desk.field, desk.view):
+    desk.view.setFocus(Qt.FocusReason.TabFocusReason)
+    assert desk.view.row_cursor.placed.layout.row.waits
+    for widget in (desk.view, desk.field, desk.view):
         widget.setFocus()
         for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             QTest.keyClick(widget, key)
@@ -47,6 +50,23 @@ def test_enter_elsewhere_never_approves_but_tab_reaches_the_card(desk):
     QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
     assert desk.ended(run).status == "cancelled"
     assert not (desk.folder / "made").exists()
+
+
+def test_enter_pressed_again_and_again_as_a_card_appears_approves_nothing(desk):
+    desk.new_thread(authority="ask")
+    desk.send("touch made")
+
+    def press_enter():
+        has_appeared = bool(desk.buttons("Allow"))
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+        return has_appeared
+
+    desk.until(press_enter)
+    desk.view.open_find()
+    QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Escape)
+    press_enter()
+    assert desk.field.hasFocus()
+    assert len(open_actions(desk)) == 1
 
 
 def test_the_focus_never_passes_to_the_next_card(desk):

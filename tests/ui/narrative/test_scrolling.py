@@ -1,12 +1,15 @@
 import re
+from collections import Counter
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from treadle.ui.narrative import pages, visits
+from tests.ui.narrative.history import asked, said, steps, write_history
+from treadle.ui.narrative import pages, view, visits
+from treadle.ui.narrative.documents import plain_text
 from treadle_engine.contracts import limits, operations
 
 STEPS = 550
@@ -14,13 +17,10 @@ STEPS = 550
 
 @pytest.fixture
 def long_thread(desk):
-    """Far more items than the view holds, in a run that goes on when the file `go` appears."""
-    thread = desk.new_thread("fake")
-    steps = [step for n in range(STEPS) for step in ({"say": f"Step {n}."}, {"tool": "ls"})]
-    more = [{"wait_for": "go"}, {"flood": 40, "text": "More.\n\n", "delay": 0.005}]
-    run = desk.play(*steps, *more, {"say": "The end."}, {"silent": True})
+    """Far more items than the view holds."""
+    thread = desk.old_thread([said("The start."), *steps(STEPS)])
     desk.sees(f"Step {STEPS - 1}.")
-    return thread, run
+    return thread
 
 
 def steps_seen(desk):
@@ -47,7 +47,10 @@ def stream_the_rest(desk, run):
 
 
 def test_the_text_under_the_eye_does_not_move(desk, long_thread, monkeypatch):
-    thread, run = long_thread
+    thread = long_thread
+    more = [{"wait_for": "go"}, {"flood": 40, "text": "More.\n\n", "delay": 0.005}]
+    run = desk.play({"say": "Begun."}, *more, {"say": "The end."}, {"silent": True})
+    desk.sees("Begun.")
     first_loaded = desk.view.loaded_items[0].position
     while desk.view.scroller.visible[0].number > 10:
         QTest.keyClick(desk.view, Qt.Key.Key_PageUp)
@@ -70,7 +73,7 @@ def test_the_text_under_the_eye_does_not_move(desk, long_thread, monkeypatch):
 
 def test_paging_through_a_thread_skips_nothing_and_holds_a_bounded_window(desk, long_thread):
     QTest.keyClick(desk.view, Qt.Key.Key_Home)
-    desk.sees("FAKE:")
+    desk.sees("The start.")
     seen, most = set(), 0
     while not desk.view.scroller.place.following:
         before = desk.on_screen()
@@ -100,7 +103,7 @@ def test_the_scroll_bar_spans_what_is_not_loaded(desk, long_thread):
     assert bar.value() == bar.maximum()
 
 
-def test_a_thread_that_ran_far_ahead_while_away_opens_at_its_latest(desk):
+def test_a_thread_that_ran_far_ahead_while_away_has_no_gap(desk):
     thread = desk.new_thread("fake")
     calls = [{"tool": "ls"}] * (limits.PAGE_ITEMS + 10)
     run = desk.play({"say": "Begun."}, {"wait_for": "go"}, *calls, {"say": "The end."})
@@ -112,6 +115,52 @@ def test_a_thread_that_ran_far_ahead_while_away_opens_at_its_latest(desk):
     desk.sees("The end.")
     positions = [item.position for item in desk.view.loaded_items]
     assert positions == list(range(positions[0], positions[-1] + 1))
+
+
+def test_a_huge_thread_opens_with_bounded_work(desk, monkeypatch, tmp_path):
+    thread, pictures = desk.add_thread(), []
+    image = QImage(8, 8, QImage.Format.Format_RGB32)
+    for number in range(100):
+        image.fill(number)
+        image.save(path := str(tmp_path / f"{number}.png"))
+        added = desk.call(operations.ATTACHMENT_ADD, thread=thread, path=path)
+        pictures.append(desk.call(operations.ATTACHMENT_WAIT, attachment=added.id))
+    history = [*steps(25_000), *(asked("Look", [each]) for each in pictures)]
+    write_history(thread, [*history, said("x" * 3_000_000), asked("Last", pictures[:1])])
+    desk.call(operations.THREAD_MARK_READ, thread=thread)
+    calls, laid_out = Counter(), []
+    call, lay_out = desk.link.call, view.RowLayout
+
+    def counted_call(operation, request):
+        calls[operation.name] += 1
+        return call(operation, request)
+
+    def counted_layout(row, *others):
+        laid_out.append(len(plain_text(row.body)))
+        return lay_out(row, *others)
+
+    monkeypatch.setattr(desk.link, "call", counted_call)
+    monkeypatch.setattr(view, "RowLayout", counted_layout)
+    desk.open(thread)
+    desk.until(lambda: desk.button("0.png").picture)
+    assert "not shown" in desk.text()
+    assert calls["thread.read"] <= 4
+    assert calls["attachment.preview"] == 1
+    assert len(laid_out) < 30
+    assert sum(laid_out) < 20_000
+    assert sum(len(item.text) for item in desk.view.loaded_items) < 100_000
+
+    desk.view.show_item("item25001")
+    desk.sees("Step 12500.")
+    assert calls["thread.read"] <= 16
+    assert len(desk.view.loaded_items) <= 8 * pages.PAGE_ITEMS
+    assert len(laid_out) < 150
+
+    desk.new_thread()
+    run, reads = desk.send("echo quick"), calls["thread.read"]
+    desk.sees("No changes")
+    assert desk.ended(run).answer == "quick\n"
+    assert calls["thread.read"] <= reads + 1
 
 
 def test_it_follows_the_stream_only_from_the_bottom(desk):

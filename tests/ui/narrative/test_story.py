@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from PySide6.QtGui import QImage, QPainter
 
 from treadle.ui.narrative.documents import Typesetter, plain_text
-from treadle.ui.narrative.row_layout import RowLayout
+from treadle.ui.narrative.row_layout import RowLayout, Tint
 from treadle.ui.narrative.story import Present, Reading, StoryTeller, steps_key
 from treadle_engine.contracts import narrative
 from treadle_engine.contracts.actions import Action
@@ -142,6 +143,37 @@ def test_a_command_is_not_called_running_while_it_waits_for_approval(items):
     assert items.lines() == ["Run it?", "To build.", "make", "In /project"]
 
 
+@pytest.mark.parametrize(
+    ("decision", "status", "lines"),
+    [
+        ("allow", "completed", ["Ran make"]),
+        ("deny", "declined", ["Run make declined"]),
+        ("deny", "completed", ["Ran make", "Decided. make"]),
+        ("allow_project", "completed", ["Ran make", "Decided. make"]),
+    ],
+)
+def test_a_decision_is_not_told_twice(items, decision, status, lines):
+    items.tool("command", command="make", status=status)
+    items.action(command="make", status="resolved", decision=decision, outcome="Decided.")
+    assert items.lines() == lines
+
+
+def test_an_approval_that_no_call_tells_of_keeps_its_line(items):
+    items.action(command="make", status="resolved", decision="allow", outcome="Decided.")
+    assert items.lines() == ["Decided. make"]
+
+
+def test_the_home_folder_is_a_tilde_except_in_a_command(items):
+    items.tool("read", paths=[f"{Path.home()}/notes.md"])
+    items.action(command=f"ls {Path.home()}", folder=f"{Path.home()}/code")
+    assert items.lines() == ["Read ~/notes.md", "Run it?", f"ls {Path.home()}", "In ~/code"]
+
+
+def test_changes_that_could_not_be_looked_for_are_unknown(items):
+    items.evidence(skipped=[Skipped(path=".", reason="The folder is gone.")])
+    assert items.lines() == ["Unknown The folder is gone."]
+
+
 def test_an_approval_shows_all_of_a_long_command(items):
     command = "rm -rf x" + "\n" * 5000 + "echo " + "y" * 100_000
     items.action(command=command)
@@ -237,4 +269,4 @@ def test_any_text_lays_out_and_paints(text, width):
         layout = RowLayout(row, width, typesetter, form_height=None)
         assert layout.height > 0
         with QPainter(image) as painter:
-            layout.paint(painter, (0, 3))
+            layout.paint(painter, [Tint(0, 3, "selection")])

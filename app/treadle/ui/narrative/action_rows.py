@@ -6,15 +6,11 @@ from treadle.ui.narrative.intents import Decide, Fold
 from treadle.ui.narrative.rows import Button, Form, Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import diff_rows, plain_rows, spaced
-from treadle.ui.wording import counted
+from treadle.ui.wording import counted, short_path
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.narrative import ActionItem
 
 _LONG_COMMAND_LINES = 12
-
-
-def stays_out_of_the_way(action: Action) -> bool:
-    return action.status == "resolved" and action.decided_by == "authority"
 
 
 def card_rows(item: ActionItem, answers: Mapping[str, str]) -> list[Row]:
@@ -44,7 +40,7 @@ def decided_rows(item: ActionItem, is_open: bool) -> list[Row]:
     action = item.action
     decision = action.labels.get(action.decision or "", "No longer waiting")
     outcome = one_line(action.outcome or decision)
-    paths = [diff.path for diff in action.diffs]
+    paths = [short_path(diff.path) for diff in action.diffs]
     subject = one_line(action.command or ", ".join(_answers(action) or paths) or action.title)
     spans = (
         Span(f"{outcome}  ", "warning" if action.status == "lapsed" else "muted", elides=True),
@@ -86,7 +82,7 @@ def _subject(item: ActionItem) -> list[Row]:
     for file in diff_rows(f"{key}/diff", position, action.diffs):
         rows += boxed("inset", file)
     if action.folder:
-        facts.append(f"In {action.folder}")
+        facts.append(f"In {short_path(action.folder)}")
     if facts:
         rows += plain_rows(f"{key}/facts", position, muted(" · ".join(facts)), reveal=True)
     return rows

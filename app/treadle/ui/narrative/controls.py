@@ -14,6 +14,7 @@ from treadle.ui.narrative.question_form import QuestionForm
 from treadle.ui.narrative.row_layout import RowLayout
 from treadle.ui.narrative.rows import Form
 from treadle.ui.narrative.scroller import Placed
+from treadle.ui.narrative.tiles import Attachments, Tile
 
 
 class Controls(QObject):
@@ -25,11 +26,14 @@ class Controls(QObject):
         view: QAbstractScrollArea,
         perform: Callable[[Intent], None],
         saved_answer: Callable[[Form], str],
+        attachments: Attachments,
     ) -> None:
         super().__init__(view)
         self._view = view
         self._perform = perform
         self._saved_answer = saved_answer
+        self._attachments = attachments
+        self._tiles: dict[tuple[str, str], Tile] = {}
         self._buttons: dict[tuple[str, str, Intent], RowButton] = {}
         self._disclosures: dict[str, Disclosure] = {}
         self._forms: dict[tuple[str, str], QuestionForm] = {}
@@ -41,6 +45,10 @@ class Controls(QObject):
 
     def row_of(self, widget: QWidget | None) -> str | None:
         return self._row_keys.get(widget) if widget else None
+
+    def first_in(self, row_key: str | None) -> QWidget | None:
+        in_row = (widget for widget, key in self._row_keys.items() if key == row_key)
+        return next((widget for widget in in_row if widget.isEnabled()), None)
 
     def confirm(self, intent: Intent, text: str) -> None:
         for button in self._buttons.values():
@@ -59,6 +67,7 @@ class Controls(QObject):
         self._buttons = {k: each for k, each in self._buttons.items() if self._keep(each, used)}
         self._forms = {k: each for k, each in self._forms.items() if self._keep(each, used)}
         self._disclosures = {k: v for k, v in self._disclosures.items() if self._keep(v, used)}
+        self._tiles = {k: each for k, each in self._tiles.items() if self._keep(each, used)}
         if list(before) != list(self._row_keys):
             for first, second in pairwise([self._view, *self._row_keys]):
                 QWidget.setTabOrder(first, second)
@@ -78,6 +87,12 @@ class Controls(QObject):
             form = self._form(row.form)
             form.setGeometry(layout.content.translated(corner))
             yield form
+        for attached, rect in zip(row.attachments, layout.tile_rects, strict=True):
+            if (tile := self._tiles.get((row.key, attached.id))) is None:
+                tile = Tile(attached, self._attachments, self._perform, viewport)
+                self._tiles[row.key, attached.id] = tile
+            tile.setGeometry(rect.translated(corner))
+            yield tile
         for button, rect in zip(row.buttons, layout.button_rects, strict=True):
             key = (row.key, button.label, button.intent)
             if (widget := self._buttons.get(key)) is None:

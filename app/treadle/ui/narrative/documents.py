@@ -17,6 +17,7 @@ from PySide6.QtGui import (
     QTextTableFormat,
 )
 
+from treadle.ui.kit.controls import SMALL
 from treadle.ui.narrative.highlight import highlighted
 from treadle.ui.narrative.markdown import inline_spans
 from treadle.ui.narrative.rows import Body, Code, Line, Patch, Prose, Span, Table, Text
@@ -59,7 +60,8 @@ class Typesetter:
         self.workspace = workspace
         self.font = theme().ui_font()
         self._mono = theme().mono_font()
-        self.line_height = round(QFontMetricsF(self.font).height() * _LINE_SPACING)
+        prose_line = round(QFontMetricsF(self.font).height() * _LINE_SPACING)
+        self.line_height = max(prose_line, theme().mono_line_height())
         self.button_height = max(28, self.line_height + 8)
         self._formats: dict[tuple[object, ...], QTextCharFormat] = {}
         self._option = QTextOption()
@@ -162,6 +164,7 @@ class Typesetter:
                 self._write(cell.firstCursorPosition(), spans, block=block)
 
     def _format(self, span: Span, scale: float = 1) -> QTextCharFormat:
+        scale *= SMALL if span.small else 1
         style = (span.color, span.mono, span.bold, span.italic, span.struck, span.surface, scale)
         if (look := self._formats.get(style)) is None:
             font = QFont(self._mono if span.mono else self.font)

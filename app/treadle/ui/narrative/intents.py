@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from treadle_engine.contracts.attachments import Attached
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -31,6 +33,11 @@ class SendAgain:
 
 
 @dataclass(frozen=True)
+class ShowAttachment:
+    attached: Attached
+
+
+@dataclass(frozen=True)
 class Review:
     run: str
 
@@ -46,4 +53,14 @@ class Decide:
     option: str
 
 
-Intent = Fold | ShowWhole | CopyItem | CopyCode | SendAgain | Review | TakeOffer | Decide
+Intent = (
+    Fold
+    | ShowWhole
+    | CopyItem
+    | CopyCode
+    | SendAgain
+    | ShowAttachment
+    | Review
+    | TakeOffer
+    | Decide
+)

@@ -51,7 +51,19 @@ def _bubble(item: MessageItem, is_command: bool, unabridged: bool) -> list[Row]:
     text = Span((shown if is_command else without_controls(shown)).strip("\n"), mono=is_command)
     rows = plain_rows(item.id, item.position, text, reveal=is_command)
     rows = boxed("bubble", rows + cut_notice(item, len(shown)))
+    rows = [*(rows if item.text.strip() else ()), *_attachment_rows(item)]
     return [*rows, _steer_caption(item)] if item.steer else rows
+
+
+def _attachment_rows(item: MessageItem) -> list[Row]:
+    pictures = tuple(each for each in item.attachments if each.kind == "image")
+    others = tuple(each for each in item.attachments if each.kind != "image")
+    rows = [
+        Row(f"{item.id}/{name}", item.position, attachments=attachments, above=4, below=4)
+        for name, attachments in (("pictures", pictures), ("files", others))
+        if attachments
+    ]
+    return spaced(rows, 4 if item.text.strip() else 16, 4)
 
 
 def _steer_caption(item: MessageItem) -> Row:

@@ -7,11 +7,13 @@ from treadle.ui.narrative.buttons import JumpButton
 from treadle.ui.narrative.intents import Decide
 from treadle.ui.narrative.scroll_map import ScrollMap
 from treadle.ui.narrative.scroller import Mark, Place
+from treadle.ui.narrative.seeking import Landing
 from treadle.ui.narrative.surface import LINE_STEP, Surface
 from treadle.ui.narrative.visits import Visit
 
 _LOAD_WITHIN_ROWS = 30
 _KEEP_WITHIN_ROWS = 90
+_ROOM_BELOW_A_LANDING = 96
 
 
 class Navigator(QObject):
@@ -62,6 +64,27 @@ class Navigator(QObject):
         """Scroll a row into the lower part of the view, where what leads up to it shows too."""
         self._scroller.put(number, self._scroller.height * 2 // 3)
         self._surface.moved.emit(False)
+
+    def land(self, landing: Landing, text: str) -> None:
+        """Light up what was sought, with its line in sight."""
+        scroller, row = self._scroller, landing.row
+        if (number := scroller.numbers.get(row.key)) is None:
+            return
+        layout = scroller.layout(number)
+        matches = layout.matches(text)
+        match = (
+            landing.match if landing.match is not None and landing.match < len(matches) else None
+        )
+        top = layout.content.top() if match is None else layout.top_of(matches[match][0])
+        y = next((each.y for each in scroller.visible if each.number == number), None)
+        if y is None or not 0 <= y + top <= scroller.height - _ROOM_BELOW_A_LANDING:
+            scroller.put(number, scroller.height // 4 - top)
+            self._surface.moved.emit(False)
+        self._surface.row_cursor.key = row.key
+        if text:
+            self._surface.highlights.show_matches(text, None if match is None else (row.key, match))
+        if match is None:
+            self._surface.highlights.flash(row.position)
 
     def _arrive(self, visit: Visit, place: Place) -> None:
         if visit.pages.is_seeking:

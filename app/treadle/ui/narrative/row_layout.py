@@ -1,10 +1,10 @@
 """Where everything in one row goes at one width, and how it is painted."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QFontMetrics,
@@ -33,6 +33,17 @@ _BUBBLE_SHARE = 0.85
 _LINE_PADDING = 2
 _RADIUS = 8
 _PATCH_SURFACES = {"+": "added_surface", "-": "removed_surface"}
+_PICTURE_TILE = QSize(144, 96)
+_FILE_TILE = QSize(184, 48)
+
+
+class Tint(NamedTuple):
+    """Characters that are painted in other colours."""
+
+    start: int
+    end: int
+    surface: str
+    color: str | None = None
 
 
 class _Look(NamedTuple):
@@ -69,6 +80,8 @@ class RowLayout:
         self._typesetter = typesetter
         self.document: QTextDocument | None = None
         self.button_rects: list[QRect] = []
+        self.tile_rects: list[QRect] = []
+        self._matches: tuple[str, list[tuple[int, int]]] = ("", [])
         self._frames: list[tuple[Box, QRect]] = []
         left, top, right = self._open_boxes()
         top += row.above
@@ -78,6 +91,8 @@ class RowLayout:
         self.origin = QPoint(left, top)
         if row.form:
             height = form_height(row.form, right - left)
+        elif row.attachments:
+            height = self._flow_tiles(left, top, right)
         elif row.body:
             height = self._place_body(left, top, right)
         else:
@@ -151,6 +166,20 @@ class RowLayout:
             x += width + _BUTTON_GAP
         return y + tall - top
 
+    def _flow_tiles(self, left: int, top: int, right: int) -> int:
+        """Each line of them ends at the right edge, as their message does."""
+        attachments, scaled = self.row.attachments, self._typesetter.scaled
+        tile = _PICTURE_TILE if attachments[0].kind == "image" else _FILE_TILE
+        size = QSize(min(scaled(tile.width()), right - left), scaled(tile.height()))
+        across, down = size.width() + _BUTTON_GAP, size.height() + _BUTTON_GAP
+        in_a_line = (right - left + _BUTTON_GAP) // across
+        for number in range(len(attachments)):
+            line, place = divmod(number, in_a_line)
+            from_right = min(in_a_line, len(attachments) - line * in_a_line) - place
+            corner = QPoint(right + _BUTTON_GAP - from_right * across, top + line * down)
+            self.tile_rects.append(QRect(corner, size))
+        return self.tile_rects[-1].bottom() + 1 - top
+
     def _button_widths(self) -> list[int]:
         metrics = QFontMetrics(self._typesetter.font)
         return [
@@ -183,6 +212,28 @@ class RowLayout:
             return ""
         return self.document.documentLayout().anchorAt(QPointF(point - self.origin))
 
+    def links(self) -> list[str]:
+        formats = self.document.allFormats() if self.document else []
+        return list(dict.fromkeys(filter(None, (f.toCharFormat().anchorHref() for f in formats))))
+
+    def matches(self, text: str) -> list[tuple[int, int]]:
+        if self.document is None or not text or self.row.decoration:
+            return []
+        if self._matches[0] != text:
+            spans: list[tuple[int, int]] = []
+            while not (found := self.document.find(text, spans[-1][1] if spans else 0)).isNull():
+                spans.append((found.selectionStart(), found.selectionEnd()))
+            self._matches = text, spans
+        return self._matches[1]
+
+    def top_of(self, character: int) -> int:
+        """Of the line that holds this character."""
+        assert self.document
+        block = self.document.findBlock(character)
+        top = self.document.documentLayout().blockBoundingRect(block).top()
+        line = block.layout().lineForTextPosition(character - block.position())
+        return self.origin.y() + round(top + line.y())
+
     def cursor(self, start: int, end: int) -> QTextCursor:
         assert self.document
         cursor = QTextCursor(self.document)
@@ -202,7 +253,7 @@ class RowLayout:
 
     # Painting.
 
-    def paint(self, painter: QPainter, selected: tuple[int, int] | None) -> None:
+    def paint(self, painter: QPainter, tints: Sequence[Tint] = ()) -> None:
         painter.setClipRect(0, 0, self.width, self.height)
         for box, rect in self._frames:
             _paint_box(painter, box, rect)
@@ -217,14 +268,16 @@ class RowLayout:
         if self.document is None:
             return
         if isinstance(self.row.body, Line) and self.row.body.end:
-            end = Span(self.row.body.end, "muted")
+            rule = self.row.body.rule
+            end = Span(self.row.body.end, "muted" if rule == "border" else rule)
             end_left = self.content.right() + 1 - round(self._typesetter.width_of(end))
             self._paint_label(painter, end, end_left)
             start = self.origin.x() + round(self.document.idealWidth()) + 8
-            painter.fillRect(start, self.content.center().y() + 1, end_left - 8 - start, 1, border)
+            y = self.content.center().y() + 1
+            painter.fillRect(start, y, end_left - 8 - start, 1, theme().color(rule))
         if isinstance(self.row.body, Patch):
             self._paint_changed_lines(painter, self.document, self.row.body)
-        self._paint_document(painter, self.document, selected)
+        self._paint_document(painter, self.document, tints)
 
     def _paint_changed_lines(
         self, painter: QPainter, document: QTextDocument, patch: Patch
@@ -246,14 +299,18 @@ class RowLayout:
         painter.drawText(QPointF(left, baseline), label.text)
 
     def _paint_document(
-        self, painter: QPainter, document: QTextDocument, selected: tuple[int, int] | None
+        self, painter: QPainter, document: QTextDocument, tints: Sequence[Tint]
     ) -> None:
-        context = QAbstractTextDocumentLayout.PaintContext()
-        if selected:
+        selections = []
+        for tint in tints:
             selection = QAbstractTextDocumentLayout.Selection()
-            selection.cursor = self.cursor(*selected)
-            selection.format.setBackground(theme().color("selection"))
-            context.selections = [selection]
+            selection.cursor = self.cursor(tint.start, tint.end)
+            selection.format.setBackground(theme().color(tint.surface))
+            if tint.color:
+                selection.format.setForeground(theme().color(tint.color))
+            selections.append(selection)
+        context = QAbstractTextDocumentLayout.PaintContext()
+        context.selections = selections
         painter.translate(self.origin)
         document.documentLayout().draw(painter, context)
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from treadle.ui.narrative.intents import Fold, Intent
 from treadle_engine.contracts.actions import Question
+from treadle_engine.contracts.attachments import Attached
 
 INDENT = 16
 Alignment = Literal["left", "center", "right"]
@@ -23,6 +24,7 @@ class Span:
     bold: bool = False
     italic: bool = False
     struck: bool = False
+    small: bool = False
     surface: str | None = None
     """The colour behind the text."""
     link: str | None = None
@@ -44,6 +46,7 @@ class Line:
     spans: tuple[Span, ...]
     end: str = ""
     """Quiet text at the right edge, with a rule that leads to it."""
+    rule: str = "border"
     at_right: bool = False
 
 
@@ -130,6 +133,8 @@ class Row:
     buttons: tuple[Button, ...] = ()
     """At the right of the body, or from the left when there is none."""
     form: Form | None = None
+    attachments: tuple[Attached, ...] = ()
+    """Either all pictures, or none."""
     waits: bool = False
     """Its controls decide something, so they stay within reach of Tab when out of sight."""
     continues: bool = False

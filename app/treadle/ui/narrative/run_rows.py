@@ -16,6 +16,7 @@ from treadle_engine.contracts.runs import Offer
 
 _LABEL_WIDTH = 88
 _FILES_NAMED = 5
+_WHOLE_WORKSPACE = "."
 _OFFERS: dict[Offer, str] = {"continue": "Continue", "resend": "Send again", "restart": "Restart"}
 _ENDINGS = {
     "failed": (Span("Failed", "danger"), "The agent could not finish."),
@@ -65,8 +66,6 @@ def quiet_rows(run: str, position: int, seconds: float, offers: Sequence[Offer])
 
 def evidence_rows(item: EvidenceItem, offers: Sequence[Offer]) -> list[Row]:
     sections = [_ending(item), _changes(item), _skipped(item)]
-    if item.usage and (usage := usage_summary(item.usage)):
-        sections.append(_section(muted("Usage"), [_text_row(item, "usage", muted(usage))]))
     if offers and item.run:
         buttons = _offer_buttons(item.run, offers)
         sections.append([Row(f"{item.id}/offers", item.position, buttons=buttons, waits=True)])
@@ -76,7 +75,14 @@ def evidence_rows(item: EvidenceItem, offers: Sequence[Offer]) -> list[Row]:
         spaced(section, 0 if section is sections[0] else 8, 0 if section is sections[-1] else 8)
         section[0] = replace(section[0], divided=section is not sections[0])
         rows += section
-    return boxed("card", rows)
+    return boxed("card", rows) + _usage(item)
+
+
+def _usage(item: EvidenceItem) -> list[Row]:
+    if not item.usage or not (usage := usage_summary(item.usage)):
+        return []
+    line = Line((Span(usage, "muted", small=True, elides=True),), at_right=True)
+    return [Row(f"{item.id}/usage", item.position, line, decoration=True)]
 
 
 def _offer_buttons(run: str, offers: Sequence[Offer]) -> tuple[Button, ...]:
@@ -109,7 +115,11 @@ def _ending(item: EvidenceItem) -> list[Row]:
 
 def _changes(item: EvidenceItem) -> list[Row]:
     own = [change for change in item.changes if not change.meanwhile]
-    if own:
+    summary: tuple[Span, ...]
+    unseen = next((each for each in item.skipped if each.path == _WHOLE_WORKSPACE), None)
+    if unseen:
+        summary = (Span("Unknown", "warning"), muted(f"  {one_line(unseen.reason)}"))
+    elif own:
         added, removed = sum(each.added for each in own), sum(each.removed for each in own)
         summary = (Span(counted(len(own), "file")), *line_counts(added, removed))
     elif item.changes:
@@ -145,11 +155,12 @@ def _files(item: EvidenceItem, name: str, changes: Sequence[Change]) -> list[Row
 
 
 def _skipped(item: EvidenceItem) -> list[Row]:
+    skipped = [each for each in item.skipped if each.path != _WHOLE_WORKSPACE]
     rows = [
         _text_row(item, f"skipped/{number}", Span(one_line(each.path)), muted(f"  {each.reason}"))
-        for number, each in enumerate(item.skipped[:_FILES_NAMED])
+        for number, each in enumerate(skipped[:_FILES_NAMED])
     ]
-    return _section(muted("Skipped"), rows + _the_rest(item, "skipped", len(item.skipped)))
+    return _section(muted("Skipped"), rows + _the_rest(item, "skipped", len(skipped)))
 
 
 def _the_rest(item: EvidenceItem, name: str, count: int) -> list[Row]:

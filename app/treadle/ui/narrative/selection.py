@@ -46,6 +46,12 @@ class Selection:
         if rows := self._scroller.rows:
             self._ends = Spot(rows[0].key, 0), Spot(rows[-1].key, _END)
 
+    def select_rows(self, first: str, last: str) -> None:
+        numbers = self._scroller.numbers
+        if first in numbers and last in numbers:
+            first, last = sorted((first, last), key=numbers.__getitem__)
+            self._ends = Spot(first, 0), Spot(last, _END)
+
     def bounds(self) -> tuple[tuple[int, int], tuple[int, int]] | None:
         """The row number and character of the start and of the end, if anything is selected."""
         numbers = self._scroller.numbers

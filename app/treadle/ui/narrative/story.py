@@ -1,6 +1,7 @@
 """Turns a window of items into rows: which runs fold, and which tool calls merge."""
 
 import zlib
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from treadle.ui.narrative import action_rows, item_rows, run_rows, tool_rows
+from treadle.ui.narrative.recap_rows import recap_rows
 from treadle.ui.narrative.rows import Row, indented
+from treadle_engine.contracts.attention import News
 from treadle_engine.contracts.narrative import (
     ActionItem,
     EvidenceItem,
@@ -39,6 +42,8 @@ class Reading:
     """Items of which they asked to see all."""
     answers: dict[str, dict[str, str]] = field(default_factory=dict)
     """Not yet sent, by action and question."""
+    news: News | None = None
+    """What was unread when they opened it."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,8 @@ class Story:
     rows: list[Row] = field(default_factory=list)
     open_runs: dict[str, tuple[int, int]] = field(default_factory=dict)
     """The first and last position of each run that is shown in full."""
+    hidden: dict[str, str] = field(default_factory=dict)
+    """For an item that has no row, the key of the fold that would bring it out."""
 
 
 def steps_key(run: str) -> str:
@@ -77,12 +84,14 @@ class StoryTeller:
         self._earlier, self._told = self._told, {}
         story = Story()
         last = items[-1] if items else None
-        items = _worth_telling(items, present)
+        first = items[0].position if items else 0
+        needless = _needless_approvals(items, present) - reading.folds.keys()
+        story.hidden = {item: item for item in needless}
+        items = [item for item in _worth_telling(items, present) if item.id not in needless]
         runs: dict[str, list[Item]] = defaultdict(list)
         for item in items:
             if item.run:
                 runs[item.run].append(item)
-        hidden: set[str] = set()
         summaries: dict[str, Row] = {}
         for run, members in runs.items():
             header, steps = _foldable(members)
@@ -91,31 +100,40 @@ class StoryTeller:
             if is_open:
                 story.open_runs[run] = (members[0].position, members[-1].position)
             else:
-                hidden.update(step.id for step in steps)
+                story.hidden |= {step.id: steps_key(run) for step in steps}
             # A run that was watched keeps its shape, since a new row would move its text.
             if header and (not seen or steps_key(run) in reading.folds):
                 summaries[header.id] = run_rows.steps_row(
                     header, steps_key(run), len(steps), is_open
                 )
-        for group in _neighbours([item for item in items if item.id not in hidden]):
-            story.rows += self._group_rows(group) if len(group) > 1 else self._item_rows(group[0])
+        for group in _neighbours([item for item in items if item.id not in story.hidden]):
+            if len(group) > 1:
+                self._add_group(group, story)
+            else:
+                story.rows += self._item_rows(group[0])
             if summary := summaries.get(group[0].id):
                 story.rows.append(summary)
+        if (news := reading.news) and (unread := news.first_position) and unread >= first:
+            number = bisect_left(story.rows, unread, key=lambda row: row.position)
+            if number < len(story.rows):
+                story.rows[number:number] = recap_rows(news, story.rows[number].position)
         if last and (run := last.run or "") in present.quiet:
             offers = present.offers.get(run, ())
             story.rows += run_rows.quiet_rows(run, last.position, present.quiet[run], offers)
         self._earlier = {}
         return story
 
-    def _group_rows(self, group: Sequence[Item]) -> list[Row]:
+    def _add_group(self, group: Sequence[Item], story: Story) -> None:
         calls = tuple(call for call in group if call.kind == "tool")
         key = f"{calls[0].id}/group"
         folds = self._reading.folds
         is_open = folds.get(key, any(folds.get(call.id) for call in calls))
-        rows = self._kept(key, _group_head, key, calls, is_open)
-        for call in calls if is_open else ():
-            rows = rows + self._call_rows(call, _group_member)
-        return rows
+        story.rows += self._kept(key, _group_head, key, calls, is_open)
+        for call in calls:
+            if is_open:
+                story.rows += self._call_rows(call, _group_member)
+            else:
+                story.hidden[call.id] = key
 
     def _call_rows(self, call: ToolItem, build: Callable[..., list[Row]]) -> list[Row]:
         is_open = self._reading.folds.get(call.id, False)
@@ -166,13 +184,39 @@ def _group_member(call: ToolItem, is_open: bool, unabridged: bool) -> list[Row]:
     return indented(tool_rows.tool_rows(call, is_open, unabridged))
 
 
+def _needless_approvals(items: Sequence[Item], present: Present) -> set[str]:
+    """Those that the authority decided, and those that a call's own line already tells of."""
+    decided = [item for item in items if item.kind == "action" and item.action.status == "resolved"]
+    if not decided:
+        return set()
+    calls = {
+        (call.run, subject, call.status == "declined")
+        for call in items
+        if call.kind == "tool"
+        for subject in (call.command, *call.paths, *(diff.path for diff in call.diffs))
+        if subject
+    }
+
+    def is_needless(item: ActionItem) -> bool:
+        action = item.action
+        if action.decided_by == "authority":
+            return True
+        if action.decision not in ("allow", "deny"):
+            return False
+        is_denied = action.decision == "deny"
+        if present.plain_output:
+            return not is_denied
+        subjects = [action.command] if action.command else [diff.path for diff in action.diffs]
+        return any((item.run, subject, is_denied) in calls for subject in subjects)
+
+    return {item.id for item in decided if is_needless(item)}
+
+
 def _worth_telling(items: Sequence[Item], present: Present) -> list[Item]:
     actions = [item.action for item in items if item.kind == "action"]
     asked = [action for action in actions if action.status == "open"]
 
     def is_silent(item: Item) -> bool:
-        if item.kind == "action":
-            return action_rows.stays_out_of_the_way(item.action)
         if item.kind == "tool":
             # When the message is itself the command, a line for it would only repeat that.
             return present.plain_output or any(tool_rows.awaits(item, each) for each in asked)

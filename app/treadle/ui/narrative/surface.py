@@ -1,15 +1,14 @@
-"""The scrolling column: it paints rows, and takes the pointer and the keyboard."""
+"""The scrolling column: it paints rows, and takes the pointer."""
 
 import html
+from functools import partial
 
-from PySide6.QtCore import QElapsedTimer, QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QElapsedTimer, QEvent, QPoint, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QClipboard,
     QContextMenuEvent,
     QFocusEvent,
     QHelpEvent,
-    QKeyEvent,
-    QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -19,6 +18,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QMenu, QToolTip, QWidget
 
+from treadle.ui.narrative.highlights import Highlights
+from treadle.ui.narrative.row_cursor import RowCursor
+from treadle.ui.narrative.row_layout import Tint
 from treadle.ui.narrative.scroller import Placed, Scroller
 from treadle.ui.narrative.selection import Selection
 from treadle.ui.theme import theme
@@ -27,7 +29,12 @@ COLUMN_WIDTH = 760
 MARGIN = 20
 LINE_STEP = 24
 _DRAG_SCROLL_MS = 30
-_BY_KEYBOARD = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+_LINK_CHARS = 60
+_BY_KEYBOARD = (
+    Qt.FocusReason.TabFocusReason,
+    Qt.FocusReason.BacktabFocusReason,
+    Qt.FocusReason.ShortcutFocusReason,
+)
 
 
 class Surface(QAbstractScrollArea):
@@ -41,11 +48,15 @@ class Surface(QAbstractScrollArea):
         super().__init__(parent)
         self.scroller = scroller
         self.selection = Selection(scroller)
+        self.highlights = Highlights(self.viewport())
+        self.row_cursor = RowCursor(scroller)
+        self.is_pointed_at = False
+        """It was given the focus by a click, so the arrow keys scroll."""
         self.left = MARGIN
+        self._bar: QWidget | None = None
         self._pressed_at: QPoint | None = None
         self._pointer = QPoint()
         self._wheel_remainder = 0.0
-        self._shows_focus = False
         self._since_double_click = QElapsedTimer()
         self._drag_scroll = QTimer(self, interval=_DRAG_SCROLL_MS)
         self._drag_scroll.timeout.connect(self._scroll_towards_pointer)
@@ -68,11 +79,23 @@ class Surface(QAbstractScrollArea):
         self.selection.select_all()
         self.viewport().update()
 
+    def show_bar(self, bar: QWidget | None) -> None:
+        """A strip above the rows, or none."""
+        if self._bar and self._bar is not bar:
+            self._bar.hide()
+        self._bar = bar
+        self.setViewportMargins(0, bar.sizeHint().height() if bar else 0, 0, 0)
+        if bar:
+            self._measure()
+            bar.show()
+
     def _measure(self) -> None:
         # From the whole width, so that the column stays put when the scroll bar appears.
         self.scroller.width = max(200, min(COLUMN_WIDTH, self.width() - 2 * MARGIN))
         self.scroller.height = self.viewport().height()
         self.left = (self.width() - self.scroller.width) // 2
+        if self._bar:
+            self._bar.setGeometry(0, 0, self.viewport().width(), self.viewportMargins().top())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._measure()
@@ -89,18 +112,25 @@ class Surface(QAbstractScrollArea):
                 if y <= event.rect().bottom() and y + layout.height > event.rect().top():
                     painter.save()
                     painter.translate(self.left, y)
-                    layout.paint(painter, self.selection.within(number))
+                    self.highlights.paint_behind(painter, layout)
+                    tints = self.highlights.tints(layout)
+                    if selected := self.selection.within(number):
+                        tints.append(Tint(*selected, "selection"))
+                    layout.paint(painter, tints)
                     painter.restore()
-            if self._shows_focus:
+            if self.hasFocus() and not self.is_pointed_at and (placed := self.row_cursor.placed):
+                ring = QRectF(placed.layout.content.translated(self.left, placed.y))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(theme().color("accent"))
-                painter.drawRect(self.viewport().rect().adjusted(0, 0, -1, -1))
+                painter.drawRoundedRect(ring.adjusted(-5.5, -0.5, 5.5, 0.5), 6, 6)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        self._shows_focus = event.reason() in _BY_KEYBOARD
+        if event.reason() in _BY_KEYBOARD:
+            self.is_pointed_at = False
+            self.row_cursor.enter(from_below=True)
         self.viewport().update()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
-        self._shows_focus = False
         self.viewport().update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -112,29 +142,10 @@ class Surface(QAbstractScrollArea):
             self._wheel_remainder -= pixels
             self.scroll_by(pixels)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        page = max(LINE_STEP, self.scroller.height - 2 * LINE_STEP)
-        steps = {
-            Qt.Key.Key_Up: -LINE_STEP,
-            Qt.Key.Key_Down: LINE_STEP,
-            Qt.Key.Key_PageUp: -page,
-            Qt.Key.Key_PageDown: page,
-        }
-        key = event.keyCombination().key()
-        if event.matches(QKeySequence.StandardKey.Copy):
-            self.copy()
-        elif event.matches(QKeySequence.StandardKey.SelectAll):
-            self.select_all()
-        elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
-            self.end_requested.emit(key == Qt.Key.Key_End)
-        elif key in steps:
-            self.scroll_by(steps[key])
-        else:
-            event.ignore()
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
             return
+        self.is_pointed_at = True
         self.setFocus(Qt.FocusReason.MouseFocusReason)
         point = self._in_column(event.position().toPoint())
         clicks = self._since_double_click
@@ -182,13 +193,21 @@ class Surface(QAbstractScrollArea):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Copy", self.copy).setEnabled(self.selection.bounds() is not None)
-        point = self._in_column(event.pos())
-        if link := self._link_at(point):
+        point, at = self._in_column(event.pos()), event.globalPos()
+        placed = self._row_at(point)
+        if event.reason() == QContextMenuEvent.Reason.Keyboard and self.row_cursor.placed:
+            placed = self.row_cursor.placed
+            corner = placed.layout.content.topLeft() + QPoint(self.left, max(0, placed.y))
+            at = self.viewport().mapToGlobal(corner + QPoint(0, LINE_STEP))
+            for link in placed.layout.links():
+                label = f"Open {link[:_LINK_CHARS]}".replace("&", "&&")
+                menu.addAction(label, partial(self.link_activated.emit, link))
+        elif link := self._link_at(point):
             menu.addAction("Copy link", lambda: QApplication.clipboard().setText(link))
-        if placed := self._row_at(point):
+        if placed:
             self.extend_menu(menu, placed.layout.row.position)
         menu.addAction("Select all", self.select_all)
-        menu.popup(event.globalPos())
+        menu.popup(at)
 
     def extend_menu(self, menu: QMenu, position: int) -> None:
         """Add what can be done with the item at this position."""

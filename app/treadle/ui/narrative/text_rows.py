@@ -30,7 +30,7 @@ from treadle.ui.narrative.text import (
     without_escapes,
 )
 from treadle.ui.narrative.wording import line_counts
-from treadle.ui.wording import counted
+from treadle.ui.wording import counted, short_path
 from treadle_engine.contracts.evidence import ReportedDiff
 from treadle_engine.contracts.narrative import BaseItem
 
@@ -184,7 +184,7 @@ def diff_rows(key: str, position: int, diffs: Sequence[ReportedDiff]) -> list[li
     files = []
     for number, diff in enumerate(diffs):
         status = {"added": "  new", "modified": "", "deleted": "  deleted"}[diff.status]
-        name = revealed(Span(diff.path[: 2 * PIECE_CHARS], bold=True))
+        name = revealed(Span(short_path(diff.path[: 2 * PIECE_CHARS]), bold=True))
         title = Text((*name, muted(status), *line_counts(diff.added, diff.removed)))
         rows = [Row(f"{key}/{number}/title", position, title, above=4, below=4)]
         rows += _patch_rows(f"{key}/{number}", position, diff.patch)

@@ -8,7 +8,7 @@ from treadle.ui.narrative.rows import Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import diff_rows, output_rows, plain_rows, spaced
 from treadle.ui.narrative.wording import line_counts, times
-from treadle.ui.wording import counted
+from treadle.ui.wording import counted, short_path
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.narrative import ToolItem
 
@@ -71,7 +71,7 @@ def _is_edit(call: ToolItem) -> bool:
 
 def _summary(call: ToolItem) -> tuple[Span, ...]:
     paths = [diff.path for diff in call.diffs] or call.paths
-    files = one_line(paths[0]) if len(paths) == 1 else counted(len(paths), "file")
+    files = one_line(short_path(paths[0])) if len(paths) == 1 else counted(len(paths), "file")
     if _is_edit(call) and paths:
         statuses = {diff.status for diff in call.diffs}
         verb = _verb(call, statuses.pop() if len(statuses) == 1 else "modified")
@@ -108,7 +108,7 @@ def _detail(call: ToolItem, unabridged: bool) -> list[Row]:
         command = Span(f"$ {call.command}", mono=True)
         parts += spaced(plain_rows(f"{key}/command", position, command, reveal=True), 4, 4)
     elif call.paths and not call.diffs:
-        paths = Span("\n".join(call.paths), mono=True)
+        paths = Span("\n".join(map(short_path, call.paths)), mono=True)
         parts += spaced(plain_rows(f"{key}/paths", position, paths, reveal=True), 4, 4)
     parts += output_rows(call, "muted", brief=not unabridged)
     panels = [parts, *diff_rows(f"{key}/diff", position, call.diffs)]

@@ -4,23 +4,30 @@ import time
 from functools import partial
 from typing import cast
 
-from PySide6.QtCore import QPoint, QTimer, Signal
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QDesktopServices, QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
+from treadle.ui.attachments.viewer import show_attachment
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative import intents
+from treadle.ui.narrative.accessibility import RowLabels, announce, what_changed
 from treadle.ui.narrative.controls import Controls
 from treadle.ui.narrative.documents import Typesetter
+from treadle.ui.narrative.finder import Finder
+from treadle.ui.narrative.keyboard import Keyboard
 from treadle.ui.narrative.links import destination
 from treadle.ui.narrative.navigator import Navigator
 from treadle.ui.narrative.performer import Performer
+from treadle.ui.narrative.read_marks import ReadMarks
 from treadle.ui.narrative.row_layout import RowLayout
 from treadle.ui.narrative.rows import Form, Row
 from treadle.ui.narrative.scroller import Mark, Place, Scroller
+from treadle.ui.narrative.seeking import Landing, open_at_unread, uncover
 from treadle.ui.narrative.story import Present, Story, StoryTeller
 from treadle.ui.narrative.surface import Surface
-from treadle.ui.narrative.visits import Visit, Visits
+from treadle.ui.narrative.tiles import Attachments
+from treadle.ui.narrative.visits import Sought, Visit, Visits
 from treadle.ui.theme import theme
 from treadle_engine.contracts.narrative import Item
 from treadle_engine.contracts.threads import Activity
@@ -35,6 +42,7 @@ class NarrativeView(Surface):
     def __init__(self, link: EngineLink, parent: QWidget | None = None) -> None:
         super().__init__(Scroller(self._lay_out), parent)
         self.setAccessibleName("Narrative")
+        self.setAccessibleDescription("Up and Down read row by row. Tab reaches a row’s buttons.")
         self._link = link
         self._visits = Visits(link)
         self._visit: Visit | None = None
@@ -44,7 +52,13 @@ class NarrativeView(Surface):
         self._reader = Refresher(link, self, self._read)
         self._clock = QTimer(self, interval=1000)
         self._clock.timeout.connect(self._retell)
-        self._controls = Controls(self, self._perform, self._saved_answer)
+        self._attachments = Attachments(link, self)
+        self._keyboard = Keyboard(self, self._perform)
+        self._labels = RowLabels(self.viewport(), self.scroller)
+        self._read_marks = ReadMarks(link, self)
+        self._finder = Finder(link, self)
+        self._finder.sought.connect(self._seek)
+        self._controls = Controls(self, self._perform, self._saved_answer, self._attachments)
         self._controls.answered.connect(self._note_answer)
         self._navigator = Navigator(self)
         self._navigator.pages_wanted.connect(self._request_read)
@@ -64,6 +78,7 @@ class NarrativeView(Surface):
     def show_thread(self, thread_id: str | None) -> None:
         if thread_id == (self._visit.pages.thread if self._visit else None):
             return
+        self._finder.show_thread(thread_id)
         if left := self._visit:
             left.place = self.scroller.place
             left.reading.seen_open &= set() if left.place.following else self._runs_on_screen()
@@ -71,6 +86,8 @@ class NarrativeView(Surface):
         self._visit = self._navigator.visit = visit
         self._clock.stop()
         self.selection.clear()
+        self.highlights.clear()
+        self._attachments.forget()
         self.scroller.set_rows((), reaches_latest=True)
         self.scroller.place = visit.place if visit else Place()
         self._restyle()
@@ -82,6 +99,8 @@ class NarrativeView(Surface):
             return
         if visit.activity and activity.thread.runs > visit.activity.thread.runs:
             visit.reading.seen_open &= self._runs_on_screen()
+        if visit.activity and not visit.is_opening:
+            announce(self, what_changed(visit.activity, activity))
         visit.activity, visit.activity_at = activity, time.monotonic()
         # Once a thread has run, its agent is fixed, and a change of mind would move every line.
         visit.plain_output = plain_output or (visit.plain_output and activity.thread.runs > 0)
@@ -95,22 +114,21 @@ class NarrativeView(Surface):
             self._retell()
 
     def jump_to_latest(self) -> None:
+        """The user has caught up, so the recap goes too."""
+        if self._visit:
+            self._visit.reading.news = None
         self._navigator.go_to_end(True)
+        self._retell()
 
     def show_item(self, item_id: str) -> None:
-        if visit := self._visit:
-            self._link.spawn(self._go_to_item(visit, item_id), self)
-
-    async def _go_to_item(self, visit: Visit, item_id: str) -> None:
-        item = await visit.pages.whole_item(item_id)
-        if visit is self._visit:
-            self._navigator.go_to(Mark(item.id, item.position, 0))
+        """Go to an item of the thread, unfold it, and light it up for a moment."""
+        self._seek(Sought(item_id))
 
     def open_find(self) -> None:
-        self.setFocus()
+        self._finder.open()
 
     def find_next(self, backwards: bool = False) -> None:
-        self.open_find()
+        self._finder.step(backwards)
 
     def visible_rows(self) -> list[Row]:
         return [placed.layout.row for placed in self.scroller.visible]
@@ -128,16 +146,54 @@ class NarrativeView(Surface):
     def _catch_up(self) -> None:
         if self._visit:
             self._visit.pages.note_change()
+            self._finder.note_change()
             self._request_read()
 
     def _request_read(self) -> None:
         if self._visit:
             self._reader.request()
 
+    def _seek(self, sought: Sought) -> None:
+        if self._visit:
+            self._visit.sought = sought
+            self._request_read()
+
     async def _read(self) -> None:
-        while (visit := self._visit) and await visit.pages.step():
-            if visit is self._visit:
+        while visit := self._visit:
+            if visit.is_opening or visit.sought:
+                await self._arrive(visit)
+            elif not await visit.pages.step():
+                return
+            elif visit is self._visit:
                 self._retell()
+
+    async def _arrive(self, visit: Visit) -> None:
+        """Go to what is sought, or else, in a thread that is being opened, to what is unread."""
+        sought, landing = None, None
+        try:
+            at_unread = visit.is_opening and await self._read_marks.open(visit)
+            sought, visit.sought = visit.sought, None
+            if sought:
+                landing = await uncover(visit, sought, self._tell)
+            elif at_unread:
+                await open_at_unread(visit)
+        finally:
+            # Whatever failed, the thread is shown.
+            visit.is_opening = False
+            self._request_read()
+            if visit is self._visit:
+                self._show_landing(visit, landing, sought.text if sought else "")
+
+    def _show_landing(self, visit: Visit, landing: Landing | None, text: str) -> None:
+        if landing is None:
+            self._retell()
+            return
+        row = landing.row
+        if all(row.key != each.key for each in self.visible_rows()):
+            mark = Mark(row.key, row.position, self.scroller.height // 4)
+            visit.destination = Place((mark,), following=False)
+        self._retell_in_place()
+        self._navigator.land(landing, text)
 
     def _restyle(self) -> None:
         activity = self._visit.activity if self._visit else None
@@ -145,9 +201,12 @@ class NarrativeView(Surface):
         self.scroller.forget_layouts()
         self._retell()
 
+    def _tell(self, visit: Visit) -> Story:
+        return self._teller.tell(visit.pages.items, visit.reading, _present(visit))
+
     def _retell(self) -> None:
-        if (visit := self._visit) and not visit.pages.is_seeking:
-            self._story = self._teller.tell(visit.pages.items, visit.reading, _present(visit))
+        if (visit := self._visit) and visit.is_shown:
+            self._story = self._tell(visit)
             if visit.destination:
                 self.scroller.place, visit.destination = visit.destination, None
             elif self.is_selecting:
@@ -168,7 +227,18 @@ class NarrativeView(Surface):
         self.viewport().update()
         if self._visit:
             self._visit.reading.seen_open |= self._runs_on_screen()
+        self._labels.keep_up(self.left)
+        self._note_reading()
         self._navigator.keep_up()
+
+    def _note_reading(self) -> None:
+        if self._visit and self._visit.is_shown:
+            self._read_marks.keep_up(self._visit)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.WindowActivate, QEvent.Type.Show):
+            self._note_reading()
+        return super().event(event)
 
     def _runs_on_screen(self) -> set[str]:
         """Those shown in full."""
@@ -180,11 +250,23 @@ class NarrativeView(Surface):
 
     # What the user asks for.
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        event.setAccepted(self._keyboard.press(event))
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        """Tab goes from a row to its own controls."""
+        on_row = forwards and self.hasFocus() and not self.is_pointed_at
+        if on_row and (control := self._controls.first_in(self.row_cursor.key)):
+            control.setFocus(Qt.FocusReason.TabFocusReason)
+            return True
+        return super().focusNextPrevChild(forwards)
+
     def _reveal_focus(self, earlier: QWidget | None, focused: QWidget | None) -> None:
         number = self.scroller.numbers.get(self._controls.row_of(focused) or "")
         # The focus also comes back, from nowhere, each time the window is activated.
         if number is None or focused is None or earlier is None:
             return
+        self.row_cursor.key = self.scroller.rows[number].key
         top = focused.mapTo(self.viewport(), QPoint()).y()
         if top < 0 or top + focused.height() > self.scroller.height:
             self._navigator.reveal(number)
@@ -195,7 +277,10 @@ class NarrativeView(Surface):
         match intent:
             case intents.Fold(key, is_open):
                 visit.reading.folds[key] = is_open
+                visit.unfolded.clear()
                 self._retell_in_place()
+            case intents.ShowAttachment(attached):
+                show_attachment(self._link, self, attached)
             case intents.Review(run):
                 self.review_requested.emit(run)
             case _:

@@ -11,6 +11,18 @@ from treadle_engine.contracts.threads import Activity
 _THREADS_KEPT_LOADED = 6
 
 
+@dataclass(frozen=True)
+class Sought:
+    """An item to go to, or one match of a text in it."""
+
+    item: str
+    position: int | None = None
+    text: str = ""
+    match: int = 0
+    count: int = 0
+    """How many matches the item has."""
+
+
 @dataclass
 class Visit:
     pages: Pages
@@ -18,9 +30,21 @@ class Visit:
     place: Place = field(default_factory=Place)
     destination: Place | None = None
     """Where to go once the pages that are being sought arrive."""
+    is_opening: bool = False
+    """Where it opens is not known yet, so nothing is shown."""
+    sought: Sought | None = None
+    unfolded: set[str] = field(default_factory=set)
+    """The folds that were opened only to show a match."""
+    read_to: int = 0
+    """The position up to which the engine knows the thread as read."""
+    stays_unread: bool = False
     activity: Activity | None = None
     activity_at: float = 0
     plain_output: bool = False
+
+    @property
+    def is_shown(self) -> bool:
+        return not (self.is_opening or self.pages.is_seeking)
 
 
 class Visits:
@@ -35,6 +59,7 @@ class Visits:
             if earlier.pages.items:
                 self._unload(earlier)
         visit.pages.note_change()
+        visit.is_opening, visit.sought = True, None
         return visit
 
     def _unload(self, visit: Visit) -> None:

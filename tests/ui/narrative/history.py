@@ -1,0 +1,44 @@
+"""Long histories, written straight into the store, since no agent would tell them quickly."""
+
+import json
+import sqlite3
+import time
+from contextlib import closing
+
+from treadle_engine.client.data_folder import default_home
+from treadle_engine.contracts.attachments import Attached
+from treadle_engine.store.inspection import STORE_FILE
+
+_CHUNK = 8 * 1024
+
+
+def said(text):
+    return "message", {"role": "agent"}, text
+
+
+def asked(text, attachments=()):
+    pointers = [
+        each.model_dump(mode="json", include=set(Attached.model_fields)) for each in attachments
+    ]
+    return "message", {"role": "user", "attachments": pointers}, text
+
+
+def ran(command, output=""):
+    return "tool", {"tool": "command", "command": command, "status": "completed"}, output
+
+
+def steps(count):
+    return [entry for n in range(count) for entry in (said(f"Step {n}."), ran("ls"))]
+
+
+def write_history(thread, entries):
+    """To a thread that has no items yet. The one at position N gets the id `itemN`."""
+    items, chunks, now = [], [], time.time()
+    for position, (kind, fields, text) in enumerate(entries, 1):
+        item = f"item{position}"
+        items.append((thread, item, position, 0, kind, None, now, len(text), json.dumps(fields)))
+        starts = enumerate(range(0, len(text), _CHUNK))
+        chunks += [(thread, item, number, text[at : at + _CHUNK]) for number, at in starts]
+    with closing(sqlite3.connect(default_home() / STORE_FILE, timeout=30)) as store, store:
+        store.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", items)
+        store.executemany("INSERT INTO item_chunks VALUES (?, ?, ?, ?)", chunks)
