@@ -43,5 +43,6 @@ class Transcript:
             text=self._kept[start - first : stop - first],
             offset=stop,
             skipped=offset < first,
+            replayed=replayed,
             exit_code=self.exit_code if stop == self.end else None,
         )
