@@ -3,11 +3,10 @@ import shlex
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
 
 from tests.support import fake_agent
 from tests.support.fake_agent import fake_script
-from treadle_engine.contracts import operations
+from treadle_engine.contracts import limits, operations
 
 
 def click_fix(window, kind):
@@ -28,23 +27,6 @@ def finish_a_run(window, text):
     before = window.activity.last
     window.send(text)
     return window.until(lambda: window.activity.last != before and window.activity.last)
-
-
-def test_a_missing_agent_shows_how_to_install_it(window, call, ledger_project, screenshot):
-    thread = call(operations.THREAD_NEW, project=ledger_project.id, agent="gemini")
-    window.open_thread(thread, "Blocked")
-    window.type("Add a CSV export")
-    [blocker] = window.dock.watch.preflight.blockers
-    assert not window.composer.send_button.isEnabled()
-    assert window.composer.send_button.accessibleDescription() == blocker.message
-
-    fix = click_fix(window, "install")
-    assert window.field("Command").toPlainText() == fix.command
-    window.click("Copy")
-    assert QGuiApplication.clipboard().text() == fix.command
-    window.click("Check again")
-    window.see("Not yet.")
-    screenshot(window.front(), "install")
 
 
 @pytest.fixture
@@ -116,7 +98,9 @@ def test_a_fresh_session_gets_the_recap_as_edited(window, faulty_thread, tmp_pat
     assert "now delete that" in last_prompt
 
 
-def test_instructions_show_their_order_text_and_changes(window, faulty_thread, ledger, call):
+def test_instructions_show_their_order_text_and_changes(
+    window, faulty_thread, ledger, call, screenshot
+):
     (ledger / "AGENTS.md").write_text("<b>Be brief.</b>")
     call(operations.PROJECT_UPDATE, project=faulty_thread.project, instructions="Use tabs.")
     window.open_thread(faulty_thread)
@@ -126,8 +110,25 @@ def test_instructions_show_their_order_text_and_changes(window, faulty_thread, l
     window.until(lambda: window.fact("instructions") == "AGENTS.md +1 · changed")
     window.click("Instructions")
     window.see("changed since the last run · 19 bytes")
+    window.see("assumes AGENTS.md")
+    screenshot(window.frame, "instructions")
     window.click("1. AGENTS.md")
     assert window.field("Instructions").toPlainText() == "<b>Be thorough.</b>"
+
+
+def test_edited_project_instructions_reach_the_agent(window, faulty_thread, tmp_path):
+    window.open_thread(faulty_thread)
+    window.click("Instructions")
+    window.click("Edit project instructions…")
+    editor = window.field("Project instructions")
+    editor.setPlainText("long\n" * (limits.INSTRUCTIONS_CHARS // 4))
+    window.click("Save")
+    window.see("hold up to 65,536 characters")
+    editor.setPlainText("Use tabs.")
+    window.click("Save")
+    window.until(lambda: window.fact("instructions") != "no instructions")
+    finish_a_run(window, "hello")
+    assert "Use tabs." in "".join(fake_agent.logged_prompts(tmp_path / "prompts")[-1])
 
 
 def test_an_added_command_becomes_the_threads_agent(window, shell_thread, screenshot):

@@ -91,11 +91,7 @@ class Choices(QObject):
         agent, thread = preflight.agent, activity.thread
         popover = Popover(anchor, "Model")
         popover.add_heading("Model")
-        search = QLineEdit(placeholderText="Filter")
-        if is_long := len(preflight.models) > _MODELS_WITHOUT_FILTER:
-            search.setAccessibleName("Filter the models")
-            search.textChanged.connect(partial(_filter_options, popover))
-            popover.add(row(search))
+        search = _add_filter(popover) if len(preflight.models) > _MODELS_WITHOUT_FILTER else None
         if preflight.route:
             default = preflight.models[0].name if preflight.models else ""
         else:
@@ -129,10 +125,10 @@ class Choices(QObject):
                     detail=choice.description,
                     chosen=choice.id == thread.options.get(option.id, option.value),
                 )
-        if is_long:
+        if search:
             popover.add(column(STRETCH))
         popover.open()
-        if is_long:
+        if search:
             search.setFocus()
 
     def offer_routes(self, anchor: QWidget) -> None:
@@ -213,6 +209,21 @@ class Choices(QObject):
         await self._link.call(operations.THREAD_UPDATE, request)
 
 
-def _filter_options(popover: Popover, text: str) -> None:
-    for option in popover.findChildren(Option):
-        option.setVisible(text.strip().casefold() in option.accessibleName().casefold())
+def _add_filter(popover: Popover) -> QLineEdit:
+    """Typing narrows the options, and Enter takes the first that is left."""
+
+    def narrow(text: str) -> None:
+        for option in popover.findChildren(Option):
+            option.setVisible(text.strip().casefold() in option.accessibleName().casefold())
+
+    def take_first() -> None:
+        left = [option for option in popover.findChildren(Option) if option.isVisible()]
+        if left and search.text().strip():
+            left[0].click()
+
+    search = QLineEdit(placeholderText="Filter")
+    search.setAccessibleName("Filter the models")
+    search.textChanged.connect(narrow)
+    search.returnPressed.connect(take_first)
+    popover.add(row(search))
+    return search

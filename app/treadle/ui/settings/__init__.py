@@ -1,3 +1,1 @@
 """The Settings sheet and its pages."""
-
-from treadle.ui.settings.sheet import SettingsSheet as SettingsSheet

@@ -51,6 +51,8 @@ class SettingsSheet(Sheet):
         tab = Button(name.capitalize(), variant="quiet")
         tab.setProperty("role", "page")
         tab.setCheckable(True)
+        # Which lets the arrow keys move to it.
+        tab.setAutoExclusive(True)
         tab.toggled.connect(lambda on: on and self._show_page(name))
         return tab
 
