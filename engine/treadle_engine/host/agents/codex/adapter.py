@@ -10,10 +10,17 @@ from pathlib import Path
 
 from treadle_engine.contracts.agents import Ability, AgentProbe, AgentProfile
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.events import RequestWithdrawn, SessionUpdated, TurnEnded, TurnStarted
-from treadle_engine.contracts.host import OpenSession, Prompt, Session
+from treadle_engine.contracts.events import (
+    ApprovalAsked,
+    RequestWithdrawn,
+    SessionUpdated,
+    TurnEnded,
+    TurnStarted,
+)
+from treadle_engine.contracts.host import Answer, OpenSession, Prompt, Session
 from treadle_engine.host.agents.adapter import (
     Adapter,
+    Ask,
     Emit,
     treadle_version,
     unknown_event,
@@ -23,6 +30,7 @@ from treadle_engine.host.agents.codex.asks import read_ask
 from treadle_engine.host.agents.codex.items import Items
 from treadle_engine.host.agents.codex.reports import read_report, turn_ended
 from treadle_engine.host.agents.codex.rpc import Rpc
+from treadle_engine.host.agents.codex.shelf_reads import only_reads
 from treadle_engine.host.agents.failures import explain, refusal, sign_in_required
 from treadle_engine.host.agents.prompts import content_blocks
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
@@ -44,7 +52,10 @@ _METHODS: dict[str, Ability | None] = {
     "turn/start": "images",
     "turn/steer": "steer",
 }
-_THREAD_GONE = re.compile(r"rollout|not found|invalid (thread|session) id|archived", re.IGNORECASE)
+_THREAD_GONE = re.compile(
+    r"rollout|not (found|loaded)|invalid (thread|session) id|archived", re.IGNORECASE
+)
+_DEFAULT_PROVIDER = "openai"
 _SUBAGENT_ITEMS = ("commandExecution", "fileChange")
 
 
@@ -54,6 +65,7 @@ class CodexAdapter(Adapter):
         self._rpc = Rpc(wire)
         self._items = Items(emit, workspace)
         self._thread: str | None = None
+        self._shelf: Path | None = None
         self._collaboration: Json = {}
         # Gives the turn's id once Codex has begun it, or None if it never does.
         self._turn: asyncio.Future[str | None] | None = None
@@ -84,6 +96,7 @@ class CodexAdapter(Adapter):
         )
 
     async def open(self, request: OpenSession, shelf: Path) -> Session:
+        self._shelf = shelf
         await self._initialize()
         if not await self._is_signed_in():
             raise refusal(sign_in_required())
@@ -97,9 +110,6 @@ class CodexAdapter(Adapter):
             "approvalsReviewer": "user",
         }
         if request.resume:
-            # Otherwise the thread keeps its last provider, though the route has changed.
-            config = await self._rpc.call("config/read", {"cwd": request.workspace})
-            params["modelProvider"] = config["config"].get("model_provider") or "openai"
             reply = await self._resume(request.resume, params)
         else:
             reply = await self._rpc.call("thread/start", params)
@@ -163,10 +173,17 @@ class CodexAdapter(Adapter):
                 return
 
     async def _resume(self, thread: str, params: Json) -> Json:
+        config = (await self._rpc.call("config/read", {"cwd": self._workspace}))["config"]
+        provider = config.get("model_provider") or _DEFAULT_PROVIDER
+        params = params | {"threadId": thread, "excludeTurns": True}
         try:
-            return await self._rpc.call(
-                "thread/resume", params | {"threadId": thread, "excludeTurns": True}
-            )
+            stored = (await self._rpc.call("thread/read", {"threadId": thread}))["thread"]
+            if stored["modelProvider"] == provider:
+                return await self._rpc.call("thread/resume", params)
+            # A thread is bound to its provider, so after a change of route a copy goes on.
+            model = params["model"] or config.get("model")
+            changes = {"modelProvider": provider, "model": model}
+            return await self._rpc.call("thread/fork", params | changes)
         except RpcError as error:
             if "active writer" in error.message:
                 message = "This thread is open in another Codex. Close it there, then try again."
@@ -231,10 +248,21 @@ class CodexAdapter(Adapter):
 
     def _request(self, request_id: object, method: str, params: Json) -> bool:
         ask = read_ask(method, params, self._items, self._workspace)
-        if ask is not None:
+        if ask is None:
+            return False
+        if self._reads_attachments(ask):
+            self._rpc.reply(request_id, ask.reply(Answer(request=ask.event.request, allow=True)))
+        else:
             self._ask_ids[request_id] = ask.event.request
             self._open_ask(ask, partial(self._rpc.reply, request_id))
-        return ask is not None
+        return True
+
+    def _reads_attachments(self, ask: Ask) -> bool:
+        """A request that gives a reason wants more than the sandbox allows."""
+        event = ask.event
+        if not isinstance(event, ApprovalAsked) or event.reason:
+            return False
+        return bool(event.command and self._shelf and only_reads(event.command, self._shelf))
 
     def _notification(self, method: str, params: Json) -> None:
         if method == "serverRequest/resolved":
