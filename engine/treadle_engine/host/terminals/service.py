@@ -14,6 +14,7 @@ from treadle_engine.contracts.terminals import TerminalOutput, TerminalSize
 from treadle_engine.host.agents.programs import Invocation, invocation
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.processes.registry import ProcessRegistry
+from treadle_engine.host.terminals.browser import opener_variables
 from treadle_engine.host.terminals.terminal import RunningTerminal
 
 _THIS_TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "Treadle"}
@@ -95,6 +96,8 @@ def _program(request: StartTerminal, login: Mapping[str, str]) -> Invocation:
     launch = request.program or _login_shell(login)
     program = invocation(launch, login, request.folder or str(Path.home()), {})
     env = {name: value for name, value in program.env.items() if name not in _OTHER_TERMINAL}
+    if request.program:
+        env |= opener_variables(env)
     return replace(program, env=env | _THIS_TERMINAL)
 
 

@@ -5,7 +5,7 @@ import codecs
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.terminals import TerminalOutput
 
-READ_CHARS = 32 * 1024
+READ_CHARS = 16 * 1024
 
 
 class Transcript:
