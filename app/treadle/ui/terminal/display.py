@@ -56,7 +56,7 @@ class Display(QAbstractScrollArea):
         # A bar that came and went would change the width, and so wrap every line again.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.verticalScrollBar().setRange(0, 0)
+        self.verticalScrollBar().setEnabled(False)
         self.viewport().setMouseTracking(True)
         self.viewport().setCursor(Qt.CursorShape.IBeamCursor)
         theme().changed.connect(self._follow_theme)
@@ -144,6 +144,7 @@ class Display(QAbstractScrollArea):
         held = self._held_top
         top = self.top
         bar.setRange(0, screen.top - screen.first)
+        bar.setEnabled(bar.maximum() > 0)
         bar.setPageStep(screen.lines)
         bar.setValue(top - screen.first)
         self._held_top = held if top < screen.top else None
