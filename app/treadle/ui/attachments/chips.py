@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPixmap
@@ -11,10 +12,11 @@ from treadle.ui.attachments.thumbnails import Thumbnails
 from treadle.ui.attachments.unsent import Slot
 from treadle.ui.attachments.viewer import show_attachment
 from treadle.ui.attachments.wording import copied_part, standing
-from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, restyle, tooltip
+from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, font, label, restyle, tooltip
 from treadle.ui.kit.layouts import Scroller, WrappingRow, column, row
 from treadle.ui.link import EngineLink
 from treadle.ui.theme import theme
+from treadle_engine.contracts.preflight import Finding
 
 _GAP = 4
 _TALLEST = 108
@@ -27,16 +29,18 @@ class Chips(QWidget):
     remove_requested = Signal(object)
     """A `Slot`."""
 
-    def __init__(self, link: EngineLink) -> None:
+    def __init__(self, link: EngineLink, editor: QWidget) -> None:
+        """They come just before `editor` in the order of Tab."""
         super().__init__()
+        self._editor = editor
+        self._blocked: dict[str, str] = {}
         self.chips: dict[Slot, Chip] = {}
         self._link = link
         self._thumbnails = Thumbnails(link, self, _PREVIEW_PIXELS)
         self._thumbnails.loaded.connect(self._show_states)
         content = QWidget()
         self._row = WrappingRow(content)
-        self._scroller = Scroller(content, up_to=_TALLEST)
-        column(self._scroller, on=self)
+        column(Scroller(content, up_to=_TALLEST), on=self)
         self.setAccessibleName("Attachments")
         self.hide()
 
@@ -45,9 +49,19 @@ class Chips(QWidget):
             self._arrange(slots)
         self._show_states()
 
+    def mark(self, blockers: list[Finding]) -> None:
+        blocked = {
+            each.fix.subject: each.message for each in blockers if each.fix and each.fix.subject
+        }
+        if blocked != self._blocked:
+            self._blocked = blocked
+            self._show_states()
+
     def _arrange(self, slots: list[Slot]) -> None:
         before = self.chips
-        self.chips = {slot: before.pop(slot, None) or self._chip(slot) for slot in slots}
+        self.chips = {
+            slot: before.pop(slot) if slot in before else self._chip(slot) for slot in slots
+        }
         while self._row.takeAt(0):
             pass
         for gone in before.values():
@@ -56,6 +70,12 @@ class Chips(QWidget):
         for chip in self.chips.values():
             self._row.addWidget(chip)
         self._row.invalidate()
+        stops = [
+            each for chip in self.chips.values() for each in (chip.look_button, chip.remove_button)
+        ]
+        if stops:
+            for earlier, later in pairwise([self._editor, *stops, self._editor]):
+                QWidget.setTabOrder(earlier, later)
         self.setVisible(bool(slots))
 
     def _chip(self, slot: Slot) -> "Chip":
@@ -71,7 +91,8 @@ class Chips(QWidget):
             picture = None
             if known and known.kind == "image" and known.state == "ready":
                 picture = self._thumbnails.get(known.id)
-            chip.show_slot(slot, picture)
+            problem = (known.problem or self._blocked.get(known.id)) if known else None
+            chip.show_slot(slot, picture, problem)
 
 
 class Chip(QFrame):
@@ -85,12 +106,12 @@ class Chip(QFrame):
         self._standing = label(tone="muted", scale=SMALL)
         self.look_button = _Face(look, self.preview, self._name, self._standing)
         self.remove_button = Button("×", remove, "quiet")
+        self.remove_button.setFont(font(SMALL))
         row(self.look_button, self.remove_button, on=self, spacing=0, margins=(1, 1, 1, 1))
 
-    def show_slot(self, slot: Slot, picture: QPixmap | None) -> None:
+    def show_slot(self, slot: Slot, picture: QPixmap | None, problem: str | None) -> None:
         known = slot.attachment
         is_copying = known is None or known.state == "copying"
-        problem = known.problem if known else None
         self.progress = copied_part(known) if known and is_copying else None
         self.preview.show_picture(picture)
         self._name.setText(slot.name + ("/" if known and known.kind == "folder" else ""))

@@ -1,5 +1,6 @@
 """A look at one attachment."""
 
+import asyncio
 from pathlib import Path
 
 from PySide6.QtCore import QRect, QSize, Qt
@@ -56,15 +57,22 @@ class Viewer(Sheet):
             self._say("")
         elif preview.text:
             self.add_code("Preview", preview.text).setMinimumHeight(240)
-            is_cut = len(preview.text.encode()) < self._attached.size
-            is_cut_text = self._attached.kind == "file" and is_cut and len(preview.text) > 8000
-            self._say("This is how it starts. Save it to read it all." if is_cut_text else "")
+            self._say(
+                "This is how it starts. Save it to see it all."
+                if self._is_cut(preview.text)
+                else ""
+            )
         elif self._attached.size:
             self._say("There is no preview for this kind of file. Save it to open it.")
         else:
             self._say("It is empty.")
         self._show_left_out()
-        self._fit()
+        await self._fit()
+
+    def _is_cut(self, text: str) -> bool:
+        # The preview has dropped a byte order mark and carriage returns, if there were any.
+        most = len(text.encode("utf-8-sig")) + text.count("\n")
+        return self._attached.kind == "file" and most < self._attached.size
 
     def _show_left_out(self) -> None:
         if left_out := self._attached.left_out:
@@ -76,9 +84,9 @@ class Viewer(Sheet):
         self._note.setText(note)
         self._note.setVisible(bool(note))
 
-    def _fit(self) -> None:
-        for child in self.findChildren(QWidget):
-            child.ensurePolished()
+    async def _fit(self) -> None:
+        # What was just added is shown by a posted event, and has no size until then.
+        await asyncio.sleep(0)
         middle = self.geometry().center()
         place = QRect(0, 0, self.width(), height_at(self, self.width()))
         place.moveCenter(middle)

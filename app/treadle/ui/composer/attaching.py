@@ -45,13 +45,11 @@ class Attaching(QObject):
         self._editor.setFocus()
 
     def offer_pickers(self, anchor: QWidget) -> None:
-        popover = Popover(anchor, "Attach", width=300)
+        popover = Popover(anchor, "Attach")
         popover.add_option("Files or images…", self.choose_files)
         popover.add_option("A folder…", self.choose_folder)
         popover.add_divider()
-        popover.add_note(
-            "You can also drop or paste them, or type @ to name a file in the project."
-        )
+        popover.add_note("Or drop or paste them. Type @ for a project file.")
         popover.open()
 
     def choose_files(self) -> None:

@@ -33,8 +33,8 @@ class Composer(QFrame):
         self._watch = watch
         self._steered_text: str | None = None
         self.setProperty("role", "composer")
-        self.chips = Chips(watch.link)
         self.editor = Editor(self.take)
+        self.chips = Chips(watch.link, self.editor)
         self.problem = paragraph(tone="danger")
         self.status = label(tone="muted", scale=SMALL)
         self.attach_button = Button("+ Attach", self._offer_pickers, "quiet", name="Attach")
@@ -155,6 +155,7 @@ class Composer(QFrame):
         self.editor.send_key = self._watch.link.settings.send_key
         self.editor.setPlaceholderText(self._invitation(commands))
         self.editor.setFont(theme().mono_font() if commands else theme().ui_font())
+        self.chips.mark(preflight.blockers if preflight else [])
         self.attach_button.setVisible(not commands)
         self.stop_button.setVisible(live is not None)
         self.stop_button.setEnabled(self.can_stop)

@@ -20,7 +20,7 @@ class QueuedMessageSheet(Sheet):
         self._run = run
         self._slots = [Slot(each.name, each) for each in run.attachments]
         self._text = self.add_text("Queued message", run.text)
-        self._chips = Chips(link)
+        self._chips = Chips(link, self._text)
         self.body.addWidget(self._chips)
         self._chips.show_slots(self._slots)
         self._chips.remove_requested.connect(self._leave_out)

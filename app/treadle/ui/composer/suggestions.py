@@ -11,6 +11,8 @@ from treadle.ui.kit.controls import SMALL, ElidedLabel, restyle
 from treadle.ui.kit.layouts import clear, column, row
 
 MOST = 8
+_FRAME_HEIGHT = 16
+_ROW_PADDING = 10
 
 
 class Suggestion(NamedTuple):
@@ -39,7 +41,9 @@ class SuggestionList(QFrame):
         return self.suggestions[self._place] if self.suggestions else None
 
     def offer(self, suggestions: list[Suggestion], note: str = "") -> None:
-        self.suggestions = suggestions
+        corner = self._anchor.mapTo(self.window(), QPoint(0, 0))
+        room = (corner.y() - _FRAME_HEIGHT) // (self.fontMetrics().height() + _ROW_PADDING)
+        self.suggestions = suggestions = suggestions[: max(room, 1)]
         clear(self._column)
         self._rows = [_Row(each.title, each.detail) for each in suggestions]
         for each, made in zip(suggestions, self._rows, strict=True):
@@ -49,14 +53,10 @@ class SuggestionList(QFrame):
             made.show()
         self._place = 0
         self.step(0)
-        self.follow_anchor()
-        self.raise_()
-        self.show()
-
-    def follow_anchor(self) -> None:
-        corner = self._anchor.mapTo(self.window(), QPoint(0, 0))
         height = self.sizeHint().height()
         self.setGeometry(corner.x(), corner.y() - height - 4, self._anchor.width(), height)
+        self.raise_()
+        self.show()
 
     def step(self, by: int) -> None:
         if not self.suggestions:
