@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import pytest
 
 from tests.host.agents.driver import driving, is_running, pid_in
+from tests.support.real_agents import AGENT_PROGRAMS, prepare_home
 from tests.support.world import refusal
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.agents import AgentLaunch
@@ -68,7 +69,18 @@ def registry(home, monkeypatch):
 
 
 @pytest.fixture
-async def host(registry, tmp_path):
+def npm(home, monkeypatch):
+    """Puts the pinned agents' Node, and the npm that came with it, on PATH."""
+    node, programs = (AGENT_PROGRAMS / "node").resolve(), home / "bin"
+    beside = [node.parents[1] / "lib/node_modules/npm/bin/npm-cli.js", node.with_name("npm")]
+    programs.mkdir()
+    (programs / "node").symlink_to(node)
+    (programs / "npm").symlink_to(next(path for path in beside if path.exists()))
+    monkeypatch.setenv("PATH", prepare_home(home, f"{programs}:{os.environ['PATH']}")["PATH"])
+
+
+@pytest.fixture
+async def host(registry, npm, tmp_path):
     async with driving(tmp_path / "stäte folder", tmp_path) as driver:
         yield driver.host
     assert not list(tmp_path.glob("*/processes/*"))

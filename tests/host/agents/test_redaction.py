@@ -73,9 +73,9 @@ async def test_no_way_of_echoing_the_key_reaches_an_event_or_the_log(driver, cap
 async def test_a_flood_stops_at_the_limit_with_a_mark(driver, monkeypatch):
     monkeypatch.setattr(limits, "ITEM_TEXT_CHARS", 1000)
     shell = await driver.open(SHELL, "full")
-    assert (await shell.turn("yes | head -c 500000")).outcome == "succeeded"
+    assert (await shell.turn("yes | head -c 100000")).outcome == "succeeded"
     mark = "\n\n[Cut here: Treadle keeps the first 1,000 characters.]\n"
-    assert shell.events.text("output") == "y\n" * 500 + mark
+    assert shell.events.text() == "y\n" * 500 + mark
 
     await shell.turn("echo next")
-    assert shell.events.text("output") == "next\n"
+    assert shell.events.text() == "next\n"
