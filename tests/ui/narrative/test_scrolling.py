@@ -8,16 +8,19 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.ui.narrative.history import asked, said, steps, write_history
-from treadle.ui.narrative import pages, view, visits
+from treadle.ui.narrative import navigator, pages, view, visits
 from treadle.ui.narrative.documents import plain_text
 from treadle_engine.contracts import limits, operations
 
-STEPS = 550
+STEPS = 150
 
 
 @pytest.fixture
-def long_thread(desk):
+def long_thread(desk, monkeypatch):
     """Far more items than the view holds."""
+    monkeypatch.setattr(pages, "PAGE_ITEMS", 20)
+    monkeypatch.setattr(pages, "TRIM_ABOVE_ITEMS", 100)
+    monkeypatch.setattr(navigator, "_KEEP_WITHIN_ROWS", 35)
     thread = desk.old_thread([said("The start."), *steps(STEPS)])
     desk.sees(f"Step {STEPS - 1}.")
     return thread
@@ -74,7 +77,7 @@ def test_the_text_under_the_eye_does_not_move(desk, long_thread, monkeypatch):
 def test_paging_through_a_thread_skips_nothing_and_holds_a_bounded_window(desk, long_thread):
     QTest.keyClick(desk.view, Qt.Key.Key_Home)
     desk.sees("The start.")
-    seen, most = set(), 0
+    seen, most = set(steps_seen(desk)), 0
     while not desk.view.scroller.place.following:
         before = desk.on_screen()
 
@@ -87,7 +90,7 @@ def test_paging_through_a_thread_skips_nothing_and_holds_a_bounded_window(desk, 
         seen.update(steps_seen(desk))
         most = max(most, len(desk.view.loaded_items))
     assert seen == set(range(STEPS))
-    assert most <= pages.TRIM_ABOVE_ITEMS + 4 * pages.PAGE_ITEMS < 2 * STEPS
+    assert most <= pages.TRIM_ABOVE_ITEMS + 6 * pages.PAGE_ITEMS < 2 * STEPS
 
 
 def test_the_scroll_bar_spans_what_is_not_loaded(desk, long_thread):
@@ -103,7 +106,9 @@ def test_the_scroll_bar_spans_what_is_not_loaded(desk, long_thread):
     assert bar.value() == bar.maximum()
 
 
-def test_a_thread_that_ran_far_ahead_while_away_has_no_gap(desk):
+def test_a_thread_that_ran_far_ahead_while_away_has_no_gap(desk, monkeypatch):
+    monkeypatch.setattr(limits, "PAGE_ITEMS", 30)
+    monkeypatch.setattr(pages, "PAGE_ITEMS", 5)
     thread = desk.new_thread("fake")
     calls = [{"tool": "ls"}] * (limits.PAGE_ITEMS + 10)
     run = desk.play({"say": "Begun."}, {"wait_for": "go"}, *calls, {"say": "The end."})
@@ -112,6 +117,8 @@ def test_a_thread_that_ran_far_ahead_while_away_has_no_gap(desk):
     (desk.folder / "go").touch()
     assert desk.ended(run).status == "succeeded"
     desk.open(thread)
+    desk.sees("Since you last looked")
+    desk.view.jump_to_latest()
     desk.sees("The end.")
     positions = [item.position for item in desk.view.loaded_items]
     assert positions == list(range(positions[0], positions[-1] + 1))

@@ -5,8 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from treadle.ui.kit.controls import Button, Tone, label, restyle
-from treadle.ui.kit.layouts import centred, row
-from treadle.ui.narrative.surface import COLUMN_WIDTH, MARGIN
+from treadle.ui.kit.layouts import row
 from treadle_engine.contracts import limits
 
 
@@ -29,9 +28,7 @@ class FindBar(QFrame):
         for button, keys in zip(self._steps, ("Shift+Enter", "Enter"), strict=True):
             button.setToolTip(f"{button.accessibleName()} ({keys})")
         done = Button("Done", self.close_requested.emit, "quiet", name="Close find")
-        parts = QWidget()
-        row(self.field, self.count, *self._steps, done, on=parts)
-        self.setLayout(centred(parts, COLUMN_WIDTH, margins=(MARGIN, 8, MARGIN, 8)))
+        row(self.field, self.count, *self._steps, done, on=self, margins=(0, 8, 0, 8))
         self.say("")
         self.hide()
 

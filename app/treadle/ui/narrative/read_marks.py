@@ -20,7 +20,7 @@ class ReadMarks(QObject):
         self._due: dict[str, tuple[Visit, int]] = {}
         self._sender = Refresher(link, self, self._send)
         self._throttle = QTimer(self, singleShot=True, interval=_THROTTLE_MS)
-        self._throttle.timeout.connect(self._sender.request)
+        self._throttle.timeout.connect(self._send_due)
 
     async def open(self, visit: Visit) -> bool:
         """Read what is new for the recap. Returns whether the thread should open there."""
@@ -46,7 +46,12 @@ class ReadMarks(QObject):
         if (seen := self._last_seen(visit)) > max(visit.read_to, due):
             self._due[visit.pages.thread] = visit, seen
             if not self._throttle.isActive():
-                self._throttle.start()
+                self._send_due()
+
+    def _send_due(self) -> None:
+        if self._due:
+            self._throttle.start()
+            self._sender.request()
 
     def _last_seen(self, visit: Visit) -> int:
         """The position of the last item whose end is on screen, or above it."""

@@ -129,6 +129,7 @@ class RowLayout:
             if self.document.firstBlock().textDirection() == Qt.LayoutDirection.RightToLeft:
                 self.document.setTextWidth(self.content.width() - spare)
             self._frames[0][1].adjust(spare, 0, 0, 0)
+            self.content.adjust(spare, 0, 0, 0)
             self.origin += QPoint(spare, 0)
 
     def _place_body(self, left: int, top: int, right: int) -> int:

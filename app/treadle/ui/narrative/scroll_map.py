@@ -4,11 +4,8 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from treadle.ui.narrative.pages import Pages
-from treadle.ui.narrative.rows import Code, Patch, Prose, Row, Table, Text
 from treadle.ui.narrative.scroller import Mark, Scroller
 
-_LINE_PIXELS = 20
-_LINE_CHARS = 110
 _MOST_UNLOADED_PIXELS = 2**29
 
 
@@ -18,7 +15,7 @@ class ScrollMap:
     def __init__(self, scroller: Scroller, pages: Pages) -> None:
         self._rows = rows = scroller.rows
         self._first, self._last = pages.items[0].position, pages.items[-1].position
-        heights = (scroller.heights.get(row.key) or _guess(row) for row in rows)
+        heights = [scroller.heights[row.key] for row in rows]
         self._tops = list(accumulate(heights, initial=0))
         self._scale = min(
             self._tops[-1] / (self._last - self._first + 1),
@@ -42,23 +39,3 @@ class ScrollMap:
         number = bisect_right(self._tops, pixels) - 1
         row = self._rows[number]
         return Mark(row.key, row.position, self._tops[number] - pixels)
-
-
-def _guess(row: Row) -> int:
-    match body := row.body:
-        case Prose() | Code():
-            lines = _lines(body.source)
-        case Text():
-            lines = _lines(body.spans[0].text) if body.spans else 1
-        case Patch():
-            lines = len(body.lines)
-        case Table():
-            lines = len(body.cells) * 3 // 2
-        case _:
-            lines = 1
-    edges = sum(box.first + box.last for box in row.boxes)
-    return lines * _LINE_PIXELS + max(4, row.above + row.below) + edges * 16
-
-
-def _lines(text: str) -> int:
-    return max(text.count("\n"), len(text) // _LINE_CHARS) + 1

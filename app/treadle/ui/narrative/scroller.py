@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from treadle.ui.narrative.row_layout import RowLayout
-from treadle.ui.narrative.rows import Row
+from treadle.ui.narrative.rows import Code, Patch, Prose, Row, Table, Text
 
 _KEPT_LAYOUTS = 200
 _BOTTOM_PADDING = 16
 _OUT_OF_SIGHT = 10_000
+_LINE_PIXELS = 20
+_LINE_CHARS = 110
 
 
 class Mark(NamedTuple):
@@ -40,7 +42,7 @@ class Scroller:
         self.rows: Sequence[Row] = ()
         self.numbers: dict[str, int] = {}
         self.heights: dict[str, int] = {}
-        """Of the rows that have been laid out."""
+        """Of every row. Until one has been laid out, a guess."""
         self.waiting: list[int] = []
         """The numbers of the rows that wait for a decision."""
         self.visible: list[Placed] = []
@@ -52,7 +54,7 @@ class Scroller:
         self.rows = rows
         self.numbers = {row.key: number for number, row in enumerate(rows)}
         self.waiting = [number for number, row in enumerate(rows) if row.waits]
-        self.heights = {key: each for key, each in self.heights.items() if key in self.numbers}
+        self.heights = {row.key: self.heights.get(row.key) or _guess(row) for row in rows}
         self._reaches_latest = reaches_latest
         self.settle()
 
@@ -129,3 +131,23 @@ class Scroller:
             if mark.key in self.numbers:
                 return self.numbers[mark.key], mark.y
         return (self.number_at(self.place.marks[0].position) if self.place.marks else 0), 0
+
+
+def _guess(row: Row) -> int:
+    match body := row.body:
+        case Prose() | Code():
+            lines = _lines(body.source)
+        case Text():
+            lines = _lines(body.spans[0].text) if body.spans else 1
+        case Patch():
+            lines = len(body.lines)
+        case Table():
+            lines = len(body.cells) * 3 // 2
+        case _:
+            lines = 1
+    edges = sum(box.first + box.last for box in row.boxes)
+    return lines * _LINE_PIXELS + max(4, row.above + row.below) + edges * 16
+
+
+def _lines(text: str) -> int:
+    return max(text.count("\n"), len(text) // _LINE_CHARS) + 1

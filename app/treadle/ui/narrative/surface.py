@@ -95,7 +95,7 @@ class Surface(QAbstractScrollArea):
         self.scroller.height = self.viewport().height()
         self.left = (self.width() - self.scroller.width) // 2
         if self._bar:
-            self._bar.setGeometry(0, 0, self.viewport().width(), self.viewportMargins().top())
+            self._bar.setGeometry(self.left, 0, self.scroller.width, self.viewportMargins().top())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._measure()
@@ -118,11 +118,17 @@ class Surface(QAbstractScrollArea):
                         tints.append(Tint(*selected, "selection"))
                     layout.paint(painter, tints)
                     painter.restore()
-            if self.hasFocus() and not self.is_pointed_at and (placed := self.row_cursor.placed):
-                ring = QRectF(placed.layout.content.translated(self.left, placed.y))
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(theme().color("accent"))
-                painter.drawRoundedRect(ring.adjusted(-5.5, -0.5, 5.5, 0.5), 6, 6)
+            if self.hasFocus() and not self.is_pointed_at:
+                self._paint_focus(painter)
+
+    def _paint_focus(self, painter: QPainter) -> None:
+        painter.setPen(theme().color("accent"))
+        if placed := self.row_cursor.placed:
+            ring = QRectF(placed.layout.content.translated(self.left, placed.y))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.drawRoundedRect(ring.adjusted(-5.5, -0.5, 5.5, 0.5), 6, 6)
+        else:
+            painter.drawRect(self.viewport().rect().adjusted(0, 0, -1, -1))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         if event.reason() in _BY_KEYBOARD:

@@ -169,7 +169,7 @@ class NarrativeView(Surface):
 
     async def _arrive(self, visit: Visit) -> None:
         """Go to what is sought, or else, in a thread that is being opened, to what is unread."""
-        sought, landing = None, None
+        landing = None
         try:
             at_unread = visit.is_opening and await self._read_marks.open(visit)
             sought, visit.sought = visit.sought, None
@@ -177,14 +177,17 @@ class NarrativeView(Surface):
                 landing = await uncover(visit, sought, self._tell)
             elif at_unread:
                 await open_at_unread(visit)
-        finally:
+        except Exception:
             # Whatever failed, the thread is shown.
-            visit.is_opening = False
             self._request_read()
-            if visit is self._visit:
-                self._show_landing(visit, landing, sought.text if sought else "")
+            self._show_landing(visit, None, "")
+            raise
+        self._show_landing(visit, landing, sought.text if sought else "")
 
     def _show_landing(self, visit: Visit, landing: Landing | None, text: str) -> None:
+        visit.is_opening = False
+        if visit is not self._visit:
+            return
         if landing is None:
             self._retell()
             return
