@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
 )
 
+from tests.support.waiting import TIMEOUT
 from treadle.ui.kit.popover import Popover
 from treadle.ui.narrative.documents import plain_text
 from treadle.ui.palette.view import Palette
@@ -77,9 +78,9 @@ class Driver:
 
     def see(self, text):
         def shown():
-            assert text in self.text()
+            assert text in self.text(), f"{text!r} is not in {self.text()!r}"
 
-        self.qtbot.waitUntil(shown, timeout=60_000)
+        self.qtbot.waitUntil(shown, timeout=TIMEOUT * 1000)
 
     def fact(self, name):
         return getattr(self.dock.line, name).accessibleDescription()

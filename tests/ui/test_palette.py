@@ -55,7 +55,7 @@ def test_a_hit_is_marked_and_opens_its_item(window, shell_thread, call, screensh
     call(operations.RUN_WAIT, run=run.id)
     window.open_thread(call(operations.THREAD_NEW, project=shell_thread.project))
 
-    for odd in ('"', "NEAR( * AND", "100%_\\"):
+    for odd in ('"', "NEAR( * AND", "zz%_\\"):
         search(window, odd)
         window.see("No command, thread or message has those words.")
     palette = search(window, "round")

@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDragEnterEvent,
@@ -28,7 +28,7 @@ def drop(widget, path):
         Qt.KeyboardModifier.NoModifier,
     )
     for event in (QDragEnterEvent, QDropEvent):
-        QApplication.sendEvent(widget, event(QPoint(9, 9), *how))
+        QApplication.sendEvent(widget, event(QPointF(9, 9), *how))
 
 
 def row_of(window, row_id):
@@ -204,10 +204,10 @@ def test_the_mark_spins_only_while_a_thread_works(window, shell_thread):
     assert not spinner.isActive()
     window.send("sleep 600")
     window.until(spinner.isActive)
-    window.frame.hide()
+    window.bench.sidebar.hide()
     assert not spinner.isActive()
-    window.frame.come_forward()
-    window.until(lambda: spinner.isActive() and window.frame.isActiveWindow())
+    window.bench.sidebar.show()
+    assert spinner.isActive()
     window.until(lambda: window.composer.can_stop)
     window.press(Qt.Key.Key_Period, CONTROL)
     window.until(lambda: not spinner.isActive())

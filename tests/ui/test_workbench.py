@@ -41,7 +41,7 @@ def test_a_second_window_works_alone_and_comes_back(
     there = Driver(window.qtbot, window.until, second, second.desk)
     there.wait_for_preflight()
     there.send("second; sleep 600")
-    there.see("from the second\n")
+    there.see("echo from the second; sleep 600")
     assert second.windowTitle() == "Build · Treadle"
     screenshot(second, "second-window")
     there.until(lambda: there.composer.can_stop)

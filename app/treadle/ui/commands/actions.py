@@ -32,6 +32,7 @@ class Commands(QObject):
                     action.triggered.connect(partial(self._press, command))
                     scope.addAction(action)
         desk.changed.connect(self._update)
+        desk.evidence_toggled.connect(self._update)
         desk.palette_requested.connect(self.open_palette)
         desk.page.header.menu_requested.connect(self._show_window_menu)
         bench.link.settings_changed.connect(self._update)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from PySide6.QtCore import Qt
+
 from treadle.ui.commands.target import Target
 from treadle.ui.preflight.instructions import edit_project_instructions
 from treadle.ui.thread.export import export_thread
@@ -130,7 +132,7 @@ _WORK = [
     Command("Go to the message", lambda on: on.desk.focus_composer(), "Ctrl+L", in_menus=False),
     Command(
         "Go to the conversation",
-        lambda on: on.desk.page.narrative.setFocus(),
+        lambda on: on.desk.page.narrative.setFocus(Qt.FocusReason.ShortcutFocusReason),
         "Ctrl+Shift+L",
         _has_run,
         in_menus=False,
