@@ -1,16 +1,12 @@
 import itertools
-import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+from tests.support.crashing import crash
 from tests.support.fake_agent import fake_script
 from tests.support.waiting import eventually
 from tests.support.world import World
 
-ROOT = Path(__file__).resolve().parents[2]
 FIRST = "first " + fake_script(
     {"say": "Working. "}, {"spawn": "../child"}, {"ask": "make"}, {"write": "out", "text": "made\n"}
 )
@@ -18,16 +14,32 @@ SECOND = "second"
 LANES = 4
 
 
-def crash(world, thread, step, *texts):
+async def send_and_allow(victim, thread, acknowledged, *texts):
+    receive = victim.host.receive
+
+    async def receive_until_proof():
+        batches = await receive()
+        if any(event.type == "message_arrived" for batch in batches for event in batch.events):
+            victim.step("proof in hand")
+        return batches
+
+    victim.host.receive = receive_until_proof
+    victim.arm(victim.host, "snapshot", "open_session", "prompt", "answer", "changes")
+    runs = []
+    for text in texts:
+        runs.append((await victim.call("thread.send", thread=thread, text=text)).id)
+        acknowledged.write_text(" ".join(runs))
+    while not (await victim.call("run.wait", run=runs[0], timeout=0.01)).ended_at:
+        for action in (await victim.call("action.list")).items:
+            await victim.call("action.resolve", action=action.id, option="allow")
+
+
+async def crash_while_sending(world, thread, step, *texts):
     """Returns the steps that were passed, and the runs that were acknowledged."""
     acknowledged = world.folder / "acknowledged"
     acknowledged.write_text("")
-    command = [sys.executable, "-m", "tests.faults.crashing_engine", world.home, thread]
-    process = subprocess.run(
-        [*command, acknowledged, str(step), *texts], cwd=ROOT, stdout=subprocess.PIPE, text=True
-    )
-    assert process.returncode == -signal.SIGKILL
-    return process.stdout.splitlines(), acknowledged.read_text().split()
+    steps = await crash(world, step, send_and_allow, thread, acknowledged, *texts)
+    return steps, acknowledged.read_text().split()
 
 
 async def at_rest(world, thread):
@@ -44,7 +56,7 @@ async def crash_and_check(world, step):
     await world.start()
     thread = await world.thread()
     await world.stop()
-    steps, acknowledged = crash(world, thread, step, FIRST, SECOND)
+    steps, acknowledged = await crash_while_sending(world, thread, step, FIRST, SECOND)
     survivors = world.processes()
 
     await world.start()
@@ -83,7 +95,7 @@ async def test_a_kill_at_any_step_loses_nothing_and_repeats_nothing(lane, tmp_pa
         finally:
             await world.close()
         statuses.add(status)
-        if steps[-1] == "receipt":
+        if steps[-1] == "end":
             break
     assert {"after snapshot", "after open_session", "after prompt", "after answer"} <= set(steps)
     assert {"succeeded", "interrupted", "uncertain"} <= statuses
@@ -97,7 +109,7 @@ async def test_a_doubtful_message_is_found_in_the_agents_history(real_agent, wor
     )
     thread = await world.thread("own")
     await world.stop()
-    _, [run] = crash(world, thread, "proof in hand", "remember the heron")
+    _, [run] = await crash_while_sending(world, thread, "proof in hand", "remember the heron")
 
     await world.start()
     found = await world.until(run, lambda run: run.offers == ["continue"])

@@ -26,7 +26,10 @@ async def preflight(world, thread):
 async def test_an_agent_goes_from_missing_to_found_to_ready_and_finding_starts_nothing(world, home):
     thread = await world.thread("qwen")
     [missing] = (await preflight(world, thread)).blockers
-    assert missing.code == "agent_missing" and (missing.fix.kind, missing.fix.subject) == ("install", "qwen")
+    assert missing.code == "agent_missing" and (missing.fix.kind, missing.fix.subject) == (
+        "install",
+        "qwen",
+    )
     assert (await world.call("thread.new", project="project")).agent == "shell"
 
     install(home / "bin/qwen")

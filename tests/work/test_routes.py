@@ -75,7 +75,11 @@ async def test_a_secret_blocks_the_send_until_the_user_overrides(world):
     thread, text = await world.thread(), "Use ghp_" + "a1" * 18
     error = await refusal(world.send(thread, text))
     assert [blocker["code"] for blocker in error.blockers] == ["secret_in_message"]
-    run = await world.send(thread, text, allow_secret=True)
+    (path := world.folder / "pasted.txt").write_text(f"log\n{text}")
+    pasted = [(await world.call("attachment.add", thread=thread, path=str(path))).id]
+    error = await refusal(world.send(thread, "look", attachments=pasted))
+    assert "Line 2 of “pasted.txt”" in error.message
+    run = await world.send(thread, text, attachments=pasted, allow_secret=True)
     assert (await world.ended(run)).status == "succeeded"
     assert "ghp_" not in (await world.call("thread.show", thread=thread)).title
 

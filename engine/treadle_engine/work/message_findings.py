@@ -1,6 +1,6 @@
 """The blockers and warnings that come from the message itself."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from treadle_engine.contracts.errors import Code
@@ -10,7 +10,10 @@ from treadle_engine.store.transaction import Reader
 from treadle_engine.threads.secrets import find_secret
 from treadle_engine.threads.wording import counted
 from treadle_engine.work.attachments import rows
+from treadle_engine.work.attachments.intake import TEXT_TYPE
 from treadle_engine.work.known_agent import KnownAgent
+
+_SCANNED_BYTES = 256 * 1024
 
 
 class Outgoing(NamedTuple):
@@ -22,8 +25,9 @@ class Outgoing(NamedTuple):
 
 
 def message_blockers(
-    db: Reader, thread: str, message: Outgoing, agent: KnownAgent, known_keys: Iterable[str]
+    db: Reader, thread: str, message: Outgoing, agent: KnownAgent, known_keys: Collection[str]
 ) -> Iterator[Finding]:
+    texts = {"the message": message.text}
     for row in rows.of_message(db, thread, message.attachments):
         if problem := rows.problem_of(db, row):
             yield _about(row, Code.ATTACHMENT_UNAVAILABLE, problem)
@@ -36,20 +40,26 @@ def message_blockers(
                 "converted. Save it as PNG or JPEG, and attach that."
             )
             yield _about(row, Code.ATTACHMENT_UNSUPPORTED, sentence)
+        elif row.media_type == TEXT_TYPE and row.size <= _SCANNED_BYTES:
+            # A long paste becomes an attachment, and must not escape the check that way.
+            texts[f"“{row.name}”"] = rows.content_of(db, row).read_text("utf-8", "replace")
     # An agent with no model sends the message nowhere.
-    is_checked = not (message.allow_secret or agent.profile.runs_commands)
-    if is_checked and (secret := find_secret(message.text, known_keys)):
-        kind, line = secret
-        yield Finding(
-            code=Code.SECRET_IN_MESSAGE,
-            message=f"Line {line} of the message seems to hold {kind}. "
-            "It would go to the model's provider, and stay in the thread.",
-            fix=Fix(
-                kind="allow_secret",
-                label="Send it anyway",
-                command=f"treadle send {thread} TEXT --allow-secret",
-            ),
-        )
+    if not (message.allow_secret or agent.profile.runs_commands):
+        yield from _secrets_in(texts, thread, known_keys)
+
+
+def _secrets_in(texts: dict[str, str], thread: str, known_keys: Collection[str]) -> list[Finding]:
+    places = [
+        f"Line {secret[1]} of {name} seems to hold {secret[0]}."
+        for name, text in texts.items()
+        if (secret := find_secret(text, known_keys))
+    ]
+    if not places:
+        return []
+    command = f"treadle send {thread} TEXT --allow-secret"
+    fix = Fix(kind="allow_secret", label="Send it anyway", command=command)
+    message = " ".join([*places, "It would go to the model's provider, and stay in the thread."])
+    return [Finding(code=Code.SECRET_IN_MESSAGE, message=message, fix=fix)]
 
 
 def message_warnings(

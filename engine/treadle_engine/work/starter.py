@@ -68,8 +68,8 @@ class Starter:
         if (head := queue.head_of(self._db, thread_id)) is None:
             return
         content = deliveries.content_of(self._db, head)
-        # Its text was passed at admission.
-        message = Outgoing(attachments=tuple(content.attachment_ids))
+        # Any secret in it was allowed at admission.
+        message = Outgoing(attachments=tuple(content.attachment_ids), allow_secret=True)
         checked = await self._preflights.check(thread, message, recheck=recheck)
         with self._store.transaction() as tx:
             claim = self._claim(tx, thread, head.id, checked)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QWidget
 
+from treadle.ui.kit.elide import elided
 from treadle.ui.theme import theme
 
 Tone = Literal["text", "muted", "success", "warning", "danger"]
@@ -84,7 +85,7 @@ class ElidedLabel(QLabel):
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = self.fontMetrics().elidedText(self.text(), self._elide, self.width())
+        shown = elided(self.text(), self.fontMetrics(), self.width(), self._elide)
         with QPainter(self) as painter:
             painter.setPen(theme().color(self.property("tone")))
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, shown)
