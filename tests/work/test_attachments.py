@@ -133,11 +133,15 @@ async def test_limits_and_bad_paths_are_refused_by_name(world):
         (folder / "archive.zip", "limit", "100 MiB"),
         (world.folder / "gone", "not_found", "gone"),
         (world.folder / "pipe", "invalid", "no file"),
+        (world.home / "treadle.db", "denied", "own files"),
         ("relative", "invalid", "absolute"),
     ]:
         error = await refusal(attach(world, thread, path))
         assert (error.code, words in error.message) == (code, True)
     assert "100 MiB" in (await attach(world, thread, folder)).problem
+    assert [each.path for each in (await attach(world, thread, world.home.parent)).left_out] == [
+        "treadle"
+    ]
 
     small = write(world, "small", b"x")
     for _ in range(limits.ATTACHMENTS):

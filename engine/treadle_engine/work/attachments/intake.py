@@ -52,15 +52,19 @@ def safe_name(name: str) -> str:
 class Intake:
     """Opens the source at once, since a tool may reuse its temporary file for the next paste."""
 
-    def __init__(self, source: Path) -> None:
+    def __init__(self, source: Path, data_folder: Path) -> None:
         self.copied = 0
         self.cancelled = threading.Event()
         self._source = source
+        self._data_folder = data_folder.resolve()
         self._name = safe_name(source.name)
         self._file: io.BufferedReader | None = None
         self._left_out: list[Skipped] = []
         try:
             status = source.stat()
+            # They hold the API's token, and closing the store's file would drop SQLite's locks.
+            if self._data_folder in (source.resolve(), source.resolve().parent):
+                raise TreadleError(Code.DENIED, "Treadle's own files cannot be attached.")
             if stat.S_ISREG(status.st_mode):
                 self._require_within_limit(status.st_size)
                 self._file = source.open("rb")
@@ -128,6 +132,8 @@ class Intake:
             is_folder = stat.S_ISDIR(status.st_mode)
             if stat.S_ISLNK(status.st_mode):
                 self._leave_out(entry, "It is a link.")
+            elif is_folder and entry.samefile(self._data_folder):
+                self._leave_out(entry, "It is Treadle's data folder.")
             elif is_folder and entry.name in _GENERATED:
                 self._leave_out(entry, "It holds history or dependencies.")
             elif not (is_folder or stat.S_ISREG(status.st_mode)):

@@ -33,7 +33,7 @@ async def add(call: Call, request: AddAttachment) -> Attachment:
     copies, source = call.work.copies, Path(request.path)
     if not source.is_absolute():
         raise TreadleError(Code.INVALID, f"“{source}” is not an absolute path.")
-    intake = await asyncio.to_thread(Intake, source)
+    intake = await asyncio.to_thread(Intake, source, call.work.store.home)
 
     def change(tx: Transaction) -> Attachment:
         attachment = copies.begin(tx, find_thread(tx, request.thread).id, request, intake)
