@@ -50,6 +50,15 @@ def test_coming_back_to_the_window_checks_the_sign_in(window, signed_out):
     window.wait_for_preflight("Ready")
 
 
+def test_a_new_version_is_accepted_from_its_warning(window, signed_out, tmp_path):
+    (tmp_path / "profile").write_text('{"models": ["small"], "steer": true, "version": "7.1"}')
+    signed_out.unlink()
+    click_fix(window, "recheck")
+    window.see("to 7.1 since you enabled it")
+    window.click("Accept")
+    window.until(lambda: not window.dock.watch.preflight.warnings)
+
+
 def test_a_moved_folder_is_found_again(window, shell_thread, ledger):
     moved = ledger.rename(ledger.with_name("Ré po 项目"))
     window.open_thread(shell_thread, "Blocked")

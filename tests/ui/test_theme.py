@@ -1,6 +1,7 @@
 import itertools
 
 import pytest
+from PySide6.QtCore import Qt
 
 from treadle.ui.theme import theme
 
@@ -41,3 +42,18 @@ def test_a_new_mode_restyles_the_application(qapp, qtbot):
     assert theme().dark
     assert qapp.palette().window().color() == theme().color("canvas")
     assert theme().color("canvas").name() in qapp.styleSheet()
+
+
+def test_only_the_system_mode_follows_the_desktop(qapp, monkeypatch):
+    hints = qapp.styleHints()
+
+    def desktop_turns(scheme):
+        monkeypatch.setattr(type(hints), "colorScheme", lambda _: scheme)
+        hints.colorSchemeChanged.emit(scheme)
+
+    desktop_turns(Qt.ColorScheme.Dark)
+    assert not theme().dark
+    theme().set_mode("system")
+    assert theme().dark
+    desktop_turns(Qt.ColorScheme.Light)
+    assert not theme().dark

@@ -16,7 +16,9 @@ class Welcome(QWidget):
     def __init__(self, link: EngineLink, choose_folder: Callable[[], object]) -> None:
         super().__init__()
         title = label("Which folder do you want to work in?", scale=TITLE, strong=True, wrap=True)
-        detail = paragraph("Choose one, or drop it here. Nothing runs until you send.", "muted")
+        detail = paragraph(
+            "Choose one, or drop it here. Then say what should be different.", "muted"
+        )
         for line in (title, detail):
             line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         choose = Button("Choose a folder…", choose_folder, "primary")

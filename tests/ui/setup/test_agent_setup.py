@@ -22,8 +22,7 @@ def answer_sign_in(driver, call, code):
         live = [each.id for each in terminals if each.live]
         return live and "code:" in call(operations.TERMINAL_READ, terminal=live[0]).text
 
-    while not prompted():
-        driver.qtbot.wait(20)
+    driver.until(prompted)
     [view] = [each for each in driver.front().findChildren(TerminalView) if each.isVisible()]
     focused = driver.front().focusWidget()
     assert view.isAncestorOf(focused)
@@ -48,7 +47,7 @@ def test_from_missing_to_ready_through_failures(window, gemini_thread, call, tmp
 
     window.click("Sign in")
     answer_sign_in(window, call, "wrong")
-    window.see("not signed in yet. Its sign-in ended with exit code 3.")
+    window.see("not signed in yet")
     screenshot(window.front(), "sign-in")
     window.click("Start again")
     answer_sign_in(window, call, "right")
@@ -88,16 +87,14 @@ def test_first_launch_enables_and_signs_in(found_gemini, window, call, tmp_path,
     welcome.see("Ready")
 
 
-def test_cancelling_a_sign_in_ends_its_program(found_gemini, settings, call, tmp_path, qtbot):
+def test_cancelling_a_sign_in_ends_its_program(found_gemini, settings, call, tmp_path):
     (tmp_path / "signed-out").touch()
     call(operations.AGENT_ENABLE, agent="gemini")
     sheet = settings("agents")
     sheet.click("Sign in: Gemini CLI")
-    while not call(operations.TERMINAL_LIST).items:
-        qtbot.wait(20)
+    sheet.until(lambda: call(operations.TERMINAL_LIST).items)
     sheet.click("Cancel")
-    while call(operations.TERMINAL_LIST).items:
-        qtbot.wait(20)
+    sheet.until(lambda: not call(operations.TERMINAL_LIST).items)
     sheet.see("Not signed in")
 
 

@@ -17,6 +17,8 @@ def test_each_change_is_saved_and_takes_effect(settings, link, call, screenshot)
         for _ in range(3):
             sheet.click("Text size: more")
         sheet.until(lambda: theme().dark and theme().text_percent == 130)
+        sheet.click("Light")
+        sheet.until(lambda: not theme().dark)
         sizes = [label.font().pointSizeF() for label in labels]
         assert sizes == pytest.approx([size * 1.3 for size in before])
 
@@ -30,8 +32,10 @@ def test_each_change_is_saved_and_takes_effect(settings, link, call, screenshot)
         sheet.until(lambda: link.settings.working_runs == 7)
         assert (link.settings.send_key, link.settings.notify_finished) == ("ctrl_enter", False)
 
-        call(operations.SETTINGS_UPDATE, send_key="enter")
-        sheet.until(sheet.buttons("Enter")[0].isChecked)
+        call(operations.SETTINGS_UPDATE, send_key="enter", text_percent=200)
+        sheet.until(lambda: sheet.buttons("Enter")[0].isChecked() and theme().text_percent == 200)
+        screenshot(sheet.frame, "settings-large-text")
+        assert sheet.frame.width() <= 900
     finally:
         theme().set_text_percent(100)
 

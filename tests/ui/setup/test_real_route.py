@@ -37,5 +37,5 @@ def test_a_route_and_an_effort_reach_the_model(
     window.send("hello " + script({"text": "Reached"}))
     window.until(lambda: window.activity.last and window.activity.last.status == "succeeded")
     request = model_server.requests[-1]
-    assert request.key == "made-up-route-key"
-    assert request.body["reasoning"]["effort"] == "high"
+    assert request["key"] == "made-up-route-key"
+    assert request["body"]["reasoning"]["effort"] == "high"

@@ -72,6 +72,10 @@ def test_with_no_keyring_a_variable_holds_the_key(settings, call, screenshot):
     sheet.see("key from GATEWAY_KEY")
     screenshot(sheet.frame, "settings-no-keyring")
     assert only_route(call).key_variable == "GATEWAY_KEY"
+    sheet.click("Edit: gateway")
+    sheet.click("No key")
+    sheet.click("Save")
+    sheet.see(" · no key · ")
 
 
 def test_route_blockers_are_fixed_from_the_thread(gemini_thread, window, keys, call, screenshot):

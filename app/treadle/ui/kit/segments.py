@@ -20,12 +20,19 @@ class Segments(QWidget, Generic[ValueT]):
         super().__init__()
         self.value = value
         self.setAccessibleName(name)
-        buttons = [Button(title, partial(self._choose, each)) for each, title in titles.items()]
-        row(*buttons, STRETCH, on=self, spacing=4)
-        for each, button in zip(titles, buttons, strict=True):
+        self._buttons = {
+            each: Button(title, partial(self._choose, each)) for each, title in titles.items()
+        }
+        row(*self._buttons.values(), STRETCH, on=self, spacing=4)
+        for each, button in self._buttons.items():
             button.setCheckable(True)
             button.setAutoExclusive(True)
             button.setChecked(each == value)
+
+    def set_value(self, value: ValueT) -> None:
+        """Show a choice that was made elsewhere, without emitting `chosen`."""
+        self.value = value
+        self._buttons[value].setChecked(True)
 
     def _choose(self, value: ValueT) -> None:
         self.value = value

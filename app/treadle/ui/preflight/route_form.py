@@ -39,13 +39,11 @@ class KeyFields(QWidget):
     def __init__(self, keyring: KeyringStatus, route: Route | None, *, may_keep: bool) -> None:
         super().__init__()
         self._keyring = keyring
-        has_key = route is not None and route.key_source != "none"
         self._may_keep = may_keep and route is not None and route.key_source == "keyring"
-        sources = {
-            key: title for key, title in _KEY_SOURCES.items() if key != "none" or not has_key
-        }
         source = "keyring" if keyring.available else "variable"
-        self._source = Segments("Key", sources, route.key_source if route and may_keep else source)
+        self._source = Segments(
+            "Key", _KEY_SOURCES, route.key_source if route and may_keep else source
+        )
         self._secret = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self._secret.setAccessibleName("Key")
         self._secret.setPlaceholderText("Unchanged" if self._may_keep else "Paste the key")
@@ -61,10 +59,12 @@ class KeyFields(QWidget):
         self._source.chosen.connect(self._show_source)
         self._show_source()
 
-    def values(self) -> dict[str, str]:
+    def values(self) -> dict[str, str | bool]:
         if self._source.value == "variable":
             return {"key_variable": self._variable.text().strip().removeprefix("$")}
-        if self._source.value == "none" or (self._may_keep and not self._secret.text()):
+        if self._source.value == "none":
+            return {"no_key": True}
+        if self._may_keep and not self._secret.text():
             return {}
         return {"secret": self._secret.text()}
 

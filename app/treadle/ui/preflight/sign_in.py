@@ -7,7 +7,7 @@ from contextlib import suppress
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from treadle.ui.kit.controls import Button, frame
+from treadle.ui.kit.controls import Button
 from treadle.ui.kit.layouts import clear, column
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
@@ -36,9 +36,9 @@ class SignInSheet(Sheet):
         self._agent = agent
         self._look_again = look_again
         self._terminal: str | None = None
-        screen = frame("screen")
+        screen = QWidget()
         screen.setMinimumHeight(360)
-        self._screen = column(on=screen, margins=(6,) * 4)
+        self._screen = column(on=screen)
         self.body.addWidget(screen, 1)
         self._again = Button("Start again", self._start)
         self._done = Button("Done", self._check, "primary")
@@ -81,7 +81,7 @@ class SignInSheet(Sheet):
             self._end_terminal()
         return terminal
 
-    def _check(self, exit_code: int = 0) -> None:
+    def _check(self) -> None:
         async def check() -> None:
             self._done.setText("Checking…")
             try:
@@ -90,8 +90,7 @@ class SignInSheet(Sheet):
                 if isValid(self):
                     self._done.setText("Done")
             if agent.state == "signed_out":
-                ending = f" Its sign-in ended with exit code {exit_code}." if exit_code else ""
-                message = f"{agent.title} is not signed in yet.{ending}"
+                message = f"{agent.title} is not signed in yet."
                 raise TreadleError(Code.SIGN_IN_REQUIRED, message)
 
         if self._done.isEnabled():

@@ -129,8 +129,6 @@ class AgentEntry(Entry[Listed]):
         popover.add_option("Revalidate", self._revalidate, detail=detail)
         if agent.state == "ready" and agent.can_sign_in:
             popover.add_option("Sign in again…", self._sign_in)
-        if agent.package and agent.state != "missing" and agent.version != agent.package.version:
-            popover.add_option(f"Install {agent.package.version}…", self._install)
         if agent.enabled:
             disable = partial(self._change, "Disabling…", operations.AGENT_DISABLE)
             popover.add_option("Disable", disable, detail="Its threads take no new work.")

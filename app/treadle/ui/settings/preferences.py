@@ -1,13 +1,13 @@
 """The pages of plain settings. Each change is saved as it is made."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from treadle.ui.desktop.services import missing_services
-from treadle.ui.kit.controls import Button
 from treadle.ui.kit.segments import Segments
 from treadle.ui.kit.stepper import Stepper
 from treadle.ui.kit.switch import Switch
@@ -25,7 +25,7 @@ class Preferences(QObject):
     def __init__(self, link: EngineLink, parent: QObject) -> None:
         super().__init__(parent)
         self._link = link
-        self._showers: dict[str, Callable[[object], object]] = {}
+        self._showers: dict[str, Callable[[Any], object]] = {}
         # What the user chose, until the feed says the same: an older echo must not undo it.
         self._unconfirmed: dict[str, object] = {}
         link.settings_changed.connect(self._show_settings)
@@ -35,7 +35,7 @@ class Preferences(QObject):
         size = Stepper("Text size", 80, 200, step=10, unit="%")
         settings = card(
             self._choice("theme", "Theme", "System follows your desktop.", themes),
-            self._number("text_percent", "Of your system's interface font.", size),
+            self._number("text_percent", "Relative to your system's font.", size),
         )
         return page("Appearance", "How Treadle looks, in every window.", settings)
 
@@ -68,22 +68,18 @@ class Preferences(QObject):
 
     def _switch(self, field: str, name: str, meaning: str) -> Setting:
         switch = Switch(name)
-        self._bind(field, lambda value: switch.setChecked(bool(value)))
+        self._bind(field, switch.setChecked)
         switch.clicked.connect(lambda on: self._save(field, on))
         return name, meaning, switch
 
     def _choice(self, field: str, name: str, meaning: str, titles: Mapping[str, str]) -> Setting:
         segments = Segments(name, titles, "")
-        buttons: dict[object, Button] = dict(
-            zip(titles, segments.findChildren(Button), strict=True)
-        )
-        self._bind(field, lambda value: buttons[value].setChecked(True))
+        self._bind(field, segments.set_value)
         segments.chosen.connect(lambda: self._save(field, segments.value))
         return name, meaning, segments
 
     def _number(self, field: str, meaning: str, stepper: Stepper) -> Setting:
-        def show(value: object) -> None:
-            assert isinstance(value, int)
+        def show(value: int) -> None:
             with QSignalBlocker(stepper.number):
                 stepper.number.setValue(value)
 
@@ -91,7 +87,7 @@ class Preferences(QObject):
         stepper.number.valueChanged.connect(lambda value: self._save(field, value))
         return stepper.number.accessibleName(), meaning, stepper
 
-    def _bind(self, field: str, show: Callable[[object], object]) -> None:
+    def _bind(self, field: str, show: Callable[[Any], object]) -> None:
         self._showers[field] = show
         show(getattr(self._link.settings, field))
 

@@ -51,9 +51,9 @@ class SettingsSheet(Sheet):
         tab = Button(name.capitalize(), variant="quiet")
         tab.setProperty("role", "page")
         tab.setCheckable(True)
-        # Which lets the arrow keys move to it.
         tab.setAutoExclusive(True)
-        tab.toggled.connect(lambda on: on and self._show_page(name))
+        tab.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        tab.toggled.connect(lambda on: self._show_page(name) if on else None)
         return tab
 
     def _show_page(self, name: str) -> None:
