@@ -50,6 +50,7 @@ TEST_PROGRAMS = {
     "libsecret-tools": "secret-tool",
     "openbox": "openbox",
     "trayer": "trayer",
+    "x11-utils": "xwininfo",
     "xauth": "xauth",
     "xdotool": "xdotool",
     "xvfb": "Xvfb",

@@ -6,13 +6,16 @@ import subprocess
 import sys
 
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from tests.ui.driver import Driver
+from treadle.ui.desktop.services import NO_NOTIFICATIONS, NO_TRAY
 from treadle.ui.frame import Frame
 from treadle.ui.lifetime import Lifetime
 from treadle_engine.client.data_folder import default_home
 from treadle_engine.client.endpoint import read_endpoint
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import Mutation
 from treadle_engine.contracts.threads import ShowThread
 
 
@@ -144,7 +147,40 @@ def test_a_lost_engine_is_announced_and_taken_over(served, launch, ledger, finis
     window.until(lambda: window.activity.last.status == "succeeded")
 
 
-def test_a_damaged_store_is_explained_and_can_be_tried_again(launch, ledger, screenshot):
+def test_a_shutdown_holds_until_the_user_starts_the_engine(
+    served, launch, ledger, finish, until, screenshot
+):
+    started = launch(ledger)
+    window = started.window()
+    window.wait_for_preflight()
+    window.see(f"{NO_TRAY} {NO_NOTIFICATIONS}")
+    window.click("Dismiss")
+    finish(window.bench.link.call(operations.ENGINE_SHUTDOWN, Mutation()))
+    window.see("Treadle's engine was shut down.")
+    window.type("echo typed meanwhile")
+    until(lambda: served.poll() is not None)
+    assert not started.lifetime.owns_engine and read_endpoint(default_home()) is None
+    screenshot(window.frame, "stopped")
+    window.click("Start")
+    until(lambda: started.lifetime.owns_engine and window.composer.draft.saved)
+    assert "shut down" not in window.text()
+
+    # Its own engine too. One that a command starts later is followed.
+    until(lambda: read_endpoint(default_home()))
+    command = [sys.executable, "-m", "treadle"]
+    with subprocess.Popen([*command, "shutdown"]) as shutdown:
+        until(lambda: shutdown.poll() == 0)
+    window.see("Treadle's engine was shut down.")
+    with subprocess.Popen([*command, "serve"]) as other:
+        try:
+            until(lambda: not started.lifetime.owns_engine and "shut down" not in window.text())
+            started.lifetime.quit()
+            started.status()
+        finally:
+            other.terminate()
+
+
+def test_a_damaged_store_is_explained_and_a_backup_restores_it(launch, ledger, screenshot):
     first = launch(ledger)
     first.window().wait_for_preflight()
     first.lifetime.quit()
@@ -154,13 +190,18 @@ def test_a_damaged_store_is_explained_and_can_be_tried_again(launch, ledger, scr
         for path in default_home().iterdir()
         if path.is_file() and path.read_bytes().startswith(b"SQLite format")
     ]
-    sound = store.read_bytes()
-    store.write_bytes(bytes(len(sound)))
+    store.write_bytes(bytes(store.stat().st_size))
+    (default_home() / "backups/treadle-20000101-000000-000.db").write_text("cut short")
 
     second = launch()
     second.driver.see("Treadle cannot start")
-    second.driver.see("backup")
+    second.driver.click("Copy this message")
+    assert f"The store {store} is damaged" in QApplication.clipboard().text()
     screenshot(second.frame, "refused")
-    store.write_bytes(sound)
+    second.driver.click("Restore", nth=len(second.driver.buttons("Restore")) - 1)
+    second.driver.see("Nothing was changed.")
     second.driver.click("Try again")
+    second.driver.see(f"The store {store} is damaged")
+    second.driver.click("Restore")
+    second.driver.see("The backup is restored.")
     assert second.window().row_titles() == ["ledger-api", "New thread"]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+import treadle_engine
 from treadle.ui.kit.controls import TITLE, Button, frame, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, Scroller, centred, column, row
 
@@ -20,7 +21,7 @@ class Backup(NamedTuple):
 
 def find_backups(home: Path) -> list[Backup]:
     """Newest first. It reads the disk, so call it on a worker thread."""
-    paths = sorted((home / "backups").glob("treadle-*.db"), reverse=True)
+    paths = treadle_engine.rolling_backups(home)
     return [
         Backup(path, datetime.fromtimestamp(path.stat().st_mtime).astimezone()) for path in paths
     ]
