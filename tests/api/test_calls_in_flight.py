@@ -9,10 +9,17 @@ from treadle_engine.api.server import ApiServer
 from treadle_engine.client.endpoint import read_endpoint
 from treadle_engine.client.remote import connect
 from treadle_engine.contracts.access import USER
+from treadle_engine.contracts.attachments import WaitForAttachment
 from treadle_engine.contracts.base import Done, Mutation
 from treadle_engine.contracts.errors import TreadleError
-from treadle_engine.contracts.operations import ENGINE_SHUTDOWN, FEED_READ
+from treadle_engine.contracts.operations import (
+    ATTACHMENT_WAIT,
+    ENGINE_SHUTDOWN,
+    FEED_READ,
+    TERMINAL_READ,
+)
 from treadle_engine.contracts.system import FeedPage, ReadFeed
+from treadle_engine.contracts.terminals import ReadTerminal
 
 
 class SlowService:
@@ -73,6 +80,17 @@ async def test_leaving_ends_a_wait_but_not_a_mutation(service, client):
     await service.reaches(FEED_READ, "cancelled")
     service.release.set()
     await service.reaches(ENGINE_SHUTDOWN, "finished")
+
+
+async def test_leaving_ends_the_wait_for_a_terminal_or_an_attachment(service, client):
+    for operation, request in (
+        (TERMINAL_READ, ReadTerminal(terminal="a", wait=60)),
+        (ATTACHMENT_WAIT, WaitForAttachment(attachment="a")),
+    ):
+        call = asyncio.create_task(client.call(operation, request))
+        await service.reaches(operation, "begun")
+        call.cancel()
+        await service.reaches(operation, "cancelled")
 
 
 async def test_leaving_the_feed_ends_its_wait(service, client):

@@ -50,6 +50,7 @@ def test_a_command_wins_over_a_folder_of_its_name(fresh, tmp_path):
         (["thread", "new"], "--project"),
         (["thread", "list", "--limit", "0"], "--limit"),
         (["do", "x", "--authority", "all"], "read-only"),
+        (["route", "add", "r", "http://127.0.0.1:9", "--api", "openai"], "openai-chat"),
         (["do", " "], "empty"),
         (["send", "thread", b"caf\xe9"], "UTF-8"),
         (["agent", "add", "a", "--protocol", "acp", "--env", "KEY", "--", "a"], "NAME=VALUE"),

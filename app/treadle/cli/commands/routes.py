@@ -1,6 +1,7 @@
 """`treadle route`. No option takes a key, since other users can read a command's arguments."""
 
 import os
+from enum import StrEnum
 from getpass import getpass
 from typing import Annotated
 
@@ -20,18 +21,18 @@ app.add_typer(group, name="route")
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The route's name.")]
 
 
+class Api(StrEnum):
+    OPENAI_RESPONSES = "openai-responses"
+    OPENAI_CHAT = "openai-chat"
+    ANTHROPIC = "anthropic"
+    GEMINI = "gemini"
+
+
 @group.command()
 def add(
     name: Name,
     url: Annotated[str, typer.Argument(metavar="URL", help="Its base URL, with or without /v1.")],
-    api: Annotated[
-        list[str],
-        typer.Option(
-            "--api",
-            metavar="API",
-            help="openai-responses, openai-chat, anthropic or gemini. Repeatable.",
-        ),
-    ],
+    api: Annotated[list[Api], typer.Option(help="An API that it speaks. Repeatable.")],
     model: Annotated[
         list[str] | None, typer.Option(help="A model of it. Repeatable; the first is the default.")
     ] = None,

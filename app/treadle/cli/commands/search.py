@@ -42,6 +42,8 @@ def _show_hits(page: Json) -> None:
         out.columns([heading])
         if hit["item"]:
             out.line("  ", *_marked(hit["snippet"].translate(_ON_ONE_LINE), hit["marks"]))
+        else:
+            out.line(dim("  Found in the title."))
     if not page["items"]:
         out.line("Nothing was found.")
     views.show_more(page)
