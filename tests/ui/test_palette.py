@@ -1,6 +1,5 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
 
 from treadle.ui.commands.table import COMMANDS
 from treadle.ui.palette.entries import Entry, matching
@@ -50,9 +49,10 @@ def test_it_runs_commands_and_opens_threads_by_title(window, shell_thread, call,
 def test_a_hit_is_marked_and_opens_its_item(window, shell_thread, call, screenshot, monkeypatch):
     monkeypatch.setattr("treadle.ui.palette.view._HITS_AT_ONCE", 1)
     call(operations.THREAD_UPDATE, thread=shell_thread.id, title="Invoices")
-    for text in ("echo '😀 <b>total</b> is off, by rou''nding twice'", "seq 200", "echo rou''nded"):
+    for text in ("echo '😀 <b>total</b> is off, by rou''nding twice'", "seq 200; echo rou''nded"):
         run = call(operations.THREAD_SEND, thread=shell_thread.id, text=text)
     call(operations.RUN_WAIT, run=run.id)
+    call(operations.THREAD_MARK_READ, thread=shell_thread.id)
     window.open_thread(call(operations.THREAD_NEW, project=shell_thread.project))
 
     for odd in ('"', "NEAR( * AND", "zz%_\\"):
@@ -82,7 +82,20 @@ def test_the_shortcuts_are_listed_and_follow_the_send_key(window, shell_thread, 
     window.press(Qt.Key.Key_Slash, CONTROL)
     window.see("Steer with this message\nCtrl+Shift+Enter")
     window.see("Send or queue\nCtrl+Enter")
-    screenshot(QApplication.activeModalWidget(), "shortcuts")
+    screenshot(window.front(), "shortcuts")
+
+
+def test_larger_text_gets_taller_rows(window, shell_thread, call, screenshot):
+    window.open_thread(shell_thread)
+    window.frame.resize(900, 600)
+    call(operations.SETTINGS_UPDATE, text_percent=190)
+    window.until(lambda: theme().text_percent == 190)
+    window.press(Qt.Key.Key_Equal, CONTROL)
+    window.until(lambda: theme().text_percent == 200)
+    threads = window.bench.sidebar.threads
+    assert threads.sizeHintForRow(1) > threads.fontMetrics().height()
+    window.press(Qt.Key.Key_K, CONTROL)
+    screenshot(window.frame, "large-text")
 
 
 def test_every_word_must_match_and_word_starts_come_first():

@@ -1,6 +1,7 @@
 """The Work screen: the sidebar, and which thread is open beside it or in a window of its own."""
 
 from pathlib import Path
+from typing import ClassVar
 
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QResizeEvent
@@ -38,7 +39,7 @@ _OPEN_THREAD_KEY = "open_thread"
 
 
 class Workbench(QWidget):
-    quit_requested = Signal()
+    quit_requested: ClassVar[Signal] = Signal()
 
     def __init__(self, link: EngineLink, frame: Frame) -> None:
         super().__init__()
@@ -50,8 +51,8 @@ class Workbench(QWidget):
         self._starter = ThreadStarter(link, self.overview)
         self.sidebar = Sidebar(self.overview)
         self.welcome = Welcome(link, self.add_project)
-        self.desk = self._make_desk()
-        self.windows = ThreadWindows(self._make_desk, self)
+        self.desk: Desk = self._make_desk()
+        self.windows: ThreadWindows = ThreadWindows(self._make_desk, self)
         self._commands = Commands(self, self.desk, self)
         self._centre = QStackedWidget()
         self._centre.addWidget(self.welcome)

@@ -22,7 +22,9 @@ def show_shortcuts(link: EngineLink, parent: QWidget) -> None:
 
     writing = _section("Message", _writing_keys(link.settings))
     left = column(writing, group("Work"), group("Thread"), STRETCH, spacing=16)
-    right = column(*map(group, ("Go", "Project", "View", "Treadle")), STRETCH, spacing=16)
+    right = column(
+        group("Go"), group("Project"), group("View"), group("Treadle"), STRETCH, spacing=16
+    )
     content = QWidget()
     columns = row(left, right, on=content, spacing=32, margins=(0, 0, 8, 0))
     columns.setStretch(0, 1)

@@ -18,9 +18,7 @@ def list_needs(anchor: QWidget, overview: Overview, go_to: Callable[[Need], obje
     by_thread: dict[str, list[Need]] = {}
     for need in overview.needs[:_LISTED]:
         by_thread.setdefault(need.thread, []).append(need)
-    for place, (thread_id, needs) in enumerate(by_thread.items()):
-        if place:
-            popover.add_divider()
+    for thread_id, needs in by_thread.items():
         if thread := overview.threads.get(thread_id):
             popover.add_heading(overview.describe(thread))
         for need in needs:
