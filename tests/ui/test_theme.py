@@ -3,6 +3,7 @@ import itertools
 import pytest
 from PySide6.QtCore import Qt
 
+from treadle.ui.kit.controls import label, restyle
 from treadle.ui.theme import theme
 
 SURFACES = ["canvas", "sidebar", "raised", "selected", "warning_surface", "danger_surface"]
@@ -57,3 +58,19 @@ def test_only_the_system_mode_follows_the_desktop(qapp, monkeypatch):
     assert theme().dark
     desktop_turns(Qt.ColorScheme.Light)
     assert not theme().dark
+
+
+def test_a_text_size_outlasts_every_restyling(qtbot):
+    title = label("Title", scale=1.5)
+    qtbot.addWidget(title)
+    title.show()
+    usual = title.font().pointSizeF()
+    try:
+        theme().set_text_percent(130)
+        theme().set_text_percent(200)
+        theme().set_mode("dark")
+        restyle(title, "tone", "danger")
+        assert title.font().pointSizeF() == pytest.approx(2 * usual)
+    finally:
+        theme().set_text_percent(100)
+    assert title.font().pointSizeF() == pytest.approx(usual)

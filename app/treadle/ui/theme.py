@@ -94,10 +94,10 @@ class Theme(QObject):
         ]
         self._ui_font = _scaled(self._system_font, percent / 100)
         self._mono_font = _monospace_font(self._ui_font)
-        # A stylesheet puts back the fonts that it first met, whenever it is applied again.
-        self._app.setStyleSheet("")
         self._app.setFont(self._ui_font)
         for widget, font in own_fonts:
+            # Qt keeps the first font there, and puts it back whenever the widget is restyled.
+            widget.setProperty("_q_styleSheetWidgetFont", font)
             widget.setFont(font)
         self._apply()
         self.changed.emit()
