@@ -85,9 +85,13 @@ class StoryTeller:
         story = Story()
         last = items[-1] if items else None
         first = items[0].position if items else 0
-        needless = _needless_approvals(items, present) - reading.folds.keys()
+        needless = _needless_approvals(items, present)
+        if present.plain_output:
+            # When the message is itself the command, a line for it would only repeat that.
+            needless |= {item.id for item in items if item.kind == "tool"}
+        needless -= reading.folds.keys()
         story.hidden = {item: item for item in needless}
-        items = [item for item in _worth_telling(items, present) if item.id not in needless]
+        items = [item for item in _worth_telling(items) if item.id not in needless]
         runs: dict[str, list[Item]] = defaultdict(list)
         for item in items:
             if item.run:
@@ -212,14 +216,13 @@ def _needless_approvals(items: Sequence[Item], present: Present) -> set[str]:
     return {item.id for item in decided if is_needless(item)}
 
 
-def _worth_telling(items: Sequence[Item], present: Present) -> list[Item]:
+def _worth_telling(items: Sequence[Item]) -> list[Item]:
     actions = [item.action for item in items if item.kind == "action"]
     asked = [action for action in actions if action.status == "open"]
 
     def is_silent(item: Item) -> bool:
         if item.kind == "tool":
-            # When the message is itself the command, a line for it would only repeat that.
-            return present.plain_output or any(tool_rows.awaits(item, each) for each in asked)
+            return any(tool_rows.awaits(item, each) for each in asked)
         return item.kind == "reasoning" and not item.text.strip()
 
     return [item for item in items if not is_silent(item)]
