@@ -88,6 +88,8 @@ class AgentProfile(Model):
     """In order of preference."""
     attachments: LaunchTemplate = LaunchTemplate()
     """Lets the agent read the folder `$shelf` unasked."""
+    takes_folders: bool = False
+    """It takes ACP's `additionalDirectories`, though it does not advertise that."""
     instruction_files: list[list[str]] = []
     """Groups of file names, in reading order. Of each group, the first that exists is read."""
     global_instruction_files: list[str] = []

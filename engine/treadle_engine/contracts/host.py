@@ -51,6 +51,7 @@ class OpenSession(Model):
 
 class Session(Model):
     id: str
+    """After a change of route it may be that of a copy of the resumed session."""
     model: str | None = None
 
 
@@ -175,8 +176,8 @@ class Host(Protocol):
 
         Replayed history gives no event. On a refusal or cancellation no process is left and no
         batch is sent. Refuses with `agent_missing`, `workspace_missing`, `sign_in_required`,
-        `model_unsupported`, `authority_unsupported`, `context_lost`, `open_elsewhere` or
-        `agent_failed`.
+        `model_unsupported`, `route_unsupported`, `authority_unsupported`, `context_lost`,
+        `open_elsewhere` or `agent_failed`.
         """
 
     async def prompt(self, carrier: str, prompt: Prompt) -> None:

@@ -106,11 +106,14 @@ async def test_a_line_over_the_limit_ends_the_agent_in_bounded_memory(driver, wo
     assert (await (await driver.open(fake_launch())).turn("hello")).outcome == "succeeded"
 
 
-async def test_a_flood_waits_for_the_engine(tmp_path, workspace):
+async def test_a_flood_waits_for_the_engine(tmp_path, workspace, monkeypatch):
+    monkeypatch.setattr(limits, "ITEM_TEXT_CHARS", 20_000_000)
     host = LocalHost(tmp_path / "state")
     await host.start()
     await host.open_session(
-        OpenSession(carrier="c", launch=fake_launch(), workspace=str(workspace), authority="ask")
+        OpenSession(
+            carrier="c", shelf="s", launch=fake_launch(), workspace=str(workspace), authority="ask"
+        )
     )
     script = fake_script({"flood": 4000, "text": "x" * 5000}, {"write": "done"})
     await host.prompt("c", Prompt(message="m", text=script))

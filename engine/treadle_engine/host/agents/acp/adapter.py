@@ -96,7 +96,7 @@ class AcpAdapter(Adapter):
         )
 
     async def open(self, request: OpenSession, shelf: Path) -> Session:
-        if (await self._initialize()).takes_folders:
+        if (await self._initialize()).takes_folders or self._profile.takes_folders:
             self._place["additionalDirectories"] = [str(shelf)]
         route = route_support(self._profile, request)
         if request.resume:
