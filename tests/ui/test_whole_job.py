@@ -100,6 +100,9 @@ def test_from_a_folder_to_a_reviewed_change(window, codex, repository, model_ser
 
     window.click("Review")
     window.until(lambda: window.bench.desk.evidence.changes)
+    # With no window manager, nothing gives the focus back after a dialog.
+    window.frame.come_forward()
+    window.until(lambda: not window.bench.open_thread.unread)
     cards = {card.change.path: card for card in window.bench.desk.evidence.changes.cards}
     assert set(cards) == {"NOTES.md", "totals.py"}
     assert cards["totals.py"].findChild(DiffView) is None

@@ -46,8 +46,9 @@ class Overview(QObject):
         return f"{project.name} › {thread.title}" if project else thread.title
 
     def include(self, thread: Thread) -> None:
-        """Show a thread that was just made, ahead of the feed."""
-        self.threads.setdefault(thread.id, thread)
+        """Show a thread that was just made or set up, ahead of the feed."""
+        if self.threads.setdefault(thread.id, thread).revision < thread.revision:
+            self.threads[thread.id] = thread
         self.changed.emit()
 
     def _note_change(self, topic: str, subject: str) -> None:
