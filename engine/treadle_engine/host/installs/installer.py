@@ -1,6 +1,7 @@
 """One run of npm or pip, which fills a folder with an agent's package."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
@@ -90,6 +91,9 @@ class Installer:
             raise self.failure("It needs npm. Install Node.js, which has it, then try again.")
         self.step = f"Downloading {self.package.name} {self.package.version}"
         pin = f"{self.package.name}@{self.package.version}"
+        # OpenCode's script puts its program in place, and npm wants such scripts to be named.
+        manifest = {"private": True, "allowScripts": {self.package.name: True}}
+        (self.folder / "package.json").write_text(json.dumps(manifest))
         await self._must(env, npm, "install", f"--prefix={self.folder}", *_NPM_OPTIONS, pin)
         return self.folder / "node_modules/.bin"
 
