@@ -38,7 +38,9 @@ class Popover(QWidget):
         self.add(row(label(text, tone, scale=SMALL, wrap=True)))
 
     def add_divider(self) -> None:
-        self._rows.addLayout(column(frame("divider"), margins=(0, 4, 0, 4)))
+        divider = frame("divider")
+        divider.setFixedHeight(1)
+        self._rows.addLayout(column(divider, margins=(0, 4, 0, 4)))
 
     def add(self, layout: QLayout) -> None:
         layout.setContentsMargins(9, 6, 9, 6)
