@@ -110,6 +110,7 @@ async def test_a_provider_error_fails_the_run_and_leaves_the_thread_usable(world
     failed = await world.do(thread, text)
     assert (failed.status, failed.text) == ("failed", text)
     assert "The widget is unplugged" in failed.error.message
+    assert "{" not in failed.error.message
     assert failed.offers
     assert (await world.do(thread, script({"text": "Fine"}))).status == "succeeded"
 

@@ -92,6 +92,7 @@ def test_only_a_system_shell_is_left_out_of_a_command(command, shown):
         ((-32603, "Internal error"), "agent_failed", "gave no reason."),
         ((-32603, "Internal error", {"details": "401 Nope"}), "sign_in_required", "401 Nope"),
         ((-32603, "Incorrect API key provided"), "sign_in_required", "API key provided"),
+        ((None, '{"error": {"code": 400, "message": ""}}'), "agent_failed", "and gave no reason."),
         ((401, "Nope"), "sign_in_required", "Nope"),
     ],
 )

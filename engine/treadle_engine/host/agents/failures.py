@@ -57,9 +57,17 @@ def plain_text(text: str) -> str:
             value, end = json.JSONDecoder().raw_decode(text, opening.start())
         except (ValueError, RecursionError):
             value, end = None, 0
-        if inner := _message_within(value):
+        if inner := _message_within(value) or _wordless_error(value):
             text = f"{text[: opening.start()]}{plain_text(inner)}{text[end:]}"
     return text.strip()[:_MESSAGE_CHARS].encode(errors="replace").decode()
+
+
+def _wordless_error(value: object) -> str:
+    if not isinstance(value, dict) or not isinstance(error := value.get("error"), dict):
+        return ""
+    name = error.get("code") or error.get("type")
+    error_name = f"error {name}" if name else "an error"
+    return f"The model's provider answered with {error_name} and gave no reason."
 
 
 def _message_within(value: object) -> str:
