@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import model_server as scripted
 from tests.support.real_agents import Codex
+from treadle.ui.evidence.diff_view import DiffView
 from treadle_engine.contracts import operations
 
 ROUNDED = "    return round(gross * line.factor, 2)"
@@ -94,8 +95,8 @@ def test_each_state_of_the_screen(window, call, codex, home, scripts, model_serv
         {"text": ANSWER, "gate": "answer"},
     ]
     scripts[NOTES] = [{"text": LONG_ANSWER}]
-    scripts[PRICING] = [{"status": 400}]
-    window.frame.resize(1280, 800)
+    scripts[PRICING] = [{"status": 402, "text": "This account has no credit left."}]
+    window.frame.resize(1440, 800)
     window.see("Codex")
     shoot("first-launch")
 
@@ -111,7 +112,7 @@ def test_each_state_of_the_screen(window, call, codex, home, scripts, model_serv
     shoot("empty")
     window.send(PRICING)
     window.until(lambda: window.activity.last and window.activity.last.status == "failed")
-    window.see("Failed")
+    window.see("credit")
     shoot("failed")
 
     window.open_thread(notes)
@@ -131,7 +132,8 @@ def test_each_state_of_the_screen(window, call, codex, home, scripts, model_serv
     model_server.open_gate("answer")
 
     window.click("Review")
-    window.until(lambda: window.bench.desk.evidence.changes)
+    window.until(lambda: window.frame.findChild(DiffView))
+    window.until(lambda: not window.activity.thread.unread)
     window.see("111.49")
     assert "SCRIPT:" not in window.text() and str(home) not in window.text()
     shoot("changes")

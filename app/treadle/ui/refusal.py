@@ -61,7 +61,7 @@ class RefusalPage(QWidget):
         meaning = "A backup lacks what happened after it was made. The present store is kept aside."
         lines = column(paragraph(meaning), on=card, margins=(12, 12, 12, 12))
         for backup in backups:
-            when = f"{backup.taken.day} {backup.taken:%B %Y, %H:%M}"
+            when = f"{backup.taken.day} {backup.taken:%B %Y, %H:%M:%S}"
             restore = Button(
                 "Restore",
                 partial(self.restore_requested.emit, backup.path),
