@@ -11,7 +11,7 @@ class StartTerminal(Model):
     terminal: str
     size: TerminalSize
     folder: str | None = None
-    """By default the user's home."""
+    """By default an empty one, since an agent's sign-in may ask to trust it."""
     program: AgentLaunch | None = None
     """Found as an agent's program is. By default the user's login shell."""
 

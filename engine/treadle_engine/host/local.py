@@ -50,7 +50,7 @@ class LocalHost:
         self._installs = Installs(own_programs, self._registry, self._environment)
         self._shelves = Shelves(folder / "attachments")
         self._sleep = SleepInhibitor()
-        self.terminals = Terminals(self._registry, self._environment)
+        self.terminals = Terminals(self._registry, self._environment, folder / "probe")
 
     async def start(self) -> None:
         self._environment.start()

@@ -175,7 +175,7 @@ class Preflights:
         if sharing := [other for other in others if other.environment == thread.environment]:
             yield findings.workspace_shared([other.title or UNTITLED for other in sharing])
         # Once the thread has made changes of its own, uncommitted work is to be expected.
-        if dirty and not (thread.added or thread.removed):
+        if dirty and not (live or thread.added or thread.removed):
             yield findings.workspace_dirty()
         usage = Usage.model_validate_json(thread.usage or "{}")
         context = 100 * (usage.context_used or 0) / usage.context_size if usage.context_size else 0

@@ -51,7 +51,7 @@ class Reader:
 
 @pytest.fixture
 async def terminals(tmp_path):
-    terminals = Terminals(ProcessRegistry(tmp_path / "records"), Login())
+    terminals = Terminals(ProcessRegistry(tmp_path / "records"), Login(), tmp_path / "empty")
     yield terminals
     await terminals.close_all()
     assert list(tmp_path.glob("records/*")) == []

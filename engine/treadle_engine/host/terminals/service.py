@@ -35,14 +35,19 @@ _OTHER_TERMINAL = {
 class Terminals:
     """Implements `contracts.host_terminals.HostTerminals`, which says what each method does."""
 
-    def __init__(self, registry: ProcessRegistry, environment: LoginEnvironment) -> None:
+    def __init__(
+        self, registry: ProcessRegistry, environment: LoginEnvironment, scratch: Path
+    ) -> None:
+        self._scratch = scratch
         self._registry = registry
         self._environment = environment
         self._open: dict[str, RunningTerminal] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
     async def open(self, request: StartTerminal) -> None:
-        program = await asyncio.to_thread(_program, request, await self._environment.get())
+        self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = request.folder or str(self._scratch)
+        program = await asyncio.to_thread(_program, request, folder, await self._environment.get())
         try:
             self._open[request.terminal] = await self._start(program, request.size)
         except OSError as error:
@@ -92,9 +97,9 @@ class Terminals:
         return self._open[terminal]
 
 
-def _program(request: StartTerminal, login: Mapping[str, str]) -> Invocation:
+def _program(request: StartTerminal, folder: str, login: Mapping[str, str]) -> Invocation:
     launch = request.program or _login_shell(login)
-    program = invocation(launch, login, request.folder or str(Path.home()), {})
+    program = invocation(launch, login, folder, {})
     env = {name: value for name, value in program.env.items() if name not in _OTHER_TERMINAL}
     if request.program:
         env |= opener_variables(env)
