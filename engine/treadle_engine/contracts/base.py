@@ -21,6 +21,7 @@ Ref = Annotated[
         description="An id or a unique prefix of one. A project may also be given by name.",
     ),
 ]
+Tree = Annotated[str, Field(pattern=r"^[0-9a-f]{40}$", description="The id of a snapshot.")]
 # No system call takes a path, an argument or a variable that holds NUL.
 SystemText = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 AbsolutePath = Annotated[

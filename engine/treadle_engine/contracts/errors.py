@@ -36,6 +36,12 @@ class Code(StrEnum):
     INSTALL_FAILED = "install_failed"
     CANCELLED = "cancelled"
 
+    # Why a job did not succeed.
+    CHECK_FAILED = "check_failed"
+    MERGE_CONFLICT = "merge_conflict"
+    FILES_IN_THE_WAY = "files_in_the_way"
+    GIT_FAILED = "git_failed"
+
     # Blockers.
     AGENT_MISSING = "agent_missing"
     AGENT_DISABLED = "agent_disabled"
@@ -47,6 +53,10 @@ class Code(StrEnum):
     KEYRING_UNAVAILABLE = "keyring_unavailable"
     AUTHORITY_UNSUPPORTED = "authority_unsupported"
     WORKSPACE_MISSING = "workspace_missing"
+    NO_COMMITS = "no_commits"
+    PROJECT_UNTRUSTED = "project_untrusted"
+    SETUP_FAILED = "setup_failed"
+    THREAD_ARCHIVED = "thread_archived"
     CONTEXT_LOST = "context_lost"
     OPEN_ELSEWHERE = "open_elsewhere"
     ATTACHMENT_UNAVAILABLE = "attachment_unavailable"
@@ -58,6 +68,8 @@ class Code(StrEnum):
     VERSION_CHANGED = "version_changed"
     WORKSPACE_SHARED = "workspace_shared"
     WORKSPACE_DIRTY = "workspace_dirty"
+    COLLISION = "collision"
+    CONFIG_INVALID = "config_invalid"
     CONTEXT_LOW = "context_low"
     QUOTA_LOW = "quota_low"
     AUTHORITY_PENDING = "authority_pending"

@@ -15,6 +15,12 @@ class Change(Model):
     added: int
     removed: int
     binary: bool
+    line_endings: bool = False
+    """Its line endings changed."""
+    executable: bool | None = None
+    """What its executable bit became, when that changed."""
+    old_size: int | None = None
+    size: int | None = None
     reported: bool = False
     """The agent said that it changed this file."""
     meanwhile: bool = False
@@ -30,8 +36,14 @@ class Skipped(Model):
 
 class Check(Model):
     name: str
-    status: Literal["passed", "failed"]
+    status: Literal["queued", "running", "passed", "failed", "skipped"]
     stale: bool
+    """The files are no longer those that it ran on."""
+    job: str
+    command: str
+    tree: str | None
+    exit_code: int | None
+    seconds: float | None
 
 
 class Usage(Model):

@@ -10,6 +10,7 @@ from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.base import Model, PageRequest, Problem, Ref, Request
 from treadle_engine.contracts.events import NoteLevel, PlanStep, ToolKind, ToolStatus
 from treadle_engine.contracts.evidence import Change, ReportedDiff, Skipped, Usage
+from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.runs import DeliveryState, RunStatus
 
 
@@ -77,6 +78,15 @@ class ActionItem(BaseItem):
     action: Action
 
 
+class JobItem(BaseItem):
+    """Something that Treadle did in the workspace. A run's checks are in its evidence instead."""
+
+    kind: Literal["job"] = "job"
+    job: Job
+    steps: list[Job] = []
+    """The setup and checks of a landing."""
+
+
 class NoteItem(BaseItem):
     """A remark by Treadle or by the agent's program, as plain text."""
 
@@ -100,6 +110,10 @@ class EvidenceItem(BaseItem):
     changes: list[Change]
     skipped: list[Skipped]
     usage: Usage | None
+    tree: str | None = None
+    """The snapshot after the run."""
+    checks: list[Job] = []
+    """The latest of each name. `thread.checks` says whether they still hold."""
 
 
 Item = Annotated[
@@ -109,6 +123,7 @@ Item = Annotated[
     | ToolItem
     | PlanItem
     | ActionItem
+    | JobItem
     | NoteItem
     | UnknownItem
     | EvidenceItem,

@@ -5,9 +5,16 @@ from treadle_engine.contracts import (
     agents,
     attachments,
     attention,
+    checks,
+    environments,
+    evidence,
+    jobs,
+    landing,
     narrative,
     preflight,
     projects,
+    races,
+    review,
     routes,
     runs,
     search,
@@ -480,4 +487,266 @@ TERMINAL_CLOSE = _declare(
     Done,
     Grant.ADMINISTER,
     "End a terminal and all that it started.",
+)
+
+JOB_LIST = _declare(
+    "job.list", jobs.ListJobs, Page[jobs.Job], Grant.READ, "List a thread's jobs, newest first."
+)
+JOB_WAIT = _declare(
+    "job.wait",
+    jobs.WaitForJob,
+    jobs.Job,
+    Grant.READ,
+    "Wait until a job has ended, or for the timeout.",
+)
+JOB_OUTPUT = _declare(
+    "job.output",
+    jobs.ReadJobOutput,
+    jobs.JobOutput,
+    Grant.READ,
+    "Read, or wait for, a job's output.",
+)
+JOB_CANCEL = _declare(
+    "job.cancel",
+    jobs.CancelJob,
+    jobs.Job,
+    Grant.DECIDE,
+    "Stop a job, where that leaves nothing half done.",
+)
+JOB_TAKE_OFFER = _declare(
+    "job.take_offer", jobs.TakeOffer, jobs.Taken, Grant.DECIDE, "Take up what a job offers."
+)
+
+ENVIRONMENT_LIST = _declare(
+    "environment.list",
+    environments.ListEnvironments,
+    Page[environments.Environment],
+    Grant.READ,
+    "List folders and worktrees.",
+)
+ENVIRONMENT_REMOVE = _declare(
+    "environment.remove",
+    environments.RemoveEnvironment,
+    Done,
+    Grant.ADMINISTER,
+    "Remove a retired worktree's folder now. Its saved work stays.",
+)
+PROJECT_BRANCHES = _declare(
+    "project.branches",
+    projects.ShowProject,
+    environments.Branches,
+    Grant.READ,
+    "List the branches that a worktree can start from.",
+)
+PROJECT_COMMIT_ALL = _declare(
+    "project.commit_all",
+    projects.ChangeProject,
+    environments.Branches,
+    Grant.ADMINISTER,
+    "Make a project's first commit, so that it can have worktrees.",
+)
+PROJECT_DELETE = _declare(
+    "project.delete",
+    projects.ChangeProject,
+    threads.ChangedThreads,
+    Grant.ADMINISTER,
+    "Delete a project and its threads. Its folder stays.",
+)
+THREAD_SET_WORKSPACE = _declare(
+    "thread.set_workspace",
+    environments.SetWorkspace,
+    threads.Thread,
+    Grant.DECIDE,
+    "Choose where a thread works, before its first run.",
+)
+THREAD_LOSSES = _declare(
+    "thread.losses",
+    environments.ShowLosses,
+    environments.Losses,
+    Grant.READ,
+    "Say what archiving or deleting a thread would cost.",
+)
+THREAD_ARCHIVE = _declare(
+    "thread.archive",
+    threads.ChangeThread,
+    threads.ChangedThreads,
+    Grant.DECIDE,
+    "Archive a thread. Its work goes on for a short grace.",
+)
+THREAD_UNARCHIVE = _declare(
+    "thread.unarchive",
+    threads.UnarchiveThread,
+    threads.ChangedThreads,
+    Grant.DECIDE,
+    "Bring a thread back, with its worktree.",
+)
+THREAD_DELETE = _declare(
+    "thread.delete",
+    threads.ChangeThread,
+    threads.ChangedThreads,
+    Grant.DECIDE,
+    "Delete a thread, and a worktree that only it uses.",
+)
+
+PROJECT_CONFIG = _declare(
+    "project.config",
+    projects.ShowProject,
+    checks.ProjectConfig,
+    Grant.READ,
+    "Show a project's checks and setup, and whether they are trusted.",
+)
+PROJECT_TRUST = _declare(
+    "project.trust",
+    checks.TrustProject,
+    checks.ProjectConfig,
+    Grant.ADMINISTER,
+    "Let a project's checks and setup run, as they read now.",
+)
+PROJECT_DISTRUST = _declare(
+    "project.distrust",
+    projects.ChangeProject,
+    checks.ProjectConfig,
+    Grant.ADMINISTER,
+    "Run none of a project's commands any more.",
+)
+CHECK_SUGGEST = _declare(
+    "check.suggest",
+    projects.ShowProject,
+    Page[checks.SuggestedCheck],
+    Grant.READ,
+    "Suggest checks from a project's files.",
+)
+CHECK_ADD = _declare(
+    "check.add",
+    checks.AddChecks,
+    checks.ProjectConfig,
+    Grant.ADMINISTER,
+    "Write checks into a project's .treadle.toml.",
+)
+CHECK_RUN = _declare(
+    "check.run",
+    checks.RunChecks,
+    Page[evidence.Check],
+    Grant.SUBMIT,
+    "Begin to run checks in a thread's workspace.",
+)
+THREAD_CHECKS = _declare(
+    "thread.checks",
+    threads.ShowThread,
+    checks.ThreadChecks,
+    Grant.READ,
+    "Show a thread's checks, and whether they still hold.",
+)
+
+DIFF_LIST = _declare(
+    "diff.list",
+    review.ListChanges,
+    review.Changes,
+    Grant.READ,
+    "List a thread's changes, without their patches.",
+)
+DIFF_FILE = _declare(
+    "diff.file",
+    review.ReadFileDiff,
+    evidence.FileDiff,
+    Grant.READ,
+    "Read one file's patch between two snapshots.",
+)
+DIFF_MARK_REVIEWED = _declare(
+    "diff.mark_reviewed",
+    review.MarkReviewed,
+    Done,
+    Grant.DECIDE,
+    "Note how far the user has reviewed.",
+)
+COMMENT_LIST = _declare(
+    "comment.list",
+    threads.ShowThread,
+    Page[review.Comment],
+    Grant.READ,
+    "List the line comments that are not sent yet.",
+)
+COMMENT_ADD = _declare(
+    "comment.add", review.AddComment, review.Comment, Grant.DECIDE, "Comment on a line."
+)
+COMMENT_CHANGE = _declare(
+    "comment.change", review.ChangeComment, Done, Grant.DECIDE, "Reword or remove a comment."
+)
+COMMENT_SEND = _declare(
+    "comment.send",
+    review.SendReview,
+    runs.Run,
+    Grant.DECIDE,
+    "Send the comments to the agent as one review.",
+)
+RUN_PREVIEW_REVERT = _declare(
+    "run.preview_revert",
+    review.PreviewRevert,
+    review.RevertPreview,
+    Grant.READ,
+    "Say what a revert would do.",
+)
+RUN_REVERT = _declare(
+    "run.revert",
+    review.Revert,
+    jobs.Job,
+    Grant.DECIDE,
+    "Undo a run, a file or a hunk. The reply is the job once it has ended.",
+)
+
+PROJECT_COLLISIONS = _declare(
+    "project.collisions",
+    projects.ShowProject,
+    Page[landing.Collision],
+    Grant.READ,
+    "List where a project's worktrees change the same files.",
+)
+THREAD_WORK = _declare(
+    "thread.work",
+    threads.ShowThread,
+    landing.WorkState,
+    Grant.READ,
+    "Say where a thread's work stands, and what can be done with it.",
+)
+THREAD_COMMIT = _declare(
+    "thread.commit", landing.BoundToTree, jobs.Job, Grant.DECIDE, "Begin to commit a thread's work."
+)
+THREAD_LAND = _declare(
+    "thread.land",
+    landing.Land,
+    jobs.Job,
+    Grant.DECIDE,
+    "Begin to merge a thread's work into its base, once the checks pass there.",
+)
+THREAD_PUSH = _declare(
+    "thread.push",
+    landing.BoundToTree,
+    jobs.Job,
+    Grant.ADMINISTER,
+    "Begin to commit a thread's work and push its branch.",
+)
+THREAD_PULL_REQUEST = _declare(
+    "thread.pull_request",
+    landing.OpenPullRequest,
+    jobs.Job,
+    Grant.ADMINISTER,
+    "Begin to push, and to open a pull request with gh.",
+)
+
+RACE_START = _declare(
+    "race.start",
+    races.StartRace,
+    races.Race,
+    Grant.CREATE_THREADS,
+    "Send one outcome to several agents, each in a new worktree.",
+)
+RACE_SHOW = _declare(
+    "race.show", races.ShowRace, races.Race, Grant.READ, "Compare a race's threads."
+)
+RACE_FINISH = _declare(
+    "race.finish",
+    races.FinishRace,
+    races.Race,
+    Grant.DECIDE,
+    "Keep one thread of a race, and archive the rest.",
 )

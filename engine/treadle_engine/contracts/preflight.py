@@ -18,10 +18,16 @@ FixKind = Literal[
     "choose_folder",
     "choose_route",
     "enter_key",
+    "choose_workspace",
+    "trust",
+    "show_job",
     "fresh_session",
     "remove_attachment",
     "allow_secret",
 ]
+
+
+WorkspaceState = Literal["provisioning", "ready", "retired", "missing"]
 
 
 class Fix(Model):
@@ -34,7 +40,8 @@ class Fix(Model):
     operation: str | None = None
     request: dict[str, Any] = {}
     subject: str | None = None
-    """The agent of `install` and `sign_in`, the route of `enter_key`, or the attachment."""
+    """The agent of `install` and `sign_in`, the route of `enter_key`, the project of `trust`, the
+    job or the attachment."""
 
 
 class Finding(Model):
@@ -64,9 +71,10 @@ class Instruction(Model):
 class Workspace(Model):
     host: str
     path: str
-    state: Literal["provisioning", "ready", "retired", "missing"]
+    state: WorkspaceState
     managed: bool = False
     branch: str | None = None
+    base: str | None = None
 
 
 class RouteChoice(Model):

@@ -23,6 +23,10 @@ class ShowProject(Request):
     project: Ref
 
 
+class ChangeProject(Mutation):
+    project: Ref
+
+
 class RelocateProject(Mutation):
     project: Ref
     path: AbsolutePath

@@ -44,10 +44,12 @@ Offer = Literal["continue", "resend", "restart"]
 class Hold(Model):
     """Why a queued run has not started."""
 
-    reason: Literal["earlier_run", "held", "blocker", "cap"]
+    reason: Literal["earlier_run", "held", "blocker", "cap", "job", "archived"]
     """`held` lasts until the user resumes or drops the run. The others clear by themselves."""
     message: str
     blockers: list[Finding] = []
+    jobs: list[str] = []
+    """The setup, checks or the like that it waits for."""
 
 
 class Run(Model):

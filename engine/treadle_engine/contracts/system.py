@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import AbsolutePath, Model, Mutation, Request
+from treadle_engine.contracts.base import AbsolutePath, Model, Mutation, Request, SystemText
 
 CONTRACT_VERSION = 1
 
@@ -14,6 +14,9 @@ Topic = Literal[
     "thread",
     "narrative",
     "attachments",
+    "jobs",
+    "review",
+    "environments",
     "actions",
     "agents",
     "routes",
@@ -47,6 +50,8 @@ class Settings(Model):
     notify_failed: bool = True
     notify_needs_you: bool = True
     close_to_tray: bool = True
+    editor: str = ""
+    """The command that opens a folder. By default one that is found."""
 
 
 class UpdateSettings(Mutation):
@@ -58,6 +63,7 @@ class UpdateSettings(Mutation):
     notify_failed: bool | None = None
     notify_needs_you: bool | None = None
     close_to_tray: bool | None = None
+    editor: SystemText | None = Field(default=None, max_length=1000)
 
 
 class Capabilities(Model):
@@ -77,7 +83,8 @@ class MakeBackup(Mutation):
 class FeedEntry(Model):
     """Says what to read again.
 
-    `project` names a project in `id`, and `thread`, `narrative` and `attachments` a thread.
+    `project` names a project in `id`, and `thread`, `narrative`, `attachments`, `jobs` and
+    `review` a thread, which may since have been deleted.
     `thread` covers its runs, queue, actions and preflight. The other topics stand for a whole
     list and have no id.
     """

@@ -19,6 +19,7 @@ from treadle_engine.contracts.base import (
     Request,
 )
 from treadle_engine.contracts.evidence import Usage
+from treadle_engine.contracts.preflight import WorkspaceState
 from treadle_engine.contracts.runs import Run
 
 ThreadStatus = Literal["idle", "queued", "working", "needs_you", "failed"]
@@ -34,6 +35,7 @@ class Thread(Model):
     revision: int
     """Moves when a user message is admitted or a setting changes, and not with streamed output."""
     archived: bool
+    archived_at: datetime | None
     pinned: bool
     unread: bool
     """A run has ended since the user last looked."""
@@ -44,12 +46,17 @@ class Thread(Model):
     authority: Authority
     options: dict[str, str]
     workspace: str
-    workspace_state: Literal["provisioning", "ready", "retired", "missing"]
+    workspace_state: WorkspaceState
+    environment: str
+    worktree: bool
+    collides: bool
+    """Its worktree is in true conflict with another, or with its base."""
+    race: str | None
     runs: int
     """How many runs have started. The agent can be changed until the first has."""
     added: int
     removed: int
-    """Lines, summed over its runs."""
+    """Lines, of all its changes that remain."""
     usage: Usage | None
     created_at: datetime
     updated_at: datetime
@@ -88,7 +95,19 @@ class Recap(Model):
     changed_files: list[str]
 
 
-class NewThread(Mutation):
+class WorkspaceChoice(Model):
+    """By default the project's own folder."""
+
+    worktree: bool = False
+    base: Name | None = None
+    """The branch that the worktree starts from and lands on. By default the one checked out."""
+    on_send: bool = False
+    """Make the worktree only when the first message is sent."""
+    share: Ref | None = None
+    """Work where that thread does."""
+
+
+class NewThread(Mutation, WorkspaceChoice):
     project: Ref
     agent: Name | None = None
     """By default the agent used last, else one that was found, else `shell`."""
@@ -117,6 +136,16 @@ class UpdateThread(Mutation):
 
 class ChangeThread(Mutation):
     thread: Ref
+
+
+class UnarchiveThread(Mutation):
+    thread: Ref
+    undo: bool = False
+    """Bring back every thread that was archived with it."""
+
+
+class ChangedThreads(Model):
+    threads: list[str]
 
 
 class StopThread(Mutation):

@@ -5,9 +5,12 @@ import json
 from dataclasses import dataclass
 from typing import Self
 
+import sqlalchemy as sql
+
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Model, Mutation
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.threads import Thread
 from treadle_engine.store.tables import REQUESTS
 from treadle_engine.store.transaction import Reader, Transaction
 
@@ -32,6 +35,10 @@ class KeyedRequest:
         if row.digest != self.digest:
             message = f"The key “{self.key}” was used for a different request. Choose a new key."
             raise TreadleError(Code.CONFLICT, message)
+        if not row.reply:
+            raise TreadleError(
+                Code.NOT_FOUND, "That was done, and its thread has been deleted since."
+            )
         return row.reply
 
     def remember(self, tx: Transaction, reply: Model) -> None:
@@ -41,7 +48,18 @@ class KeyedRequest:
             key=self.key,
             digest=self.digest,
             reply=reply.model_dump_json(),
+            thread=_thread_of(reply),
         )
+
+
+def _thread_of(reply: Model) -> str | None:
+    thread = reply.id if isinstance(reply, Thread) else getattr(reply, "thread", None)
+    return thread if isinstance(thread, str) else None
+
+
+def forget_replies(tx: Transaction, thread: str) -> None:
+    """The keys stay used, but the replies hold the thread's text."""
+    tx.execute(sql.update(REQUESTS.sql).where(REQUESTS.c.thread == thread).values(reply=""))
 
 
 def key_was_used(db: Reader, actor: Actor, key: str) -> bool:

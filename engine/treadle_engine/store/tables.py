@@ -6,6 +6,7 @@ from treadle_engine.contracts.actions import ActionKind, ActionStatus
 from treadle_engine.contracts.attachments import AttachmentKind
 from treadle_engine.contracts.attention import NoticeKind
 from treadle_engine.contracts.base import Authority
+from treadle_engine.contracts.jobs import JobKind, JobStatus
 from treadle_engine.contracts.runs import DeliveryState, RunStatus
 from treadle_engine.contracts.system import Topic
 from treadle_engine.store.table import Table
@@ -25,6 +26,7 @@ class RequestRow(NamedTuple):
     key: str
     digest: str
     reply: Json
+    thread: str | None
 
 
 class FeedRow(NamedTuple):
@@ -44,6 +46,7 @@ class ProjectRow(NamedTuple):
     id: str
     name: str
     instructions: str
+    deleted_at: float | None
 
 
 class EnvironmentRow(NamedTuple):
@@ -53,6 +56,9 @@ class EnvironmentRow(NamedTuple):
     host: str
     path: str
     managed: bool
+    state: Literal["provisioning", "ready", "retired"]
+    branch: str | None
+    base: str | None
 
 
 class AgentRow(NamedTuple):
@@ -104,6 +110,10 @@ class ThreadRow(NamedTuple):
     created_at: float
     updated_at: float
     archived_at: float | None
+    archive: str | None
+    deleted_at: float | None
+    race: str | None
+    collides: bool
 
 
 class SessionRow(NamedTuple):
@@ -207,6 +217,21 @@ class ActionRow(NamedTuple):
     decision: str | None
 
 
+class JobRow(NamedTuple):
+    ordinal: int
+    id: str
+    thread: str
+    environment: str
+    run: str | None
+    parent: str | None
+    kind: JobKind
+    status: JobStatus
+    shown: Json
+    intent: Json | None
+    output: str
+    output_length: int
+
+
 class RuleRow(NamedTuple):
     ordinal: int
     id: str
@@ -270,6 +295,7 @@ RUNS = Table("runs", RunRow)
 ATTEMPTS = Table("attempts", AttemptRow)
 DELIVERIES = Table("deliveries", DeliveryRow)
 ACTIONS = Table("actions", ActionRow)
+JOBS = Table("jobs", JobRow)
 RULES = Table("rules", RuleRow)
 NOTICES = Table("notices", NoticeRow)
 ITEMS = Table("items", ItemRow, key=("thread", "id"))

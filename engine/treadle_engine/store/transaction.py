@@ -71,10 +71,14 @@ class Reader:
         row = self.find(META, name)
         return row.value if row else None
 
-    def resolve(self, table: Table[RowT], reference: str, noun: str) -> RowT:
+    def resolve(
+        self, table: Table[RowT], reference: str, noun: str, *conditions: Condition
+    ) -> RowT:
         """The row whose id is, or uniquely starts with, what the user typed."""
         past_prefix = reference + "\U0010ffff"
-        rows = self.all(table, table.c.id >= reference, table.c.id < past_prefix, limit=2)
+        rows = self.all(
+            table, table.c.id >= reference, table.c.id < past_prefix, *conditions, limit=2
+        )
         if not rows:
             raise TreadleError(Code.NOT_FOUND, f"There is no {noun} “{reference}”.")
         if len(rows) > 1:

@@ -7,6 +7,7 @@ from treadle_engine.contracts import limits, narrative
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.evidence import ReportedDiff
+from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.narrative import Item
 from treadle_engine.contracts.threads import Thread
 from treadle_engine.store.tables import ITEMS
@@ -67,6 +68,8 @@ def _blocks(item: Item, *, is_output: bool) -> list[str]:
             return ["\n".join(f"- [{marks[s.status]}] {_plain(s.text)}" for s in item.steps)]
         case narrative.ActionItem():
             return _action(item.action)
+        case narrative.JobItem():
+            return [f"*{_plain(item.job.summary)}*", _checks(item.steps)]
         case narrative.EvidenceItem():
             return _evidence(item)
         case narrative.UnknownItem():
@@ -91,7 +94,13 @@ def _evidence(item: narrative.EvidenceItem) -> list[str]:
         for change in item.changes
     ]
     error = item.error.message if item.error else ""
-    return [f"**Outcome: {item.status}**", _fenced(error), "\n".join(changes)]
+    return [f"**Outcome: {item.status}**", _fenced(error), "\n".join(changes), _checks(item.checks)]
+
+
+def _checks(jobs: list[Job]) -> str:
+    return "\n".join(
+        f"- Run by Treadle, {_plain(job.name or job.kind)}: {job.status}" for job in jobs
+    )
 
 
 def _diffs(diffs: list[ReportedDiff]) -> list[str]:

@@ -2,6 +2,8 @@
 
 from treadle_engine.contracts import events
 from treadle_engine.contracts.base import Model
+from treadle_engine.contracts.jobs import Job
+from treadle_engine.store.tables import ItemRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import records
 from treadle_engine.threads.items import QUEUE_POSITION, ItemWriter, read_fields
@@ -14,6 +16,10 @@ def evidence_id(run: str | None) -> str:
 
 def action_id(action: str) -> str:
     return f"action/{action}"
+
+
+def job_id(job: str) -> str:
+    return f"job/{job}"
 
 
 def _message_id(run: str | None) -> str:
@@ -54,6 +60,8 @@ def fold(tx: Transaction, record: Record[Model]) -> None:
             items.put(action_id(body.action.id), "action", action=body.action)
         case records.ActionClosed() as body:
             _close_action(items, body)
+        case records.JobChanged() as body:
+            _show_job(items, body.job)
         case records.SessionLeft() as body:
             note = items.put(f"note/{record.number}", "note", level="info")
             start = "from a recap" if body.recap else "with no memory of what is above"
@@ -100,10 +108,28 @@ def _end_run(items: ItemWriter, run: str | None, body: records.RunEnded, at: flo
             items.put(tool.id, "tool", status="stopped")
     items.put(_header_id(run), "run", status=body.status, ended_at=at)
     evidence = body.model_dump(include={"status", "error", "changes", "skipped", "usage"})
-    items.put(evidence_id(run), "evidence", **evidence)
+    items.put(evidence_id(run), "evidence", tree=body.tree_after, **evidence)
 
 
 def _close_action(items: ItemWriter, body: records.ActionClosed) -> None:
     item = items.put(action_id(body.action), "action")
     ending = body.model_dump(exclude={"type", "action"})
     items.put(item.id, "action", action=read_fields(item)["action"] | ending)
+
+
+def _show_job(items: ItemWriter, job: Job) -> None:
+    if job.parent:
+        _list_job(items, items.put(job_id(job.parent), "job"), "steps", job)
+    elif job.kind == "check" and (evidence := items.find(evidence_id(job.run))):
+        _list_job(items, evidence, "checks", job)
+    else:
+        items.put(job_id(job.id), "job", job=job)
+
+
+def _list_job(items: ItemWriter, item: ItemRow, field: str, job: Job) -> None:
+    """A job takes the place of the last one of its kind and name."""
+    listed: dict[tuple[str, str], object] = {
+        (each["kind"], each["name"]): each for each in read_fields(item).get(field, ())
+    }
+    listed[job.kind, job.name] = job
+    items.put(item.id, item.kind, position=None, **{field: list(listed.values())})

@@ -13,6 +13,7 @@ from treadle_engine.contracts.actions import Action, ActionStatus
 from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.base import Authority, Model, Problem
 from treadle_engine.contracts.evidence import Change, Skipped, Usage
+from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.runs import DeliveryState, FinalStatus, RunStatus
 
 ENGINE = "engine"
@@ -105,6 +106,11 @@ class ActionClosed(Model):
     outcome: str
 
 
+class JobChanged(Model):
+    type: Literal["job_changed"] = "job_changed"
+    job: Job
+
+
 Observation = (
     events.TextAdded
     | events.ToolUpdated
@@ -121,7 +127,7 @@ _FAMILIES: dict[str, tuple[type[Model], ...]] = {
     "attempt": (AttemptStarted,),
     "turn": (events.TurnStarted, events.TurnEnded),
     "receipt": (RunEnded,),
-    "control": (ThreadChanged, SessionLeft, DeliveryMoved, ActionOpened, ActionClosed),
+    "control": (ThreadChanged, SessionLeft, DeliveryMoved, ActionOpened, ActionClosed, JobChanged),
 }
 _FAMILY_OF = {body: family for family, bodies in _FAMILIES.items() for body in bodies}
 _TYPE_OF: dict[type[Model], str] = {body: body.model_fields["type"].default for body in _FAMILY_OF}

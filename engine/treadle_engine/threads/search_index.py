@@ -41,6 +41,8 @@ def labels_of(kind: str, fields: dict[str, Any]) -> list[str]:
         action = fields["action"]
         questions = [question["text"] for question in action["questions"]]
         return [action["detail"], action["command"] or "", *questions]
+    if kind == "job":
+        return [fields["job"]["summary"]]
     if kind == "evidence":
         error = [fields["error"]["message"]] if fields["error"] else []
         return error + [change["path"] for change in fields["changes"]]

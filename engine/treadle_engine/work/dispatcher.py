@@ -8,9 +8,10 @@ from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import queue
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import RUNS, DeliveryRow
+from treadle_engine.store.tables import RUNS, THREADS, DeliveryRow, ThreadRow
 from treadle_engine.store.transaction import Subject
 from treadle_engine.threads import runs
+from treadle_engine.work.hooks import Hooks
 from treadle_engine.work.starter import Starter, free_places
 from treadle_engine.work.tasks import Tasks, cancel
 
@@ -18,9 +19,10 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, store: Store, starter: Starter, tasks: Tasks) -> None:
+    def __init__(self, store: Store, starter: Starter, hooks: Hooks, tasks: Tasks) -> None:
         self._store = store
         self._starter = starter
+        self._hooks = hooks
         self._tasks = tasks
         self._paused = True
         self._woken = asyncio.Event()
@@ -63,7 +65,7 @@ class Dispatcher:
 
     def _committed(self, subjects: Collection[Subject]) -> None:
         topics = {topic for topic, _ in subjects}
-        if topics & {"agents", "project", "routes"}:
+        if topics & {"agents", "project", "routes", "environments"}:
             self.retry_blocked(recheck=False)
         elif topics & {"thread", "settings"}:
             self._woken.set()
@@ -78,6 +80,8 @@ class Dispatcher:
             thread = head.recipient
             if thread in at_work or thread in self._starting:
                 continue
+            if self._is_gated(db.get(THREADS, thread)):
+                continue
             if head.hold == "blocker" and thread not in self._retries:
                 continue
             if places > promised:
@@ -85,6 +89,13 @@ class Dispatcher:
                 self._begin(thread, recheck=self._retries.pop(thread, False))
             elif places <= 0 and head.hold is None:
                 self._hold_for_cap(head)
+
+    def _is_gated(self, thread: ThreadRow) -> bool:
+        if self._hooks.hold_of(self._store.db, thread) is None:
+            return False
+        for listener in self._hooks.on_queued:
+            listener(thread)
+        return True
 
     def _hold_for_cap(self, head: DeliveryRow) -> None:
         with self._store.transaction() as tx:

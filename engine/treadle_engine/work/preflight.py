@@ -20,10 +20,11 @@ from treadle_engine.work import findings
 from treadle_engine.work.agents import Agents
 from treadle_engine.work.attachments import rows
 from treadle_engine.work.attachments.copies import Copies
+from treadle_engine.work.hooks import Advice, Hooks
 from treadle_engine.work.instructions import effective_instructions
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing, message_blockers, message_warnings
-from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.projects import state_of, workspace_of
 from treadle_engine.work.routes.access import Routes, Way
 from treadle_engine.work.thread_settings import can_change_agent
 
@@ -45,7 +46,7 @@ class Checked(NamedTuple):
 
 class Preflights:
     def __init__(
-        self, store: Store, host: Host, agents: Agents, routes: Routes, copies: Copies
+        self, store: Store, host: Host, agents: Agents, routes: Routes, copies: Copies, hooks: Hooks
     ) -> None:
         self._store = store
         self._db = store.db
@@ -53,13 +54,15 @@ class Preflights:
         self._agents = agents
         self._routes = routes
         self._copies = copies
+        self._hooks = hooks
         self._admissions: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def check(self, thread: ThreadRow, message: Outgoing, *, recheck: bool) -> Checked:
         agent, way = await self._agent_and_way(thread, recheck)
         environment = self._db.get(ENVIRONMENTS, thread.environment)
         facts = await self._host.inspect_workspace(environment.path, agent.profile)
-        blockers = await self._blockers(thread, agent, way, facts.exists)
+        advice = await self._advice(thread)
+        blockers = advice.blockers + await self._blockers(thread, agent, way, facts.exists)
         blockers += self._message_blockers(thread, message, agent)
         support = agent.profile.authorities.get(thread.authority)
         enforcement = support.enforcement if support else None
@@ -71,6 +74,7 @@ class Preflights:
             ready=not blockers,
             blockers=blockers,
             warnings=[
+                *advice.warnings,
                 *self._warnings(thread, agent, facts.dirty),
                 *message_warnings(self._db, thread.id, message, agent),
             ],
@@ -85,9 +89,10 @@ class Preflights:
             workspace=Workspace(
                 host=environment.host,
                 path=environment.path,
-                state="ready" if facts.exists else "missing",
+                state=state_of(environment, exists=facts.exists),
                 managed=environment.managed,
-                branch=facts.branch,
+                branch=facts.branch or environment.branch,
+                base=environment.base,
             ),
             instructions=[] if agent.profile.runs_commands else instructions,
             instructions_assumed=not agent.profile.is_known,
@@ -116,13 +121,21 @@ class Preflights:
         blockers = []
         if not message_only:
             [exists] = await self._host.folders_exist([workspace_of(self._db, thread)])
-            blockers = await self._blockers(thread, agent, way, exists)
+            blockers = (await self._advice(thread)).blockers
+            blockers += await self._blockers(thread, agent, way, exists)
         if blockers := blockers + self._message_blockers(thread, message, agent):
             raise TreadleError(
                 Code.BLOCKED,
                 " ".join(["Nothing was sent.", *(blocker.message for blocker in blockers)]),
                 [blocker.model_dump(mode="json") for blocker in blockers],
             )
+
+    async def _advice(self, thread: ThreadRow) -> Advice:
+        given = [await advise(thread) for advise in self._hooks.advisers]
+        return Advice(
+            [blocker for advice in given for blocker in advice.blockers],
+            [warning for advice in given for warning in advice.warnings],
+        )
 
     async def _agent_and_way(self, thread: ThreadRow, recheck: bool) -> tuple[KnownAgent, Way]:
         on_route = thread.route is not None
@@ -144,9 +157,10 @@ class Preflights:
         blockers += way.blockers
         if agent.launch.command and thread.authority not in agent.profile.authorities:
             blockers.append(findings.authority_unsupported(agent, thread, thread.authority))
-        if not exists:
-            path = workspace_of(self._db, thread)
-            blockers.append(findings.workspace_missing(path, thread.project))
+        environment = self._db.get(ENVIRONMENTS, thread.environment)
+        # A worktree's own adviser knows why its folder may be absent.
+        if not exists and not environment.managed:
+            blockers.append(findings.workspace_missing(environment.path, thread.project))
         if obstacle := self._db.get(SESSIONS, thread.id).obstacle:
             blockers.append(findings.from_obstacle(Problem.model_validate_json(obstacle), thread))
         if shortfall := self._store.disk.shortfall(self._db.count(RUNS, runs.IS_LIVE)):

@@ -6,6 +6,7 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import LOCAL_HOST
+from treadle_engine.contracts.preflight import WorkspaceState
 from treadle_engine.contracts.projects import Project
 from treadle_engine.store.tables import (
     ENVIRONMENTS,
@@ -19,13 +20,15 @@ from treadle_engine.store.tables import (
 from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import runs
 
+IS_KEPT = PROJECTS.c.deleted_at.is_(None)
+
 
 def find_project(db: Reader, reference: str) -> ProjectRow:
-    named = db.all(PROJECTS, PROJECTS.c.name == reference)
+    named = db.all(PROJECTS, PROJECTS.c.name == reference, IS_KEPT)
     if len(named) > 1:
         message = f"More than one project is named “{reference}”. Give its id instead."
         raise TreadleError(Code.AMBIGUOUS, message)
-    return named[0] if named else db.resolve(PROJECTS, reference, "project")
+    return named[0] if named else db.resolve(PROJECTS, reference, "project", IS_KEPT)
 
 
 def first_source(db: Reader, project: str) -> EnvironmentRow:
@@ -38,6 +41,10 @@ def workspace_of(db: Reader, thread: ThreadRow) -> str:
     return db.get(ENVIRONMENTS, thread.environment).path
 
 
+def state_of(environment: EnvironmentRow, *, exists: bool) -> WorkspaceState:
+    return "missing" if environment.state == "ready" and not exists else environment.state
+
+
 def describe_project(db: Reader, project: str) -> Project:
     row = db.get(PROJECTS, project)
     path = first_source(db, project).path
@@ -46,6 +53,8 @@ def describe_project(db: Reader, project: str) -> Project:
 
 def add_project(tx: Transaction, path: str) -> str:
     if existing := _environment_at(tx, path):
+        if tx.get(PROJECTS, existing.project).deleted_at:
+            raise TreadleError(Code.CONFLICT, f"The project in {path} is still being deleted.")
         return existing.project
     project = new_id()
     tx.insert(PROJECTS, id=project, name=PurePath(path).name or path)

@@ -11,6 +11,7 @@ from treadle_engine.threads.records import RunEnded
 from treadle_engine.work.agents import Agents
 from treadle_engine.work.ending import attempt_of, without_snapshot, write_receipt
 from treadle_engine.work.evidence import with_changes
+from treadle_engine.work.hooks import Hooks
 from treadle_engine.work.projects import workspace_of
 from treadle_engine.work.reconciliation import found_in_history
 from treadle_engine.work.tasks import Tasks
@@ -19,11 +20,14 @@ log = logging.getLogger(__name__)
 
 
 class Settler:
-    def __init__(self, store: Store, host: Host, agents: Agents, tasks: Tasks) -> None:
+    def __init__(
+        self, store: Store, host: Host, agents: Agents, hooks: Hooks, tasks: Tasks
+    ) -> None:
         self._store = store
         self._db = store.db
         self._host = host
         self._agents = agents
+        self._hooks = hooks
         self._tasks = tasks
         self._settling: dict[str, asyncio.Task[None]] = {}
 
@@ -41,6 +45,8 @@ class Settler:
         receipt = await self._receipt(run)
         with self._store.transaction() as tx:
             write_receipt(tx, run, receipt)
+            for listener in self._hooks.on_receipt:
+                listener(tx, run, receipt)
         if receipt.status == "uncertain":
             self._tasks.spawn(self._look_in_history(run))
 

@@ -19,6 +19,7 @@ from treadle_engine.work.agents import mark_signed_out
 from treadle_engine.work.attachments.handover import hand_over
 from treadle_engine.work.carriers import Carrier, Carriers
 from treadle_engine.work.ending import end_turn, return_to_queue
+from treadle_engine.work.hooks import Hooks
 from treadle_engine.work.instructions import PROJECT_INSTRUCTIONS, digests_of
 from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.preflight import Checked, Preflights
@@ -54,7 +55,13 @@ class _Claim:
 
 class Starter:
     def __init__(
-        self, store: Store, host: Host, preflights: Preflights, carriers: Carriers, settler: Settler
+        self,
+        store: Store,
+        host: Host,
+        preflights: Preflights,
+        carriers: Carriers,
+        settler: Settler,
+        hooks: Hooks,
     ) -> None:
         self._store = store
         self._db = store.db
@@ -62,6 +69,7 @@ class Starter:
         self._preflights = preflights
         self._carriers = carriers
         self._settler = settler
+        self._hooks = hooks
 
     async def start_next(self, thread_id: str, *, recheck: bool) -> None:
         thread = self._db.get(THREADS, thread_id)
@@ -112,6 +120,8 @@ class Starter:
             return None
         if not preflight.ready:
             queue.set_hold(tx, head, "blocker", preflight.blockers)
+            return None
+        if self._hooks.hold_of(tx, thread):
             return None
         if free_places(tx) <= 0:
             queue.set_hold(tx, head, "cap")

@@ -11,14 +11,16 @@ from treadle_engine.store.tables import SESSIONS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import journal, runs
 from treadle_engine.threads.records import SessionLeft, ThreadChanged
-from treadle_engine.work.projects import find_project, first_source
+from treadle_engine.work.projects import find_project
 from treadle_engine.work.routes.rows import find_route
+
+IS_KEPT = THREADS.c.deleted_at.is_(None)
 
 _SESSION_SETTINGS = {"agent", "model", "route", "authority", "options"}
 
 
 def find_thread(db: Reader, reference: str) -> ThreadRow:
-    return db.resolve(THREADS, reference, "thread")
+    return db.resolve(THREADS, reference, "thread", IS_KEPT)
 
 
 def require_revision(thread: ThreadRow, expected: int | None) -> None:
@@ -31,7 +33,9 @@ def can_change_agent(db: Reader, thread: ThreadRow) -> bool:
     return not db.get(SESSIONS, thread.id).had_turn and not runs.started_run(db, thread.id)
 
 
-def create_thread(tx: Transaction, request: NewThread, agent: str, actor: Actor) -> str:
+def create_thread(
+    tx: Transaction, request: NewThread, agent: str, environment: str, actor: Actor
+) -> str:
     project = find_project(tx, request.project)
     parent = find_thread(tx, request.parent) if request.parent else None
     if parent and parent.project != project.id:
@@ -39,7 +43,7 @@ def create_thread(tx: Transaction, request: NewThread, agent: str, actor: Actor)
     thread = new_id()
     settings = {
         "project": project.id,
-        "environment": first_source(tx, project.id).id,
+        "environment": environment,
         "parent": parent.id if parent else None,
         "title": request.title,
         "agent": agent,

@@ -1,6 +1,7 @@
 """Threads and runs as clients see them."""
 
 import json
+from typing import TYPE_CHECKING
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.evidence import Usage
@@ -12,6 +13,8 @@ from treadle_engine.store.tables import (
     ACTIONS,
     ATTACHMENTS,
     DELIVERIES,
+    ENVIRONMENTS,
+    JOBS,
     RUNS,
     THREADS,
     DeliveryRow,
@@ -19,21 +22,22 @@ from treadle_engine.store.tables import (
     ThreadRow,
 )
 from treadle_engine.store.transaction import Reader
-from treadle_engine.threads import actions, runs
+from treadle_engine.threads import actions, jobs, runs
 from treadle_engine.threads.items import read_end
 from treadle_engine.threads.narrative import find_answer
 from treadle_engine.threads.reading import is_unread
-from treadle_engine.work.attachments.copies import Copies
 from treadle_engine.work.carriers import Carriers
-from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.projects import state_of
 from treadle_engine.work.settings import read_settings
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
 
 
 def describe_threads(db: Reader, rows: list[ThreadRow], missing: set[str]) -> list[Thread]:
     """`missing` holds the workspaces that are gone."""
     statuses = _statuses(db, rows)
-    workspaces = {row.environment: row for row in rows}
-    paths = {environment: workspace_of(db, row) for environment, row in workspaces.items()}
+    places = {each: db.get(ENVIRONMENTS, each) for each in {row.environment for row in rows}}
     return [
         Thread(
             id=row.id,
@@ -42,6 +46,7 @@ def describe_threads(db: Reader, rows: list[ThreadRow], missing: set[str]) -> li
             status=statuses.get(row.id, "idle"),
             revision=row.revision,
             archived=row.archived_at is not None,
+            archived_at=moment(row.archived_at) if row.archived_at else None,
             pinned=row.pinned,
             unread=is_unread(row),
             parent=row.parent,
@@ -50,8 +55,14 @@ def describe_threads(db: Reader, rows: list[ThreadRow], missing: set[str]) -> li
             route=row.route,
             authority=row.authority,
             options=json.loads(row.options),
-            workspace=paths[row.environment],
-            workspace_state="missing" if paths[row.environment] in missing else "ready",
+            workspace=places[row.environment].path,
+            workspace_state=state_of(
+                places[row.environment], exists=places[row.environment].path not in missing
+            ),
+            environment=row.environment,
+            worktree=places[row.environment].managed,
+            collides=row.collides,
+            race=row.race,
             runs=row.runs,
             added=row.added,
             removed=row.removed,
@@ -78,12 +89,15 @@ def _statuses(db: Reader, rows: list[ThreadRow]) -> dict[str, ThreadStatus]:
             statuses[delivery.recipient] = "needs_you"
     for run in db.all(RUNS, runs.IS_STARTED, RUNS.c.thread.in_(ids)):
         statuses[run.thread] = "working"
+    for job in jobs.unfinished(db, JOBS.c.thread.in_(ids)):
+        statuses[job.thread] = "working"
     for action in actions.open_actions(db, ACTIONS.c.thread.in_(ids)):
         statuses[action.thread] = "needs_you"
     return statuses
 
 
-def describe_run(db: Reader, carriers: Carriers, copies: Copies, run_id: str) -> Run:
+def describe_run(work: "Workshop", run_id: str) -> Run:
+    db, carriers, copies = work.store.db, work.carriers, work.copies
     run = db.get(RUNS, run_id)
     delivery = db.get(DELIVERIES, run.delivery)
     start, receipt = runs.start_of(db, run), runs.receipt_of(db, run)
@@ -99,7 +113,7 @@ def describe_run(db: Reader, carriers: Carriers, copies: Copies, run_id: str) ->
         answer_length=answer.text_length if answer else 0,
         error=receipt.body.error if receipt else None,
         delivery=delivery.state,
-        hold=hold_of(db, delivery) if run.status == "queued" else None,
+        hold=_why_queued(work, delivery) if run.status == "queued" else None,
         follows=run.follows,
         offers=offers_of(db, carriers, run),
         quiet_seconds=carriers.quiet_seconds(run.thread) if run.status == "running" else None,
@@ -109,7 +123,7 @@ def describe_run(db: Reader, carriers: Carriers, copies: Copies, run_id: str) ->
         instruction_digests=start.body.instruction_digests if start else {},
         changes=receipt.body.changes if receipt else [],
         skipped=receipt.body.skipped if receipt else [],
-        checks=[],
+        checks=work.checks.of_run(run),
         usage=receipt.body.usage if receipt else None,
         admitted_at=moment(run.admitted_at),
         started_at=moment(start.at) if start else None,
@@ -140,6 +154,14 @@ def can_continue(db: Reader, run: RunRow) -> bool:
     """An agent that runs each message as a command can only be given the same one again."""
     start = runs.start_of(db, run)
     return start is not None and not start.body.runs_commands and has_arrived(db, run)
+
+
+def _why_queued(work: "Workshop", delivery: DeliveryRow) -> Hold | None:
+    db = work.store.db
+    hold = hold_of(db, delivery)
+    if hold and hold.reason in ("held", "earlier_run"):
+        return hold
+    return work.hooks.hold_of(db, db.get(THREADS, delivery.thread)) or hold
 
 
 def hold_of(db: Reader, delivery: DeliveryRow) -> Hold | None:

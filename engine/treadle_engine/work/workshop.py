@@ -12,12 +12,19 @@ from treadle_engine.work.agents import Agents
 from treadle_engine.work.approvals import Approvals
 from treadle_engine.work.attachments.copies import Copies
 from treadle_engine.work.carriers import Carriers
+from treadle_engine.work.checks.service import Checks
 from treadle_engine.work.dispatcher import Dispatcher
+from treadle_engine.work.hooks import Hooks
 from treadle_engine.work.indexer import Indexer
+from treadle_engine.work.jobs import Jobs
+from treadle_engine.work.landing.service import Landing
+from treadle_engine.work.lifecycle.service import Lifecycle
 from treadle_engine.work.observer import Observer
 from treadle_engine.work.preflight import Preflights
 from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.reconciliation import reconcile
 from treadle_engine.work.recovery import Recovery
+from treadle_engine.work.review.service import Review
 from treadle_engine.work.routes.access import Routes
 from treadle_engine.work.settler import Settler
 from treadle_engine.work.starter import Starter
@@ -25,6 +32,7 @@ from treadle_engine.work.tasks import Tasks
 from treadle_engine.work.terminals import Terminals
 from treadle_engine.work.turn_control import TurnControl
 from treadle_engine.work.watchdog import Watchdog
+from treadle_engine.work.worktrees.service import Worktrees
 
 
 class Workshop:
@@ -34,27 +42,43 @@ class Workshop:
         self.url: str | None = None
         self.shutdown_requested = asyncio.Event()
         self.tasks = tasks = Tasks()
+        self.hooks = hooks = Hooks()
+        self.jobs = Jobs(store, tasks)
         self.agents = Agents(store, host, tasks)
         self.routes = Routes(store, host)
         self.copies = Copies(store, tasks)
         self.terminals = Terminals(store, host, tasks)
         self.indexer = Indexer(store)
-        self.preflights = Preflights(store, host, self.agents, self.routes, self.copies)
+        self.preflights = Preflights(store, host, self.agents, self.routes, self.copies, hooks)
         self.carriers = carriers = Carriers(host, store.clock)
         self.approvals = Approvals(host, carriers, store.clock, tasks)
-        settler = Settler(store, host, self.agents, tasks)
-        starter = Starter(store, host, self.preflights, carriers, settler)
-        self.dispatcher = dispatcher = Dispatcher(store, starter, tasks)
+        settler = Settler(store, host, self.agents, hooks, tasks)
+        starter = Starter(store, host, self.preflights, carriers, settler, hooks)
+        self.dispatcher = dispatcher = Dispatcher(store, starter, hooks, tasks)
         self.observer = Observer(store, host, carriers, self.approvals, settler, tasks)
         self.turns = TurnControl(store, host, carriers, dispatcher, settler, tasks)
         self.watchdog = Watchdog(store, host, carriers, dispatcher, settler, tasks)
         self._recovery = Recovery(store, carriers, dispatcher, settler, tasks)
+        hooks.deciders["reconcile"] = reconcile
+        self.checks = Checks(self)
+        self.worktrees = Worktrees(self)
+        self.review = Review(self)
+        self.landing = Landing(self)
+        self.lifecycle = Lifecycle(self)
 
     async def start(self) -> None:
         await self.host.start()
+        self.jobs.recover()
         await self._recovery.at_start()
         self.copies.tidy_up()
-        for worker in (self.observer, self.dispatcher, self.watchdog, self.indexer):
+        for worker in (
+            self.observer,
+            self.dispatcher,
+            self.watchdog,
+            self.indexer,
+            self.worktrees,
+            self.lifecycle,
+        ):
             self.tasks.spawn(worker.run())
 
     async def stop(self) -> None:
@@ -65,7 +89,7 @@ class Workshop:
             await self.host.close()
 
     def run_view(self, run: str) -> Run:
-        return views.describe_run(self.store.db, self.carriers, self.copies, run)
+        return views.describe_run(self, run)
 
     def thread_view(self, thread: str, missing: set[str]) -> Thread:
         db = self.store.db

@@ -9,9 +9,12 @@ CREATE TABLE requests (
     actor TEXT NOT NULL,
     key TEXT NOT NULL,
     digest TEXT NOT NULL,
+    -- Emptied when the thread that it tells of is deleted.
     reply TEXT NOT NULL,
+    thread TEXT,
     PRIMARY KEY (actor, key)
 );
+CREATE INDEX requests_by_thread ON requests (thread);
 
 -- One row for each subject, so the feed grows with the subjects and not with their changes.
 CREATE TABLE feed (
@@ -34,7 +37,8 @@ CREATE TABLE projects (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     name TEXT NOT NULL,
-    instructions TEXT NOT NULL DEFAULT ''
+    instructions TEXT NOT NULL DEFAULT '',
+    deleted_at REAL
 );
 
 -- An unmanaged environment is a source of its project.
@@ -45,6 +49,9 @@ CREATE TABLE environments (
     host TEXT NOT NULL,
     path TEXT NOT NULL,
     managed INTEGER NOT NULL DEFAULT 0,
+    state TEXT NOT NULL DEFAULT 'ready',
+    branch TEXT,
+    base TEXT,
     UNIQUE (host, path)
 );
 CREATE INDEX environments_by_project ON environments (project);
@@ -76,7 +83,7 @@ CREATE TABLE threads (
     id TEXT NOT NULL UNIQUE,
     project TEXT NOT NULL REFERENCES projects (id),
     environment TEXT NOT NULL REFERENCES environments (id),
-    parent TEXT REFERENCES threads (id),
+    parent TEXT REFERENCES threads (id) ON DELETE SET NULL,
     created_by TEXT NOT NULL,
     title TEXT,
     pinned INTEGER NOT NULL DEFAULT 0,
@@ -99,13 +106,20 @@ CREATE TABLE threads (
     usage TEXT,
     created_at REAL NOT NULL,
     updated_at REAL NOT NULL,
-    archived_at REAL
+    archived_at REAL,
+    -- The same for all threads that one archive took.
+    archive TEXT,
+    deleted_at REAL,
+    race TEXT,
+    collides INTEGER NOT NULL DEFAULT 0
 );
+CREATE INDEX threads_by_environment ON threads (environment);
+CREATE INDEX threads_by_parent ON threads (parent);
 CREATE INDEX threads_by_project ON threads (project);
 
 -- What a thread has of its agent's own session.
 CREATE TABLE sessions (
-    id TEXT PRIMARY KEY REFERENCES threads (id),
+    id TEXT PRIMARY KEY REFERENCES threads (id) ON DELETE CASCADE,
     session TEXT,
     had_turn INTEGER NOT NULL DEFAULT 0,
     obstacle TEXT,
@@ -116,7 +130,7 @@ CREATE TABLE sessions (
 );
 
 CREATE TABLE drafts (
-    id TEXT PRIMARY KEY ON CONFLICT REPLACE REFERENCES threads (id),
+    id TEXT PRIMARY KEY ON CONFLICT REPLACE REFERENCES threads (id) ON DELETE CASCADE,
     send_key TEXT NOT NULL,
     text TEXT NOT NULL
 );
@@ -124,7 +138,7 @@ CREATE TABLE drafts (
 CREATE TABLE attachments (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
-    thread TEXT NOT NULL REFERENCES threads (id),
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     use TEXT NOT NULL,
     state TEXT NOT NULL,
     problem TEXT,
@@ -144,7 +158,7 @@ CREATE INDEX attachments_by_thread ON attachments (thread, use);
 
 -- The envelope is the truth. The other columns only mirror it.
 CREATE TABLE records (
-    thread TEXT NOT NULL REFERENCES threads (id),
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     number INTEGER NOT NULL,
     family TEXT NOT NULL,
     type TEXT NOT NULL,
@@ -161,10 +175,10 @@ END;
 CREATE TABLE runs (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
-    thread TEXT NOT NULL REFERENCES threads (id),
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     status TEXT NOT NULL,
     delivery TEXT NOT NULL,
-    follows TEXT REFERENCES runs (id),
+    follows TEXT,
     number INTEGER,
     attempt TEXT,
     start_record INTEGER,
@@ -178,8 +192,8 @@ CREATE UNIQUE INDEX one_started_run_a_thread ON runs (thread)
 
 CREATE TABLE attempts (
     id TEXT PRIMARY KEY,
-    run TEXT NOT NULL REFERENCES runs (id),
-    thread TEXT NOT NULL REFERENCES threads (id),
+    run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     carrier TEXT NOT NULL,
     epoch INTEGER NOT NULL,
     checkpoint INTEGER NOT NULL,
@@ -190,11 +204,14 @@ CREATE TABLE attempts (
     ending TEXT
 );
 
+CREATE INDEX attempts_by_thread ON attempts (thread);
+CREATE INDEX attempts_by_run ON attempts (run);
+
 CREATE TABLE deliveries (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL,
-    thread TEXT NOT NULL REFERENCES threads (id),
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     message_record INTEGER NOT NULL,
     sender TEXT NOT NULL,
     recipient TEXT NOT NULL,
@@ -208,14 +225,15 @@ CREATE TABLE deliveries (
     claim_expires REAL
 );
 CREATE INDEX deliveries_by_state ON deliveries (state, recipient, place);
+CREATE INDEX deliveries_by_thread ON deliveries (thread);
 CREATE INDEX deliveries_by_run ON deliveries (run);
 
 CREATE TABLE actions (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
-    thread TEXT NOT NULL REFERENCES threads (id),
-    run TEXT REFERENCES runs (id),
-    attempt TEXT REFERENCES attempts (id),
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
+    run TEXT REFERENCES runs (id) ON DELETE CASCADE,
+    attempt TEXT REFERENCES attempts (id) ON DELETE CASCADE,
     request TEXT,
     kind TEXT NOT NULL,
     status TEXT NOT NULL,
@@ -223,12 +241,33 @@ CREATE TABLE actions (
 );
 CREATE INDEX actions_by_status ON actions (status, thread);
 CREATE INDEX actions_by_run ON actions (run);
+CREATE INDEX actions_by_thread ON actions (thread);
+CREATE INDEX actions_by_attempt ON actions (attempt);
+
+CREATE TABLE jobs (
+    ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
+    environment TEXT NOT NULL,
+    run TEXT,
+    parent TEXT,
+    kind TEXT NOT NULL,
+    status TEXT NOT NULL,
+    -- The job as clients see it, what it needs to go on after a crash, and the end of its output.
+    shown TEXT NOT NULL,
+    intent TEXT,
+    output TEXT NOT NULL DEFAULT '',
+    output_length INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX jobs_by_thread ON jobs (thread);
+CREATE INDEX jobs_by_status ON jobs (status, environment);
+CREATE INDEX jobs_by_run ON jobs (run);
 
 CREATE TABLE rules (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     project TEXT NOT NULL REFERENCES projects (id),
-    thread TEXT REFERENCES threads (id),
+    thread TEXT REFERENCES threads (id) ON DELETE CASCADE,
     command TEXT NOT NULL,
     created_at REAL NOT NULL
 );
@@ -237,7 +276,7 @@ CREATE TABLE rules (
 CREATE TABLE notices (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE ON CONFLICT IGNORE,
-    thread TEXT NOT NULL REFERENCES threads (id),
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     kind TEXT NOT NULL,
     item TEXT,
     position INTEGER NOT NULL,
@@ -249,7 +288,7 @@ CREATE INDEX notices_by_thread ON notices (thread);
 
 -- The narrative, folded from records alone.
 CREATE TABLE items (
-    thread TEXT NOT NULL REFERENCES threads (id),
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     id TEXT NOT NULL,
     position INTEGER NOT NULL,
     version INTEGER NOT NULL,
@@ -277,7 +316,7 @@ CREATE TABLE item_chunks (
 -- What can be searched: an item, or with the item '' a thread's title. The rowids are shared.
 CREATE TABLE search_entries (
     ordinal INTEGER PRIMARY KEY,
-    thread TEXT NOT NULL REFERENCES threads (id),
+    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     item TEXT NOT NULL,
     UNIQUE (thread, item)
 );

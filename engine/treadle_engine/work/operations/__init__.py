@@ -1,33 +1,12 @@
-"""What each operation of the contract does."""
+"""What each operation of the contract does: one module for each area."""
 
-from treadle_engine.work.operations import (
-    actions,
-    agents,
-    attachments,
-    attention,
-    projects,
-    routes,
-    runs,
-    search,
-    system,
-    terminals,
-    threads,
-)
+from importlib import import_module
+from pkgutil import iter_modules
 
-_AREAS = (
-    actions,
-    agents,
-    attachments,
-    attention,
-    projects,
-    routes,
-    runs,
-    search,
-    system,
-    terminals,
-    threads,
-)
+_AREAS = [module.name for module in iter_modules(__path__) if module.name != "call"]
 
 HANDLERS = {
-    operation: handler for area in _AREAS for operation, handler in area.handles.table.items()
+    operation: handler
+    for area in _AREAS
+    for operation, handler in import_module(f"{__name__}.{area}").handles.table.items()
 }

@@ -15,7 +15,6 @@ from treadle_engine.store.tables import ACTIONS, RULES
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import actions
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.reconciliation import reconcile
 from treadle_engine.work.thread_settings import find_thread
 
 handles = Handlers()
@@ -40,8 +39,8 @@ async def resolve(call: Call, request: ResolveAction) -> Action:
         if request.option not in action.options:
             message = f"“{request.option}” is no option here. Choose {', '.join(action.options)}."
             raise TreadleError(Code.INVALID, message)
-        if action.kind == "reconcile":
-            reconcile(tx, row, request.option, call.actor)
+        if decide := call.work.hooks.deciders.get(action.kind):
+            decide(tx, row, request.option, call.actor)
         else:
             call.work.approvals.resolve(tx, row, action, request, call.actor)
         return actions.read_action(tx, row)

@@ -27,7 +27,7 @@ async def add(call: Call, request: AddProject) -> Project:
 
 @handles(ops.PROJECT_LIST)
 async def list_projects(call: Call, request: PageRequest) -> Page[Project]:
-    rows, cursor = page_of_rows(call.db, PROJECTS, request)
+    rows, cursor = page_of_rows(call.db, PROJECTS, request, projects.IS_KEPT)
     items = [describe_project(call.db, row.id) for row in rows]
     return Page[Project](items=items, next_cursor=cursor)
 

@@ -22,9 +22,9 @@ from treadle_engine.contracts.runs import (
 from treadle_engine.delivery import deliveries
 from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.paging import page_of_rows, slice_of_list
-from treadle_engine.store.tables import DELIVERIES, DRAFTS, RUNS, THREADS, RunRow
+from treadle_engine.store.tables import DELIVERIES, DRAFTS, JOBS, RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
-from treadle_engine.threads import runs
+from treadle_engine.threads import jobs, runs
 from treadle_engine.work import admission, views
 from treadle_engine.work.attachments.rows import take_for_message
 from treadle_engine.work.message_findings import Outgoing
@@ -65,22 +65,25 @@ async def send(call: Call, request: Send) -> Run:
 async def list_runs(call: Call, request: ListRuns) -> Page[Run]:
     thread = find_thread(call.db, request.thread)
     rows, cursor = page_of_rows(call.db, RUNS, request, RUNS.c.thread == thread.id)
-    return Page[Run](items=[call.work.run_view(row.id) for row in rows], next_cursor=cursor)
+    items = await call.work.checks.with_staleness([call.work.run_view(row.id) for row in rows])
+    return Page[Run](items=items, next_cursor=cursor)
 
 
 @handles(ops.RUN_SHOW)
 async def show(call: Call, request: ShowRun) -> Run:
-    return call.work.run_view(_find_run(call.db, request.run).id)
+    run = call.work.run_view(_find_run(call.db, request.run).id)
+    return (await call.work.checks.with_staleness([run]))[0]
 
 
 @handles(ops.RUN_WAIT)
 async def wait(call: Call, request: WaitForRun) -> Run:
     run = _find_run(call.db, request.run)
+    checking = (JOBS.c.run == run.id, JOBS.c.kind == "check", JOBS.c.parent.is_(None))
     with suppress(TimeoutError):
         async with asyncio.timeout(request.timeout):
-            while call.db.get(RUNS, run.id).status in LIVE:
+            while _find_run(call.db, run.id).status in LIVE or jobs.unfinished(call.db, *checking):
                 await call.work.store.waiters.wait(("thread", run.thread))
-    return call.work.run_view(run.id)
+    return await show(call, ShowRun(run=run.id))
 
 
 @handles(ops.RUN_DIFF)

@@ -54,12 +54,14 @@ handles = Handlers()
 @handles(ops.THREAD_NEW)
 async def new(call: Call, request: NewThread) -> Thread:
     work = call.work
-    source = first_source(call.db, find_project(call.db, request.project).id)
-    missing = await work.missing_folders([source.path])
+    project = find_project(call.db, request.project).id
+    missing = await work.missing_folders([first_source(call.db, project).path])
+    place = await work.worktrees.prepare(project, request)
     agent = await work.agents.get(request.agent or await work.agents.default())
 
     def change(tx: Transaction) -> Thread:
-        thread = thread_settings.create_thread(tx, request, agent.name, call.actor)
+        thread = thread_settings.create_thread(tx, request, agent.name, place(tx), call.actor)
+        work.worktrees.moved_in(tx, thread, request)
         return work.thread_view(thread, missing)
 
     return call.commit(change)
@@ -69,7 +71,8 @@ async def new(call: Call, request: NewThread) -> Thread:
 async def list_threads(call: Call, request: ListThreads) -> Page[Thread]:
     archived_at = THREADS.c.archived_at
     wanted: list[Condition] = [
-        archived_at.is_not(None) if request.archived else archived_at.is_(None)
+        thread_settings.IS_KEPT,
+        archived_at.is_not(None) if request.archived else archived_at.is_(None),
     ]
     if request.project:
         wanted.append(THREADS.c.project == find_project(call.db, request.project).id)

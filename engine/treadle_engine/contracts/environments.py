@@ -1,0 +1,66 @@
+"""Environments: the project's own folder, and the worktrees that Treadle manages."""
+
+from datetime import datetime
+
+from treadle_engine.contracts.base import Model, Mutation, PageRequest, Ref, Request
+from treadle_engine.contracts.preflight import WorkspaceState
+from treadle_engine.contracts.threads import WorkspaceChoice
+
+
+class Environment(Model):
+    id: str
+    project: str
+    host: str
+    path: str
+    managed: bool
+    state: WorkspaceState
+    branch: str | None
+    base: str | None
+    threads: list[str]
+    """Archived ones too."""
+    size: int | None
+    """Bytes on the disk, of a managed one, when they were asked for."""
+    remove_at: datetime | None
+    """When a retired worktree's folder goes."""
+
+
+class ListEnvironments(PageRequest):
+    project: Ref | None = None
+    sizes: bool = False
+    """Measure the worktrees, which takes a while."""
+
+
+class RemoveEnvironment(Mutation):
+    environment: Ref
+
+
+class SetWorkspace(Mutation, WorkspaceChoice):
+    thread: Ref
+
+
+class Branches(Model):
+    is_repository: bool
+    current: str | None
+    items: list[str]
+    """Those that a worktree can start from, the likeliest first."""
+
+
+class Losses(Model):
+    """What archiving or deleting would cost, to be shown before it is done."""
+
+    threads: list[str]
+    worktree: str | None
+    """The folder that would be retired or removed. The user's own folder never is."""
+    uncommitted: list[str] = []
+    unlanded_commits: int = 0
+    ignored: list[str] = []
+    """Ignored files and folders, which no save holds."""
+    unsaveable: list[str] = []
+    """Work that keeps the folder of an archived thread from being removed."""
+    sentences: list[str]
+    """All of this in words."""
+
+
+class ShowLosses(Request):
+    thread: Ref
+    delete: bool = False

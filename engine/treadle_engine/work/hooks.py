@@ -1,0 +1,44 @@
+"""Where the parts that work in a workspace take part in a run's life."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.actions import ActionKind
+from treadle_engine.contracts.jobs import Job, JobKind, JobOffer, Taken
+from treadle_engine.contracts.preflight import Finding
+from treadle_engine.contracts.runs import Hold
+from treadle_engine.store.tables import ActionRow, RunRow, ThreadRow
+from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.threads.records import RunEnded
+
+Change = Callable[[Transaction], Taken]
+
+
+class Advice(NamedTuple):
+    blockers: list[Finding] = []
+    warnings: list[Finding] = []
+
+
+@dataclass
+class Hooks:
+    advisers: list[Callable[[ThreadRow], Awaitable[Advice]]] = field(default_factory=list)
+    """Add to a thread's preflight. They are asked at each send, so they must be quick."""
+    gates: list[Callable[[Reader, ThreadRow], Hold | None]] = field(default_factory=list)
+    """Keep a thread's next run in the queue. Any commit that publishes a thread asks again."""
+    on_queued: list[Callable[[ThreadRow], None]] = field(default_factory=list)
+    """When the dispatcher meets a thread whose run a gate keeps. It may meet it many times."""
+    on_receipt: list[Callable[[Transaction, RunRow, RunEnded], None]] = field(default_factory=list)
+    """In the commit that ends a run that had started."""
+    offers: dict[tuple[JobKind, JobOffer], Callable[[Job, Actor], Awaitable[Change]]] = field(
+        default_factory=dict
+    )
+    """Prepare what a job offers, and return the change that is committed for it."""
+    deciders: dict[ActionKind, Callable[[Transaction, ActionRow, str, Actor], None]] = field(
+        default_factory=dict
+    )
+    """Close an action with the option that was chosen."""
+
+    def hold_of(self, db: Reader, thread: ThreadRow) -> Hold | None:
+        return next(filter(None, (gate(db, thread) for gate in self.gates)), None)

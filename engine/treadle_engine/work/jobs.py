@@ -1,0 +1,143 @@
+"""Runs jobs, so that each ends on record however it goes, and keeps their output."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.jobs import UNFINISHED, Job, JobKind, JobOutput
+from treadle_engine.store.store import Store
+from treadle_engine.store.tables import JOBS, JobRow
+from treadle_engine.store.transaction import Transaction
+from treadle_engine.threads import jobs
+from treadle_engine.work.tasks import Tasks, cancel
+
+log = logging.getLogger(__name__)
+
+Perform = Callable[[str], Awaitable[None]]
+"""Does the job of that id, and records how it ended. A refusal that it raises fails the job."""
+
+_CUT_OFF = Problem(code=Code.ENGINE_STOPPED, message="Treadle was closed before this had ended.")
+
+
+@dataclass
+class _Running:
+    task: asyncio.Task[None]
+    output: str = ""
+    length: int = 0
+    can_cancel: bool = True
+    is_cancelled: bool = False
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Jobs:
+    def __init__(self, store: Store, tasks: Tasks) -> None:
+        self._store = store
+        self._tasks = tasks
+        self._running: dict[str, _Running] = {}
+        self.resumers: dict[JobKind, Perform] = {}
+        """What takes up a job that an earlier engine left. Any other is cancelled."""
+        self.on_end: list[Callable[[Transaction, Job], None]] = []
+        """Called once a job that was started here has ended, however it did."""
+
+    def recover(self) -> None:
+        with self._store.transaction() as tx:
+            for row in jobs.unfinished(tx):
+                if row.parent is None and row.kind in self.resumers:
+                    self.start(tx, row.id, self.resumers[row.kind])
+                else:
+                    self._end(tx, row, status="cancelled", error=_CUT_OFF, summary=_CUT_OFF.message)
+
+    def start(self, tx: Transaction, job: str, perform: Perform) -> None:
+        """It begins once its intent is committed."""
+
+        def begin() -> None:
+            running = self._running[job] = _Running(self._tasks.spawn(self._run(job, perform)))
+            running.task.add_done_callback(lambda _: self._close(job))
+
+        tx.after_commit(begin)
+
+    def update(self, job: str, **fields: Any) -> Job:
+        """`threads.jobs.update` in a commit of its own."""
+        with self._store.transaction() as tx:
+            return jobs.update(tx, job, **fields)
+
+    def forbid_cancel(self, job: str) -> None:
+        """From here on, stopping would leave it half done."""
+        self._running[job].can_cancel = False
+
+    def write(self, job: str, text: str) -> None:
+        running = self._running[job]
+        running.output = (running.output + text)[-limits.JOB_OUTPUT_CHARS :]
+        running.length += len(text)
+        running.changed.set()
+
+    def output_of(self, job: str, offset: int = 0) -> JobOutput:
+        row, running = self._store.db.get(JOBS, job), self._running.get(job)
+        text, length = (
+            (running.output, running.length) if running else (row.output, row.output_length)
+        )
+        first = length - len(text)
+        ended = running is None and row.status not in UNFINISHED
+        return JobOutput(
+            text=text[max(0, offset - first) :], offset=length, skipped=offset < first, ended=ended
+        )
+
+    async def wait_for_output(self, job: str, offset: int, seconds: float) -> None:
+        running = self._running.get(job)
+        if running and running.length <= offset:
+            running.changed.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(running.changed.wait(), seconds)
+
+    async def wait(self, job: str) -> Job:
+        if job in self._running:
+            await asyncio.wait([self._running[job].task])
+        return jobs.read_job(self._store.db, job)
+
+    async def cancel(self, job: str) -> None:
+        """Returns once it has ended. Its steps end with it."""
+        if (running := self._running.get(job)) is None:
+            return
+        if not running.can_cancel:
+            raise TreadleError(Code.CONFLICT, "It is nearly done, and can no longer be stopped.")
+        running.is_cancelled = True
+        steps = [row.id for row in jobs.unfinished(self._store.db, JOBS.c.parent == job)]
+        await asyncio.gather(cancel(running.task), *map(self.cancel, steps))
+
+    async def _run(self, job: str, perform: Perform) -> None:
+        try:
+            await perform(job)
+        except TreadleError as error:
+            self._fail(job, Problem(code=error.code, message=error.message))
+        except Exception as error:
+            log.exception("Job %s failed", job)
+            message = f"Treadle could not finish that: {error!r}. The engine's log has more."
+            self._fail(job, Problem(code=Code.INTERNAL, message=message))
+
+    def _fail(self, job: str, problem: Problem) -> None:
+        if self._store.db.count(JOBS, JOBS.c.id == job, jobs.IS_UNFINISHED):
+            self.update(job, status="failed", error=problem, summary=problem.message)
+
+    def _close(self, job: str) -> None:
+        """A job that the engine's own end cut off stays unfinished, for the next start."""
+        running = self._running.pop(job)
+        running.changed.set()
+        with suppress(TreadleError), self._store.transaction() as tx:
+            if (row := tx.find(JOBS, job)) is None:
+                return
+            tx.update(JOBS, job, output=running.output, output_length=running.length)
+            if row.status not in UNFINISHED:
+                self._end(tx, row)
+            elif running.is_cancelled:
+                self._end(tx, row, status="cancelled", summary="It was stopped.")
+
+    def _end(self, tx: Transaction, row: JobRow, **fields: Any) -> None:
+        ended = jobs.update(tx, row.id, **fields)
+        for listener in self.on_end:
+            listener(tx, ended)

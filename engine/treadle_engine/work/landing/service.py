@@ -1,0 +1,11 @@
+"""Landing."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
+
+
+class Landing:
+    def __init__(self, work: "Workshop") -> None:
+        self._work = work

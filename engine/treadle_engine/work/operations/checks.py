@@ -1,0 +1,5 @@
+"""Operations on checks."""
+
+from treadle_engine.work.operations.call import Handlers
+
+handles = Handlers()
