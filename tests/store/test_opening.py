@@ -1,3 +1,4 @@
+import gc
 import sqlite3
 from contextlib import closing
 
@@ -26,7 +27,7 @@ def test_the_store_is_durable_and_its_rows_match_its_schema(open_store, tmp_path
     store = open_store()
     assert store._driver.execute("PRAGMA journal_mode").fetchone() == ("wal",)
     assert store._driver.execute("PRAGMA synchronous").fetchone() == (2,)
-    for table in (each for each in vars(tables).values() if isinstance(each, Table)):
+    for table in (each for each in gc.get_objects() if type(each) is Table):
         columns = query(tmp_path / "treadle.db", f"PRAGMA table_info({table.name})")
         assert tuple(column[1] for column in columns) == table.row._fields
 

@@ -7,7 +7,9 @@ from treadle_engine.contracts.agents import Choice
 from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Ref
 from treadle_engine.contracts.evidence import ReportedDiff
 
-ActionKind = Literal["approval", "question", "reconcile", "recover", "kept_worktree"]
+ActionKind = Literal[
+    "approval", "question", "reconcile", "recover_revert", "recover_landing", "kept_worktree"
+]
 ActionStatus = Literal["open", "resolved", "lapsed"]
 
 

@@ -20,7 +20,11 @@ from treadle_engine.contracts.attachments import AttachmentKind
 from treadle_engine.contracts.base import Authority, Model
 from treadle_engine.contracts.events import AgentEvent
 from treadle_engine.contracts.evidence import Change, Skipped
+from treadle_engine.contracts.host_checks import HostChecks
+from treadle_engine.contracts.host_landing import HostLanding
+from treadle_engine.contracts.host_review import HostReview
 from treadle_engine.contracts.host_terminals import HostTerminals
+from treadle_engine.contracts.host_worktrees import HostWorktrees
 from treadle_engine.contracts.preflight import Instruction
 from treadle_engine.contracts.routes import ModelApi
 
@@ -129,6 +133,18 @@ class Patch(Model):
 class Host(Protocol):
     @property
     def terminals(self) -> HostTerminals: ...
+
+    @property
+    def worktrees(self) -> HostWorktrees: ...
+
+    @property
+    def checks(self) -> HostChecks: ...
+
+    @property
+    def review(self) -> HostReview: ...
+
+    @property
+    def landing(self) -> HostLanding: ...
 
     async def start(self) -> None:
         """End the recorded leftovers of an earlier engine. Does not wait for the login shell."""

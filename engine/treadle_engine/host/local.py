@@ -27,13 +27,18 @@ from treadle_engine.contracts.host import (
 from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.carriers import Carriers
 from treadle_engine.host.agents.catalogue import catalogue
+from treadle_engine.host.checks.service import Checks
 from treadle_engine.host.installs.service import Installs
+from treadle_engine.host.landing.service import Landing
 from treadle_engine.host.login_environment import LoginEnvironment
+from treadle_engine.host.parts import Parts
 from treadle_engine.host.processes.registry import ProcessRegistry
+from treadle_engine.host.review.service import Review
 from treadle_engine.host.shelves import Shelves
 from treadle_engine.host.sleep import SleepInhibitor
 from treadle_engine.host.terminals.service import Terminals
 from treadle_engine.host.workspaces import Workspaces
+from treadle_engine.host.worktrees.service import Worktrees
 
 
 class LocalHost:
@@ -51,6 +56,11 @@ class LocalHost:
         self._shelves = Shelves(folder / "attachments")
         self._sleep = SleepInhibitor()
         self.terminals = Terminals(self._registry, self._environment, folder / "probe")
+        parts = Parts(folder, self._environment, self._registry, self._workspaces)
+        self.worktrees = Worktrees(parts)
+        self.checks = Checks(parts)
+        self.review = Review(parts)
+        self.landing = Landing(parts)
 
     async def start(self) -> None:
         self._environment.start()
@@ -62,6 +72,10 @@ class LocalHost:
             self._carriers.close(),
             self.terminals.close_all(),
             self._installs.close(),
+            self.worktrees.close(),
+            self.checks.close(),
+            self.review.close(),
+            self.landing.close(),
             self._workspaces.close(),
             self._sleep.set(False),
         )

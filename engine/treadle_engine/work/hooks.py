@@ -29,6 +29,8 @@ class Hooks:
     """Keep a thread's next run in the queue. Any commit that publishes a thread asks again."""
     on_queued: list[Callable[[ThreadRow], None]] = field(default_factory=list)
     """When the dispatcher meets a thread whose run a gate keeps. It may meet it many times."""
+    briefers: list[Callable[[Reader, ThreadRow], str | None]] = field(default_factory=list)
+    """Give what the agent should hear beside its next prompt."""
     on_receipt: list[Callable[[Transaction, RunRow, RunEnded], None]] = field(default_factory=list)
     """In the commit that ends a run that had started."""
     offers: dict[tuple[JobKind, JobOffer], Callable[[Job, Actor], Awaitable[Change]]] = field(

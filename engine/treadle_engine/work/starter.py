@@ -93,7 +93,7 @@ class Starter:
         attachments = await hand_over(self._host, self._db, content, carrier)
         with self._store.transaction() as tx:
             _commit_intent(tx, claim, carrier, snapshot)
-            beside = _beside(tx, checked.preflight)
+            beside = _beside(tx, checked.preflight, self._hooks)
         prompt = Prompt(message=head.id, text=content.text, beside=beside, attachments=attachments)
         try:
             await self._host.prompt(carrier.id, prompt)
@@ -202,7 +202,7 @@ def _settings(thread: ThreadRow) -> tuple[str | None, ...]:
     return thread.agent, thread.model, thread.route, thread.authority, thread.options
 
 
-def _beside(db: Reader, preflight: Preflight) -> list[str]:
+def _beside(db: Reader, preflight: Preflight, hooks: Hooks) -> list[str]:
     """What the agent's session has not been told yet."""
     if preflight.agent.runs_commands:
         return []
@@ -214,4 +214,5 @@ def _beside(db: Reader, preflight: Preflight) -> list[str]:
         blocks.append(f"The user's standing instructions for this project:\n\n{text}")
     if session.recap:
         blocks.append(f"A recap of this thread's earlier session:\n\n{session.recap}")
-    return blocks
+    thread = db.get(THREADS, preflight.thread)
+    return blocks + list(filter(None, (brief(db, thread) for brief in hooks.briefers)))

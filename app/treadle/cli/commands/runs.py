@@ -7,6 +7,7 @@ import typer
 
 from treadle.cli import inputs, views, words
 from treadle.cli.attaching import attached, paths_of
+from treadle.cli.commands import review
 from treadle.cli.engine import call
 from treadle.cli.following import wait_for
 from treadle.cli.reply import Reply, done, waited_for
@@ -16,6 +17,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 group = typer.Typer(help="Inspect runs, wait for them, and manage the queue.")
+group.add_typer(review.run_group)
 app.add_typer(group, name="run")
 
 _ANSWER_CHARS = 64 * 1024

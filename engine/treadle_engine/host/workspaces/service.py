@@ -68,7 +68,7 @@ class Workspaces:
         root, branch, dirty = None, None, False
         # Without git it is a plain folder, where agents work all the same.
         with suppress(TreadleError, OSError):
-            user = await self._user_git(workspace)
+            user = await self.user_git(workspace)
             own = await self._own_folders_in(workspace)
             root, branch, dirty = await asyncio.gather(
                 repository_root(user), checkout.read_branch(user), checkout.is_dirty(user, own)
@@ -87,7 +87,7 @@ class Workspaces:
             return await asyncio.to_thread(index.find, query, limit)
 
     async def _index(self, folder: Path) -> FileIndex:
-        user = await self._user_git(folder)
+        user = await self.user_git(folder)
         await self._prepare_store()
         listing = await list_paths(user, self._store.folder)
         deleted = (await user.ask("ls-files", "-z", "--deleted") or b"").split(b"\0")
@@ -101,7 +101,7 @@ class Workspaces:
         try:
             async with self._bounded("The snapshot", limits.SNAPSHOT_SECONDS):
                 folder = Path(await self.resolve_folder(workspace))
-                user = await self._user_git(folder)
+                user = await self.user_git(folder)
                 await self._prepare_store()
                 own = await self._own_folders_in(folder)
                 async with self._turns[folder]:
@@ -161,7 +161,7 @@ class Workspaces:
     async def _own_folders_in(self, workspace: Path) -> list[bytes]:
         return await asyncio.to_thread(folders.folders_inside, workspace, self._own_folders)
 
-    async def _user_git(self, workspace: Path) -> Git:
+    async def user_git(self, workspace: Path) -> Git:
         return Git.as_user(await self._find_git(), workspace, await self._environment.get())
 
     async def _find_git(self) -> str:

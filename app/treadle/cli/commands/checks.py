@@ -1,0 +1,5 @@
+"""Commands for checks."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for worktrees."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,6 @@
+"""The part of the host contract for worktrees."""
+
+from typing import Protocol
+
+
+class HostWorktrees(Protocol): ...
