@@ -4,14 +4,15 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 from string import Template
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetrics, QPalette
 from PySide6.QtWidgets import QApplication
 
-from treadle.ui.link import EngineLink
-from treadle_engine.contracts.system import ThemeMode
+if TYPE_CHECKING:
+    from treadle.ui.link import EngineLink
+    from treadle_engine.contracts.system import ThemeMode
 
 _THEMES = files("treadle_resources") / "themes"
 _MONO_LEADING = 1.25
@@ -72,7 +73,7 @@ class Theme(QObject):
         """For lines of code, which monospace fonts set too tight by themselves."""
         return round(QFontMetrics(self._mono_font).height() * _MONO_LEADING)
 
-    def follow(self, link: EngineLink) -> None:
+    def follow(self, link: "EngineLink") -> None:
         """Take the mode and the text size from the settings, now and whenever they change."""
 
         def obey() -> None:
@@ -102,7 +103,7 @@ class Theme(QObject):
         self._apply()
         self.changed.emit()
 
-    def set_mode(self, mode: ThemeMode) -> None:
+    def set_mode(self, mode: "ThemeMode") -> None:
         self.mode = mode
         self._follow_mode()
 
