@@ -5,11 +5,8 @@ from typing import Any
 
 from treadle_engine.api.refusals import stopping
 from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.base import Mutation
 from treadle_engine.contracts.operation import Operation, ReplyT, RequestT, Service
-from treadle_engine.contracts.operations import ATTACHMENT_WAIT, FEED_READ, RUN_WAIT, TERMINAL_READ
-
-# These only wait, so they can be cut short. Any other call runs to its end.
-_WAITS = (FEED_READ, RUN_WAIT, ATTACHMENT_WAIT, TERMINAL_READ)
 
 
 class Calls:
@@ -25,7 +22,11 @@ class Calls:
         if self._closed:
             raise stopping()
         task = asyncio.create_task(self._service.call(actor, operation, request))
-        (self._waits if operation in _WAITS else self._work).add(task)
+        # A read that may wait can be cut short. Any other call runs to its end.
+        only_waits = (
+            not isinstance(request, Mutation) and {"wait", "timeout"} & vars(request).keys()
+        )
+        (self._waits if only_waits else self._work).add(task)
         task.add_done_callback(self._forget)
         try:
             await asyncio.wait([task])
