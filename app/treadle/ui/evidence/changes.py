@@ -6,16 +6,35 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 from treadle.ui import wording
 from treadle.ui.evidence.diff_view import DiffView
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, frame, label, restyle
-from treadle.ui.kit.layouts import STRETCH, clear, column, row
+from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, row
 from treadle.ui.link import EngineLink, explain
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.evidence import Change, FileDiff
-from treadle_engine.contracts.runs import DiffRun, Run
+from treadle_engine.contracts.runs import DiffRun, Run, ShowRun
 
 FILES_AT_ONCE = 50
 _SKIPPED_NAMED = 20
 _STATUSES = {"added": "new", "deleted": "deleted", "renamed": "renamed", "modified": ""}
+
+
+class ChangesTab(QWidget):
+    def __init__(self, link: EngineLink) -> None:
+        super().__init__()
+        self._link = link
+        self._body = column(on=self)
+
+    def show_thread(self, thread_id: str | None) -> None:
+        clear(self._body)
+
+    def go_to(self, run_id: str | None, path: str | None) -> None:
+        if run_id:
+            self._link.spawn(self._read(run_id), self)
+
+    async def _read(self, run_id: str) -> None:
+        run = await self._link.call(operations.RUN_SHOW, ShowRun(run=run_id))
+        clear(self._body)
+        self._body.addWidget(Scroller(Changes(self._link, run)))
 
 
 class Changes(QWidget):

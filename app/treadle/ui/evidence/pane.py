@@ -2,15 +2,14 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
-from treadle.ui.evidence.changes import Changes
-from treadle.ui.kit.controls import Button, frame, label
-from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, row
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.evidence.changes import ChangesTab
+from treadle.ui.evidence.terminal_tab import TerminalTab
+from treadle.ui.kit.controls import Button, frame
+from treadle.ui.kit.layouts import STRETCH, column, row
+from treadle.ui.link import EngineLink
 from treadle.ui.thread.header import HEADER_HEIGHT
-from treadle_engine.contracts import operations
-from treadle_engine.contracts.runs import ShowRun
 
 NARROWEST = 340
 
@@ -20,34 +19,63 @@ class EvidencePane(QFrame):
 
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
-        self.changes: Changes | None = None
-        self._link = link
-        self._run_id = ""
-        self._reader = Refresher(link, self, self._read_run)
+        self.thread_id: str | None = None
         self.setAccessibleName("Evidence")
         self.setMinimumWidth(NARROWEST)
-        tab = label("Changes", strong=True)
-        tab.setProperty("role", "tab")
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setProperty("role", "evidence")
+        self.tabs.setAccessibleName("Kinds of evidence")
         header = frame("header")
         header.setFixedHeight(HEADER_HEIGHT)
         close = Button("×", self.close_requested.emit, "quiet", name="Close the evidence pane")
-        row(tab, STRETCH, close, on=header, margins=(14, 0, 12, 0))
-        self._body = column()
-        column(header, self._body, STRETCH, on=self, spacing=0).setStretch(1, 1000)
+        bar = row(self.tabs, STRETCH, close, on=header, margins=(8, 0, 12, 0))
+        bar.setAlignment(self.tabs, Qt.AlignmentFlag.AlignBottom)
+        self._pages = QStackedWidget()
+        column(header, self._pages, on=self, spacing=0)
+
+        self.changes = ChangesTab(link)
+        self.checks = QWidget()
+        self.terminal = TerminalTab(link)
+        self.add_tab("Changes", self.changes)
+        self.add_tab("Checks", self.checks)
+        self.add_tab("Terminal", self.terminal)
+        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+
+    def add_tab(self, title: str, widget: QWidget) -> None:
+        self._pages.addWidget(widget)
+        self.tabs.addTab(title)
+
+    @property
+    def current(self) -> QWidget:
+        return self._pages.currentWidget()
+
+    def show_thread(self, thread_id: str | None) -> None:
+        if thread_id == self.thread_id:
+            return
+        self.thread_id = thread_id
+        self.changes.show_thread(thread_id)
+        self.terminal.show_thread(thread_id)
+
+    def show_changes(self, run_id: str | None = None, path: str | None = None) -> None:
+        """Those of one run, or without one those of the scope that was chosen last."""
+        self.changes.go_to(run_id, path)
+        self._select(self.changes)
 
     def show_run(self, run_id: str) -> None:
-        self._run_id = run_id
-        self._reader.request()
+        self.show_changes(run_id)
 
     def forget(self) -> None:
-        self.changes = None
-        clear(self._body)
+        self.show_thread(None)
 
-    async def _read_run(self) -> None:
-        run = await self._link.call(operations.RUN_SHOW, ShowRun(run=self._run_id))
-        self.forget()
-        self.changes = Changes(self._link, run)
-        self._body.addWidget(Scroller(self.changes))
+    def show_checks(self) -> None:
+        self._select(self.checks)
+
+    def show_terminal(self) -> None:
+        self._select(self.terminal)
+        self.terminal.setFocus()
+
+    def _select(self, page: QWidget) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(page))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
