@@ -20,7 +20,7 @@ from treadle_engine.store.inspection import open_read_only
 from treadle_engine.store.migrations import Migration, carried_migrations
 from treadle_engine.store.opening import prepare_store
 from treadle_engine.store.tables import BLOBS, FEED
-from treadle_engine.store.transaction import Reader, Subject, Transaction
+from treadle_engine.store.transaction import Reader, Subject, Transaction, gone
 
 ResultT = TypeVar("ResultT")
 
@@ -132,6 +132,10 @@ class Store:
                 self._driver.commit()
             finally:
                 self._driver.rollback()
+        except sql.exc.IntegrityError as error:
+            if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_FOREIGNKEY":
+                raise gone() from error
+            raise
         except sql.exc.OperationalError as error:
             raise self._write_failed(error.orig) from error
         except (sqlite3.OperationalError, OSError) as error:

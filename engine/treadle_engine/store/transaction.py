@@ -11,7 +11,7 @@ from treadle_engine.contracts.system import Topic
 from treadle_engine.store.blobs import RELEASED, Blobs
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.table import RowT, Table
-from treadle_engine.store.tables import BLOBS, META
+from treadle_engine.store.tables import BLOBS, META, THREADS
 
 Condition = sql.ColumnElement[bool]
 Subject = tuple[Topic, str]
@@ -19,6 +19,10 @@ Subject = tuple[Topic, str]
 
 def new_id() -> str:
     return secrets.token_hex(8)
+
+
+def gone() -> TreadleError:
+    return TreadleError(Code.NOT_FOUND, "That has been deleted.")
 
 
 class Reader:
@@ -31,10 +35,10 @@ class Reader:
         return None if row is None else table.row._make(row)
 
     def get(self, table: Table[RowT], *key: object) -> RowT:
-        """A row that another row points at, and so must exist."""
+        """A row that another row points at, and so exists unless it was deleted meanwhile."""
         row = self.find(table, *key)
         if row is None:
-            raise LookupError(f"{table.name} has no row {key}")
+            raise gone()
         return row
 
     def all(
@@ -75,6 +79,9 @@ class Reader:
         self, table: Table[RowT], reference: str, noun: str, *conditions: Condition
     ) -> RowT:
         """The row whose id is, or uniquely starts with, what the user typed."""
+        if "thread" in table.c:
+            is_deleted = THREADS.c.id == table.c.thread, THREADS.c.deleted_at.is_not(None)
+            conditions += (~sql.exists().where(*is_deleted),)
         past_prefix = reference + "\U0010ffff"
         rows = self.all(
             table, table.c.id >= reference, table.c.id < past_prefix, *conditions, limit=2

@@ -27,7 +27,7 @@ _HITS = sql.text("""
     FROM search_text
     CROSS JOIN search_entries AS entry ON entry.ordinal = search_text.rowid
     CROSS JOIN threads ON threads.id = entry.thread
-    WHERE search_text MATCH :match AND search_text.rowid < :before
+    WHERE search_text MATCH :match AND search_text.rowid < :before AND threads.deleted_at IS NULL
         AND (:project IS NULL OR threads.project = :project)
     ORDER BY search_text.rowid DESC
     LIMIT :limit

@@ -15,7 +15,7 @@ from treadle_engine.threads.narrative import changed_rows
 TITLE = ""
 # The tokenizer splits at this, and it takes no room where it is left in.
 WORD_BREAK = "\u200b"
-IS_BEHIND = THREADS.c.search_cursor < THREADS.c.narrative_cursor
+IS_BEHIND = (THREADS.c.search_cursor < THREADS.c.narrative_cursor) & THREADS.c.deleted_at.is_(None)
 
 _BATCH = 100
 # Scripts that are written without spaces: each sign is a word, and a query a phrase of them.

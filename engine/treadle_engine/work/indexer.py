@@ -42,7 +42,12 @@ class Indexer:
 
     async def _index(self, thread_id: str, version: int) -> None:
         db = self._store.db
-        while (thread := db.find(THREADS, thread_id)) and thread.search_cursor < version:
+        behind = (
+            THREADS.c.id == thread_id,
+            THREADS.c.search_cursor < version,
+            search_index.IS_BEHIND,
+        )
+        while thread := db.first(THREADS, *behind):
             with self._store.transaction() as tx:
                 search_index.index_batch(tx, thread)
             await asyncio.sleep(0)

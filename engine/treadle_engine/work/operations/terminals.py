@@ -35,6 +35,8 @@ async def list_terminals(call: Call, request: ListTerminals) -> Page[Terminal]:
 @handles(ops.TERMINAL_OPEN)
 async def open_terminal(call: Call, request: OpenTerminal) -> Terminal:
     thread = find_thread(call.db, request.thread)
+    if thread.archived_at:
+        raise TreadleError(Code.THREAD_ARCHIVED, "The thread is archived. Unarchive it first.")
     folder = workspace_of(call.db, thread)
     title = PurePath(folder).name
     terminal = Terminal(id=new_id(), purpose="shell", title=title, thread=thread.id, live=True)
