@@ -31,6 +31,10 @@ class Hooks:
     """When the dispatcher meets a thread whose run a gate keeps. It may meet it many times."""
     briefers: list[Callable[[Reader, ThreadRow], str | None]] = field(default_factory=list)
     """Give what the agent should hear beside its next prompt."""
+    before_receipt: list[Callable[[RunRow, RunEnded], Awaitable[Callable[[Transaction], None]]]] = (
+        field(default_factory=list)
+    )
+    """Look at the host, and return a change for the commit that ends the run. They never raise."""
     on_receipt: list[Callable[[Transaction, RunRow, RunEnded], None]] = field(default_factory=list)
     """In the commit that ends a run that had started."""
     offers: dict[tuple[JobKind, JobOffer], Callable[[Job, Actor], Awaitable[Change]]] = field(

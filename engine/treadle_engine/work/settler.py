@@ -43,8 +43,11 @@ class Settler:
         if run.receipt_record is not None:
             return
         receipt = await self._receipt(run)
+        changes = [await prepare(run, receipt) for prepare in self._hooks.before_receipt]
         with self._store.transaction() as tx:
             write_receipt(tx, run, receipt)
+            for change in changes:
+                change(tx)
             for listener in self._hooks.on_receipt:
                 listener(tx, run, receipt)
         if receipt.status == "uncertain":
