@@ -2,8 +2,11 @@
 
 from typing import Literal
 
+from treadle_engine.contracts import limits
 from treadle_engine.contracts.base import Model, Mutation, Name, Ref, SystemText
 from treadle_engine.contracts.evidence import Check
+
+CONFIG_FILE = ".treadle.toml"
 
 Trust = Literal["untrusted", "changed", "automatic", "on_demand"]
 
@@ -20,6 +23,11 @@ class ProjectConfig(Model):
     trust: Trust
     trusted_text: str | None
     """What the user trusted last."""
+    check_seconds: int = limits.CHECK_SECONDS
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.trust in ("automatic", "on_demand")
 
 
 class TrustProject(Mutation):

@@ -1,0 +1,101 @@
+"""Runs a project's commands as jobs: a few at a time, and one at a time in a folder."""
+
+import asyncio
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.checks import CONFIG_FILE
+from treadle_engine.contracts.errors import Code
+from treadle_engine.store.tables import THREADS
+from treadle_engine.threads import jobs
+from treadle_engine.work.checks.freshness import UNKNOWN, Freshness
+from treadle_engine.work.checks.trust import read_config
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
+
+_NOT_FOUND = 127
+_PATHS_IN_SUMMARY = 3
+
+
+class Runner:
+    def __init__(self, work: "Workshop", freshness: Freshness) -> None:
+        self._work = work
+        self._freshness = freshness
+        self._places = asyncio.Semaphore(limits.CHECKS_AT_ONCE)
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def execute(self, job: str, folder: str, command: str, seconds: float) -> int | None:
+        """The exit code, or None when it was ended at its time limit."""
+        host = self._work.host.checks
+        try:
+            await host.start(job, folder, command)
+            async with asyncio.timeout(seconds):
+                while True:
+                    output = await host.read(job)
+                    self._work.jobs.write(job, output.text)
+                    if output.exit_code is not None:
+                        return output.exit_code
+                    # However much it prints, the engine has time for other work.
+                    await asyncio.sleep(limits.COALESCE_SECONDS)
+        except TimeoutError:
+            self._work.jobs.write(job, f"\n[Stopped at the time limit of {_spoken(seconds)}.]\n")
+            return None
+        finally:
+            await host.end(job)
+
+    async def check(self, job: str, folder: str) -> None:
+        async with self._turns.setdefault(folder, asyncio.Lock()), self._places:
+            await self._check(job, folder)
+
+    async def _check(self, job_id: str, folder: str) -> None:
+        work, db = self._work, self._work.store.db
+        job = jobs.read_job(db, job_id)
+        # It may have waited long, even through a restart, and trust can be taken back.
+        config = await read_config(work.host, db, db.get(THREADS, job.thread).project)
+        command = config.checks.get(job.name)
+        if not config.is_trusted or command is None or command != job.command:
+            why = f"It did not run, since {CONFIG_FILE} is no longer trusted as it was."
+            problem = Problem(code=Code.PROJECT_UNTRUSTED, message=why)
+            work.jobs.update(job_id, status="cancelled", error=problem, summary=why)
+            return
+        before = (await work.host.snapshot(folder)).tree
+        work.jobs.update(job_id, status="running", tree=before, summary="Running.")
+        exit_code = await self.execute(job_id, folder, command, config.check_seconds)
+        after = (await work.host.snapshot(folder)).tree
+        edited = await self._freshness.edits(folder, before, after)
+        problem_found = _problem(exit_code, config.check_seconds)
+        verdict = problem_found.message if problem_found else "Passed."
+        work.jobs.update(
+            job_id,
+            status="failed" if problem_found else "succeeded",
+            error=problem_found,
+            exit_code=exit_code,
+            paths=edited,
+            summary=verdict + _caveat(edited),
+        )
+
+
+def _problem(exit_code: int | None, seconds: int) -> Problem | None:
+    if exit_code is None:
+        message = f"Stopped at the time limit of {_spoken(seconds)}."
+        return Problem(code=Code.TIMEOUT, message=message)
+    if exit_code == 0:
+        return None
+    hint = ", which means that a program was not found" * (exit_code == _NOT_FOUND)
+    return Problem(code=Code.CHECK_FAILED, message=f"Failed with exit code {exit_code}{hint}.")
+
+
+def _caveat(edited: list[str]) -> str:
+    if not edited:
+        return ""
+    if edited == [UNKNOWN]:
+        return " No snapshot could be taken, so the result is bound to no files."
+    named = ", ".join(edited[:_PATHS_IN_SUMMARY]) + " and more" * (len(edited) > _PATHS_IN_SUMMARY)
+    return f" Changed while it ran: {named}. If that is the check's own output, have git ignore it."
+
+
+def _spoken(seconds: float) -> str:
+    return f"{seconds:g} s" if seconds % 60 else f"{seconds / 60:g} min"
