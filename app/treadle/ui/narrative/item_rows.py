@@ -3,9 +3,10 @@
 from dataclasses import replace
 from itertools import islice
 
+from treadle.ui.kit.inert import without_controls, without_escapes
 from treadle.ui.narrative.intents import Fold, SendAgain
 from treadle.ui.narrative.rows import Button, Line, Row, Span, boxed, indented, muted
-from treadle.ui.narrative.text import one_line, pieces, without_controls, without_escapes
+from treadle.ui.narrative.text import one_line, pieces
 from treadle.ui.narrative.text_rows import (
     cut_notice,
     markdown_rows,

@@ -9,9 +9,9 @@ from typing import NamedTuple, cast
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from treadle.ui.kit.inert import without_controls
 from treadle.ui.narrative.links import allowed_link
 from treadle.ui.narrative.rows import Alignment, Code, Prose, Rule, Span, Table
-from treadle.ui.narrative.text import without_controls
 
 _EXTENSIONS = ["table", "strikethrough"]
 _BLOCKS = MarkdownIt("commonmark", {"html": False}).enable(_EXTENSIONS).disable("inline")

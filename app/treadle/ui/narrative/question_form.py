@@ -13,7 +13,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from treadle.ui.narrative.text import one_line, spelled_out
+from treadle.ui.kit.inert import spelled_out
+from treadle.ui.narrative.text import one_line
 from treadle.ui.theme import theme
 from treadle_engine.contracts.actions import Question
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from treadle.ui.kit.inert import without_escapes
 from treadle.ui.narrative.intents import Fold, Review, TakeOffer
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
-from treadle.ui.narrative.text import one_line, without_escapes
+from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import plain_rows, spaced
 from treadle.ui.narrative.wording import clock, duration, line_counts, usage_summary
 from treadle.ui.wording import counted

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
+from treadle.ui.kit.inert import without_controls, without_escapes
 from treadle.ui.narrative import markdown
 from treadle.ui.narrative.intents import CopyCode, CopyItem, ShowWhole
 from treadle.ui.narrative.rows import (
@@ -21,14 +22,7 @@ from treadle.ui.narrative.rows import (
     indented,
     muted,
 )
-from treadle.ui.narrative.text import (
-    PIECE_CHARS,
-    one_line,
-    pieces,
-    revealed,
-    without_controls,
-    without_escapes,
-)
+from treadle.ui.narrative.text import PIECE_CHARS, one_line, pieces, revealed
 from treadle.ui.narrative.wording import line_counts
 from treadle.ui.wording import counted, short_path
 from treadle_engine.contracts.evidence import ReportedDiff

@@ -36,6 +36,8 @@ from treadle_engine.contracts.threads import Activity
 class NarrativeView(Surface):
     review_requested = Signal(str)
     """The id of a run."""
+    checks_requested = Signal()
+    thread_requested = Signal(str)
     send_again_requested = Signal(str)
     """The whole text of a steer that the agent did not take in."""
 

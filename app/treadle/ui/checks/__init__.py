@@ -1,0 +1,1 @@
+"""A project's checks: their results and output, suggestions, and the trust that lets them run."""
