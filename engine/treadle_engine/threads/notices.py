@@ -12,6 +12,9 @@ def notify(
     tx: Transaction, thread: str, cause: str, kind: NoticeKind, text: str, item: str | None
 ) -> None:
     """`cause` is the id of the run, action or delivery. One cause has one notice."""
+    row = tx.get(THREADS, thread)
+    if row.archived_at is not None or row.deleted_at is not None:
+        return
     position = tx.get(ITEMS, thread, item).position if item else 0
     tx.insert(
         NOTICES,

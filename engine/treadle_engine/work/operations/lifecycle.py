@@ -1,5 +1,66 @@
-"""Operations on lifecycle."""
+"""Operations that archive and delete threads, and delete projects."""
 
-from treadle_engine.work.operations.call import Handlers
+from treadle_engine.contracts import operations as ops
+from treadle_engine.contracts.environments import Losses, ShowLosses
+from treadle_engine.contracts.projects import ChangeProject
+from treadle_engine.contracts.threads import ChangedThreads, ChangeThread, UnarchiveThread
+from treadle_engine.store.tables import PROJECTS, THREADS
+from treadle_engine.store.transaction import Transaction
+from treadle_engine.work.lifecycle import marks
+from treadle_engine.work.lifecycle.losses import losses_of
+from treadle_engine.work.operations.call import Call, Handlers
+from treadle_engine.work.projects import find_project
+from treadle_engine.work.thread_settings import find_thread
 
 handles = Handlers()
+
+
+@handles(ops.THREAD_LOSSES)
+async def losses(call: Call, request: ShowLosses) -> Losses:
+    return await losses_of(call.work, find_thread(call.db, request.thread), delete=request.delete)
+
+
+@handles(ops.THREAD_ARCHIVE)
+async def archive(call: Call, request: ChangeThread) -> ChangedThreads:
+    def change(tx: Transaction) -> ChangedThreads:
+        threads = THREADS.c.id == find_thread(tx, request.thread).id
+        return ChangedThreads(threads=call.work.lifecycle.archive(tx, threads, call.actor))
+
+    return call.commit(change)
+
+
+@handles(ops.THREAD_UNARCHIVE)
+async def unarchive(call: Call, request: UnarchiveThread) -> ChangedThreads:
+    def change(tx: Transaction) -> ChangedThreads:
+        thread = find_thread(tx, request.thread)
+        together = request.undo and thread.archive
+        threads = THREADS.c.archive == thread.archive if together else THREADS.c.id == thread.id
+        return ChangedThreads(threads=marks.unarchive(tx, threads, call.actor))
+
+    return call.commit(change)
+
+
+@handles(ops.THREAD_DELETE)
+async def delete(call: Call, request: ChangeThread) -> ChangedThreads:
+    threads = THREADS.c.id == find_thread(call.db, request.thread).id
+    lifecycle = call.work.lifecycle
+    deleted = call.commit(
+        lambda tx: ChangedThreads(threads=lifecycle.delete(tx, threads, call.actor))
+    )
+    await lifecycle.wait_until_gone(THREADS, threads)
+    return deleted
+
+
+@handles(ops.PROJECT_DELETE)
+async def delete_project(call: Call, request: ChangeProject) -> ChangedThreads:
+    project, lifecycle = find_project(call.db, request.project).id, call.work.lifecycle
+
+    def change(tx: Transaction) -> ChangedThreads:
+        marks.delete_project(tx, project)
+        return ChangedThreads(
+            threads=lifecycle.delete(tx, THREADS.c.project == project, call.actor)
+        )
+
+    deleted = call.commit(change)
+    await lifecycle.wait_until_gone(PROJECTS, PROJECTS.c.id == project)
+    return deleted

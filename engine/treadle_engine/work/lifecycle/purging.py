@@ -1,0 +1,94 @@
+"""Removes what deleted threads and projects leave. Every step can be taken again."""
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sql
+
+from treadle_engine.store.idempotency import forget_replies
+from treadle_engine.store.store import Store
+from treadle_engine.store.table import Table
+from treadle_engine.store.tables import (
+    ATTACHMENTS,
+    CHUNKS,
+    DELIVERIES,
+    ENVIRONMENTS,
+    FEED,
+    ITEMS,
+    JOBS,
+    PROJECTS,
+    RECORDS,
+    RUNS,
+    SEARCH_ENTRIES,
+    THREADS,
+    ThreadRow,
+)
+from treadle_engine.store.transaction import Transaction
+from treadle_engine.work.races.rows import forget_races
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
+
+_ROWS_AT_ONCE = 250
+# The tables that grow with a thread. A row goes before those that it is read with.
+_LARGE: tuple[Table[Any], ...] = (RUNS, DELIVERIES, JOBS, SEARCH_ENTRIES, CHUNKS, ITEMS, RECORDS)
+_ROWID = sql.column("rowid")
+
+
+async def purge_threads(work: "Workshop", threads: list[ThreadRow]) -> None:
+    """For stopped threads of one environment. Their rows go last, as the record of this duty."""
+    store, ids = work.store, [thread.id for thread in threads]
+    await _empty(store, ids)
+    for attachment in store.db.all(ATTACHMENTS, ATTACHMENTS.c.thread.in_(ids)):
+        work.copies.cancel(attachment.id)
+    for thread in ids:
+        await work.host.clear_shelf(thread)
+    place = store.db.get(ENVIRONMENTS, threads[0].environment)
+    others = (THREADS.c.environment == place.id, THREADS.c.id.not_in(ids))
+    is_last = place.managed and not store.db.first(THREADS, *others)
+    if is_last:
+        await work.worktrees.release(place.id)
+    with store.transaction() as tx:
+        _remove_rows(tx, threads)
+        if is_last:
+            tx.delete(ENVIRONMENTS, ENVIRONMENTS.c.id == place.id)
+        tx.publish("environments")
+    store.collect_blobs()
+
+
+async def purge_project(work: "Workshop", project: str) -> None:
+    """For a project whose threads have gone. Its own folder is only forgotten."""
+    places = ENVIRONMENTS.c.project == project
+    for place in work.store.db.all(ENVIRONMENTS, places):
+        if place.managed:
+            await work.worktrees.release(place.id)
+    with work.store.transaction() as tx:
+        tx.delete(ENVIRONMENTS, places)
+        tx.delete(PROJECTS, PROJECTS.c.id == project)
+        tx.publish("project", project)
+        tx.publish("environments")
+
+
+async def _empty(store: Store, threads: list[str]) -> None:
+    """In short commits, so that a long history holds up nothing else."""
+    for table in _LARGE:
+        theirs = table.c.thread.in_(threads)
+        some = sql.select(_ROWID).select_from(table.sql).where(theirs).limit(_ROWS_AT_ONCE)
+        while store.db.query(some):
+            with store.transaction() as tx:
+                tx.delete(table, _ROWID.in_(some))
+            await asyncio.sleep(0)
+
+
+def _remove_rows(tx: Transaction, threads: list[ThreadRow]) -> None:
+    ids = [thread.id for thread in threads]
+    for attachment in tx.all(ATTACHMENTS, ATTACHMENTS.c.thread.in_(ids)):
+        tx.release_blobs(attachment.id)
+    tx.delete(FEED, FEED.c.id.in_(ids))
+    for thread in ids:
+        tx.release_blobs(thread)
+        forget_replies(tx, thread)
+        # This one entry stays, to tell a client that was away.
+        tx.publish("thread", thread)
+    tx.delete(THREADS, THREADS.c.id.in_(ids))
+    forget_races(tx, {thread.race for thread in threads if thread.race})

@@ -1,0 +1,76 @@
+"""Finds what still works for threads that are put away, and stops it."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sql
+
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.store.tables import JOBS, RUNS, THREADS, JobRow, ThreadRow
+from treadle_engine.store.transaction import Reader
+from treadle_engine.threads import jobs, runs
+from treadle_engine.threads.records import ENGINE
+from treadle_engine.work.lifecycle.marks import IS_ACTIVE, stops_at
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
+
+_SWEEP = Actor(kind="client", id=ENGINE, grants=frozenset())
+
+
+def still_at_work(work: "Workshop") -> list[ThreadRow]:
+    """It starts from what is live, which is little however many threads are archived."""
+    db = work.store.db
+    live = {run for (run,) in db.query(sql.select(RUNS.c.thread).where(runs.IS_STARTED))}
+    live |= {carrier.thread for carrier in work.carriers.serving()}
+    live |= {terminal.thread for terminal in work.terminals.all() if terminal.thread}
+    with_jobs = sql.select(JOBS.c.thread).where(jobs.IS_UNFINISHED)
+    found = db.all(THREADS, THREADS.c.id.in_(live) | THREADS.c.id.in_(with_jobs), ~IS_ACTIVE)
+    return [thread for thread in found if thread.id in live or jobs_to_stop(db, thread)]
+
+
+async def stop_thread(work: "Workshop", thread_id: str) -> None:
+    """One step. The sweep comes back for whatever the ending of this leaves or starts."""
+    store = work.store
+    thread = store.db.get(THREADS, thread_id)
+    due = stops_at(thread)
+    if due is None or due > store.clock.now():
+        return
+    run = runs.started_run(store.db, thread.id)
+    if run:
+        with store.transaction() as tx:
+            work.turns.stop(tx, thread.id, _SWEEP, kill=thread.deleted_at is not None)
+    await asyncio.gather(
+        *(_end_job(work, job.id) for job in jobs_to_stop(store.db, thread)),
+        *(
+            work.terminals.close(each.id)
+            for each in work.terminals.all()
+            if each.thread == thread.id
+        ),
+        _end_of(work, run.thread, run.id) if run else work.carriers.close_thread(thread.id),
+    )
+
+
+def jobs_to_stop(db: Reader, thread: ThreadRow) -> list[JobRow]:
+    own = [JOBS.c.thread == thread.id]
+    if thread.deleted_at is None:
+        # Retiring is the very thing that archiving asks for, and a setup may serve others too.
+        shared = db.count(THREADS, THREADS.c.environment == thread.environment, IS_ACTIVE)
+        spared = ["worktree", "setup"] if shared else ["worktree"]
+        own += [JOBS.c.parent.is_(None), JOBS.c.kind.not_in(spared)]
+    return jobs.unfinished(db, *own)
+
+
+async def _end_job(work: "Workshop", job: str) -> None:
+    """One that is past stopping is waited for."""
+    with suppress(TreadleError):
+        await work.jobs.cancel(job)
+    if (await work.jobs.wait(job)).ended_at is None:
+        work.jobs.update(job, status="cancelled", summary="It was stopped.")
+
+
+async def _end_of(work: "Workshop", thread: str, run: str) -> None:
+    while work.store.db.get(RUNS, run).receipt_record is None:
+        await work.store.waiters.wait(("thread", thread))

@@ -1,0 +1,120 @@
+"""Does what the marks ask for. It reads them afresh each time, so a crash loses nothing.
+
+Commits wake it. It has a timer only while a grace runs or a failed step waits for another try.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import sqlalchemy as sql
+
+from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.store.tables import PROJECTS, THREADS, ThreadRow
+from treadle_engine.store.transaction import Subject
+from treadle_engine.work.lifecycle.marks import IS_DELETED, stops_at
+from treadle_engine.work.lifecycle.purging import purge_project, purge_threads
+from treadle_engine.work.lifecycle.stopping import still_at_work, stop_thread
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
+
+log = logging.getLogger(__name__)
+
+_THREADS_AT_ONCE = 50
+_STEPS_AT_ONCE = 16
+_FIRST_PAUSE, _LONGEST_PAUSE = 5, 15 * 60
+
+
+class _Retry(NamedTuple):
+    at: float
+    pause: float
+
+
+class Sweep:
+    def __init__(self, work: "Workshop") -> None:
+        self._work = work
+        self._store = work.store
+        self._woken = asyncio.Event()
+        # Each of these is keyed by the id of a thread, an environment or a project.
+        self._under_way: set[str] = set()
+        self._retries: dict[str, _Retry] = {}
+        self._spared: set[str] = set()
+        work.store.on_commit.append(self._committed)
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    @contextmanager
+    def sparing(self, threads: Collection[str]) -> Iterator[None]:
+        """Leave these alone for now, although they are marked as deleted."""
+        self._spared.update(threads)
+        try:
+            yield
+        finally:
+            self._spared.difference_update(threads)
+            self.wake()
+
+    async def run(self) -> None:
+        while True:
+            self._woken.clear()
+            now = self._store.clock.now()
+            at_work = still_at_work(self._work)
+            graces = self._stop_what_is_due(at_work, now)
+            self._purge([thread.id for thread in at_work], now)
+            later = [at for at in graces + [each.at for each in self._retries.values()] if at > now]
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(later) - now if later else None):
+                    await self._woken.wait()
+
+    def _committed(self, subjects: Collection[Subject]) -> None:
+        if any(topic in ("thread", "project", "terminals") for topic, _ in subjects):
+            self.wake()
+
+    def _stop_what_is_due(self, threads: list[ThreadRow], now: float) -> list[float]:
+        """Returns when the graces of the others end."""
+        ends = {thread.id: stops_at(thread) or 0 for thread in threads}
+        for thread, end in ends.items():
+            if end <= now:
+                self._begin(thread, partial(stop_thread, self._work, thread))
+        return list(ends.values())
+
+    def _purge(self, at_work: list[str], now: float) -> None:
+        db = self._store.db
+        stopped = IS_DELETED & THREADS.c.id.not_in([*at_work, *self._under_way, *self._spared])
+        failed = [key for key, retry in self._retries.items() if retry.at > now]
+        free = THREADS.c.environment.not_in([*self._under_way, *failed])
+        places = sql.select(THREADS.c.environment).where(stopped, free).distinct()
+        for (place,) in db.query(places.limit(max(0, _STEPS_AT_ONCE - len(self._under_way)))):
+            threads = db.all(
+                THREADS, stopped, THREADS.c.environment == place, limit=_THREADS_AT_ONCE
+            )
+            self._begin(place, partial(purge_threads, self._work, threads))
+        for project in db.all(PROJECTS, PROJECTS.c.deleted_at.is_not(None)):
+            if not db.first(THREADS, THREADS.c.project == project.id):
+                self._begin(project.id, partial(purge_project, self._work, project.id))
+
+    def _begin(self, key: str, step: Callable[[], Awaitable[None]]) -> None:
+        """Each step is a task of its own, so one that hangs or fails holds up no other."""
+        retry = self._retries.get(key)
+        if key not in self._under_way and (retry is None or retry.at <= self._store.clock.now()):
+            self._under_way.add(key)
+            self._work.tasks.spawn(self._take(key, step))
+
+    async def _take(self, key: str, step: Callable[[], Awaitable[None]]) -> None:
+        last = self._retries.pop(key, None)
+        try:
+            await step()
+        except Exception as error:
+            pause = min(2 * last.pause, _LONGEST_PAUSE) if last else _FIRST_PAUSE
+            self._retries[key] = _Retry(self._store.clock.now() + pause, pause)
+            if isinstance(error, TreadleError | OSError):
+                log.warning("Clearing up after %s is tried again in %d s: %s", key, pause, error)
+            else:
+                log.exception("Clearing up after %s failed", key)
+        finally:
+            self._under_way.discard(key)
+            self.wake()

@@ -1,0 +1,1 @@
+"""Races: one outcome sent to several agents or models."""
