@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from treadle_engine.contracts.events import ToolKind, ToolStatus, ToolUpdated
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.host import ChangedFile
-from treadle_engine.store.tables import RECORDS, RUNS, THREADS, RunRow
+from treadle_engine.store.tables import ENVIRONMENTS, RECORDS, RUNS, THREADS, RunRow, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import journal, runs
 from treadle_engine.threads.records import ActionClosed, ActionOpened
@@ -59,17 +59,36 @@ def attribute(
 ) -> list[Change]:
     calls = _calls_of(db, run)
     rivals = [call for other in _overlapping(db, run) for call in _calls_of(db, other)]
+    is_alone = has_own_worktree(db, db.get(THREADS, run.thread))
+    uncovered = _uncovered(db, run, files)
     changes = []
     for file in files:
         claim = max((call.claim_on(file) for call in calls), default=_Claim.NONE)
         rival = max((call.claim_on(file) for call in rivals), default=_Claim.NONE)
         is_late = (file.modified_at or 0) > (ended_at or _FOR_EVER) + _SLACK_SECONDS
         reported = claim == _Claim.REPORTED
-        is_own = not is_late and (reported or claim > rival)
+        is_own = not is_late and (reported or claim > rival or is_alone)
+        is_own &= reported or file.change.path not in uncovered
         changes.append(
             file.change.model_copy(update={"reported": reported, "meanwhile": not is_own})
         )
     return changes
+
+
+def has_own_worktree(db: Reader, thread: ThreadRow) -> bool:
+    if not db.get(ENVIRONMENTS, thread.environment).managed:
+        return False
+    there = THREADS.c.environment == thread.environment
+    return not db.count(THREADS, there, THREADS.c.id != thread.id, THREADS.c.deleted_at.is_(None))
+
+
+def _uncovered(db: Reader, run: RunRow, files: list[ChangedFile]) -> set[str]:
+    """Files that were there all along, and only read as new since an ignore rule went."""
+    start = runs.start_of(db, run)
+    if not start or all(PurePosixPath(file.change.path).name != ".gitignore" for file in files):
+        return set()
+    added = [file for file in files if file.change.status == "added"]
+    return {file.change.path for file in added if (file.modified_at or _FOR_EVER) < start.at}
 
 
 def _names(command: str, path: str) -> bool:

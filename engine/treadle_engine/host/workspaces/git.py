@@ -28,6 +28,7 @@ class GitError(TreadleError):
 class Output:
     data: bytes
     warnings: bytes
+    status: int = 0
 
     def records(self) -> list[bytes]:
         """Of a command that was given `-z`."""
@@ -56,8 +57,13 @@ class Git:
     def with_env(self, **variables: str) -> Self:
         return replace(self, env={**self.env, **variables})
 
-    async def run(self, *arguments: str | bytes, feed: bytes = b"", cap: int = -1) -> Output:
-        """With a `cap`, git is ended once it has written that many bytes."""
+    async def run(
+        self, *arguments: str | bytes, feed: bytes = b"", cap: int = -1, answers: int = 0
+    ) -> Output:
+        """With a `cap`, git is ended once it has written that many bytes.
+
+        An exit status up to `answers` is no failure.
+        """
         process = await asyncio.create_subprocess_exec(
             self.program,
             *_HANDS_OFF,
@@ -75,17 +81,17 @@ class Git:
             process.stdin.write(feed)
             process.stdin.close()
             data, warnings = await asyncio.gather(_read(process, cap), process.stderr.read())
-            await process.wait()
+            status = await process.wait()
         except BaseException:
             _kill(process)
             # Unread output would keep the pipes open, and so may a daemon that a filter started.
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.communicate(), _DRAIN_SECONDS)
             raise
-        if process.returncode != 0 and len(data) != cap:
+        if not 0 <= status <= answers and len(data) != cap:
             lines = warnings.decode(errors="replace").strip().splitlines()
-            raise GitError(" ".join(lines[-3:]) or f"exit status {process.returncode}")
-        return Output(data, warnings)
+            raise GitError(" ".join(lines[-3:]) or f"exit status {status}")
+        return Output(data, warnings, status)
 
     async def ask(self, *arguments: str) -> bytes | None:
         """The one line of a command for which failing is an answer too."""

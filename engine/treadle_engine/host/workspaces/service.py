@@ -33,8 +33,8 @@ class Workspaces:
         self, folder: Path, environment: LoginEnvironment, data_folder: Path | None = None
     ) -> None:
         """Snapshots are kept under `folder`. Neither it nor `data_folder` is ever part of one."""
-        self._store = SnapshotStore(folder / "snapshots.git")
-        self._own_folders = [self._store.folder, folder, data_folder or folder]
+        self.store = SnapshotStore(folder / "snapshots.git")
+        self._own_folders = [self.store.folder, folder, data_folder or folder]
         self._environment = environment
         self._prepared = False
         self._preparing = asyncio.Lock()
@@ -89,7 +89,7 @@ class Workspaces:
     async def _index(self, folder: Path) -> FileIndex:
         user = await self.user_git(folder)
         await self._prepare_store()
-        listing = await list_paths(user, self._store.folder)
+        listing = await list_paths(user, self.store.folder)
         deleted = (await user.ask("ls-files", "-z", "--deleted") or b"").split(b"\0")
         own = tuple(path + b"/" for path in await self._own_folders_in(folder))
         paths = (path for path in listing.paths.difference(deleted) if not path.startswith(own))
@@ -105,32 +105,35 @@ class Workspaces:
                 await self._prepare_store()
                 own = await self._own_folders_in(folder)
                 async with self._turns[folder]:
-                    return await take_snapshot(self._store, user, own)
+                    return await take_snapshot(self.store, user, own)
         except TreadleError as error:
             return Snapshot(tree=None, skipped=[Skipped(path=".", reason=error.message)])
 
     async def changes(self, workspace: str, before: str, after: str) -> list[ChangedFile]:
-        async with self._comparing(before, after) as git:
+        async with self.comparing(before, after) as git:
             return await diffs.list_changes(git, Path(workspace), before, after)
 
     async def patch(self, workspace: str, before: str, after: str, change: Change) -> Patch:
-        async with self._comparing(before, after) as git:
+        async with self.comparing(before, after) as git:
             return await diffs.read_patch(git, before, after, change)
 
     @asynccontextmanager
-    async def _comparing(self, *trees: str) -> AsyncIterator[Git]:
+    async def comparing(
+        self, *trees: str, seconds: float = limits.DIFF_SECONDS
+    ) -> AsyncIterator[Git]:
+        """Git in the directory that holds these snapshots, for a limited time."""
         for tree in trees:
             if not _TREE_ID.fullmatch(tree):
                 raise TreadleError(Code.INVALID, f"“{tree}” is not the id of a snapshot.")
-        async with self._bounded("Comparing the snapshots", limits.DIFF_SECONDS):
+        async with self._bounded("Comparing the snapshots", seconds):
             await self._prepare_store()
-            git = self._store.git(await self._find_git())
+            git = self.store.git(await self._find_git())
             try:
                 yield git
             except GitError:
                 for tree in trees:
                     if await git.ask("cat-file", "-t", tree) != b"tree":
-                        message = f"The snapshot {tree} is no longer in {self._store.folder}."
+                        message = f"The snapshot {tree} is no longer in {self.store.folder}."
                         raise TreadleError(Code.NOT_FOUND, message) from None
                 raise
 
@@ -154,8 +157,8 @@ class Workspaces:
 
     async def _prepare_store(self) -> None:
         async with self._preparing:
-            if not self._prepared or not await asyncio.to_thread(self._store.folder.exists):
-                await asyncio.to_thread(self._store.prepare)
+            if not self._prepared or not await asyncio.to_thread(self.store.folder.exists):
+                await asyncio.to_thread(self.store.prepare)
                 self._prepared = True
 
     async def _own_folders_in(self, workspace: Path) -> list[bytes]:

@@ -75,8 +75,12 @@ class SnapshotStore:
             with suppress(OSError):
                 _remove_if_abandoned(leftover)
 
+    def new_draft(self) -> Path:
+        """An unused name. Whatever is left under it goes at the next start."""
+        return self._drafts / secrets.token_hex(8)
+
     def draft_index(self, workspace: Path) -> Path:
-        draft = self._drafts / secrets.token_hex(8)
+        draft = self.new_draft()
         # The copy keeps the index's time, by which git knows the files whose own times it cannot
         # trust: those written in the second that it last looked at them.
         with suppress(FileNotFoundError):
@@ -99,7 +103,7 @@ class SnapshotStore:
         return self._indexes / hashlib.sha256(bytes(workspace)).hexdigest()[:32]
 
     def _write(self, path: Path, text: str) -> None:
-        draft = self._drafts / secrets.token_hex(8)
+        draft = self.new_draft()
         draft.write_text(text)
         draft.replace(path)
 

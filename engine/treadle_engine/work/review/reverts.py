@@ -1,0 +1,328 @@
+"""Taking a run's changes back, as a job that the next start can finish."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import sqlalchemy as sql
+
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.actions import Action
+from treadle_engine.contracts.base import Model, Problem
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.evidence import Change
+from treadle_engine.contracts.host_review import Undoing
+from treadle_engine.contracts.jobs import Job, Taken
+from treadle_engine.contracts.review import RevertChoice, RevertPreview
+from treadle_engine.contracts.runs import Hold
+from treadle_engine.store.clock import moment
+from treadle_engine.store.tables import (
+    DELIVERIES,
+    ENVIRONMENTS,
+    JOBS,
+    RUNS,
+    THREADS,
+    ActionRow,
+    RunRow,
+    ThreadRow,
+)
+from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.threads import actions, jobs, notices, runs
+from treadle_engine.threads.folding import job_id
+from treadle_engine.threads.records import ActionClosed
+from treadle_engine.threads.wording import counted
+from treadle_engine.work import hooks
+from treadle_engine.work.review.scopes import names_of, receipt_of
+from treadle_engine.work.thread_settings import find_thread
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
+
+_IS_REVERT = JOBS.c.kind == "revert"
+_NAMED_PATHS = 5
+_BRIEFED_PATHS = 50
+_LABELS = {"finish": "Finish it", "put_back": "Put the files back", "leave": "Leave it as it is"}
+_OUTCOMES = {
+    "finish": "You had it finished.",
+    "put_back": "You had the files put back.",
+    "leave": "You left the files as they were.",
+}
+
+
+class Intent(Model):
+    before: str
+    after: str
+    """The workspace as it was found, and as it is to be."""
+    subject: str
+    """What is reverted, in words."""
+    undoes: str | None = None
+    """The revert that this one takes back."""
+    partly: bool = False
+    """Files that are in the way are passed over."""
+
+
+class Prepared(NamedTuple):
+    run: RunRow
+    preview: RevertPreview
+    subject: str
+
+
+class Reverts:
+    def __init__(self, work: "Workshop") -> None:
+        self._work = work
+        self._db = work.store.db
+        work.jobs.resumers["revert"] = self._perform
+        work.hooks.gates.append(_hold)
+        work.hooks.briefers.append(_brief)
+        work.hooks.offers["revert", "undo"] = self._undo
+        work.hooks.deciders["recover_revert"] = self._recover
+
+    async def prepare(self, choice: RevertChoice) -> Prepared:
+        run = self._db.resolve(RUNS, choice.run, "run")
+        thread, receipt = find_thread(self._db, run.thread), receipt_of(self._db, run)
+        if not (receipt.tree_before and receipt.tree_after):
+            why = "".join(f" {each.reason}" for each in receipt.skipped if each.path == ".")
+            raise TreadleError(Code.CONFLICT, f"That run has no snapshots to revert by.{why}")
+        chosen = _choose(receipt.changes, choice)
+        undoing = Undoing(
+            before=receipt.tree_before,
+            after=receipt.tree_after,
+            paths=[name for change in chosen for name in names_of(change)],
+            hunk=choice.hunk,
+        )
+        taken = {change.path for change in chosen}
+        left = [each.path for each in receipt.changes if each.meanwhile and each.path not in taken]
+        subject = f"run {run.number}"
+        if choice.hunk is not None:
+            subject = f"one hunk of {subject}"
+        elif any(not (each.meanwhile or each.path in taken) for each in receipt.changes):
+            subject = f"part of {subject}"
+        return Prepared(run, await self._preview(thread, undoing, left), subject)
+
+    def begin(self, tx: Transaction, prepared: Prepared, actor: Actor) -> Job:
+        run, preview, subject = prepared
+        _require_clean(preview, f"{subject.capitalize()} cannot be reverted")
+        intent = Intent(before=preview.before, after=preview.after, subject=subject)
+        return self._begin(tx, run.thread, run.id, intent, _paths_of(preview), actor)
+
+    async def _preview(self, thread: ThreadRow, undoing: Undoing, left: list[str]) -> RevertPreview:
+        workspace, host = _require_quiet(self._db, thread), self._work.host
+        now = await host.snapshot(workspace)
+        if now.tree is None:
+            message = f"The workspace cannot be read. {now.skipped[0].reason}"
+            raise TreadleError(Code.CONFLICT, message)
+        plan = await host.review.plan_revert(workspace, now.tree, undoing)
+        items = [file.change for file in await host.changes(workspace, now.tree, plan.tree)]
+        return RevertPreview(
+            before=now.tree, after=plan.tree, items=items, conflicts=plan.conflicts, left=left
+        )
+
+    def _begin(
+        self,
+        tx: Transaction,
+        thread: str,
+        run: str | None,
+        intent: Intent,
+        paths: list[str],
+        actor: Actor,
+    ) -> Job:
+        _require_quiet(tx, find_thread(tx, thread))
+        doing = "Undoing the revert of" if intent.undoes else "Reverting"
+        job = jobs.begin(
+            tx,
+            thread,
+            "revert",
+            intent=intent,
+            actor=actor.id,
+            run=run,
+            status="running",
+            summary=f"{doing} {intent.subject}.",
+            tree=intent.before,
+            paths=paths,
+        )
+        self._work.jobs.start(tx, job.id, self._perform)
+        return job
+
+    async def _perform(self, job: str) -> None:
+        self._work.jobs.forbid_cancel(job)
+        row, intent = self._db.get(JOBS, job), _intent_of(self._db, job)
+        workspace = self._db.get(ENVIRONMENTS, row.environment).path
+        try:
+            result = await self._work.host.review.rewrite(
+                workspace, intent.before, intent.after, partly=intent.partly
+            )
+        except TreadleError as error:
+            if error.code != Code.ENGINE_STOPPED:
+                problem = Problem(code=error.code, message=error.message)
+                self._fail(job, problem, half_done=True)
+            return
+        if result.in_the_way and not intent.partly:
+            message = f"{_listing(result.in_the_way)} changed just then."
+            problem = Problem(code=Code.FILES_IN_THE_WAY, message=message)
+            self._fail(job, problem, half_done=result.changed)
+            return
+        passed_over = set(result.in_the_way)
+        paths = [path for path in jobs.describe(row).paths if path not in passed_over]
+        did = "Undid the revert of" if intent.undoes else "Reverted"
+        summary = f"{did} {intent.subject}: {counted(len(paths), 'file')}."
+        if passed_over:
+            summary += f" {_listing(result.in_the_way)} had changed, and stayed."
+        offers = [] if intent.undoes else ["undo"]
+        self._work.jobs.update(job, status="succeeded", summary=summary, paths=paths, offers=offers)
+
+    def _fail(self, job_ref: str, problem: Problem, *, half_done: bool) -> None:
+        state = "The revert may be half done." if half_done else "Nothing was changed."
+        summary = f"{problem.message} {state}"
+        with self._work.store.transaction() as tx:
+            error = Problem(code=problem.code, message=summary)
+            job = jobs.update(tx, job_ref, status="failed", error=error, summary=summary)
+            if half_done:
+                actions.open_action(tx, _recovery_action(tx, job))
+                return
+            notices.notify(tx, job.thread, job.id, "failed", summary, job_id(job.id))
+            if undoes := _intent_of(tx, job.id).undoes:
+                jobs.update(tx, undoes, offers=["undo"])
+
+    async def _undo(self, job: Job, actor: Actor) -> hooks.Change:
+        done, thread = _intent_of(self._db, job.id), find_thread(self._db, job.thread)
+        undoing = Undoing(before=done.before, after=done.after, paths=job.paths)
+        preview = await self._preview(thread, undoing, [])
+        _require_clean(preview, "The revert cannot be undone")
+        intent = Intent(
+            before=preview.before, after=preview.after, subject=done.subject, undoes=job.id
+        )
+        paths = _paths_of(preview)
+        return lambda tx: Taken(job=self._begin(tx, job.thread, job.run, intent, paths, actor))
+
+    def _recover(self, tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
+        closed = ActionClosed(
+            action=action.id,
+            status="resolved",
+            decision=option,
+            decided_by=actor.id,
+            outcome=_OUTCOMES[option],
+        )
+        actions.close_action(tx, closed, actor.id)
+        if option == "leave":
+            return
+        job, cut = jobs.read_job(tx, action.id), _intent_of(tx, action.id)
+        intent = cut.model_copy(update={"partly": True})
+        if option == "put_back":
+            undoes = None if cut.undoes else job.id
+            intent = Intent(
+                before=cut.after, after=cut.before, subject=cut.subject, undoes=undoes, partly=True
+            )
+        self._begin(tx, job.thread, job.run, intent, job.paths, actor)
+
+
+def _recovery_action(tx: Transaction, job: Job) -> Action:
+    """It has the id of its job."""
+    return Action(
+        id=job.id,
+        kind="recover_revert",
+        thread=job.thread,
+        run=job.run,
+        opened_at=moment(tx.now),
+        title="A revert did not finish",
+        detail=f"{job.summary} Nothing is lost, and whatever you choose, a file that has changed "
+        "since stays as it is.",
+        options=list(_LABELS),
+        labels=_LABELS,
+    )
+
+
+def _choose(changes: list[Change], choice: RevertChoice) -> list[Change]:
+    if choice.hunk is not None and len(choice.paths or ()) != 1:
+        raise TreadleError(Code.INVALID, "To revert a hunk, name the one file that it is in.")
+    if choice.paths is None:
+        return [change for change in changes if not change.meanwhile]
+    by_name = {name: change for change in changes for name in names_of(change)}
+    if unknown := [path for path in choice.paths if path not in by_name]:
+        raise TreadleError(Code.NOT_FOUND, f"The run did not change “{unknown[0]}”.")
+    return list({by_name[path].path: by_name[path] for path in choice.paths}.values())
+
+
+def _require_clean(preview: RevertPreview, refusal: str) -> None:
+    if preview.conflicts:
+        message = f"{refusal}: later work in {_listing(preview.conflicts)} is in the way."
+        raise TreadleError(Code.CONFLICT, f"{message} Nothing was changed.")
+    if not preview.items:
+        message = "There is nothing to take back."
+        if preview.left:
+            message += f" {_listing(preview.left)} also changed meanwhile: select it to revert it."
+        raise TreadleError(Code.CONFLICT, message)
+
+
+def _require_quiet(db: Reader, thread: ThreadRow) -> str:
+    """Returns the workspace, where nothing else of Treadle's is writing."""
+    environment = db.get(ENVIRONMENTS, thread.environment)
+    if environment.state != "ready":
+        advice = "Unarchive the thread first." if thread.archived_at else "Wait for it."
+        raise TreadleError(Code.CONFLICT, f"The thread's worktree is not ready. {advice}")
+    there = sql.select(THREADS.c.id).where(THREADS.c.environment == environment.id)
+    if db.count(RUNS, runs.IS_STARTED, RUNS.c.thread.in_(there)):
+        message = "A run is at work in this folder. Stop it, or let it finish first."
+        raise TreadleError(Code.CONFLICT, message)
+    if busy := jobs.unfinished(db, JOBS.c.environment == environment.id, JOBS.c.kind != "check"):
+        doing = jobs.describe(busy[0]).summary
+        message = f"Treadle is at work in this folder, so wait for that to end. {doing}"
+        raise TreadleError(Code.CONFLICT, message.strip())
+    return environment.path
+
+
+def _hold(db: Reader, thread: ThreadRow) -> Hold | None:
+    if reverts := jobs.unfinished(db, JOBS.c.environment == thread.environment, _IS_REVERT):
+        message = "It waits for a revert in its folder."
+        return Hold(reason="job", message=message, jobs=[row.id for row in reverts])
+    return None
+
+
+def _brief(db: Reader, thread: ThreadRow) -> str | None:
+    done = db.all(
+        JOBS,
+        JOBS.c.thread == thread.id,
+        _IS_REVERT,
+        JOBS.c.status == "succeeded",
+        order=JOBS.c.ordinal,
+    )
+    if not done:
+        return None
+    since = _last_heard(db, thread)
+    news = {
+        job.id: job
+        for job in map(jobs.describe, done)
+        if job.ended_at and job.ended_at.timestamp() > since
+    }
+    for job in list(news):
+        # A revert that was undone before the agent could hear of it is no news.
+        if (undone := _intent_of(db, job).undoes) in news:
+            del news[undone], news[job]
+    if not news:
+        return None
+    lines = [f"- {job.summary} ({_listing(job.paths, _BRIEFED_PATHS)})" for job in news.values()]
+    return (
+        "Since your last turn, the user did this to your earlier changes. Read these files again "
+        "before you rely on them, and do not redo what was reverted unless asked.\n\n"
+        + "\n".join(lines)
+    )
+
+
+def _last_heard(db: Reader, thread: ThreadRow) -> float:
+    """When the last run ended whose message reached the agent."""
+    arrived = sql.exists().where(
+        DELIVERIES.c.id == RUNS.c.delivery, DELIVERIES.c.state == "delivered"
+    )
+    run = db.first(RUNS, RUNS.c.thread == thread.id, arrived, order=RUNS.c.receipt_record.desc())
+    receipt = run and runs.receipt_of(db, run)
+    return receipt.at if receipt else 0
+
+
+def _intent_of(db: Reader, job: str) -> Intent:
+    return Intent.model_validate_json(db.get(JOBS, job).intent or "")
+
+
+def _paths_of(preview: RevertPreview) -> list[str]:
+    return [name for change in preview.items for name in names_of(change)]
+
+
+def _listing(paths: list[str], most: int = _NAMED_PATHS) -> str:
+    more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
+    return ", ".join(paths[:most]) + more
