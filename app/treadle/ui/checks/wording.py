@@ -21,14 +21,14 @@ JOB_STATES: dict[JobStatus, State] = {
     "running": State("●", "running", "text"),
     "succeeded": State("✓", "passed", "success"),
     "failed": State("✗", "failed", "danger"),
-    "cancelled": State("–", "stopped", "muted"),
+    "cancelled": State("−", "stopped", "muted"),
 }
 _CHECK_STATES = {
     "queued": JOB_STATES["queued"],
     "running": JOB_STATES["running"],
     "passed": JOB_STATES["succeeded"],
     "failed": JOB_STATES["failed"],
-    "skipped": State("–", "skipped", "muted"),
+    "skipped": State("−", "skipped", "muted"),
 }
 JOB_NAMES: dict[JobKind, str] = {
     "worktree": "Worktree",

@@ -10,7 +10,7 @@ from treadle.ui.narrative.scroller import Scroller
 from treadle_engine.contracts.threads import Activity
 
 _SETTLE_MS = 250
-_MARKS = {"✓": "Done:", "●": "In progress:", "○": "To do:", "•": "", "·": ""}
+_MARKS = {"✓": "Done:", "●": "In progress:", "○": "To do:", "−": "Stopped:", "•": "", "·": ""}
 
 
 def announce(widget: QWidget, text: str) -> None:

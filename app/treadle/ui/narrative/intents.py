@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from treadle_engine.contracts.attachments import Attached
+from treadle_engine.contracts.jobs import JobOffer
+from treadle_engine.contracts.landing import WorkOffer
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,58 @@ class Decide:
     option: str
 
 
+@dataclass(frozen=True)
+class ShowChecks:
+    pass
+
+
+@dataclass(frozen=True)
+class OpenThread:
+    thread: str
+
+
+@dataclass(frozen=True)
+class Act:
+    act: WorkOffer
+
+
+@dataclass(frozen=True)
+class RevertRun:
+    run: str
+
+
+@dataclass(frozen=True)
+class RunChecks:
+    pass
+
+
+@dataclass(frozen=True)
+class Trust:
+    pass
+
+
+@dataclass(frozen=True)
+class TakeJobOffer:
+    job: str
+    offer: JobOffer
+
+
+@dataclass(frozen=True)
+class CancelJob:
+    job: str
+
+
+@dataclass(frozen=True)
+class ShowJob:
+    job: str
+
+
+@dataclass(frozen=True)
+class OpenLink:
+    address: str
+
+
+WorkIntent = Act | RevertRun | RunChecks | Trust | TakeJobOffer | CancelJob | ShowJob | OpenLink
 Intent = (
     Fold
     | ShowWhole
@@ -63,4 +117,7 @@ Intent = (
     | Review
     | TakeOffer
     | Decide
+    | ShowChecks
+    | OpenThread
+    | WorkIntent
 )

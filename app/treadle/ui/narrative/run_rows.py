@@ -5,17 +5,19 @@ from dataclasses import replace
 from datetime import datetime
 
 from treadle.ui.kit.inert import without_escapes
-from treadle.ui.narrative.intents import Fold, Review, TakeOffer
+from treadle.ui.narrative.cards import card, section
+from treadle.ui.narrative.intents import Fold, RevertRun, Review, TakeOffer
+from treadle.ui.narrative.proof_rows import check_rows, collision_rows, work_buttons
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import plain_rows, spaced
 from treadle.ui.narrative.wording import clock, duration, line_counts, usage_summary
 from treadle.ui.wording import counted
+from treadle.ui.work.standing import Standing
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.narrative import EvidenceItem, RunItem
 from treadle_engine.contracts.runs import Offer
 
-_LABEL_WIDTH = 88
 _FILES_NAMED = 5
 _WHOLE_WORKSPACE = "."
 _OFFERS: dict[Offer, str] = {"continue": "Continue", "resend": "Send again", "restart": "Restart"}
@@ -65,18 +67,27 @@ def quiet_rows(run: str, position: int, seconds: float, offers: Sequence[Offer])
     return boxed("card", [row])
 
 
-def evidence_rows(item: EvidenceItem, offers: Sequence[Offer]) -> list[Row]:
-    sections = [_ending(item), _changes(item), _skipped(item)]
-    if offers and item.run:
-        buttons = _offer_buttons(item.run, offers)
-        sections.append([Row(f"{item.id}/offers", item.position, buttons=buttons, waits=True)])
-    sections = [section for section in sections if section]
-    rows: list[Row] = []
-    for section in sections:
-        spaced(section, 0 if section is sections[0] else 8, 0 if section is sections[-1] else 8)
-        section[0] = replace(section[0], divided=section is not sections[0])
-        rows += section
-    return boxed("card", rows) + _usage(item)
+def evidence_rows(
+    item: EvidenceItem, offers: Sequence[Offer], standing: Standing | None
+) -> list[Row]:
+    """`standing` is given for the thread's latest run, while no other is under way."""
+    buttons = _offer_buttons(item.run, offers) if item.run else ()
+    if standing:
+        buttons += work_buttons(standing.work) + _revert_button(item)
+    choice = Row(f"{item.id}/offers", item.position, buttons=buttons, waits=bool(offers))
+    sections = [
+        _ending(item),
+        _changes(item, offers_revert=standing is None),
+        _skipped(item),
+        check_rows(item, standing),
+        collision_rows(item, standing),
+        [choice] if buttons else [],
+    ]
+    return card(sections) + _usage(item)
+
+
+def _revert_button(item: EvidenceItem) -> tuple[Button, ...]:
+    return (Button("Revert run", RevertRun(item.run)),) if item.run and item.changes else ()
 
 
 def _usage(item: EvidenceItem) -> list[Row]:
@@ -94,13 +105,6 @@ def _text_row(item: EvidenceItem, name: str, *spans: Span) -> Row:
     return Row(f"{item.id}/{name}", item.position, Text(spans))
 
 
-def _section(label: Span, rows: Sequence[Row]) -> list[Row]:
-    return [
-        replace(row, gutter=_LABEL_WIDTH, marker=None if index else label)
-        for index, row in enumerate(rows)
-    ]
-
-
 def _ending(item: EvidenceItem) -> list[Row]:
     if item.status not in _ENDINGS:
         return []
@@ -111,10 +115,10 @@ def _ending(item: EvidenceItem) -> list[Row]:
     if detail := detail.strip("\n"):
         stderr = plain_rows(f"{item.id}/detail", item.position, Span(detail, "muted", mono=True))
         rows += spaced(stderr, 4, 0)
-    return _section(label, rows)
+    return section(label, rows)
 
 
-def _changes(item: EvidenceItem) -> list[Row]:
+def _changes(item: EvidenceItem, *, offers_revert: bool) -> list[Row]:
     own = [change for change in item.changes if not change.meanwhile]
     summary: tuple[Span, ...]
     unseen = next((each for each in item.skipped if each.path == _WHOLE_WORKSPACE), None)
@@ -129,8 +133,9 @@ def _changes(item: EvidenceItem) -> list[Row]:
         summary = (muted("No changes seen" if item.skipped else "No changes"),)
     head = _text_row(item, "changes", *summary)
     if item.changes and item.run:
-        head = replace(head, buttons=(Button("Review", Review(item.run), "link"),))
-    return _section(muted("Changes"), [head, *_files(item, "file", own), *_meanwhile(item)])
+        revert = (Button("Revert", RevertRun(item.run), "quiet"),) if offers_revert else ()
+        head = replace(head, buttons=(*revert, Button("Review", Review(item.run), "link")))
+    return section(muted("Changes"), [head, *_files(item, "file", own), *_meanwhile(item)])
 
 
 def _meanwhile(item: EvidenceItem) -> list[Row]:
@@ -161,7 +166,7 @@ def _skipped(item: EvidenceItem) -> list[Row]:
         _text_row(item, f"skipped/{number}", Span(one_line(each.path)), muted(f"  {each.reason}"))
         for number, each in enumerate(skipped[:_FILES_NAMED])
     ]
-    return _section(muted("Skipped"), rows + _the_rest(item, "skipped", len(skipped)))
+    return section(muted("Skipped"), rows + _the_rest(item, "skipped", len(skipped)))
 
 
 def _the_rest(item: EvidenceItem, name: str, count: int) -> list[Row]:

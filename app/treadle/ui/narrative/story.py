@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from treadle.ui.narrative import action_rows, item_rows, run_rows, tool_rows
+from treadle.ui.narrative import action_rows, item_rows, job_rows, run_rows, tool_rows
 from treadle.ui.narrative.recap_rows import recap_rows
 from treadle.ui.narrative.rows import Row, indented
+from treadle.ui.work.standing import Standing
 from treadle_engine.contracts.attention import News
 from treadle_engine.contracts.narrative import (
     ActionItem,
     EvidenceItem,
     Item,
+    JobItem,
     MessageItem,
     NoteItem,
     PlanItem,
@@ -54,7 +56,10 @@ class Present:
     plain_output: bool = False
     offers: Mapping[str, Sequence[Offer]] = field(default_factory=dict)
     quiet: Mapping[str, float] = field(default_factory=dict)
-    """Both by run."""
+    standings: Mapping[str, Standing] = field(default_factory=dict)
+    """All three by run."""
+    tails: Mapping[str, str] = field(default_factory=dict)
+    """The end of a job's output, by item."""
 
 
 @dataclass
@@ -169,7 +174,10 @@ class StoryTeller:
                 return self._kept(key, item_rows.unknown_rows, item, is_open)
             case EvidenceItem():
                 offers = present.offers.get(item.run or "", ())
-                return self._kept(key, run_rows.evidence_rows, item, offers)
+                standing = present.standings.get(item.run or "")
+                return self._kept(key, run_rows.evidence_rows, item, offers, standing)
+            case JobItem():
+                return self._kept(key, job_rows.job_rows, item, present.tails.get(key, ""))
 
     def _kept(self, key: str, build: Callable[..., list[Row]], *arguments: Any) -> list[Row]:
         recipe = (build, *arguments)
@@ -249,6 +257,8 @@ def _may_fold(item: Item, header: RunItem) -> bool:
             return item.role == "agent"
         case ToolItem():
             return item.status != "running" and not tool_rows.has_failed(item)
+        case JobItem():
+            return False
         case NoteItem():
             return item.level == "info"
         case ActionItem():

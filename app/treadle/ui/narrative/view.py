@@ -1,6 +1,7 @@
 """The narrative of one thread at a time."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
@@ -15,6 +16,7 @@ from treadle.ui.narrative.accessibility import RowLabels, announce, what_changed
 from treadle.ui.narrative.controls import Controls
 from treadle.ui.narrative.documents import Typesetter
 from treadle.ui.narrative.finder import Finder
+from treadle.ui.narrative.job_tails import JobTails
 from treadle.ui.narrative.keyboard import Keyboard
 from treadle.ui.narrative.links import destination
 from treadle.ui.narrative.navigator import Navigator
@@ -28,7 +30,9 @@ from treadle.ui.narrative.story import Present, Story, StoryTeller
 from treadle.ui.narrative.surface import Surface
 from treadle.ui.narrative.tiles import Attachments
 from treadle.ui.narrative.visits import Sought, Visit, Visits
+from treadle.ui.narrative.work_performer import WorkPerformer
 from treadle.ui.theme import theme
+from treadle.ui.work.standing import StandingWatch
 from treadle_engine.contracts.narrative import Item
 from treadle_engine.contracts.threads import Activity
 
@@ -69,6 +73,11 @@ class NarrativeView(Surface):
         self._performer.copied.connect(self._confirm_copy)
         self._performer.items_changed.connect(self._retell_in_place)
         self._performer.send_again_requested.connect(self.send_again_requested)
+        self._standing = StandingWatch(link, self, with_work=True)
+        self._standing.changed.connect(self._retell)
+        self._work_performer = WorkPerformer(link, self, self._standing)
+        self._tails = JobTails(link, self)
+        self._tails.changed.connect(self._retell)
         self.moved.connect(self._on_moved)
         self.link_activated.connect(self._open_link)
         link.changed.connect(self._on_changed)
@@ -87,6 +96,8 @@ class NarrativeView(Surface):
         visit = self._visits.enter(thread_id) if thread_id else None
         self._visit = self._navigator.visit = visit
         self._clock.stop()
+        self._standing.follow(None)
+        self._tails.keep_up(())
         self.selection.clear()
         self.highlights.clear()
         self._attachments.forget()
@@ -103,6 +114,7 @@ class NarrativeView(Surface):
             visit.reading.seen_open &= self._runs_on_screen()
         if visit.activity and not visit.is_opening:
             announce(self, what_changed(visit.activity, activity))
+        self._follow_standing(visit.activity, activity)
         visit.activity, visit.activity_at = activity, time.monotonic()
         # Once a thread has run, its agent is fixed, and a change of mind would move every line.
         visit.plain_output = plain_output or (visit.plain_output and activity.thread.runs > 0)
@@ -144,6 +156,14 @@ class NarrativeView(Surface):
     def _on_changed(self, topic: str, subject: str) -> None:
         if topic == "narrative" and self._visit and subject == self._visit.pages.thread:
             self._catch_up()
+
+    def _follow_standing(self, before: Activity | None, now: Activity) -> None:
+        """It is known only between runs, and what was read before a run says nothing after it."""
+        if before and _resting_on(before) != _resting_on(now):
+            self._standing.follow(None)
+        self._standing.follow(now.thread.id if _resting_on(now) else None)
+        if before and before.thread.collides != now.thread.collides:
+            self._standing.refresh()
 
     def _catch_up(self) -> None:
         if self._visit:
@@ -207,10 +227,14 @@ class NarrativeView(Surface):
         self._retell()
 
     def _tell(self, visit: Visit) -> Story:
-        return self._teller.tell(visit.pages.items, visit.reading, _present(visit))
+        present = replace(_present(visit), tails=self._tails.by_item)
+        if (standing := self._standing.standing) and (run := _resting_on(visit.activity)):
+            present = replace(present, standings={run: standing})
+        return self._teller.tell(visit.pages.items, visit.reading, present)
 
     def _retell(self) -> None:
         if (visit := self._visit) and visit.is_shown:
+            self._tails.keep_up(visit.pages.items)
             self._story = self._tell(visit)
             if visit.destination:
                 self.scroller.place, visit.destination = visit.destination, None
@@ -288,6 +312,12 @@ class NarrativeView(Surface):
                 show_attachment(self._link, self, attached)
             case intents.Review(run):
                 self.review_requested.emit(run)
+            case intents.ShowChecks():
+                self.checks_requested.emit()
+            case intents.OpenThread(thread):
+                self.thread_requested.emit(thread)
+            case _ if isinstance(intent, intents.WorkIntent):
+                self._work_performer.perform(intent, visit.pages.thread)
             case _:
                 self._performer.perform(intent, visit)
 
@@ -315,6 +345,11 @@ class NarrativeView(Surface):
             if item.position == position and item.text:
                 label = "Copy message" if item.kind == "message" else "Copy whole text"
                 menu.addAction(label, partial(self._perform, intents.CopyItem(item.id)))
+
+
+def _resting_on(activity: Activity | None) -> str | None:
+    """The run that ended last, unless another is under way."""
+    return activity.last.id if activity and activity.last and not activity.live else None
 
 
 def _present(visit: Visit) -> Present:
