@@ -1,6 +1,98 @@
-"""Commands for lifecycle."""
+"""`treadle thread archive`, `unarchive` and `delete`, and `treadle race`."""
+
+from typing import Annotated
 
 import typer
 
+from treadle.cli import inputs, views, words
+from treadle.cli.commands import races
+from treadle.cli.engine import call
+from treadle.cli.reply import Reply, done
+from treadle.cli.terminal import bold, out, yellow
+from treadle_engine.client.blocking import Json
+from treadle_engine.contracts.errors import Code, TreadleError
+
 app = typer.Typer()
+app.add_typer(races.group, name="race")
 thread_group = typer.Typer()
+
+_LISTED_PATHS = 20
+
+
+@thread_group.command()
+def archive(thread: inputs.Thread) -> Reply:
+    """Put a thread away. What it is doing goes on for 30 seconds, and is then stopped."""
+    losses = call("thread.losses", thread=thread)
+    changed = call("thread.archive", thread=thread)
+
+    def show(shown: Json) -> None:
+        short = words.short(shown["id"])
+        if not changed["threads"]:
+            out.line(bold(shown["title"]), " was archived already.")
+            return
+        out.line("Archived ", bold(shown["title"]), ".")
+        for sentence in losses["sentences"]:
+            out.indented(sentence)
+        views.show_command(out, "To bring it back", f"treadle thread unarchive {short}")
+
+    return Reply(call("thread.show", thread=thread) | changed, show)
+
+
+@thread_group.command()
+def unarchive(
+    thread: inputs.Thread,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Also the threads that were archived with it.")
+    ] = False,
+) -> Reply:
+    """Bring an archived thread back, with its worktree."""
+    changed = call("thread.unarchive", thread=thread, undo=undo)
+
+    def show(shown: Json) -> None:
+        others = len(changed["threads"]) - 1
+        if others < 0:
+            out.line(bold(shown["title"]), " is not archived.")
+        else:
+            more = f" and {words.count(others, 'other thread')}" if others else ""
+            out.line("Brought back ", bold(shown["title"]), f"{more}.")
+
+    return Reply(call("thread.show", thread=thread) | changed, show)
+
+
+@thread_group.command()
+def losses(
+    thread: inputs.Thread,
+    delete: Annotated[bool, typer.Option("--delete", help="Of deleting, not archiving.")] = False,
+) -> Reply:
+    """Say what archiving or deleting a thread would cost."""
+    return Reply(call("thread.losses", thread=thread, delete=delete), _show_losses)
+
+
+@thread_group.command("delete")
+def delete_thread(
+    context: typer.Context,
+    thread: inputs.Thread,
+    yes: Annotated[bool, typer.Option("--yes", help="Without it, list what would go.")] = False,
+) -> Reply:
+    """Delete a thread for good, and a worktree that only it uses."""
+    if yes:
+        changed = call("thread.delete", thread=thread)
+        return done(changed, f"Deleted {words.count(len(changed['threads']), 'thread')}.")
+    report = call("thread.losses", thread=thread, delete=True)
+    refusal = "Nothing was deleted. Add --yes to go ahead."
+    if context.obj.json:
+        raise TreadleError(Code.INVALID, " ".join([*report["sentences"], refusal]))
+    _show_losses(report)
+    raise TreadleError(Code.INVALID, refusal)
+
+
+def _show_losses(report: Json) -> None:
+    for sentence in report["sentences"] or ["Nothing would be lost."]:
+        out.line(sentence)
+    kinds = {"uncommitted": "Not committed", "ignored": "Ignored", "unsaveable": "Cannot be saved"}
+    for field, heading in kinds.items():
+        if paths := report[field]:
+            out.line(yellow(heading))
+            out.columns([[path] for path in paths[:_LISTED_PATHS]], indent="  ")
+            if rest := len(paths[_LISTED_PATHS:]):
+                out.indented(f"and {rest:,} more")

@@ -9,6 +9,7 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import queue
+from treadle_engine.store.idempotency import forget_replies
 from treadle_engine.store.tables import (
     ACTIONS,
     DELIVERIES,
@@ -68,6 +69,8 @@ def delete(tx: Transaction, threads: Condition) -> list[str]:
     actions.lapse_actions(tx, "The thread was deleted.", ACTIONS.c.thread.in_(ids_of(marked)))
     tx.delete(RULES, RULES.c.thread.in_(ids_of(marked)))
     tx.publish("rules")
+    for thread in taken:
+        forget_replies(tx, thread)
     for child in tx.all(THREADS, IS_KEPT, THREADS.c.parent.in_(ids_of(marked))):
         tx.update(THREADS, child.id, parent=None)
         tx.publish("thread", child.id)
