@@ -97,3 +97,16 @@ async def test_an_export_holds_every_item_and_no_text_breaks_its_structure(world
         assert (
             await refusal(world.call("thread.export", thread=thread, path=str(target)))
         ).code == code
+
+
+async def test_markdown_is_found_and_quoted_as_it_is_shown(world):
+    thread = await world.thread()
+    answer = "## Result\nThe **rounding in `sum()`** is [fixed](a.py), 2 * 3 * 4.\n|a|b|\n|-|-|"
+    await world.do(thread, fake_script({"say": answer}))
+    shown = "Result The rounding in sum() is fixed, 2 * 3 * 4. a·b"
+    assert (await world.call("thread.search", query="rounding")).items[0].snippet == shown
+    [found] = (
+        await world.call("thread.find", thread=thread, text="the rounding in sum() is")
+    ).items
+    [notice] = (await world.call("notice.list")).items
+    assert (notice.text, notice.item) == (f"Finished. {shown}", found.item)

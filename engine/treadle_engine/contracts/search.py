@@ -41,7 +41,8 @@ class Found(Model):
     position: int
     count: int
     offset: int | None
-    """Of the first match in the item's text. None when only its other fields match."""
+    """Of the first match in the item's text. None when only its other fields match, or only
+    its Markdown as it is shown."""
 
 
 class FoundInThread(Model):

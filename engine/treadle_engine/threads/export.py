@@ -84,6 +84,9 @@ def _action(action: Action) -> list[str]:
         for question in action.questions
     ]
     heading = f"**{_plain(action.title)}** {_plain(action.outcome or 'It is still open.')}"
+    if (action.decision or "").startswith("allow"):
+        # What was allowed stands in its tool call, just above.
+        return [heading]
     return [heading, _fenced(action.command or ""), *_diffs(action.diffs), "\n".join(asked)]
 
 

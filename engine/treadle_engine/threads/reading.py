@@ -11,7 +11,7 @@ from treadle_engine.threads.folding import evidence_id
 from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_text
 from treadle_engine.threads.narrative import find_answer
 from treadle_engine.threads.records import RunEnded
-from treadle_engine.threads.wording import counted
+from treadle_engine.threads.wording import counted, without_markup
 
 _ANSWER_CHARS = 1000
 _ENDINGS = {
@@ -37,8 +37,10 @@ def note_ending(tx: Transaction, thread: str, run: str, receipt: RunEnded) -> No
         changed = sum(not change.meanwhile for change in receipt.changes)
         outcome = f"Finished, and changed {counted(changed, 'file')}." if changed else "Finished."
         said = find_answer(tx, thread, run)
-        answer = read_text(tx, said, _ANSWER_CHARS) if said else ""
-        notices.notify(tx, thread, run, "finished", f"{outcome} {answer}", item)
+        answer = without_markup(read_text(tx, said, _ANSWER_CHARS)) if said else ""
+        notices.notify(
+            tx, thread, run, "finished", f"{outcome} {answer}", said.id if said else item
+        )
     elif receipt.status != "uncertain":
         reason = receipt.error.message if receipt.error else ""
         notices.notify(tx, thread, run, "failed", f"{receipt.status.title()}. {reason}", item)

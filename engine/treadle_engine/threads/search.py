@@ -16,6 +16,7 @@ from treadle_engine.store.tables import CHUNKS, ITEMS, THREADS
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads.items import QUEUE_POSITION
 from treadle_engine.threads.search_index import TITLE, WORD_BREAK, as_words, labels_of
+from treadle_engine.threads.wording import without_markup
 
 # No indexed text holds a control character, so these cannot be forged.
 _MARK_START, _MARK_END = "\x02", "\x03"
@@ -118,4 +119,6 @@ def _matches_in_texts(
         whole = "".join(text for _, text in pieces)
         if first := pattern.search(whole):
             matches[item] = len(pattern.findall(whole)), first.start()
+        elif "/message/" in item and (count := len(pattern.findall(without_markup(whole)))):
+            matches[item] = count, None
     return matches

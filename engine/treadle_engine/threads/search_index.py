@@ -11,6 +11,7 @@ from treadle_engine.store.tables import SEARCH_ENTRIES, THREADS, ItemRow, Thread
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads.items import QUEUE_POSITION, read_end, read_fields, read_text
 from treadle_engine.threads.narrative import changed_rows
+from treadle_engine.threads.wording import without_markup
 
 TITLE = ""
 # The tokenizer splits at this, and it takes no room where it is left in.
@@ -18,6 +19,7 @@ WORD_BREAK = "\u200b"
 IS_BEHIND = (THREADS.c.search_cursor < THREADS.c.narrative_cursor) & THREADS.c.deleted_at.is_(None)
 
 _BATCH = 100
+_ALLOWED = ("allow", "allow_thread", "allow_project")
 # Scripts that are written without spaces: each sign is a word, and a query a phrase of them.
 _UNSPACED = re.compile("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
 _CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x1f\x7f-\x9f]")
@@ -56,6 +58,9 @@ def index_batch(tx: Transaction, thread: ThreadRow) -> None:
     for row in rows:
         if row.position < QUEUE_POSITION and row.kind != "unknown":
             labels = labels_of(row.kind, read_fields(row))
+            if row.kind == "action" and read_fields(row)["action"]["decision"] in _ALLOWED:
+                # Its tool call says the same.
+                labels = []
             _put(tx, thread.id, row.id, "\n".join([*labels, _searched_text(tx, row)]))
     tx.update(THREADS, thread.id, search_cursor=version)
 
@@ -68,7 +73,7 @@ def forget_index(tx: Transaction, thread: str) -> None:
 def _searched_text(db: Reader, row: ItemRow) -> str:
     """Of a long output, the start and the end say the most."""
     if row.kind == "message":
-        return read_text(db, row, limits.SEARCHED_MESSAGE_CHARS)
+        return without_markup(read_text(db, row, limits.SEARCHED_MESSAGE_CHARS))
     if row.text_length <= limits.SEARCHED_OUTPUT_CHARS:
         return read_text(db, row)
     half = limits.SEARCHED_OUTPUT_CHARS // 2

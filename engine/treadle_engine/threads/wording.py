@@ -1,6 +1,15 @@
 """Small pieces of the sentences that the engine writes."""
 
+import re
 import textwrap
+
+# Near enough to a Markdown parser for a snippet, and quick enough to scan a whole thread with.
+_BLOCK_MARKS = re.compile(r"^ {0,3}(#{1,6} +|> ?|```.*|\|?[-:| ]*-\|[-:| ]*$)", re.MULTILINE)
+_TABLE_ROW = re.compile(r"^\|(.*)\| *$", re.MULTILINE)
+_INLINE_MARKS = re.compile(
+    r"`([^`\n]{1,500})`|\[([^\]\n]{1,500})\]\([^)\s]{1,2000}\)"
+    r"|(?<![\w*])(?:\*{1,3}|~~)(?=\w|`)([^*~\n]{1,500})(?<=\S)(?:\*{1,3}|~~)(?![\w*])"
+)
 
 
 def counted(count: int, noun: str) -> str:
@@ -12,3 +21,13 @@ def one_line(text: str, limit: int = 200) -> str:
     lines = textwrap.wrap(" ".join(printable.split()), limit)
     rest = "".join(lines[:1])
     return f"{rest.rstrip('.,;:')}…" if len(lines) > 1 else rest
+
+
+def without_markup(markdown: str) -> str:
+    """The words as the narrative shows them."""
+
+    def words(mark: re.Match[str]) -> str:
+        return mark[1] or _INLINE_MARKS.sub(words, mark[2] or mark[3])
+
+    lines = _TABLE_ROW.sub(lambda row: row[1].replace("|", "·"), _BLOCK_MARKS.sub("", markdown))
+    return _INLINE_MARKS.sub(words, lines)

@@ -148,9 +148,13 @@ def authority_pending(held: Authority, thread: ThreadRow) -> Finding:
     return Finding(code=Code.AUTHORITY_PENDING, message=message, fix=stop)
 
 
-def workspace_shared(titles: list[str]) -> Finding:
+def workspace_shared(titles: list[str], thread: ThreadRow) -> Finding:
+    command = f"treadle thread workspace {thread.id} --worktree"
+    fix = None if thread.runs else Fix(kind="choose_workspace", label="Work apart", command=command)
     others = f"“{titles[0]}” is" if len(titles) == 1 else f"{len(titles)} other threads are"
-    return Finding(code=Code.WORKSPACE_SHARED, message=f"{others} at work in the same folder.")
+    return Finding(
+        code=Code.WORKSPACE_SHARED, message=f"{others} at work in the same folder.", fix=fix
+    )
 
 
 def workspace_dirty() -> Finding:

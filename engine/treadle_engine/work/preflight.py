@@ -187,7 +187,7 @@ class Preflights:
         working = self._db.all(RUNS, runs.IS_STARTED, RUNS.c.thread != thread.id)
         others = [self._db.get(THREADS, run.thread) for run in working]
         if sharing := [other for other in others if other.environment == thread.environment]:
-            yield findings.workspace_shared([other.title or UNTITLED for other in sharing])
+            yield findings.workspace_shared([other.title or UNTITLED for other in sharing], thread)
         # Once the thread has made changes of its own, uncommitted work is to be expected.
         if dirty and not (live or thread.added or thread.removed):
             yield findings.workspace_dirty()

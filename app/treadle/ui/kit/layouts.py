@@ -1,6 +1,7 @@
 """Rows, columns and a line that wraps."""
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -88,6 +89,16 @@ class Scroller(QScrollArea):
             return super().sizeHint()
         return QSize(0, min(height_at(self._content, self.width()), self._up_to))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._offer_bar()
+        super().resizeEvent(event)
+
+    def _offer_bar(self) -> None:
+        # Left to itself the bar would narrow the text, which would then need it.
+        fits = height_at(self._content, self.width()) <= self.height()
+        bar = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(bar.ScrollBarAlwaysOff if fits else bar.ScrollBarAsNeeded)
+
     def minimumSizeHint(self) -> QSize:
         return QSize(0, min(self.sizeHint().height(), 40))
 
@@ -95,6 +106,7 @@ class Scroller(QScrollArea):
         # A scroll area filters its content's events, but does not pass on its new size.
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
             self.updateGeometry()
+            self._offer_bar()
         return super().eventFilter(watched, event)
 
 

@@ -84,11 +84,6 @@ class Popover(QWidget):
         border = 2 * (_PADDING + 1)
         wanted = height_at(self._content, self._width - border) + border
         height = min(wanted, max(above, below))
-        # Left to itself the bar would narrow the text, which would then need it.
-        bar = Qt.ScrollBarPolicy
-        self._scroller.setVerticalScrollBarPolicy(
-            bar.ScrollBarAlwaysOn if wanted > height else bar.ScrollBarAlwaysOff
-        )
         top = corner.y() + self._anchor.height() + 4 if below > above else corner.y() - 4 - height
         left = max(_GAP, min(corner.x(), self.width() - self._width - _GAP))
         self._card.setGeometry(left, top, self._width, height)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
@@ -20,6 +21,8 @@ from treadle.ui.kit.layouts import STRETCH, column, height_at, row
 from treadle.ui.link import EngineLink, explain
 from treadle.ui.theme import theme
 from treadle_engine.contracts import limits
+
+_UNSAVED = "What you typed is not saved. Press Esc again to discard it."
 
 
 class Sheet(QDialog):
@@ -100,6 +103,15 @@ class Sheet(QDialog):
     def open(self) -> None:
         self.resize(self.minimumWidth(), height_at(self, self.minimumWidth()))
         super().open()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        editors = self.findChildren(QPlainTextEdit)
+        is_edited = any(each.document().isModified() and not each.isReadOnly() for each in editors)
+        if event.key() == Qt.Key.Key_Escape and is_edited and self.problem.text() != _UNSAVED:
+            self.problem.setText(_UNSAVED)
+            self.problem.show()
+        else:
+            super().keyPressEvent(event)
 
     def _add_field(self, name: str, field: QWidget) -> None:
         field.setAccessibleName(name)

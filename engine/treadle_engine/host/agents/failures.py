@@ -19,6 +19,7 @@ _SIGN_IN = re.compile(
     r"|missing environment variable|could not load the default credentials",
     re.IGNORECASE,
 )
+_RATE_LIMIT = re.compile(r"too many requests|rate.?limit|(status|code)\W{0,3}429\b", re.IGNORECASE)
 _GENERIC_PREFIX = re.compile(r"^Internal error\b:? *", re.IGNORECASE)
 
 
@@ -32,6 +33,10 @@ def explain(error: RpcError) -> Problem:
     message = message or f"The agent failed with error {error.code} and gave no reason."
     if signed_out:
         return sign_in_required(message)
+    if _RATE_LIMIT.search(evidence):
+        message = (
+            f"The model's provider is limiting requests. Wait, or choose another model.\n{message}"
+        )
     return Problem(code=Code.AGENT_FAILED, message=message)
 
 
