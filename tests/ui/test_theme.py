@@ -15,6 +15,8 @@ PAIRS = [
     *itertools.product(CODE_INKS, CODE_SURFACES),
     ("on_primary", "primary"),
     ("text", "selection"),
+    ("text", "added_word"),
+    ("text", "removed_word"),
 ]
 
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
+from treadle.ui.checks.tab import ChecksTab
 from treadle.ui.evidence.changes import ChangesTab
 from treadle.ui.evidence.terminal_tab import TerminalTab
 from treadle.ui.kit.controls import Button, frame
@@ -34,7 +35,7 @@ class EvidencePane(QFrame):
         column(header, self._pages, on=self, spacing=0)
 
         self.changes = ChangesTab(link)
-        self.checks = QWidget()
+        self.checks = ChecksTab(link)
         self.terminal = TerminalTab(link)
         self.add_tab("Changes", self.changes)
         self.add_tab("Checks", self.checks)
@@ -55,24 +56,19 @@ class EvidencePane(QFrame):
         self.thread_id = thread_id
         self.changes.show_thread(thread_id)
         self.terminal.show_thread(thread_id)
+        self.checks.show_thread(thread_id)
 
     def show_changes(self, run_id: str | None = None, path: str | None = None) -> None:
         """Those of one run, or without one those of the scope that was chosen last."""
         self.changes.go_to(run_id, path)
         self._select(self.changes)
 
-    def show_run(self, run_id: str) -> None:
-        self.show_changes(run_id)
-
-    def forget(self) -> None:
-        self.show_thread(None)
-
     def show_checks(self) -> None:
         self._select(self.checks)
 
     def show_terminal(self) -> None:
         self._select(self.terminal)
-        self.terminal.setFocus()
+        self.terminal.take_focus()
 
     def _select(self, page: QWidget) -> None:
         self.tabs.setCurrentIndex(self._pages.indexOf(page))
@@ -82,3 +78,10 @@ class EvidencePane(QFrame):
             self.close_requested.emit()
         else:
             super().keyPressEvent(event)
+
+    def show_run(self, run_id: str) -> None:
+        self.show_thread(self.parent().thread_id)
+        self.show_changes(run_id)
+
+    def forget(self) -> None:
+        self.show_thread(None)

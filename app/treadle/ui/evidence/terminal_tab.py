@@ -3,7 +3,7 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui.kit.controls import Button, paragraph
+from treadle.ui.kit.controls import Button, Tone, paragraph, restyle
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.link import EngineLink, Refresher, explain
 from treadle.ui.terminal.view import TerminalView
@@ -13,17 +13,19 @@ from treadle_engine.contracts.terminals import ListTerminals, OpenTerminal
 
 
 class TerminalTab(QWidget):
+    """Coming into view starts a shell. Passing through threads with the tab open starts none."""
+
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self.view: TerminalView | None = None
         self._link = link
         self._thread: str | None = None
-        self._opener = Refresher(link, self, self._open)
-        self._problem = paragraph(tone="danger")
-        self._again = Button("", self._start)
+        self._may_start = False
+        self._finder = Refresher(link, self, self._find_shell)
+        self._word = paragraph()
+        self._again = Button("", self._start_again)
         self._bar = QWidget()
-        bar = row(self._problem, self._again, on=self._bar, margins=(12, 8, 12, 8))
-        bar.setStretch(0, 1)
+        row(self._word, self._again, on=self._bar, margins=(12, 8, 12, 8)).setStretch(0, 1)
         self._bar.hide()
         self._page = column(self._bar, STRETCH, on=self, spacing=0)
 
@@ -31,25 +33,32 @@ class TerminalTab(QWidget):
         self._thread = thread_id
         self._drop_view()
         if self.isVisible():
-            self._start()
+            self._connect(may_start=False)
+
+    def take_focus(self) -> None:
+        if self.view is None:
+            self._connect(may_start=True)
+        if self.view:
+            self.view.setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.view is None:
-            self._start()
+        if self.view is None and not event.spontaneous():
+            self._connect(may_start=True)
 
-    def _start(self) -> None:
+    def _start_again(self) -> None:
+        self._drop_view()
+        self.take_focus()
+
+    def _connect(self, *, may_start: bool) -> None:
         if self._thread is None:
             return
-        focused = self.hasFocus() or self._again.hasFocus() or self._again.underMouse()
-        self._drop_view()
+        self._bar.hide()
         self.view = TerminalView(self._link)
-        self.view.ended.connect(lambda: self._offer("Start a new shell"))
+        self.view.ended.connect(lambda: self._offer("The shell has ended.", "Start a new shell"))
         self._page.insertWidget(1, self.view, 1000)
         self.view.show()
-        self.setFocusProxy(self.view)
-        if focused:
-            self.view.setFocus()
-        self._opener.request()
+        self._may_start = may_start
+        self._finder.request()
 
     def _drop_view(self) -> None:
         self._bar.hide()
@@ -59,26 +68,30 @@ class TerminalTab(QWidget):
             self.view.deleteLater()
         self.view = None
 
-    async def _open(self) -> None:
+    async def _find_shell(self) -> None:
         thread, view = self._thread, self.view
-        if not (thread and view):
+        if thread is None or view is None:
             return
-        size = view.size_in_cells()
         try:
             known = await self._link.call(operations.TERMINAL_LIST, ListTerminals(thread=thread))
-            live = [each for each in known.items if each.live and each.purpose == "shell"]
-            request = OpenTerminal(thread=thread, size=size)
-            shell = live[-1] if live else await self._link.call(operations.TERMINAL_OPEN, request)
+            shell = next((each for each in known.items if each.live), None)
+            if shell is None and self._may_start and view is self.view:
+                request = OpenTerminal(thread=thread, size=view.size_in_cells())
+                shell = await self._link.call(operations.TERMINAL_OPEN, request)
         except TreadleError as error:
             if view is self.view:
                 self._drop_view()
-                self._offer("Try again", explain(error))
-        else:
-            if view is self.view:
-                view.attach(shell.id)
+                self._offer(explain(error), "Try again", "danger")
+            return
+        if view is self.view and shell:
+            view.attach(shell.id)
+        elif view is self.view:
+            self._drop_view()
+            self._offer("This thread has no shell yet.", "Start a shell")
 
-    def _offer(self, title: str, problem: str = "") -> None:
-        self._problem.setText(problem)
+    def _offer(self, text: str, title: str, tone: Tone = "muted") -> None:
+        self._word.setText(text)
+        restyle(self._word, "tone", tone)
         self._again.setText(title)
         self._bar.show()
         if self.view and self.view.console.hasFocus():
