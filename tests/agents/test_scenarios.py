@@ -120,7 +120,7 @@ async def test_signed_out_blocks_the_send_and_clears_with_no_restart(world, agen
     thread = await thread_of(world, agent)
     refused = await refusal(world.send(thread, "hello"))
     assert [blocker["code"] for blocker in refused.blockers] == ["sign_in_required"]
-    assert refused.blockers[0]["fix"]["command"].startswith(agent.name)
+    assert refused.blockers[0]["fix"]["kind"] == "sign_in"
     assert await world.items(thread) == []
     assert model_server.times_sent("hello") == 0
 

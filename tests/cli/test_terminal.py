@@ -31,7 +31,7 @@ def test_columns_line_up_around_wide_text_and_newlines():
 def test_streamed_output_reads_the_same_wherever_it_was_split(monkeypatch, step):
     written = io.StringIO()
     monkeypatch.setattr(transcript, "out", Screen(written))
-    shown = transcript.Transcript(live=True)
+    shown = transcript.Transcript("thread", live=True)
     for end in range(0, len(OUTPUT) + step, step):
         shown.show({"kind": "message", "role": "agent", "id": "one", "text": OUTPUT[:end]})
     assert written.getvalue() == "red\nhalf\nwhole\n"

@@ -48,6 +48,8 @@ class RunItem(BaseItem):
     """The agent's title."""
     status: RunStatus
     ended_at: datetime | None = None
+    waited_seconds: float = 0
+    """For the user, not counting a wait that still goes on."""
 
 
 class ReasoningItem(BaseItem):

@@ -51,6 +51,10 @@ class KeyedRequest:
             thread=_thread_of(reply),
         )
 
+    def amend(self, tx: Transaction, reply: Model) -> None:
+        if tx.get(REQUESTS, self.actor, self.key).reply:
+            tx.update(REQUESTS, self.actor, self.key, reply=reply.model_dump_json())
+
 
 def _thread_of(reply: Model) -> str | None:
     thread = reply.id if isinstance(reply, Thread) else getattr(reply, "thread", None)

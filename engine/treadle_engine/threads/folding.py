@@ -53,7 +53,7 @@ def fold(tx: Transaction, record: Record[Model]) -> None:
         case records.RunStarted() as body:
             _start_run(items, run, body)
         case records.RunMoved() as body:
-            items.put(_header_id(run), "run", status=body.status)
+            _move_run(items, run, body.status, record.at)
         case records.RunEnded() as body:
             _end_run(items, run, body, body.turn_ended_at or record.at)
         case records.ActionOpened() as body:
@@ -97,6 +97,16 @@ def _start_run(items: ItemWriter, run: str | None, body: records.RunStarted) -> 
     items.put(_header_id(run), "run", number=body.number, agent=body.agent, status="starting")
 
 
+def _move_run(items: ItemWriter, run: str | None, status: str, at: float, **fields: object) -> None:
+    before = read_fields(items.put(_header_id(run), "run"))
+    if before["status"] == "waiting":
+        waited = max(0, at - before["waiting_since"])
+        fields["waited_seconds"] = before.get("waited_seconds", 0) + waited
+    if status == "waiting":
+        fields["waiting_since"] = at
+    items.put(_header_id(run), "run", position=None, status=status, **fields)
+
+
 def _end_run(items: ItemWriter, run: str | None, body: records.RunEnded, at: float) -> None:
     if not items.find(_header_id(run)):
         # Dropped or edited in the queue, so it never became part of the story.
@@ -106,7 +116,7 @@ def _end_run(items: ItemWriter, run: str | None, body: records.RunEnded, at: flo
     for tool in items.of_run("tool"):
         if read_fields(tool).get("status", "running") == "running":
             items.put(tool.id, "tool", status="stopped")
-    items.put(_header_id(run), "run", status=body.status, ended_at=at)
+    _move_run(items, run, body.status, at, ended_at=at)
     evidence = body.model_dump(include={"status", "error", "changes", "skipped", "usage"})
     items.put(evidence_id(run), "evidence", tree=body.tree_after, **evidence)
 

@@ -1,7 +1,9 @@
 """The catalogue's promises, held against the real programs."""
 
 import json
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -21,8 +23,16 @@ def only(*names):
 
 def running_with(argument):
     """By its command line, since a sandbox gives a command a pid of its own."""
-    processes = psutil.process_iter(["cmdline"])
-    return [process for process in processes if str(argument) in (process.info["cmdline"] or ())]
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if str(argument) in (process.info["cmdline"] or ()) and is_of_this_test(process)
+    ]
+
+
+def is_of_this_test(process):
+    with suppress(psutil.Error):
+        return process.environ().get("HOME") == os.environ["HOME"]
 
 
 async def test_a_probe_recognises_the_agent_and_its_sign_in(driver, real_agent, workspace):

@@ -41,6 +41,13 @@ class Call:
                 self._keyed.remember(tx, reply)
             return reply
 
+    def amend(self, reply: ModelT) -> ModelT:
+        """For a call that went on after its commit: a retry gets this reply instead."""
+        if self._keyed:
+            with self.work.store.transaction() as tx:
+                self._keyed.amend(tx, reply)
+        return reply
+
     def done(self) -> Done:
         """For a call that changed nothing in the store. It writes only to use up a key."""
         return self.commit(lambda tx: Done()) if self._keyed else Done()
