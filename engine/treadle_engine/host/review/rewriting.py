@@ -30,6 +30,9 @@ class Files:
         self._workspace = workspace
         self._differences = differences
         self._going = {each.path for each in differences if each.new is None}
+        self._needed_folders = {
+            folder for each in differences if each.new for folder in names.parents(each.path)
+        }
 
     def survey(self) -> tuple[list[Difference], list[bytes]]:
         """What remains to be done, and what is in the way."""
@@ -57,7 +60,8 @@ class Files:
         self._at(change.path).unlink()
         with suppress(OSError):
             for folder in names.parents(change.path):
-                self._at(folder).rmdir()
+                if folder not in self._needed_folders:
+                    self._at(folder).rmdir()
         return True
 
     def write(self, change: Difference, content: bytes) -> bool:

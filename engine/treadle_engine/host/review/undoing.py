@@ -26,10 +26,11 @@ async def undo(trees: Trees, now: str, undoing: Undoing) -> tuple[str, set[bytes
     if not conflicts:
         return merged, conflicts
     effects = await objects.differences(trees.git, now, merged)
+    above = {folder for path in conflicts for folder in names.parents(path)}
     clean = {
         each.path: each.new
         for each in effects
-        if conflicts.isdisjoint([_true_name(each.path), *names.parents(each.path)])
+        if each.path not in above and conflicts.isdisjoint([_true_name(each.path), *names.parents(each.path)])
     }
     return await trees.with_entries(now, clean), conflicts
 

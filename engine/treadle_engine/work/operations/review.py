@@ -128,4 +128,6 @@ async def revert(call: Call, request: Revert) -> Job:
         message = "The files have changed since the preview. Look at it again."
         raise TreadleError(Code.STALE, message)
     job = call.commit(lambda tx: reverts.begin(tx, prepared, call.actor))
-    return await call.work.jobs.wait(job.id)
+    ended = await call.work.jobs.wait(job.id)
+    await call.work.review.counted(job.thread)
+    return ended

@@ -85,6 +85,13 @@ class Scopes:
             return NOTHING.model_copy(update={"skipped": now.skipped})
         return await self._between(await self._start(now.tree), now)
 
+    async def all_with(self, receipt: RunEnded) -> list[Change]:
+        """As `all` will be once this receipt is on record."""
+        if self._history.first is None and not self._environment.managed:
+            return receipt.changes
+        self._history.add(receipt)
+        return (await self.all(Snapshot(tree=receipt.tree_after))).items
+
     async def unreviewed(self, now: Snapshot) -> Changes:
         if self._mark is None or now.tree is None:
             return await self.all(now)

@@ -1,10 +1,13 @@
 """A thread's changes by scope, with the line counts that the rest of Treadle shows for it."""
 
 import asyncio
-from typing import TYPE_CHECKING
+import logging
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
-from treadle_engine.contracts.host import Snapshot
+from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.review import Changes
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS, RunRow, ThreadRow
@@ -18,56 +21,88 @@ from treadle_engine.work.thread_settings import IS_KEPT, find_thread
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
+log = logging.getLogger(__name__)
+
+
+class _Counts(NamedTuple):
+    added: int
+    removed: int
+
 
 class Review:
     def __init__(self, work: "Workshop") -> None:
         self._work = work
         self._db = work.store.db
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._recounts: WeakValueDictionary[str, asyncio.Task[Changes]] = WeakValueDictionary()
         self.reverts = Reverts(work)
-        work.hooks.on_receipt.append(self._run_ended)
+        work.hooks.before_receipt.append(self._count_run)
         work.jobs.on_end.append(self._job_ended)
 
     async def unreviewed(self, thread: ThreadRow) -> Changes:
         scopes = Scopes(self._db, self._work.host, thread)
         return await scopes.unreviewed(await scopes.now())
 
-    async def all_changes(self, thread_id: str, tree: str | None = None) -> Changes:
-        """Up to that snapshot, or to now. The thread's line counts follow the reply."""
-        async with self._turns.setdefault(thread_id, asyncio.Lock()):
-            thread = find_thread(self._db, thread_id)
-            scopes = Scopes(self._db, self._work.host, thread)
-            changes = await scopes.all(Snapshot(tree=tree) if tree else await scopes.now())
-            self._keep_counts(thread, changes)
+    async def all_changes(self, thread: str) -> Changes:
+        """The thread's line counts follow the reply, and so take in edits made by hand."""
+        async with self._turns.setdefault(thread, asyncio.Lock()):
+            before = find_thread(self._db, thread)
+            scopes = Scopes(self._db, self._work.host, before)
+            changes = await scopes.all(await scopes.now())
+            counts, now = _counts_of(changes.items), find_thread(self._db, thread)
+            # A run that ended in the meantime has brought newer counts.
+            if now.last_run == before.last_run and counts != (now.added, now.removed):
+                with self._work.store.transaction() as tx:
+                    _keep(tx, thread, counts)
         return changes
 
-    def _keep_counts(self, counted: ThreadRow, changes: Changes) -> None:
-        own = [change for change in changes.items if not change.meanwhile]
-        added, removed = sum(each.added for each in own), sum(each.removed for each in own)
-        thread = find_thread(self._db, counted.id)
-        if (thread.added, thread.removed) != (added, removed):
-            with self._work.store.transaction() as tx:
-                tx.update(THREADS, thread.id, added=added, removed=removed)
-                tx.publish("thread", thread.id)
+    async def counted(self, thread: str) -> None:
+        """Returns once the line counts have caught up with the jobs that have ended."""
+        if recount := self._recounts.get(thread):
+            await asyncio.wait([recount])
 
-    def _recount(self, tx: Transaction, thread: str, tree: str | None = None) -> None:
-        tx.after_commit(lambda: self._work.tasks.spawn(self.all_changes(thread, tree)))
-
-    def _run_ended(self, tx: Transaction, run: RunRow, receipt: RunEnded) -> None:
+    async def _count_run(self, run: RunRow, receipt: RunEnded) -> Callable[[Transaction], None]:
+        counts = None
         if receipt.changes:
+            scopes = Scopes(self._db, self._work.host, self._db.get(THREADS, run.thread))
+            try:
+                counts = _counts_of(await scopes.all_with(receipt))
+            except TreadleError as error:
+                log.warning("Thread %s could not be counted: %s", run.thread, error.message)
+
+        def change(tx: Transaction) -> None:
             tx.publish("review", run.thread)
-            self._recount(tx, run.thread, receipt.tree_after)
+            if counts is not None:
+                _keep(tx, run.thread, counts)
+
+        return change
 
     def _job_ended(self, tx: Transaction, job: Job) -> None:
         if job.parent or job.kind not in ("revert", "commit", "land"):
             return
         environment = tx.get(ENVIRONMENTS, tx.get(THREADS, job.thread).environment)
         is_handed_over = hands_over(job.kind, managed=environment.managed)
-        if is_handed_over and job.status == "succeeded":
-            set_mark(tx, job.thread, None)
         # The user's own folder may have seen hundreds of threads, and a worktree only a few.
         sharing = THREADS.c.environment == environment.id
         affected = sharing if environment.managed else THREADS.c.id == job.thread
         for thread in tx.all(THREADS, affected, IS_KEPT):
-            tx.publish("review", thread.id)
+            if is_handed_over and job.status == "succeeded":
+                set_mark(tx, thread.id, None)
             self._recount(tx, thread.id)
+
+    def _recount(self, tx: Transaction, thread: str) -> None:
+        def begin() -> None:
+            self._recounts[thread] = self._work.tasks.spawn(self.all_changes(thread))
+
+        tx.publish("review", thread)
+        tx.after_commit(begin)
+
+
+def _counts_of(changes: list[Change]) -> _Counts:
+    own = [change for change in changes if not change.meanwhile]
+    return _Counts(sum(each.added for each in own), sum(each.removed for each in own))
+
+
+def _keep(tx: Transaction, thread: str, counts: _Counts) -> None:
+    tx.update(THREADS, thread, **counts._asdict())
+    tx.publish("thread", thread)
