@@ -5,9 +5,17 @@ from typing import TYPE_CHECKING
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.environments import Losses
-from treadle_engine.store.tables import ATTACHMENTS, DRAFTS, ENVIRONMENTS, RUNS, THREADS, ThreadRow
+from treadle_engine.store.tables import (
+    ACTIONS,
+    ATTACHMENTS,
+    DRAFTS,
+    ENVIRONMENTS,
+    RUNS,
+    THREADS,
+    ThreadRow,
+)
 from treadle_engine.store.transaction import Reader
-from treadle_engine.threads import runs
+from treadle_engine.threads import actions, runs
 from treadle_engine.threads.wording import counted
 from treadle_engine.work.lifecycle.marks import IS_ACTIVE
 from treadle_engine.work.lifecycle.stopping import jobs_to_stop
@@ -45,6 +53,9 @@ def _history(db: Reader, thread: ThreadRow) -> Iterator[str]:
         parts.append("an unsent draft")
     held = f", with {_listed(parts)}" if parts else ""
     yield f"The thread is deleted for good{held}."
+    cut_off = ACTIONS.c.kind.in_(["recover_revert", "recover_landing"])
+    for row in actions.open_actions(db, ACTIONS.c.thread == thread.id, cut_off):
+        yield f"This still waits for your decision: {actions.read_action(db, row).title}"
 
 
 def _live(work: "Workshop", thread: ThreadRow, delete: bool) -> Iterator[str]:

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sql
 
+from treadle_engine.store.blobs import RELEASED
 from treadle_engine.store.idempotency import forget_replies
 from treadle_engine.store.store import Store
 from treadle_engine.store.table import Table
 from treadle_engine.store.tables import (
     ATTACHMENTS,
+    BLOBS,
     CHUNKS,
     DELIVERIES,
     ENVIRONMENTS,
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 _ROWS_AT_ONCE = 250
 # The tables that grow with a thread. A row goes before those that it is read with.
 _LARGE: tuple[Table[Any], ...] = (RUNS, DELIVERIES, JOBS, SEARCH_ENTRIES, CHUNKS, ITEMS, RECORDS)
-_ROWID = sql.column("rowid")
+_ROWID = sql.column("rowid", sql.Integer)
 
 
 async def purge_threads(work: "Workshop", threads: list[ThreadRow]) -> None:
@@ -78,6 +80,14 @@ async def _empty(store: Store, threads: list[str]) -> None:
             with store.transaction() as tx:
                 tx.delete(table, _ROWID.in_(some))
             await asyncio.sleep(0)
+    held = BLOBS.c.holder.in_(threads)
+    while blobs := store.db.all(BLOBS, held, limit=_ROWS_AT_ONCE):
+        with store.transaction() as tx:
+            for blob in blobs:
+                tx.insert(BLOBS, id=blob.id, holder=RELEASED, size=blob.size)
+            tx.delete(BLOBS, held, BLOBS.c.id.in_([blob.id for blob in blobs]))
+        store.collect_blobs()
+        await asyncio.sleep(0)
 
 
 def _remove_rows(tx: Transaction, threads: list[ThreadRow]) -> None:
@@ -86,6 +96,7 @@ def _remove_rows(tx: Transaction, threads: list[ThreadRow]) -> None:
         tx.release_blobs(attachment.id)
     tx.delete(FEED, FEED.c.id.in_(ids))
     for thread in ids:
+        # Work that was in flight may have written since the mark.
         tx.release_blobs(thread)
         forget_replies(tx, thread)
         # This one entry stays, to tell a client that was away.

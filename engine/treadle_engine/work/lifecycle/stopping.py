@@ -31,6 +31,12 @@ def still_at_work(work: "Workshop") -> list[ThreadRow]:
     return [thread for thread in found if thread.id in live or jobs_to_stop(db, thread)]
 
 
+def stray_terminals(work: "Workshop") -> list[str]:
+    """Those that were still opening when their thread's row went."""
+    terminals, db = work.terminals.all(), work.store.db
+    return [each.id for each in terminals if each.thread and not db.find(THREADS, each.thread)]
+
+
 async def stop_thread(work: "Workshop", thread_id: str) -> None:
     """One step. The sweep comes back for whatever the ending of this leaves or starts."""
     store = work.store

@@ -17,7 +17,7 @@ from treadle_engine.store.tables import PROJECTS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Subject
 from treadle_engine.work.lifecycle.marks import IS_DELETED, stops_at
 from treadle_engine.work.lifecycle.purging import purge_project, purge_threads
-from treadle_engine.work.lifecycle.stopping import still_at_work, stop_thread
+from treadle_engine.work.lifecycle.stopping import still_at_work, stop_thread, stray_terminals
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -39,7 +39,7 @@ class Sweep:
         self._work = work
         self._store = work.store
         self._woken = asyncio.Event()
-        # Each of these is keyed by the id of a thread, an environment or a project.
+        # A step is known by the id of what it stops or removes.
         self._under_way: set[str] = set()
         self._retries: dict[str, _Retry] = {}
         self._spared: set[str] = set()
@@ -80,6 +80,8 @@ class Sweep:
         for thread, end in ends.items():
             if end <= now:
                 self._begin(thread, partial(stop_thread, self._work, thread))
+        for terminal in stray_terminals(self._work):
+            self._begin(terminal, partial(self._work.terminals.close, terminal))
         return list(ends.values())
 
     def _purge(self, at_work: list[str], now: float) -> None:

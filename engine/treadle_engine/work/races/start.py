@@ -47,7 +47,7 @@ async def lined_up(work: "Workshop", request: StartRace, actor: Actor) -> AsyncI
     await work.copies.wait(row.id for row in _attachments(work.store.db, request))
     agents = [await work.agents.get(entrant.agent) for entrant in request.entrants]
     choice = WorkspaceChoice(worktree=True, base=request.base, on_send=True)
-    place = await work.worktrees.prepare(project, choice)
+    place = await work.worktrees.prepare(project, choice, pin=True)
     threads = []
     with work.store.transaction() as tx:
         for entrant, agent in zip(request.entrants, agents, strict=True):
