@@ -1,0 +1,88 @@
+"""Merges that need no checkout, and the one that brings a base into a worktree."""
+
+import re
+from typing import NamedTuple
+
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host_landing import Merge, Move, Outcome
+from treadle_engine.host.landing.repository import Repository, scratch_folder, written
+from treadle_engine.host.workspaces.git import GitError
+
+# Where a file meets a folder, git names it after the commit that it comes from.
+_SET_ASIDE = re.compile(rb"~[0-9a-f]{40,64}$")
+
+
+class MergedTree(NamedTuple):
+    tree: str
+    conflicts: set[bytes]
+
+
+async def merge_trees(repository: Repository, ours: str, theirs: str) -> MergedTree:
+    command = ("merge-tree", "--write-tree", "-z", "--name-only", "--messages", ours, theirs)
+    output = await repository.git.run(*command, answers=1)
+    tree, *records = output.records()
+    end = records.index(b"")
+    conflicts = {_SET_ASIDE.sub(b"", path) for path in records[:end]}
+    # A conflict over a renamed folder may list no file. The first message then names the path.
+    if output.status and not conflicts:
+        conflicts = {records[end + 2]}
+    return MergedTree(tree.decode(), conflicts)
+
+
+async def merge(repository: Repository, base: str, head: str, message: str, squash: bool) -> Merge:
+    tip = await repository.commit_of(f"refs/heads/{base}")
+    if tip is None:
+        raise TreadleError(Code.NOT_FOUND, f"There is no longer a branch {base} to land on.")
+    tree, conflicts = await merge_trees(repository, tip, head)
+    if conflicts:
+        return Merge(base_commit=tip, conflicts=repository.shown(conflicts))
+    if tree == await repository.text("rev-parse", f"{tip}^{{tree}}"):
+        return Merge(base_commit=tip)
+    if not squash and await repository.contains(head, tip):
+        return Merge(base_commit=tip, made=Outcome(ok=True, result=head))
+    parents = [tip] if squash else [tip, head]
+    return Merge(base_commit=tip, made=await _commit_tree(repository, tree, parents, message))
+
+
+async def bring_in(repository: Repository, base: str) -> Outcome:
+    if await repository.commit_of("MERGE_HEAD"):
+        return Outcome(ok=True)
+    outcome = await repository.as_user(
+        *("merge", "--no-commit", "--no-ff", "--no-squash", "--no-stat", "--no-autostash"),
+        *("--no-overwrite-ignore", f"refs/heads/{base}"),
+    )
+    begun = await repository.commit_of("MERGE_HEAD") is not None
+    return Outcome(ok=outcome.ok or begun, output=outcome.output)
+
+
+async def plan_catch_up(repository: Repository, head: str, landed: str) -> Move | None:
+    branch = await repository.branch()
+    if branch is None or head == landed or await repository.commit_of("HEAD") != head:
+        return None
+    is_published = await repository.text("for-each-ref", "--count=1", f"refs/remotes/*/{branch}")
+    if is_published and not await repository.contains(landed, head):
+        # A squash leaves the branch's commits behind. Keeping them lets it be pushed again.
+        message = "Merge the squashed commits"
+        joined = await _commit_tree(repository, f"{landed}^{{tree}}", [head, landed], message)
+        return Move(branch=branch, old=head, new=joined.result) if joined.result else None
+    return Move(branch=branch, old=head, new=landed)
+
+
+async def _commit_tree(
+    repository: Repository, tree: str, parents: list[str], message: str
+) -> Outcome:
+    """`commit-tree` knows nothing of the user's message hook or of their wish to sign."""
+    signs = await repository.text("config", "--type=bool", "commit.gpgSign") == "true"
+    async with scratch_folder() as scratch:
+        file = await written(scratch / "message", f"{message.strip()}\n".encode())
+        hook = await repository.as_user("hook", "run", "--ignore-missing", "commit-msg", "--", file)
+        if not hook.ok:
+            return hook
+        options = [f"-p{parent}" for parent in parents] + (["-S"] if signs else [])
+        made = await repository.as_user("commit-tree", *options, "-F", file, tree)
+    if not made.ok:
+        await repository.require_identity()
+        return made
+    if not (commit := re.search(r"^[0-9a-f]{40,64}$", made.output, re.MULTILINE)):
+        raise GitError(made.output)
+    return Outcome(ok=True, output=hook.output, result=commit[0])

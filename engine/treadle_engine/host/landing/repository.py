@@ -1,0 +1,148 @@
+"""The user's repository, as seen from one of its checkouts."""
+
+import asyncio
+import os
+import posixpath
+import shlex
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host_landing import Outcome
+from treadle_engine.host.checks.command import Command
+from treadle_engine.host.parts import Parts
+from treadle_engine.host.workspaces import names
+from treadle_engine.host.workspaces.git import Git
+
+# These would point git at another repository.
+_PLACE_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
+)
+# Housekeeping would be ended along with the command that began it.
+_NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
+
+
+@dataclass(frozen=True)
+class Repository:
+    """Paths are bytes, relative to the top of the checkout."""
+
+    parts: Parts
+    git: Git
+    """Runs at the top, with no hooks."""
+    prefix: bytes
+    """From the top to the workspace."""
+
+    @classmethod
+    async def find(cls, parts: Parts, folder: str) -> Self | None:
+        workspace = Path(await parts.workspaces.resolve_folder(folder))
+        git = await parts.workspaces.user_git(workspace)
+        top = await git.ask("rev-parse", "--show-toplevel")
+        if not top:
+            return None
+        root = Path(os.fsdecode(top))
+        prefix = os.fsencode(os.path.relpath(workspace, root))
+        return cls(parts, Git(git.program, root, git.env), prefix)
+
+    @property
+    def root(self) -> Path:
+        return self.git.folder
+
+    def shown(self, paths: Iterable[bytes]) -> list[str]:
+        start = b"/" + self.prefix
+        return sorted(names.to_text(posixpath.relpath(b"/" + path, start)) for path in paths)
+
+    def from_shown(self, paths: Iterable[str]) -> list[bytes]:
+        return [posixpath.normpath(self.prefix + b"/" + names.to_bytes(path)) for path in paths]
+
+    async def text(self, *arguments: str) -> str | None:
+        answer = await self.git.ask(*arguments)
+        return os.fsdecode(answer) if answer else None
+
+    async def commit_of(self, name: str) -> str | None:
+        return await self.text("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+    async def base_commit(self, base: str) -> str | None:
+        """A tag of the same name must not stand in for the branch."""
+        return await self.commit_of(f"refs/heads/{base}") or await self.commit_of(base)
+
+    async def branch(self) -> str | None:
+        ref = await self.text("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    async def contains(self, commit: str, ancestor: str) -> bool:
+        return await self.git.ask("merge-base", "--is-ancestor", ancestor, commit) is not None
+
+    async def differences(self, old: str, new: str) -> set[bytes]:
+        output = await self.git.run("diff-tree", "-r", "-z", "--name-only", old, new, "--")
+        return set(output.records())
+
+    async def status(self) -> dict[bytes, bytes]:
+        """Each path with its two letters. A repository inside this one ends in a slash."""
+        options = ("--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
+        output = await self.git.run("status", "--porcelain", "-z", *options)
+        return {record[3:]: record[:2] for record in output.records()}
+
+    async def git_path(self, name: str) -> Path:
+        return self.root / os.fsdecode((await self.git.run("rev-parse", "--git-path", name)).line())
+
+    async def as_user(self, *arguments: str) -> Outcome:
+        """Git as in the user's terminal: with their identity, hooks, signing and credentials."""
+        return await self.run(self.git.program, *_NO_HOUSEKEEPING, *arguments)
+
+    async def run(self, *words: str) -> Outcome:
+        login = await self.parts.environment.complete()
+        env = {name: value for name, value in login.items() if name not in _PLACE_VARIABLES}
+        env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GH_PROMPT_DISABLED": "1"}
+        command, output = Command(self.parts.registry), ""
+        try:
+            async with asyncio.timeout(limits.GIT_SECONDS):
+                await command.run(shlex.join(words), str(self.root), env)
+                while True:
+                    more = await command.read()
+                    output = (output + more.text)[-limits.JOB_OUTPUT_CHARS :]
+                    if more.exit_code is not None:
+                        return Outcome(ok=more.exit_code == 0, output=output)
+        except TimeoutError:
+            ending = f"It was stopped after {limits.GIT_SECONDS} seconds."
+            return Outcome(ok=False, output=f"{output}\n{ending}\n")
+        finally:
+            await command.end()
+
+    async def require_identity(self) -> None:
+        """For when a commit has failed, since git's own words for this cause are many."""
+        if not (await self.as_user("var", "GIT_COMMITTER_IDENT")).ok:
+            raise TreadleError(
+                Code.GIT_FAILED,
+                "Git does not know who you are. Set `git config --global user.name NAME` and "
+                "`git config --global user.email ADDRESS`, then try again.",
+            )
+
+
+@asynccontextmanager
+async def scratch_folder() -> AsyncIterator[Path]:
+    folder = tempfile.mkdtemp(prefix="treadle-")
+    try:
+        yield Path(folder)
+    finally:
+        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
+
+async def written(path: Path, content: bytes) -> str:
+    await asyncio.to_thread(path.write_bytes, content)
+    return str(path)
+
+
+def listed(paths: Iterable[bytes], prefix: bytes = b"") -> bytes:
+    """As git reads a list with `-z`."""
+    return b"".join(prefix + path + b"\0" for path in paths)

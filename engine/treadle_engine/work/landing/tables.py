@@ -1,0 +1,18 @@
+"""The rows of `schema/0005_landing.sql`."""
+
+from typing import NamedTuple
+
+from treadle_engine.store.table import Table
+from treadle_engine.store.tables import Json
+
+
+class CollisionRow(NamedTuple):
+    ordinal: int
+    project: str
+    environment: str
+    other: str | None
+    paths: Json
+    conflicts: Json
+
+
+COLLISIONS = Table("collisions", CollisionRow, key=("ordinal",))
