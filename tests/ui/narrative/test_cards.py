@@ -162,3 +162,16 @@ def test_a_typed_answer_survives_a_visit_to_another_thread(desk):
     assert field().text() == "ledger"
     QTest.keyClick(field(), Qt.Key.Key_Return)
     assert desk.ended(run).answer == "ledger"
+
+
+def test_going_to_a_card_puts_the_keyboard_on_it_and_not_on_a_button(desk):
+    desk.new_thread(authority="ask")
+    desk.send("touch made")
+    allow = desk.button("Allow")
+    [card] = [item for item in desk.view.loaded_items if item.kind == "action"]
+    desk.view.show_item(card.id, focus=True)
+    desk.until(desk.view.hasFocus)
+    QTest.keyClick(desk.view, Qt.Key.Key_Return)
+    assert open_actions(desk)
+    QTest.keyClick(desk.view, Qt.Key.Key_Tab)
+    assert allow.hasFocus()

@@ -78,3 +78,10 @@ def test_an_item_that_is_gone_is_reported_and_the_thread_still_shows(desk):
     desk.until(lambda: desk.link.failures)
     assert len(desk.link.failures) == 1
     desk.link.failures.clear()
+
+
+def test_an_answer_is_found_as_it_is_shown(desk):
+    desk.new_thread("fake")
+    desk.ended(desk.play({"say": "First.\n\nIt rounds **before** the `sum`."}))
+    find(desk, "rounds before the sum")
+    assert desk.until(lambda: lit(desk)) == "It rounds before the sum."

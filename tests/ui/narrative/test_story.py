@@ -71,7 +71,7 @@ def finished(items):
 def test_a_finished_run_folds_but_keeps_failures_and_late_updates(finished):
     assert finished.lines() == [
         "Run 3 Codex · worked 1 min 42 s",
-        "3 steps",
+        "Read 1 file",
         "Ran pytest exit 1",
         "Fixed.",
         "No changes",
@@ -79,9 +79,15 @@ def test_a_finished_run_folds_but_keeps_failures_and_late_updates(finished):
     ]
 
 
+def test_a_run_with_nothing_to_show_ends_in_a_quiet_line(items):
+    items.evidence(usage=Usage(input_tokens=12_345))
+    [row] = items.rows()
+    assert (plain_text(row.body), row.boxes) == ("No changes", ())
+
+
 def test_a_folded_run_opens_again(finished):
     lines = finished.lines(Reading(folds={steps_key("run"): True}))
-    assert lines[1:4] == ["3 steps", "Looking.", "Read a.py"]
+    assert lines[1:4] == ["Read 1 file", "Looking.", "Read a.py"]
 
 
 def test_a_run_that_is_being_read_keeps_its_shape(finished):
@@ -149,7 +155,7 @@ def test_a_command_is_not_called_running_while_it_waits_for_approval(items):
         ("allow", "completed", ["Ran make"]),
         ("deny", "declined", ["Run make declined"]),
         ("deny", "completed", ["Ran make", "Decided. make"]),
-        ("allow_project", "completed", ["Ran make", "Decided. make"]),
+        ("allow_project", "completed", ["Ran make now always allowed in this project"]),
     ],
 )
 def test_a_decision_is_not_told_twice(items, decision, status, lines):
@@ -189,7 +195,6 @@ def test_evidence_keeps_others_changes_apart(items):
     items.evidence(
         changes=[own, other],
         skipped=[Skipped(path="big.bin", reason="too large")],
-        usage=Usage(input_tokens=12_345, output_tokens=900, context_used=18, context_size=100),
     )
     assert items.lines() == [
         "1 file +4 −3",
@@ -197,7 +202,6 @@ def test_evidence_keeps_others_changes_apart(items):
         "1 file also changed meanwhile",
         "notes.md +4",
         "big.bin too large",
-        "This session: 12.3k tokens in · 900 out · context 18%",
     ]
 
 
@@ -270,3 +274,15 @@ def test_any_text_lays_out_and_paints(text, width):
         assert layout.height > 0
         with QPainter(image) as painter:
             layout.paint(painter, [Tint(0, 3, "selection")])
+
+
+def test_waiting_for_the_user_is_not_counted_as_work(items):
+    items.add(
+        narrative.RunItem,
+        number=1,
+        agent="Codex",
+        status="succeeded",
+        ended_at=END,
+        waited_seconds=95,
+    )
+    assert items.lines() == ["Run 1 Codex · worked 7 s"]

@@ -84,7 +84,7 @@ def test_a_run_stays_open_while_watched_and_is_folded_on_return(desk):
     desk.open(thread)
     desk.sees("Done")
     assert "Looking" not in desk.text()
-    desk.click("3 steps")
+    desk.click("Ran 1 command")
     desk.click("Ran  ls")
     assert "Looking" in desk.text()
     assert "a.py" in desk.text()
@@ -222,6 +222,5 @@ class TestWithCodex:
         desk.sees("and add a test\nSteer")
         model_server.open_gate("answer")
         desk.sees("1 file  +1  −1")
-        desk.sees("tokens in")
         screenshot(desk, "narrative-run")
         assert desk.call(operations.RUN_LIST, thread=desk.thread_id).items[0].status == "succeeded"

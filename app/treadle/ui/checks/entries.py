@@ -17,7 +17,6 @@ from treadle.ui.work.offers import take_offer
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.checks import RunChecks, SuggestedCheck
 from treadle_engine.contracts.evidence import Check
-from treadle_engine.contracts.jobs import CancelJob
 
 _OUTPUT_HEIGHT = 180
 
@@ -87,8 +86,7 @@ class CheckEntry(Entry[Listed]):
     def _run_or_stop(self) -> None:
         listed, check = self._listed, self._listed.result
         if check and is_under_way(check):
-            stop = CancelJob(job=check.job)
-            self.attempt("", lambda: self.link.call(operations.JOB_CANCEL, stop))
+            self.attempt("", lambda: take_offer(self.link, self, check.job, "skip"))
         else:
             run = RunChecks(thread=listed.thread, names=[listed.name])
             self.attempt("", lambda: self.link.call(operations.CHECK_RUN, run))

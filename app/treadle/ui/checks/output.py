@@ -63,13 +63,13 @@ class OutputView(QPlainTextEdit):
     async def _read(self, job: str) -> None:
         try:
             async for piece in follow_output(self._link, job):
-                self._add(piece)
+                self.add(piece)
             self.setPlaceholderText("It printed nothing.")
         except TreadleError as error:
             self._job = None
             self.appendPlainText(explain(error))
 
-    def _add(self, piece: JobOutput) -> None:
+    def add(self, piece: JobOutput) -> None:
         if not piece.text:
             return
         *ended, last = (self._open_line + piece.text).split("\n")

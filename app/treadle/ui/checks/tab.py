@@ -149,13 +149,8 @@ class ChecksTab(QWidget):
             self._say(error.message)
             return
         if thread == self._watch.thread_id and (config := self._config):
-            new = {
-                each.name: each
-                for each in found
-                if each.name not in config.checks and each.command not in config.checks.values()
-            }
-            self._suggestions.present(new)
-            self._suggested_part.setVisible(bool(new) and not config.problem)
+            self._suggestions.present({each.name: each for each in found})
+            self._suggested_part.setVisible(bool(found) and not config.problem)
 
     def _attempt(self, work: Callable[[], Awaitable[object]]) -> None:
         async def run() -> None:
@@ -184,9 +179,8 @@ class ChecksTab(QWidget):
         sheet.open()
 
     async def _add(self, checks: dict[str, str]) -> None:
-        if self._project and self._config:
-            on_demand = self._config.trust == "on_demand"
-            request = AddChecks(project=self._project, checks=checks, on_demand=on_demand)
+        if self._project:
+            request = AddChecks(project=self._project, checks=checks)
             await self._link.call(operations.CHECK_ADD, request)
             self._watch.refresh()
 

@@ -45,9 +45,9 @@ class TrustSheet(CarefulSheet):
         self._text = self.add_code("The project’s commands", "")
         self._commands = paragraph()
         self.body.addWidget(self._commands)
-        self._on_demand = QCheckBox("On demand only: run the checks when I ask, and before landing")
-        self._on_demand.setChecked(config.trust == "on_demand")
-        self.body.addWidget(self._on_demand)
+        self.on_demand = QCheckBox("On demand only: run the checks when I ask, and before landing")
+        self.on_demand.setChecked(config.trust == "on_demand")
+        self.body.addWidget(self.on_demand)
         if is_trusted(config):
             end: Button = Button(
                 "Stop trusting", lambda: self.attempt(self._distrust, end, close=True)
@@ -75,7 +75,7 @@ class TrustSheet(CarefulSheet):
         self._commands.setText(_what_runs(config))
         usable = config.text is not None and config.problem is None
         self._commands.setVisible(usable)
-        self._on_demand.setVisible(usable)
+        self.on_demand.setVisible(usable)
         self._trust.setVisible(usable)
         if not usable:
             self.problem.setText(config.problem or "This project has no .treadle.toml.")
@@ -97,7 +97,7 @@ class TrustSheet(CarefulSheet):
 
     async def _grant(self) -> None:
         request = TrustProject(
-            project=self._project, digest=self._config.digest, on_demand=self._on_demand.isChecked()
+            project=self._project, digest=self._config.digest, on_demand=self.on_demand.isChecked()
         )
         try:
             await self._link.call(operations.PROJECT_TRUST, request)

@@ -46,8 +46,8 @@ class Controls(QObject):
     def row_of(self, widget: QWidget | None) -> str | None:
         return self._row_keys.get(widget) if widget else None
 
-    def first_in(self, row_key: str | None) -> QWidget | None:
-        in_row = (widget for widget, key in self._row_keys.items() if key == row_key)
+    def first_in(self, row_keys: set[str]) -> QWidget | None:
+        in_row = (widget for widget, key in self._row_keys.items() if key in row_keys)
         return next((widget for widget in in_row if widget.isEnabled()), None)
 
     def confirm(self, intent: Intent, text: str) -> None:

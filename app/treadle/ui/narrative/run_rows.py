@@ -11,11 +11,12 @@ from treadle.ui.narrative.proof_rows import check_rows, collision_rows, work_but
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import plain_rows, spaced
-from treadle.ui.narrative.wording import clock, duration, line_counts, usage_summary
+from treadle.ui.narrative.tool_rows import what_was_done
+from treadle.ui.narrative.wording import clock, duration, line_counts
 from treadle.ui.wording import counted
 from treadle.ui.work.standing import Standing
 from treadle_engine.contracts.evidence import Change
-from treadle_engine.contracts.narrative import EvidenceItem, RunItem
+from treadle_engine.contracts.narrative import EvidenceItem, Item, RunItem
 from treadle_engine.contracts.runs import Offer
 
 _FILES_NAMED = 5
@@ -37,7 +38,7 @@ def header_row(run: RunItem, now: datetime, quiet: float | None) -> Row:
 
 
 def _state(run: RunItem, now: datetime, quiet: float | None) -> Span:
-    seconds = ((run.ended_at or now) - run.at).total_seconds()
+    seconds = ((run.ended_at or now) - run.at).total_seconds() - run.waited_seconds
     took = duration(seconds) if seconds >= 1 else "under a second"
     match run.status:
         case "queued" | "starting" | "stopping":
@@ -56,8 +57,9 @@ def _state(run: RunItem, now: datetime, quiet: float | None) -> Span:
     return replace(label, text=label.text.lower() + (f" after {took}" if seconds >= 1 else ""))
 
 
-def steps_row(run: RunItem, key: str, steps: int, is_open: bool) -> Row:
-    line = Line((muted(counted(steps, "step")),))
+def steps_row(run: RunItem, key: str, steps: Sequence[Item], is_open: bool) -> Row:
+    done = what_was_done([step for step in steps if step.kind == "tool"])
+    line = Line((Span(done or counted(len(steps), "step"), "muted", elides=True),))
     return Row(key, run.position, line, fold=Fold(key, not is_open), decoration=True)
 
 
@@ -83,18 +85,13 @@ def evidence_rows(
         collision_rows(item, standing),
         [choice] if buttons else [],
     ]
-    return card(sections) + _usage(item)
+    if sum(map(len, sections)) == 1 and not (item.changes or item.skipped):
+        return [Row(f"{item.id}/changes", item.position, Text((muted("No changes"),)), below=4)]
+    return card(sections)
 
 
 def _revert_button(item: EvidenceItem) -> tuple[Button, ...]:
     return (Button("Revert run", RevertRun(item.run)),) if item.run and item.changes else ()
-
-
-def _usage(item: EvidenceItem) -> list[Row]:
-    if not item.usage or not (usage := usage_summary(item.usage)):
-        return []
-    line = Line((Span(usage, "muted", small=True, elides=True),), at_right=True)
-    return [Row(f"{item.id}/usage", item.position, line, decoration=True)]
 
 
 def _offer_buttons(run: str, offers: Sequence[Offer]) -> tuple[Button, ...]:

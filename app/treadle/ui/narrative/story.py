@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from treadle.ui.narrative import action_rows, item_rows, job_rows, run_rows, tool_rows
+from treadle.ui.narrative.decisions import fold_decisions
 from treadle.ui.narrative.recap_rows import recap_rows
 from treadle.ui.narrative.rows import Row, indented
 from treadle.ui.work.standing import Standing
@@ -83,6 +84,7 @@ class StoryTeller:
         self._earlier = self._told
         self._reading = Reading()
         self._present = Present()
+        self._remarks: dict[str, str] = {}
 
     def tell(self, items: Sequence[Item], reading: Reading, present: Present) -> Story:
         self._reading, self._present = reading, present
@@ -90,7 +92,7 @@ class StoryTeller:
         story = Story()
         last = items[-1] if items else None
         first = items[0].position if items else 0
-        needless = _needless_approvals(items, present)
+        needless, self._remarks = fold_decisions(items, plain_output=present.plain_output)
         if present.plain_output:
             # When the message is itself the command, a line for it would only repeat that.
             needless |= {item.id for item in items if item.kind == "tool"}
@@ -112,9 +114,7 @@ class StoryTeller:
                 story.hidden |= {step.id: steps_key(run) for step in steps}
             # A run that was watched keeps its shape, since a new row would move its text.
             if header and (not seen or steps_key(run) in reading.folds):
-                summaries[header.id] = run_rows.steps_row(
-                    header, steps_key(run), len(steps), is_open
-                )
+                summaries[header.id] = run_rows.steps_row(header, steps_key(run), steps, is_open)
         for group in _neighbours([item for item in items if item.id not in story.hidden]):
             if len(group) > 1:
                 self._add_group(group, story)
@@ -146,7 +146,8 @@ class StoryTeller:
 
     def _call_rows(self, call: ToolItem, build: Callable[..., list[Row]]) -> list[Row]:
         is_open = self._reading.folds.get(call.id, False)
-        return self._kept(call.id, build, call, is_open, call.id in self._reading.unabridged)
+        whole, remark = call.id in self._reading.unabridged, self._remarks.get(call.id, "")
+        return self._kept(call.id, build, call, is_open, whole, remark)
 
     def _item_rows(self, item: Item) -> list[Row]:
         present, key = self._present, item.id
@@ -192,36 +193,8 @@ def _group_head(key: str, calls: Sequence[ToolItem], is_open: bool) -> list[Row]
     return [tool_rows.group_row(key, calls, is_open)]
 
 
-def _group_member(call: ToolItem, is_open: bool, unabridged: bool) -> list[Row]:
-    return indented(tool_rows.tool_rows(call, is_open, unabridged))
-
-
-def _needless_approvals(items: Sequence[Item], present: Present) -> set[str]:
-    """Those that the authority decided, and those that a call's own line already tells of."""
-    decided = [item for item in items if item.kind == "action" and item.action.status == "resolved"]
-    if not decided:
-        return set()
-    calls = {
-        (call.run, subject, call.status == "declined")
-        for call in items
-        if call.kind == "tool"
-        for subject in (call.command, *call.paths, *(diff.path for diff in call.diffs))
-        if subject
-    }
-
-    def is_needless(item: ActionItem) -> bool:
-        action = item.action
-        if action.decided_by == "authority":
-            return True
-        if action.decision not in ("allow", "deny"):
-            return False
-        is_denied = action.decision == "deny"
-        if present.plain_output:
-            return not is_denied
-        subjects = [action.command] if action.command else [diff.path for diff in action.diffs]
-        return any((item.run, subject, is_denied) in calls for subject in subjects)
-
-    return {item.id for item in decided if is_needless(item)}
+def _group_member(call: ToolItem, is_open: bool, unabridged: bool, remark: str) -> list[Row]:
+    return indented(tool_rows.tool_rows(call, is_open, unabridged, remark))
 
 
 def _worth_telling(items: Sequence[Item]) -> list[Item]:

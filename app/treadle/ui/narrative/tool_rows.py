@@ -41,8 +41,8 @@ def awaits(call: ToolItem, approval: Action) -> bool:
     return any(diff.path in edited for diff in approval.diffs)
 
 
-def tool_rows(call: ToolItem, is_open: bool, unabridged: bool) -> list[Row]:
-    line = Line((*_summary(call), *_ending(call)))
+def tool_rows(call: ToolItem, is_open: bool, unabridged: bool, remark: str) -> list[Row]:
+    line = Line((*_summary(call), *_ending(call), muted(remark and f"  {remark}")))
     has_detail = call.command or call.text or call.diffs or call.paths
     fold = Fold(call.id, not is_open) if has_detail else None
     marker = None if fold else muted("·")
@@ -51,18 +51,29 @@ def tool_rows(call: ToolItem, is_open: bool, unabridged: bool) -> list[Row]:
 
 
 def group_row(key: str, calls: Sequence[ToolItem], is_open: bool) -> Row:
-    kinds = Counter(call.tool for call in calls)
-    read = [path for call in calls if call.tool == "read" for path in call.paths or [call.id]]
+    line = Line((Span(what_was_done(calls), "muted", elides=True),))
+    return Row(key, calls[0].position, line, fold=Fold(key, not is_open))
+
+
+def what_was_done(calls: Sequence[ToolItem]) -> str:
+    """Calls that were declined or stopped did nothing, and are left out."""
+    calls = [call for call in calls if call.status == "completed"]
+    kinds = Counter("edit" if _is_edit(call) else call.tool for call in calls)
+    read = {path for call in calls if call.tool == "read" for path in call.paths or [call.id]}
+    edited = {path for call in calls if _is_edit(call) for path in _paths(call) or [call.id]}
     phrases = {
-        "read": f"read {counted(len(set(read)), 'file')}",
+        "read": f"read {counted(len(read), 'file')}",
+        "edit": f"edited {counted(len(edited), 'file')}",
         "search": f"searched {times(kinds['search'])}",
         "fetch": f"fetched {counted(kinds['fetch'], 'page')}",
         "command": f"ran {counted(kinds['command'], 'command')}",
         "other": f"used {counted(kinds['other'], 'tool')}",
     }
-    sentence = ", ".join(phrases[kind] for kind in kinds).capitalize()
-    line = Line((Span(sentence, "muted", elides=True),))
-    return Row(key, calls[0].position, line, fold=Fold(key, not is_open))
+    return ", ".join(phrases[kind] for kind in kinds).capitalize()
+
+
+def _paths(call: ToolItem) -> list[str]:
+    return [diff.path for diff in call.diffs] or call.paths
 
 
 def _is_edit(call: ToolItem) -> bool:
@@ -70,7 +81,7 @@ def _is_edit(call: ToolItem) -> bool:
 
 
 def _summary(call: ToolItem) -> tuple[Span, ...]:
-    paths = [diff.path for diff in call.diffs] or call.paths
+    paths = _paths(call)
     files = one_line(short_path(paths[0])) if len(paths) == 1 else counted(len(paths), "file")
     if _is_edit(call) and paths:
         statuses = {diff.status for diff in call.diffs}

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 from treadle.ui.attachments.viewer import show_attachment
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative import intents
-from treadle.ui.narrative.accessibility import RowLabels, announce, what_changed
+from treadle.ui.narrative.accessibility import RowLabels, announce, spoken, what_changed
 from treadle.ui.narrative.controls import Controls
 from treadle.ui.narrative.documents import Typesetter
 from treadle.ui.narrative.finder import Finder
@@ -41,6 +41,8 @@ class NarrativeView(Surface):
     review_requested = Signal(str)
     """The id of a run."""
     checks_requested = Signal()
+    items_loaded = Signal()
+    """The thread, which showed nothing so far, has something to show."""
     thread_requested = Signal(str)
     send_again_requested = Signal(str)
     """The whole text of a steer that the agent did not take in."""
@@ -134,9 +136,9 @@ class NarrativeView(Surface):
         self._navigator.go_to_end(True)
         self._retell()
 
-    def show_item(self, item_id: str) -> None:
-        """Go to an item of the thread, unfold it, and light it up for a moment."""
-        self._seek(Sought(item_id))
+    def show_item(self, item_id: str, *, focus: bool = False) -> None:
+        """Go to an item, unfold it and light it up. The focus goes to its row, never a button."""
+        self._seek(Sought(item_id, focus=focus))
 
     def open_find(self) -> None:
         self._finder.open()
@@ -202,11 +204,11 @@ class NarrativeView(Surface):
         except Exception:
             # Whatever failed, the thread is shown.
             self._request_read()
-            self._show_landing(visit, None, "")
+            self._show_landing(visit, None, None)
             raise
-        self._show_landing(visit, landing, sought.text if sought else "")
+        self._show_landing(visit, landing, sought)
 
-    def _show_landing(self, visit: Visit, landing: Landing | None, text: str) -> None:
+    def _show_landing(self, visit: Visit, landing: Landing | None, sought: Sought | None) -> None:
         visit.is_opening = False
         if visit is not self._visit:
             return
@@ -218,7 +220,11 @@ class NarrativeView(Surface):
             mark = Mark(row.key, row.position, self.scroller.height // 4)
             visit.destination = Place((mark,), following=False)
         self._retell_in_place()
-        self._navigator.land(landing, text)
+        self._navigator.land(landing, sought.text if sought else "")
+        if sought and sought.focus:
+            self.is_pointed_at = False
+            self.setFocus(Qt.FocusReason.ShortcutFocusReason)
+            announce(self, spoken(row))
 
     def _restyle(self) -> None:
         activity = self._visit.activity if self._visit else None
@@ -235,12 +241,14 @@ class NarrativeView(Surface):
     def _retell(self) -> None:
         if (visit := self._visit) and visit.is_shown:
             self._tails.keep_up(visit.pages.items)
-            self._story = self._tell(visit)
+            was_empty, self._story = not self.scroller.rows, self._tell(visit)
             if visit.destination:
                 self.scroller.place, visit.destination = visit.destination, None
             elif self.is_selecting:
                 self.scroller.stop_following()
             self.scroller.set_rows(self._story.rows, reaches_latest=not visit.pages.has_newer)
+            if was_empty and self._story.rows:
+                self.items_loaded.emit()
         self._on_moved(False)
 
     def _retell_in_place(self) -> None:
@@ -283,12 +291,19 @@ class NarrativeView(Surface):
         event.setAccepted(self._keyboard.press(event))
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        """Tab goes from a row to its own controls."""
+        """Tab goes from a row to its own controls, or to the next ones of its item."""
         on_row = forwards and self.hasFocus() and not self.is_pointed_at
-        if on_row and (control := self._controls.first_in(self.row_cursor.key)):
+        if on_row and (control := self._controls.first_in(self._rest_of_item())):
             control.setFocus(Qt.FocusReason.TabFocusReason)
             return True
         return super().focusNextPrevChild(forwards)
+
+    def _rest_of_item(self) -> set[str]:
+        """The keys of the row that the keyboard is on, and of its item's rows below."""
+        if (number := self.scroller.numbers.get(self.row_cursor.key or "")) is None:
+            return set()
+        rows = self.scroller.rows[number:]
+        return {row.key for row in rows if row.position == rows[0].position}
 
     def _reveal_focus(self, earlier: QWidget | None, focused: QWidget | None) -> None:
         number = self.scroller.numbers.get(self._controls.row_of(focused) or "")

@@ -21,6 +21,8 @@ class Sought:
     match: int = 0
     count: int = 0
     """How many matches the item has."""
+    focus: bool = False
+    """The keyboard goes there too."""
 
 
 @dataclass
