@@ -22,27 +22,36 @@ class Environment(Model):
     """Bytes on the disk, of a managed one, when they were asked for."""
     remove_at: datetime | None
     """When a retired worktree's folder goes."""
+    removed: bool = False
+    """It is retired, and only its save is left."""
 
 
 class ListEnvironments(PageRequest):
     project: Ref | None = None
+    managed: bool = False
+    """Leave out the projects' own folders."""
     sizes: bool = False
     """Measure the worktrees, which takes a while."""
 
 
 class RemoveEnvironment(Mutation):
     environment: Ref
+    discard: bool = False
+    """Also when it holds work that no save can."""
 
 
 class SetWorkspace(Mutation, WorkspaceChoice):
+    """A worktree for a thread whose own has vanished makes that one again, after any run too."""
+
     thread: Ref
+    skip_setup: bool = False
 
 
 class Branches(Model):
     is_repository: bool
     current: str | None
     items: list[str]
-    """Those that a worktree can start from, the likeliest first."""
+    """Those that a worktree can start from, the likeliest first. None without a commit."""
 
 
 class Losses(Model):

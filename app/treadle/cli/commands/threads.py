@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from treadle.cli import inputs, views, words
-from treadle.cli.commands import landing, lifecycle, reading, review
+from treadle.cli.commands import landing, lifecycle, reading, review, worktrees
 from treadle.cli.engine import call, project_names
 from treadle.cli.keyboard import NoAnswer, ask, can_ask
 from treadle.cli.reply import Reply, done
@@ -32,6 +32,9 @@ def new(
     model: inputs.Model = None,
     route: inputs.Route = None,
     parent: Annotated[str | None, typer.Option(help="The thread to list it under.")] = None,
+    worktree: worktrees.Worktree = False,
+    base: worktrees.Base = None,
+    share: worktrees.Share = None,
 ) -> Reply:
     """Create a thread."""
     thread = call(
@@ -43,8 +46,28 @@ def new(
         model=model,
         route=route,
         parent=parent,
+        **worktrees.choice(worktree, base, share),
     )
     return Reply(thread, _show_thread)
+
+
+@group.command()
+def workspace(
+    thread: inputs.Thread,
+    own_folder: Annotated[
+        bool, typer.Option("--own-folder", help="Work in the project's own folder.")
+    ] = False,
+    worktree: worktrees.Worktree = False,
+    base: worktrees.Base = None,
+    share: worktrees.Share = None,
+    skip_setup: worktrees.SkipSetup = False,
+) -> Reply:
+    """Choose where a thread works, before its first run. --worktree also remakes a lost one."""
+    choice = worktrees.choice(worktree or skip_setup, base, share)
+    if own_folder + choice["worktree"] + bool(share) != 1:
+        raise typer.BadParameter("Give one of --own-folder, --worktree and --share.")
+    moved = call("thread.set_workspace", thread=thread, skip_setup=skip_setup, **choice)
+    return Reply(moved, _show_thread)
 
 
 @group.command("list")
@@ -161,7 +184,8 @@ def _confirm_recap(text: str) -> None:
 
 
 def _show_thread(thread: Json) -> None:
-    missing = " (missing)" if thread["workspace_state"] == "missing" else ""
+    state = thread["workspace_state"]
+    remark = "" if state == "ready" else f" ({state})"
     options = ", ".join(f"{name}={value}" for name, value in thread["options"].items())
     out.fields(
         [
@@ -176,7 +200,7 @@ def _show_thread(thread: Json) -> None:
             ("Route", thread["route"]),
             ("Options", options),
             ("Authority", thread["authority"]),
-            ("Workspace", thread["workspace"] + missing),
+            ("Workspace", thread["workspace"] + remark),
             ("Runs", str(thread["runs"])),
             ("Lines", words.lines_changed(thread["added"], thread["removed"])),
             *views.usage_fields(thread["usage"]),

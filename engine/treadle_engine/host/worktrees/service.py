@@ -115,7 +115,9 @@ class Worktrees:
             head = head or await _resolve(git, f"{save.ref}^") or tips.get(branch or "")
             if head is None:
                 return found
-            count = await git.ask("rev-list", "--count", head, "--not", tips.get(base or "", "HEAD"))
+            count = await git.ask(
+                "rev-list", "--count", head, "--not", tips.get(base or "", "HEAD")
+            )
             holders = await branches.branch_tips(git, f"--contains={head}")
         holder = branch if branch in holders else next(iter(holders), None)
         return found.model_copy(update={"unlanded_commits": int(count or 0), "branch": holder})

@@ -8,7 +8,7 @@ CREATE TABLE worktrees (
     folder TEXT NOT NULL DEFAULT 'none',
     setup TEXT NOT NULL DEFAULT 'due',
     job TEXT,
-    retiring INTEGER NOT NULL DEFAULT 0,
+    closed INTEGER NOT NULL DEFAULT 0,
     saved_head TEXT,
     remove_at REAL,
     discard INTEGER NOT NULL DEFAULT 0

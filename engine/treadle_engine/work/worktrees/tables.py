@@ -20,7 +20,8 @@ class WorktreeRow(NamedTuple):
     setup: Literal["due", "done", "never"]
     job: str | None
     """The job that prepares it, or that failed to."""
-    retiring: bool
+    closed: bool
+    """From when retiring it begins until it has been restored."""
     saved_head: str | None
     remove_at: float | None
     discard: bool
