@@ -71,6 +71,9 @@ class Jobs:
         """From here on, stopping would leave it half done."""
         self._running[job].can_cancel = False
 
+    def allow_cancel(self, job: str) -> None:
+        self._running[job].can_cancel = True
+
     def write(self, job: str, text: str) -> None:
         running = self._running[job]
         running.output = (running.output + text)[-limits.JOB_OUTPUT_CHARS :]
