@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from treadle.cli import views, words
+from treadle.cli import checks, jobs, views, words
 from treadle.cli.asking import put_to_user
 from treadle.cli.engine import all_items, call
 from treadle.cli.terminal import dim, err, out
@@ -28,9 +28,11 @@ class _Obstacles:
         self._actions: set[str] = set()
 
     def explain(self, run: Json) -> None:
-        if run["hold"] and run["hold"] != self._hold:
+        # One of several jobs ending is no news.
+        hold = run["hold"] and run["hold"] | {"jobs": []}
+        if hold and hold != self._hold:
             views.show_hold(err, run)
-        self._hold = run["hold"]
+        self._hold = hold
         if run["quiet_seconds"] and not self._quiet:
             _remark(f"The agent has been quiet for {words.duration(run['quiet_seconds'])}.")
         self._quiet = bool(run["quiet_seconds"])
@@ -57,14 +59,18 @@ def wait_for(reference: str, timeout: float | None) -> Json:
 def _wait(run: Json, timeout: float | None) -> Json:
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     obstacles = _Obstacles(may_ask=False)
-    while not run["ended_at"]:
+    while not run["ended_at"] or checks.unfinished(run["checks"]):
         obstacles.explain(run)
         left = deadline - time.monotonic()
+        if left <= 0 and run["ended_at"]:
+            message = f"The run has ended, but its checks still go on after {timeout:g} s."
+            raise TreadleError(Code.TIMEOUT, message)
         if left <= 0:
             now = words.state(run["status"]).text.lower()
             why = f" {run['hold']['message']}" if run["hold"] else ""
             raise TreadleError(Code.TIMEOUT, f"The run is still {now} after {timeout:g} s.{why}")
-        run = call("run.wait", run=run["id"], timeout=min(left, _LOOK_UP_SECONDS))
+        patience = limits.FEED_WAIT_SECONDS if run["ended_at"] else _LOOK_UP_SECONDS
+        run = call("run.wait", run=run["id"], timeout=min(left, patience))
     return run
 
 
@@ -109,6 +115,7 @@ class _Follower:
     def __init__(self, thread: str, stream: bool) -> None:
         self._transcript = Transcript(words.short(thread), live=True) if stream else None
         self._obstacles = _Obstacles(may_ask=True)
+        self._watcher = jobs.Watcher()
         self._cursor = call("feed.read")["cursor"]
         self._version = call("thread.read", thread=thread, limit=1, max_text=0)["version"]
 
@@ -120,11 +127,28 @@ class _Follower:
             if run["ended_at"]:
                 if self._transcript:
                     self._transcript.finish()
+                run = self._await_checks(run)
                 _mark_read(run)
                 return run
             self._obstacles.explain(run)
+            self._watch_setup(run)
             while self._next_topics(run["thread"]) == {"narrative"}:
                 self._show_news(run)
+
+    def _watch_setup(self, run: Json) -> None:
+        if self._transcript and run["hold"]:
+            for job in map(jobs.read_job, run["hold"]["jobs"]):
+                if job["kind"] == "setup" and not job["ended_at"]:
+                    self._watcher.watch(job)
+
+    def _await_checks(self, run: Json) -> Json:
+        """Ctrl+C skips them."""
+        while waiting := checks.unfinished(run["checks"]):
+            if self._transcript:
+                _remark(f"Running the checks: {', '.join(check['name'] for check in waiting)}.")
+            jobs.follow_jobs([check["job"] for check in waiting], stream=False)
+            run = call("run.show", run=run["id"])
+        return run
 
     def _next_topics(self, thread: str) -> set[str]:
         """What has changed about the thread. Empty when nothing at all did for a long time."""
@@ -142,7 +166,7 @@ class _Follower:
             changes = call("thread.changes", thread=run["thread"], since=self._version, **SHORTENED)
             took = time.monotonic() - began
             for item in changes["items"]:
-                if item["run"] == run["id"]:
+                if item["run"] == run["id"] or (item["kind"] == "job" and not item["run"]):
                     self._transcript.show(item)
             self._version, more = changes["version"], changes["more"]
             if not run["ended_at"]:

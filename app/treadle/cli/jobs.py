@@ -2,7 +2,7 @@
 
 from treadle.cli import words
 from treadle.cli.engine import all_items, call
-from treadle.cli.terminal import Screen, Span, bold, cyan, dim, err, out
+from treadle.cli.terminal import Screen, Span, bold, cyan, dim, err, green, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import TreadleError
 
@@ -21,17 +21,26 @@ _OFFERS = {
 
 def follow_job(job: Json, *, stream: bool = True) -> Json:
     """Return the job once it has ended. Progress goes to stderr, and Ctrl+C stops the job."""
-    follower = _Follower()
-    follow = follower.follow if stream else wait_for_job
+    return follow_jobs([job["id"]], stream=stream)[0]
+
+
+def follow_jobs(ids: list[str], *, stream: bool) -> list[Json]:
+    follow = Watcher().watch if stream else wait_for_job
     try:
-        return follow(job)
+        return [follow(read_job(job)) for job in ids]
     except KeyboardInterrupt:
-        err.line(dim("Stopping it. Press Ctrl+C again to leave without waiting."))
-        try:
-            call("job.cancel", job=job["id"])
-        except TreadleError as error:
-            err.line(dim(error.message))
-        return follow(job)
+        err.line(dim("Stopping. Press Ctrl+C again to leave without waiting."))
+        # Last first, so that none starts only to be stopped.
+        for job in reversed(ids):
+            try:
+                call("job.cancel", job=job)
+            except TreadleError as error:
+                err.line(dim(error.message))
+        return [follow(read_job(job)) for job in ids]
+
+
+def read_job(job: str) -> Json:
+    return call("job.wait", job=job, timeout=0)
 
 
 def wait_for_job(job: Json) -> Json:
@@ -48,7 +57,11 @@ def title(job: Json) -> str:
 
 def state(job: Json) -> Span:
     as_check = {"succeeded": "passed", "cancelled": "skipped"} if job["kind"] == "check" else {}
-    return words.state(as_check.get(job["status"], job["status"]))
+    return status_word(as_check.get(job["status"], job["status"]))
+
+
+def status_word(status: str) -> Span:
+    return green("Passed") if status == "passed" else words.state(status)
 
 
 def show_job(job: Json, screen: Screen = out) -> None:
@@ -61,21 +74,22 @@ def show_job(job: Json, screen: Screen = out) -> None:
     show_offers(job, screen)
 
 
-def show_offers(job: Json, screen: Screen = out) -> None:
+def show_offers(job: Json, screen: Screen = out, indent: str = "  ") -> None:
     for offer in job["offers"]:
         command = f"treadle job take {words.short(job['id'])} {offer}"
-        screen.line(f"  {_OFFERS[offer]}: ", cyan(command))
+        screen.line(f"{indent}{_OFFERS[offer]}: ", cyan(command))
 
 
-class _Follower:
+class Watcher:
+    """Shows a job's progress and output. Watching it again shows only what is new."""
+
     def __init__(self) -> None:
         self._offsets: dict[str, int] = {}
         self._closed: set[str] = set()
         self._summary = ""
 
-    def follow(self, job: Json) -> Json:
+    def watch(self, job: Json) -> Json:
         while True:
-            job = call("job.wait", job=job["id"], timeout=0)
             steps = all_items("job.list", thread=job["thread"], parent=job["id"])[::-1]
             for step in steps:
                 self._show_step(step)
@@ -86,7 +100,7 @@ class _Follower:
             if job["ended_at"]:
                 err.end_line()
                 return job
-            call("job.wait", job=job["id"], timeout=_LOOK_UP_SECONDS)
+            job = call("job.wait", job=job["id"], timeout=_LOOK_UP_SECONDS)
 
     def _show_step(self, step: Json) -> None:
         if step["id"] in self._closed:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from treadle.cli import views, words
+from treadle.cli import jobs, views, words
 from treadle.cli.terminal import Span, bold, cyan, dim, out, red, yellow
 from treadle_engine.client.blocking import Json
 
@@ -51,11 +51,14 @@ class Transcript:
                 out.line(_NOTE_STYLES[item["level"]](item["text"]))
             case "unknown" if self._is_news(item, "text", item["text"]):
                 out.line(dim(f"{item['name']}: {words.gist(item['text'])}"))
+            case "job" if not self._live or item["job"]["ended_at"]:
+                self._show_job(item)
             case "run" if not self._live:
                 out.line()
                 out.line(bold(item["agent"]), dim(f" · run {words.short(item['run'])}"))
             case "evidence" if not self._live:
                 views.show_changes(item)
+                _show_steps(item["checks"], indent="")
                 out.line(words.state(item["status"]))
                 if item["error"]:
                     out.indented(item["error"]["message"])
@@ -111,6 +114,11 @@ class Transcript:
             code = f" with exit code {item['exit_code']}" if item["exit_code"] else ""
             out.line(_TOOL_ENDINGS[item["status"]], code)
 
+    def _show_job(self, item: Json) -> None:
+        if self._is_news(item, "status", item["job"]["status"]):
+            jobs.show_job(item["job"])
+            _show_steps(item["steps"], indent="  ")
+
     def _show_action(self, item: Json) -> None:
         action = item["action"]
         if action["status"] == "open":
@@ -142,3 +150,7 @@ class Transcript:
             return False
         self._said[key] = value
         return True
+
+
+def _show_steps(steps: list[Json], indent: str) -> None:
+    out.columns([(jobs.title(step), jobs.state(step)) for step in steps], indent)

@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Callable, Sequence
 
-from treadle.cli import words
+from treadle.cli import jobs, words
+from treadle.cli.checks import show_checks
 from treadle.cli.terminal import Screen, Span, Text, bold, cyan, dim, green, out, red, yellow
 from treadle_engine.client.blocking import Json
 
@@ -81,7 +82,10 @@ def show_ending(run: Json) -> None:
     if run["started_at"]:
         show_changes(run)
         took = f" · {words.between(run['started_at'], run['ended_at'])}"
-    out.line(words.run_state(run), dim(f"{took} · {words.run_ids(run)}"))
+    show_checks(run["checks"])
+    failed = sum(check["status"] == "failed" for check in run["checks"])
+    caveat = red(f" · {words.count(failed, 'check')} failed" * bool(failed))
+    out.line(words.run_state(run), caveat, dim(f"{took} · {words.run_ids(run)}"))
     if run["error"]:
         out.indented(run["error"]["message"])
     if run["changes"]:
@@ -108,6 +112,13 @@ def show_hold(screen: Screen, run: Json) -> None:
         screen.line("The run stays queued, and starts when that clears.")
     else:
         screen.line(yellow("Queued: "), hold["message"])
+    for job in map(jobs.read_job, hold["jobs"]):
+        if job["offers"]:
+            screen.line(f"  {jobs.title(job)} · ", jobs.state(job))
+            jobs.show_offers(job, screen, indent="    ")
+    if hold["reason"] == "archived":
+        unarchive = f"treadle thread unarchive {words.short(run['thread'])}"
+        show_command(screen, "  Unarchive the thread", unarchive)
     if hold["reason"] == "held":
         show_command(screen, "  Release it", f"treadle thread resume {words.short(run['thread'])}")
         show_command(screen, "  Drop it", f"treadle run drop {words.short(run['id'])}")

@@ -4,11 +4,12 @@ from typing import Annotated
 
 import typer
 
-from treadle.cli import inputs, views, words
-from treadle.cli.engine import call
+from treadle.cli import inputs, trusting, views, words
+from treadle.cli.engine import all_items, call
 from treadle.cli.reply import Reply, done
 from treadle.cli.terminal import bold, out
 from treadle_engine.client.blocking import Json
+from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 group = typer.Typer(help="Add and manage projects.")
@@ -67,6 +68,57 @@ def instructions(
         return done(shown, shown["instructions"].rstrip("\n") or "It has no instructions.")
     changed = call("project.update", project=project, instructions=inputs.read_text(text))
     return Reply(changed, _show_project)
+
+
+@group.command()
+def config(project: inputs.Project) -> Reply:
+    """Show a project's checks and setup, and their trust. Exits with 1 on a mistake."""
+    return trusting.config_reply(call("project.config", project=project), project)
+
+
+@group.command()
+def trust(
+    project: inputs.Project,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not show the text and ask.")] = False,
+    on_demand: trusting.OnDemand = False,
+) -> Reply:
+    """Let the commands of a project's .treadle.toml run, exactly as they read now."""
+    seen = call("project.config", project=project)
+    if not (yes or seen["problem"]) and (seen["text"] or seen["trusted_text"]):
+        trusting.confirm(seen)
+    trusted = call("project.trust", project=project, digest=seen["digest"], on_demand=on_demand)
+    return trusting.config_reply(trusted, project)
+
+
+@group.command()
+def distrust(project: inputs.Project) -> Reply:
+    """Run none of a project's commands any more."""
+    distrusted = call("project.distrust", project=project)
+    return done(distrusted, "None of the project's commands will be run.")
+
+
+@group.command()
+def delete(
+    project: inputs.Project,
+    yes: Annotated[bool, typer.Option("--yes", help="Really delete it.")] = False,
+) -> Reply:
+    """Delete a project with its threads and their worktrees. Its own folder stays."""
+    found = call("project.show", project=project)
+    if not yes:
+        threads = [
+            thread
+            for archived in (False, True)
+            for thread in all_items("thread.list", project=found["id"], archived=archived)
+        ]
+        worktrees = {thread["environment"] for thread in threads if thread["worktree"]}
+        raise TreadleError(
+            Code.INVALID,
+            f"This would delete {found['name']} for good, with "
+            f"{words.count(len(threads), 'thread')} and {words.count(len(worktrees), 'worktree')}. "
+            f"{found['path']} would stay. Add --yes to do it.",
+        )
+    deleted = call("project.delete", project=found["id"])
+    return done(deleted, f"Deleted {found['name']}. {found['path']} stays.")
 
 
 def _show_project(project: Json) -> None:

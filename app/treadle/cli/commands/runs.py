@@ -7,6 +7,7 @@ import typer
 
 from treadle.cli import inputs, views, words
 from treadle.cli.attaching import attached, paths_of
+from treadle.cli.checks import verdict
 from treadle.cli.commands import review
 from treadle.cli.engine import call
 from treadle.cli.following import wait_for
@@ -26,7 +27,7 @@ _ANSWER_LINES = 1000
 
 @group.command()
 def show(run: inputs.Run) -> Reply:
-    """Show a run: its message, answer, changes and status."""
+    """Show a run: its message, answer, changes, checks and status."""
     return Reply(call("run.show", run=run), _show_run)
 
 
@@ -37,7 +38,7 @@ def wait(
         float | None, typer.Option(min=0, metavar="SECONDS", help="Give up after this long.")
     ] = None,
 ) -> Reply:
-    """Wait until a run has ended. Exits with 1 unless it succeeded."""
+    """Wait until a run and its checks have ended. Exits with 1 unless the run succeeded."""
     if timeout is not None and math.isnan(timeout):
         raise typer.BadParameter("--timeout takes a number of seconds.")
     return waited_for(wait_for(run, timeout), _show_run)
@@ -51,7 +52,7 @@ def list_runs(
 ) -> Reply:
     """List a thread's runs, oldest first."""
     view = views.listing(
-        ["Run", "Status", "Sent", "Files", "Message"],
+        ["Run", "Status", "Sent", "Files", "Checks", "Message"],
         _row,
         empty="Nothing has been sent to this thread.",
         cut=True,
@@ -128,6 +129,7 @@ def _row(run: Json) -> list[Text]:
         words.state(held) if held else words.run_state(run),
         words.ago(run["admitted_at"]),
         str(len(run["changes"]) or ""),
+        verdict(run["checks"]),
         words.gist(run["text"] or ", ".join(each["name"] for each in run["attachments"])),
     ]
 

@@ -20,6 +20,7 @@ class Command(ChildProcess):
     def __init__(self, registry: ProcessRegistry) -> None:
         super().__init__(registry)
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._is_over = False
 
     async def run(self, command: str, folder: str, env: Mapping[str, str]) -> None:
         # The file is shared with people who use other shells, so it is never the user's own.
@@ -44,8 +45,9 @@ class Command(ChildProcess):
         return CommandOutput(text=text, exit_code=exit_code)
 
     async def end(self) -> None:
-        if not self._ended:
+        if not self._is_over:
             await super().end()
+            self._is_over = True
 
     def _exit_code(self) -> int:
         """As a shell would give it, also for a signal."""

@@ -4,6 +4,7 @@ import difflib
 import re
 import tomllib
 from collections.abc import Collection
+from contextlib import suppress
 from functools import lru_cache
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -15,6 +16,18 @@ from treadle_engine.contracts.errors import Code, TreadleError
 _TABLES = {"checks": None, "worktree": ["setup"], "limits": ["check_seconds"]}
 _LONGEST_SECONDS = 24 * 60 * 60
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+_LINES_TRIED = 200
+_NO_CLOSING_QUOTE = "a closing quote is missing"
+_PLAIN_WORDS = {
+    "Invalid value": 'a command goes in straight quotes, such as "make"',
+    "Cannot overwrite a value": "this name is given twice",
+    "Unescaped '\\' in a string": "a backslash is written twice, or inside single quotes",
+    "Unterminated string": _NO_CLOSING_QUOTE,
+    "Illegal character '\\n'": _NO_CLOSING_QUOTE,
+    "Found invalid character '\\n'": _NO_CLOSING_QUOTE,
+    'Expected "\'"': _NO_CLOSING_QUOTE,
+    "Expected \"'''\"": _NO_CLOSING_QUOTE,
+}
 
 
 class Commands(NamedTuple):
@@ -34,29 +47,40 @@ class _MistakeError(Exception):
 def parse(text: str) -> Commands:
     """A file with a mistake anywhere gives no command at all."""
     try:
+        return _parse(text)
+    except (ValueError, RecursionError):
+        return Commands(problem=f"{CONFIG_FILE} holds a value that is too long or too deep.")
+
+
+def _parse(text: str) -> Commands:
+    try:
         return _commands(tomllib.loads(text))
     except _MistakeError as mistake:
         line, why = _line_of(text, mistake.keys), mistake.why
     except tomllib.TOMLDecodeError as error:
         line, why = _explain(text, str(error))
-    except (ValueError, RecursionError):
-        return Commands(problem=f"{CONFIG_FILE} holds a value that is too long or too deep.")
     return Commands(problem=f"{CONFIG_FILE}, line {line}: {why}")
 
 
 def with_checks(text: str, checks: dict[str, str]) -> str:
     """Comments, order and line endings stay as the user has them."""
-    import tomlkit
+    import tomlkit.items
 
     present = parse(text).checks
     document = tomlkit.parse(text.replace("\r\n", "\n"))
     table = document.setdefault("checks", tomlkit.table())
+    # The comments that close a table are mostly about the next one.
+    closing = []
+    while isinstance(table, tomlkit.items.Table) and table and table.value.body[-1][0] is None:
+        closing.append(table.value.body.pop())
     for name, command in checks.items():
         if name not in present:
             table[name] = command
         elif present[name] != command:
             message = f"There is a check “{name}” already. Choose another name, or edit the file."
             raise TreadleError(Code.CONFLICT, message)
+    for _, remark in reversed(closing):
+        table.add(remark)
     changed = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
     if len(changed.encode()) > limits.CONFIG_BYTES:
         message = f"{CONFIG_FILE} would be over the limit of {limits.CONFIG_BYTES // 1024} KiB."
@@ -112,17 +136,22 @@ def _unknown(key: str, known: Collection[str]) -> str:
 
 
 def _explain(text: str, error: str) -> tuple[int, str]:
-    lines = text.rstrip().split("\n")
     position = _POSITION.search(error)
-    line = min(int(position[1]), len(lines)) if position and position[1] else len(lines)
+    line = int(position[1]) if position and position[1] else _line_left_open(text)
     why = _POSITION.sub("", error)
-    if why == "Invalid value":
-        why = 'a command goes in straight quotes, such as "make"'
-    elif why == "Cannot overwrite a value":
-        why = "this name is given twice"
-    elif why.startswith("Illegal character '\\n'") or why == "Unterminated string":
-        why = "a closing quote is missing"
-    return line, f"{why[:1].lower()}{why[1:]}."
+    why = _PLAIN_WORDS.get(why, why[:1].lower() + why[1:])
+    return line, f"{why}."
+
+
+def _line_left_open(text: str) -> int:
+    """The parser notices only at the file's end, so go back until what comes before is whole."""
+    lines = text.split("\n")
+    starts = [index for index, line in enumerate(lines) if line.strip()]
+    for index in reversed(starts[-_LINES_TRIED:]):
+        with suppress(tomllib.TOMLDecodeError):
+            tomllib.loads("\n".join([*lines[:index], ""]))
+            return index + 1
+    return len(lines)
 
 
 def _line_of(text: str, keys: tuple[str, ...]) -> int:

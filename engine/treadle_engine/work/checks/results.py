@@ -23,6 +23,11 @@ def latest(db: Reader, *conditions: Condition) -> list[Job]:
     return [Job.model_validate_json(row[0]) for row in db.query(shown.order_by(JOBS.c.ordinal))]
 
 
+def is_latest(db: Reader, job: Job) -> bool:
+    """False for a landing's check, and for one that has been asked for again."""
+    return any(each.id == job.id for each in latest(db, JOBS.c.thread == job.thread))
+
+
 def as_check(job: Job) -> Check:
     """Stale only if it was edited under. The files as they are now are for the caller to weigh."""
     took = job.ended_at - job.started_at if job.started_at and job.ended_at else None

@@ -10,6 +10,7 @@ from treadle_engine.contracts.checks import CONFIG_FILE
 from treadle_engine.contracts.errors import Code
 from treadle_engine.store.tables import THREADS
 from treadle_engine.threads import jobs
+from treadle_engine.work.checks import failures, results
 from treadle_engine.work.checks.freshness import UNKNOWN, Freshness
 from treadle_engine.work.checks.trust import read_config
 
@@ -59,26 +60,30 @@ class Runner:
         if not config.is_trusted or command is None or command != job.command:
             why = f"It did not run, since {CONFIG_FILE} is no longer trusted as it was."
             problem = Problem(code=Code.PROJECT_UNTRUSTED, message=why)
-            work.jobs.update(job_id, status="cancelled", error=problem, summary=why)
+            work.jobs.update(job_id, status="cancelled", error=problem, summary=why, offers=[])
             return
         before = (await work.host.snapshot(folder)).tree
         work.jobs.update(job_id, status="running", tree=before, summary="Running.")
         exit_code = await self.execute(job_id, folder, command, config.check_seconds)
         after = (await work.host.snapshot(folder)).tree
         edited = await self._freshness.edits(folder, before, after)
-        problem_found = _problem(exit_code, config.check_seconds)
-        verdict = problem_found.message if problem_found else "Passed."
-        work.jobs.update(
-            job_id,
-            status="failed" if problem_found else "succeeded",
-            error=problem_found,
-            exit_code=exit_code,
-            paths=edited,
-            summary=verdict + _caveat(edited),
-        )
+        failure = _failure(exit_code, config.check_seconds)
+        with work.store.transaction() as tx:
+            ended = jobs.update(
+                tx,
+                job_id,
+                status="failed" if failure else "succeeded",
+                error=failure,
+                exit_code=exit_code,
+                paths=edited,
+                summary=(failure.message if failure else "Passed.") + _caveat(edited),
+                offers=["send_back"] if failure and results.is_latest(tx, job) else [],
+            )
+            if ended.offers:
+                failures.announce(tx, ended)
 
 
-def _problem(exit_code: int | None, seconds: int) -> Problem | None:
+def _failure(exit_code: int | None, seconds: int) -> Problem | None:
     if exit_code is None:
         message = f"Stopped at the time limit of {_spoken(seconds)}."
         return Problem(code=Code.TIMEOUT, message=message)

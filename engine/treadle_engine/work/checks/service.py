@@ -1,24 +1,32 @@
 """When checks run, and whether their results still hold."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from treadle_engine.contracts.checks import ProjectConfig
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.checks import ProjectConfig, ThreadChecks
 from treadle_engine.contracts.evidence import Check
-from treadle_engine.contracts.jobs import Job
-from treadle_engine.contracts.runs import Run
-from treadle_engine.store.tables import JOBS, THREADS, RunRow
-from treadle_engine.store.transaction import Transaction
+from treadle_engine.contracts.jobs import Job, Taken
+from treadle_engine.contracts.runs import Hold, Run
+from treadle_engine.store.tables import ENVIRONMENTS, JOBS, THREADS, RunRow, ThreadRow
+from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import jobs
-from treadle_engine.work.checks import results, trust
-from treadle_engine.work.checks.freshness import Freshness
+from treadle_engine.threads.records import ENGINE, RunEnded
+from treadle_engine.work.checks import failures, results, trust
+from treadle_engine.work.checks.freshness import Freshness, edited_paths
+from treadle_engine.work.checks.reported import reported_checks
 from treadle_engine.work.checks.runner import Runner
+from treadle_engine.work.hooks import Advice, Change
+from treadle_engine.work.projects import workspace_of
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
 TIMED_OUT = 124
+
+_WAITING = "Waits for its turn."
 
 
 class Checks:
@@ -27,12 +35,21 @@ class Checks:
         self._db = work.store.db
         self._freshness = Freshness(work.host)
         self._runner = Runner(work, self._freshness)
+        work.hooks.advisers.append(self._advise)
+        work.hooks.gates.append(_hold_for_checks)
+        work.hooks.before_receipt.append(self._after_run)
+        work.hooks.offers["check", "skip"] = self._skip
+        work.hooks.offers["check", "send_back"] = partial(failures.send_back, work)
+        work.jobs.resumers["check"] = self._resume
+        work.jobs.on_end.append(_withdraw_skip)
 
     async def config(self, project: str) -> ProjectConfig:
         return await trust.read_config(self._work.host, self._db, project)
 
+    # Running.
+
     async def execute(self, job: str, folder: str, command: str, seconds: float) -> int:
-        """Run a command as part of a job. At the time limit its output says so, and it gives 124."""
+        """Run a command for a job. At the time limit the output says so, and the code is 124."""
         exit_code = await self._runner.execute(job, folder, command, seconds)
         return TIMED_OUT if exit_code is None else exit_code
 
@@ -50,8 +67,137 @@ class Checks:
                 self._work.jobs.start(tx, step.id, partial(self._runner.check, folder=folder))
         return [await self._work.jobs.wait(step.id) for step in steps]
 
+    def begin(
+        self, tx: Transaction, thread_id: str, checks: dict[str, str], actor: str = ENGINE
+    ) -> list[Job]:
+        """Queue checks in a thread's workspace. They join the evidence of its last run."""
+        thread = tx.get(THREADS, thread_id)
+        earlier = {job.name: job for job in results.latest(tx, JOBS.c.thread == thread.id)}
+        begun = []
+        for name, command in checks.items():
+            if job := earlier.get(name):
+                if (job.status, job.command, job.run) == ("queued", command, thread.last_run):
+                    begun.append(job)
+                    continue
+                failures.supersede(tx, job)
+            job = jobs.begin(
+                tx,
+                thread.id,
+                "check",
+                actor=actor,
+                run=thread.last_run,
+                name=name,
+                command=command,
+                summary=_WAITING,
+                offers=["skip"],
+            )
+            self._work.jobs.start(tx, job.id, self._perform)
+            begun.append(job)
+        return begun
+
+    async def _after_run(self, run: RunRow, receipt: RunEnded) -> Callable[[Transaction], None]:
+        checks: dict[str, str] = {}
+        if edited_paths(receipt.changes):
+            config = await self.config(self._db.get(THREADS, run.thread).project)
+            checks = config.checks if config.trust == "automatic" else {}
+
+        def change(tx: Transaction) -> None:
+            if checks and not _is_put_away(tx.get(THREADS, run.thread), tx.now):
+                self.begin(tx, run.thread, checks)
+
+        return change
+
+    async def _perform(self, job: str) -> None:
+        environment = self._db.get(ENVIRONMENTS, self._db.get(JOBS, job).environment)
+        await self._runner.check(job, environment.path)
+
+    async def _resume(self, job: str) -> None:
+        self._work.jobs.update(job, status="queued", tree=None, started_at=None, summary=_WAITING)
+        await self._perform(job)
+
+    async def _skip(self, job: Job, actor: Actor) -> Change:
+        await self._work.jobs.cancel(job.id)
+
+        def change(tx: Transaction) -> Taken:
+            if tx.get(JOBS, job.id).status == "cancelled":
+                jobs.update(tx, job.id, actor=actor.id, summary="It was skipped.")
+            return Taken()
+
+        return change
+
+    async def _advise(self, thread: ThreadRow) -> Advice:
+        found = trust.obstacle(await self.config(thread.project), thread.project)
+        return Advice(warnings=[found] if found else [])
+
+    # Results.
+
     def of_run(self, run: RunRow) -> list[Check]:
         return [results.as_check(job) for job in results.latest(self._db, JOBS.c.run == run.id)]
 
     async def with_staleness(self, runs: list[Run]) -> list[Run]:
-        return runs
+        """The runs are of one thread."""
+        checks = [check for run in runs for check in run.checks]
+        if not checks:
+            return runs
+        thread = self._db.get(THREADS, runs[0].thread)
+        weighed = {check.job: check for check in await self._weigh(thread, checks)}
+        return [
+            run.model_copy(update={"checks": [weighed[check.job] for check in run.checks]})
+            for run in runs
+        ]
+
+    async def of_thread(self, thread: ThreadRow) -> ThreadChecks:
+        config = await self.config(thread.project)
+        latest = {
+            job.name: results.as_check(job)
+            for job in results.latest(self._db, JOBS.c.environment == thread.environment)
+        }
+        # A result says nothing of a check whose command has changed since.
+        items = [
+            latest[name]
+            for name, command in config.checks.items()
+            if name in latest and latest[name].command == command
+        ]
+        known = config.checks.values()
+        return ThreadChecks(
+            not_run=[name for name in config.checks if latest.get(name) not in items],
+            reported=reported_checks(self._db, thread.last_run, known) if thread.last_run else [],
+            config=config,
+            items=await self._weigh(thread, items),
+        )
+
+    async def _weigh(self, thread: ThreadRow, checks: list[Check]) -> list[Check]:
+        """Against the files as they are now."""
+        if all(check.stale or not check.tree for check in checks):
+            return checks
+        folder = workspace_of(self._db, thread)
+        newest = {
+            job.id for job in results.latest(self._db, JOBS.c.environment == thread.environment)
+        }
+        now = (await self._work.host.snapshot(folder)).tree
+
+        async def weigh(check: Check) -> Check:
+            if check.stale or check.tree in (None, now):
+                return check
+            # A long history is not worth a comparison for each of its results.
+            holds = check.job in newest and not await self._freshness.edits(folder, check.tree, now)
+            return check.model_copy(update={"stale": not holds})
+
+        return [await weigh(check) for check in checks]
+
+
+def _hold_for_checks(db: Reader, thread: ThreadRow) -> Hold | None:
+    rows = jobs.unfinished(db, results.IN_WORKSPACE, JOBS.c.thread == thread.id)
+    if not rows:
+        return None
+    return Hold(reason="job", message="Waits for the checks.", jobs=[row.id for row in rows])
+
+
+def _withdraw_skip(tx: Transaction, job: Job) -> None:
+    if job.kind == "check" and "skip" in job.offers:
+        jobs.update(tx, job.id, offers=[])
+
+
+def _is_put_away(thread: ThreadRow, now: float) -> bool:
+    archived_for = 0 if thread.archived_at is None else now - thread.archived_at
+    return thread.deleted_at is not None or archived_for >= limits.ARCHIVE_GRACE_SECONDS

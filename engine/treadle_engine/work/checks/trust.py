@@ -19,32 +19,29 @@ async def read_config(host: Host, db: Reader, project: str) -> ProjectConfig:
     """Always from the project's own folder, so that no edit in a worktree has a say."""
     file = await host.checks.read_config(first_source(db, project).path)
     commands = await asyncio.to_thread(parse, file.text) if file.text else Commands()
-    return describe(db, project, file.path, file.text, commands, file.problem)
-
-
-def describe(
-    db: Reader,
-    project: str,
-    path: str,
-    text: str | None,
-    commands: Commands,
-    problem: str | None = None,
-) -> ProjectConfig:
-    row = db.find(TRUST, project)
-    trust: Trust = "untrusted"
-    if row:
-        trust = "changed" if row.text != text else "on_demand" if row.on_demand else "automatic"
-    return ProjectConfig(
-        path=path,
-        text=text,
-        digest=hashlib.sha256((text or "").encode()).hexdigest(),
-        problem=problem or commands.problem,
+    config = ProjectConfig(
+        path=file.path,
+        text=file.text,
+        digest=hashlib.sha256((file.text or "").encode()).hexdigest(),
+        problem=file.problem or commands.problem,
         checks=commands.checks,
         setup=commands.setup,
         check_seconds=commands.check_seconds,
-        trust=trust,
-        trusted_text=row.text if row else None,
+        trust="untrusted",
+        trusted_text=None,
     )
+    return reassessed(db, project, config)
+
+
+def reassessed(db: Reader, project: str, config: ProjectConfig) -> ProjectConfig:
+    """The same text, with the trust that is on record now."""
+    row = db.find(TRUST, project)
+    trust: Trust = "untrusted"
+    if row and row.text != config.text:
+        trust = "changed"
+    elif row:
+        trust = "on_demand" if row.on_demand else "automatic"
+    return config.model_copy(update={"trust": trust, "trusted_text": row.text if row else None})
 
 
 def set_trust(tx: Transaction, project: str, text: str | None, *, on_demand: bool = False) -> None:
