@@ -21,10 +21,11 @@ from treadle_engine.threads.wording import without_markup
 # No indexed text holds a control character, so these cannot be forged.
 _MARK_START, _MARK_END = "\x02", "\x03"
 _TERMS = re.compile(r'["“]([^"“”]*)["”]|([^\s"“”]+)')
-_SNIPPET_CHARS = 400
+_CHARS_BEFORE, _CHARS_AFTER = 60, 160
+# SQLite's own snippet() takes time with the square of a text's matches.
 _HITS = sql.text("""
     SELECT entry.ordinal, entry.thread, entry.item,
-        snippet(search_text, 0, char(2), char(3), '…', 24) AS snippet
+        highlight(search_text, 0, char(2), char(3)) AS marked
     FROM search_text
     CROSS JOIN search_entries AS entry ON entry.ordinal = search_text.rowid
     CROSS JOIN threads ON threads.id = entry.thread
@@ -43,7 +44,7 @@ def search(db: Reader, request: Search, project: str | None) -> Page[SearchHit]:
     rows = db.query(_HITS, match=match, before=before, project=project, limit=request.limit + 1)
     page = rows[: request.limit]
     return Page[SearchHit](
-        items=[_hit(db, row.thread, row.item, row.snippet) for row in page],
+        items=[_hit(db, row.thread, row.item, row.marked) for row in page],
         next_cursor=str(page[-1].ordinal) if len(rows) > len(page) else None,
     )
 
@@ -77,16 +78,26 @@ def _hit(db: Reader, thread_id: str, item_id: str, marked: str) -> SearchHit:
 
 
 def _unmarked(marked: str) -> tuple[str, list[tuple[int, int]]]:
-    marked = " ".join(marked.replace(WORD_BREAK, "").split())
-    # A snippet counts words, and one word can be a megabyte of base64.
-    start = max(0, marked.find(_MARK_START) - _SNIPPET_CHARS // 2)
-    snippet, *pieces = marked[start : start + _SNIPPET_CHARS].split(_MARK_START)
+    snippet, *pieces = _around_first_match(marked.replace(WORD_BREAK, "")).split(_MARK_START)
     marks = []
     for piece in pieces:
         match, _, rest = piece.partition(_MARK_END)
         marks.append((len(snippet), len(snippet) + len(match)))
         snippet += match + rest
     return snippet, marks
+
+
+def _around_first_match(marked: str) -> str:
+    first = marked.find(_MARK_START)
+    before, after = (
+        marked[max(0, first - _CHARS_BEFORE) : first],
+        marked[first : first + _CHARS_AFTER],
+    )
+    if len(before) < first:
+        before = "…" + before.split(" ", 1)[-1]
+    if first + len(after) < len(marked):
+        after = after.rsplit(" ", 1)[0] + "…"
+    return re.sub(" +", " ", before + after)
 
 
 def find_in_thread(db: Reader, thread: str, text: str) -> FoundInThread:
