@@ -1,4 +1,4 @@
-"""`treadle thread archive`, `unarchive` and `delete`, and `treadle race`."""
+"""`treadle thread archive`, `unarchive`, `losses` and `delete`, and `treadle race`."""
 
 from typing import Annotated
 
@@ -8,15 +8,13 @@ from treadle.cli import inputs, views, words
 from treadle.cli.commands import races
 from treadle.cli.engine import call
 from treadle.cli.reply import Reply, done
-from treadle.cli.terminal import bold, out, yellow
+from treadle.cli.terminal import bold, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 app.add_typer(races.group, name="race")
 thread_group = typer.Typer()
-
-_LISTED_PATHS = 20
 
 
 @thread_group.command()
@@ -89,10 +87,3 @@ def delete_thread(
 def _show_losses(report: Json) -> None:
     for sentence in report["sentences"] or ["Nothing would be lost."]:
         out.line(sentence)
-    kinds = {"uncommitted": "Not committed", "ignored": "Ignored", "unsaveable": "Cannot be saved"}
-    for field, heading in kinds.items():
-        if paths := report[field]:
-            out.line(yellow(heading))
-            out.columns([[path] for path in paths[:_LISTED_PATHS]], indent="  ")
-            if rest := len(paths[_LISTED_PATHS:]):
-                out.indented(f"and {rest:,} more")

@@ -19,9 +19,9 @@ handles = Handlers()
 @handles(ops.RACE_START)
 async def start(call: Call, request: StartRace) -> Race:
     def change(tx: Transaction) -> Race:
-        return describe_race(call.work, admit(tx, threads, request, call.actor), set())
+        return describe_race(call.work, admit(tx, line_up, request, call.actor), set())
 
-    async with lined_up(call.work, request, call.actor) as threads:
+    async with lined_up(call.work, request, call.actor) as line_up:
         return call.commit(change)
 
 

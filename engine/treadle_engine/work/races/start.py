@@ -28,8 +28,8 @@ from treadle_engine.threads import journal
 from treadle_engine.threads.records import ThreadChanged
 from treadle_engine.threads.wording import one_line
 from treadle_engine.work import admission
-from treadle_engine.work.agents import title_of
 from treadle_engine.work.attachments import rows
+from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing, message_blockers
 from treadle_engine.work.projects import find_project
 from treadle_engine.work.races.tables import RACES
@@ -38,9 +38,12 @@ from treadle_engine.work.thread_settings import create_thread
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
+LineUp = dict[str, str]
+"""Each entrant's thread, and the label that tells it from the others."""
+
 
 @asynccontextmanager
-async def lined_up(work: "Workshop", request: StartRace, actor: Actor) -> AsyncIterator[list[str]]:
+async def lined_up(work: "Workshop", request: StartRace, actor: Actor) -> AsyncIterator[LineUp]:
     """The entrants' threads, still hidden, once preflight has passed every one."""
     admission.check_message(request.text, request.attachments)
     project = find_project(work.store.db, request.project).id
@@ -56,17 +59,18 @@ async def lined_up(work: "Workshop", request: StartRace, actor: Actor) -> AsyncI
             work.worktrees.moved_in(tx, thread, choice)
             tx.update(THREADS, thread, deleted_at=tx.now)
             threads.append(thread)
+    line_up = dict(zip(threads, _labels(agents, request), strict=True))
     with work.lifecycle.sweep.sparing(threads):
-        await _require_ready(work, threads, request)
-        yield threads
+        await _require_ready(work, line_up, request)
+        yield line_up
 
 
-def admit(tx: Transaction, threads: list[str], request: StartRace, actor: Actor) -> str:
+def admit(tx: Transaction, line_up: LineUp, request: StartRace, actor: Actor) -> str:
     """Returns the race. Like a send, it uses up the draft and the attachments that it is given."""
-    project = find_project(tx, tx.get(THREADS, threads[0]).project).id
+    project = find_project(tx, tx.get(THREADS, next(iter(line_up))).project).id
     race, originals = new_id(), _attachments(tx, request)
     tx.insert(RACES, id=race, project=project, text=request.text, started_at=tx.now)
-    for thread, label in zip(threads, _labels(tx, threads), strict=True):
+    for thread, label in line_up.items():
         tx.update(THREADS, thread, deleted_at=None, race=race)
         copies = [_share(tx, row, thread) for row in originals]
         content = Content(request.text, rows.take_for_message(tx, thread, copies))
@@ -83,13 +87,13 @@ def admit(tx: Transaction, threads: list[str], request: StartRace, actor: Actor)
     return race
 
 
-async def _require_ready(work: "Workshop", threads: list[str], request: StartRace) -> None:
+async def _require_ready(work: "Workshop", line_up: LineUp, request: StartRace) -> None:
     db = work.store.db
     found = await asyncio.gather(
-        *(_blockers(work, db.get(THREADS, each), request) for each in threads)
+        *(_blockers(work, db.get(THREADS, each), request) for each in line_up)
     )
     blockers = []
-    for label, own in zip(_labels(db, threads), found, strict=True):
+    for label, own in zip(line_up.values(), found, strict=True):
         for blocker in own:
             if not all(blocker in theirs for theirs in found):
                 blockers.append(
@@ -126,10 +130,10 @@ def _without_thread(blocker: Finding, thread: str) -> Finding:
     return blocker.model_copy(update={"fix": next(iter(fixes), None), "other_fixes": fixes[1:]})
 
 
-def _labels(db: Reader, threads: list[str]) -> list[str]:
-    """What tells the entrants apart. Those that are alike get numbers."""
-    entrants = [db.get(THREADS, thread) for thread in threads]
-    names = [" ".join(filter(None, [title_of(db, row.agent), row.model])) for row in entrants]
+def _labels(agents: list[KnownAgent], request: StartRace) -> list[str]:
+    """Entrants that are alike get numbers."""
+    pairs = zip(agents, request.entrants, strict=True)
+    names = [" ".join(filter(None, [agent.title, entrant.model])) for agent, entrant in pairs]
     return [
         f"{name} {names[: index + 1].count(name)}" if names.count(name) > 1 else name
         for index, name in enumerate(names)
