@@ -64,7 +64,7 @@ async def test_a_revert_leaves_another_threads_edit_and_the_users_note(world):
     assert (await refusal(world.call("run.revert", run=run, tree=preview.before))).code == "stale"
     job = await world.call("run.revert", run=run, key="once")
     assert (job.status, job.summary) == ("succeeded", "Reverted run 1: 1 file.")
-    assert (await world.call("run.revert", run=run, key="once")).id == job.id
+    assert (await world.call("run.revert", run=run, key="once")) == job
     texts = {path.name: path.read_text() for path in folder.glob("*.txt")}
     assert texts == {"a.txt": "a\n", "b.txt": "B\n", "note.txt": "mine\n", "later.txt": "later\n"}
     assert (await counts(world, first), await counts(world, second)) == ((0, 0), (1, 1))
@@ -72,6 +72,11 @@ async def test_a_revert_leaves_another_threads_edit_and_the_users_note(world):
     assert "nothing to take back" in (await refusal(world.call("run.revert", run=run))).message
     await world.call("run.revert", run=run, paths=["note.txt"])
     assert not (folder / "note.txt").exists()
+
+    folder.rename(world.folder / "gone")
+    assert "cannot be read" in (await refusal(world.call("run.revert", run=other.id))).message
+    remains = await world.call("diff.list", thread=first)
+    assert [change.path for change in remains.items] == ["b.txt", "later.txt"]
 
 
 async def test_every_kind_of_change_comes_back_exactly_and_can_be_undone(world, monkeypatch):

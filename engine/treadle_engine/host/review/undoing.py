@@ -30,7 +30,8 @@ async def undo(trees: Trees, now: str, undoing: Undoing) -> tuple[str, set[bytes
     clean = {
         each.path: each.new
         for each in effects
-        if each.path not in above and conflicts.isdisjoint([_true_name(each.path), *names.parents(each.path)])
+        if each.path not in above
+        and conflicts.isdisjoint([_true_name(each.path), *names.parents(each.path)])
     }
     return await trees.with_entries(now, clean), conflicts
 

@@ -130,4 +130,4 @@ async def revert(call: Call, request: Revert) -> Job:
     job = call.commit(lambda tx: reverts.begin(tx, prepared, call.actor))
     ended = await call.work.jobs.wait(job.id)
     await call.work.review.counted(job.thread)
-    return ended
+    return call.amend(ended)

@@ -6,7 +6,7 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.actions import Action
-from treadle_engine.contracts.base import Model, Problem
+from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.host_review import Undoing
@@ -15,7 +15,6 @@ from treadle_engine.contracts.review import RevertChoice, RevertPreview
 from treadle_engine.contracts.runs import Hold
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import (
-    DELIVERIES,
     ENVIRONMENTS,
     JOBS,
     RUNS,
@@ -30,33 +29,20 @@ from treadle_engine.threads.folding import job_id
 from treadle_engine.threads.records import ActionClosed
 from treadle_engine.threads.wording import counted
 from treadle_engine.work import hooks
+from treadle_engine.work.review.briefing import listing
+from treadle_engine.work.review.intent import Intent, intent_of
 from treadle_engine.work.review.scopes import names_of, receipt_of
 from treadle_engine.work.thread_settings import find_thread
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
-_IS_REVERT = JOBS.c.kind == "revert"
-_NAMED_PATHS = 5
-_BRIEFED_PATHS = 50
 _LABELS = {"finish": "Finish it", "put_back": "Put the files back", "leave": "Leave it as it is"}
 _OUTCOMES = {
     "finish": "You had it finished.",
     "put_back": "You had the files put back.",
     "leave": "You left the files as they were.",
 }
-
-
-class Intent(Model):
-    before: str
-    after: str
-    """The workspace as it was found, and as it is to be."""
-    subject: str
-    """What is reverted, in words."""
-    undoes: str | None = None
-    """The revert that this one takes back."""
-    partly: bool = False
-    """Files that are in the way are passed over."""
 
 
 class Prepared(NamedTuple):
@@ -71,7 +57,6 @@ class Reverts:
         self._db = work.store.db
         work.jobs.resumers["revert"] = self._perform
         work.hooks.gates.append(_hold)
-        work.hooks.briefers.append(_brief)
         work.hooks.offers["revert", "undo"] = self._undo
         work.hooks.deciders["recover_revert"] = self._recover
 
@@ -143,7 +128,7 @@ class Reverts:
 
     async def _perform(self, job: str) -> None:
         self._work.jobs.forbid_cancel(job)
-        row, intent = self._db.get(JOBS, job), _intent_of(self._db, job)
+        row, intent = self._db.get(JOBS, job), intent_of(self._db, job)
         workspace = self._db.get(ENVIRONMENTS, row.environment).path
         try:
             result = await self._work.host.review.rewrite(
@@ -155,7 +140,7 @@ class Reverts:
                 self._fail(job, problem, half_done=True)
             return
         if result.in_the_way and not intent.partly:
-            message = f"{_listing(result.in_the_way)} changed just then."
+            message = f"{listing(result.in_the_way)} changed just then."
             problem = Problem(code=Code.FILES_IN_THE_WAY, message=message)
             self._fail(job, problem, half_done=result.changed)
             return
@@ -164,7 +149,7 @@ class Reverts:
         did = "Undid the revert of" if intent.undoes else "Reverted"
         summary = f"{did} {intent.subject}: {counted(len(paths), 'file')}."
         if passed_over:
-            summary += f" {_listing(result.in_the_way)} had changed, and stayed."
+            summary += f" {listing(result.in_the_way)} had changed, and stayed."
         offers = [] if intent.undoes else ["undo"]
         self._work.jobs.update(job, status="succeeded", summary=summary, paths=paths, offers=offers)
 
@@ -178,11 +163,11 @@ class Reverts:
                 actions.open_action(tx, _recovery_action(tx, job))
                 return
             notices.notify(tx, job.thread, job.id, "failed", summary, job_id(job.id))
-            if undoes := _intent_of(tx, job.id).undoes:
+            if undoes := intent_of(tx, job.id).undoes:
                 jobs.update(tx, undoes, offers=["undo"])
 
     async def _undo(self, job: Job, actor: Actor) -> hooks.Change:
-        done, thread = _intent_of(self._db, job.id), find_thread(self._db, job.thread)
+        done, thread = intent_of(self._db, job.id), find_thread(self._db, job.thread)
         undoing = Undoing(before=done.before, after=done.after, paths=job.paths)
         preview = await self._preview(thread, undoing, [])
         _require_clean(preview, "The revert cannot be undone")
@@ -203,7 +188,7 @@ class Reverts:
         actions.close_action(tx, closed, actor.id)
         if option == "leave":
             return
-        job, cut = jobs.read_job(tx, action.id), _intent_of(tx, action.id)
+        job, cut = jobs.read_job(tx, action.id), intent_of(tx, action.id)
         intent = cut.model_copy(update={"partly": True})
         if option == "put_back":
             undoes = None if cut.undoes else job.id
@@ -242,12 +227,12 @@ def _choose(changes: list[Change], choice: RevertChoice) -> list[Change]:
 
 def _require_clean(preview: RevertPreview, refusal: str) -> None:
     if preview.conflicts:
-        message = f"{refusal}: later work in {_listing(preview.conflicts)} is in the way."
+        message = f"{refusal}: later work in {listing(preview.conflicts)} is in the way."
         raise TreadleError(Code.CONFLICT, f"{message} Nothing was changed.")
     if not preview.items:
         message = "There is nothing to take back."
         if preview.left:
-            message += f" {_listing(preview.left)} also changed meanwhile: select it to revert it."
+            message += f" {listing(preview.left)} also changed meanwhile: select it to revert it."
         raise TreadleError(Code.CONFLICT, message)
 
 
@@ -269,60 +254,12 @@ def _require_quiet(db: Reader, thread: ThreadRow) -> str:
 
 
 def _hold(db: Reader, thread: ThreadRow) -> Hold | None:
-    if reverts := jobs.unfinished(db, JOBS.c.environment == thread.environment, _IS_REVERT):
+    there = JOBS.c.environment == thread.environment
+    if reverts := jobs.unfinished(db, there, JOBS.c.kind == "revert"):
         message = "It waits for a revert in its folder."
         return Hold(reason="job", message=message, jobs=[row.id for row in reverts])
     return None
 
 
-def _brief(db: Reader, thread: ThreadRow) -> str | None:
-    done = db.all(
-        JOBS,
-        JOBS.c.thread == thread.id,
-        _IS_REVERT,
-        JOBS.c.status == "succeeded",
-        order=JOBS.c.ordinal,
-    )
-    if not done:
-        return None
-    since = _last_heard(db, thread)
-    news = {
-        job.id: job
-        for job in map(jobs.describe, done)
-        if job.ended_at and job.ended_at.timestamp() > since
-    }
-    for job in list(news):
-        # A revert that was undone before the agent could hear of it is no news.
-        if (undone := _intent_of(db, job).undoes) in news:
-            del news[undone], news[job]
-    if not news:
-        return None
-    lines = [f"- {job.summary} ({_listing(job.paths, _BRIEFED_PATHS)})" for job in news.values()]
-    return (
-        "Since your last turn, the user did this to your earlier changes. Read these files again "
-        "before you rely on them, and do not redo what was reverted unless asked.\n\n"
-        + "\n".join(lines)
-    )
-
-
-def _last_heard(db: Reader, thread: ThreadRow) -> float:
-    """When the last run ended whose message reached the agent."""
-    arrived = sql.exists().where(
-        DELIVERIES.c.id == RUNS.c.delivery, DELIVERIES.c.state == "delivered"
-    )
-    run = db.first(RUNS, RUNS.c.thread == thread.id, arrived, order=RUNS.c.receipt_record.desc())
-    receipt = run and runs.receipt_of(db, run)
-    return receipt.at if receipt else 0
-
-
-def _intent_of(db: Reader, job: str) -> Intent:
-    return Intent.model_validate_json(db.get(JOBS, job).intent or "")
-
-
 def _paths_of(preview: RevertPreview) -> list[str]:
     return [name for change in preview.items for name in names_of(change)]
-
-
-def _listing(paths: list[str], most: int = _NAMED_PATHS) -> str:
-    more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
-    return ", ".join(paths[:most]) + more

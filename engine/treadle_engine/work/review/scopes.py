@@ -6,12 +6,14 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.host import Host, Snapshot
 from treadle_engine.contracts.host_review import Layer
+from treadle_engine.contracts.jobs import JobKind
 from treadle_engine.contracts.review import Changes
 from treadle_engine.store.tables import ENVIRONMENTS, JOBS, RUNS, RunRow, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import jobs, runs
 from treadle_engine.threads.records import RunEnded
 from treadle_engine.work.attribution import has_own_worktree
+from treadle_engine.work.review.intent import intent_of
 from treadle_engine.work.review.tables import MARKS
 
 NOTHING = Changes(before=None, after=None, run=None, items=[], skipped=[])
@@ -73,7 +75,7 @@ class Scopes:
         self._history = _read_history(db, thread, managed=self._environment.managed)
 
     async def now(self) -> Snapshot:
-        """A folder that is retired or gone is shown as the last run left it."""
+        """A folder that is retired or gone is shown as the last run or revert left it."""
         last = self._history.last
         if self._environment.state != "ready":
             return Snapshot(tree=last)
@@ -131,22 +133,28 @@ class Scopes:
         return change.model_copy(update={"reported": reported, "meanwhile": not is_own})
 
 
-def hands_over(kind: str, *, managed: bool) -> bool:
+def handover_kind(*, managed: bool) -> JobKind:
     """Work leaves a worktree by landing, and the user's own folder by a commit."""
-    return kind == ("land" if managed else "commit")
+    return "land" if managed else "commit"
 
 
 def _read_history(db: Reader, thread: ThreadRow, *, managed: bool) -> _History:
-    done = db.all(
-        JOBS,
-        JOBS.c.thread == thread.id,
-        JOBS.c.kind.in_(["land", "commit"]),
-        JOBS.c.status == "succeeded",
-    )
-    endings = [jobs.describe(row).ended_at for row in done if hands_over(row.kind, managed=managed)]
-    since = max((ending.timestamp() for ending in endings if ending), default=0)
-    history = _History()
+    _, since = _last_job(db, thread, handover_kind(managed=managed))
+    history, last_at = _History(), since
     for run in db.all(RUNS, RUNS.c.thread == thread.id, order=RUNS.c.receipt_record):
         if (receipt := runs.receipt_of(db, run)) and receipt.at > since:
             history.add(receipt.body)
+            last_at = receipt.at
+    revert, reverted_at = _last_job(db, thread, "revert")
+    if revert and reverted_at > last_at:
+        history.last = intent_of(db, revert).after
     return history
+
+
+def _last_job(db: Reader, thread: ThreadRow, kind: JobKind) -> tuple[str | None, float]:
+    """The last one of its kind that succeeded, and when."""
+    wanted = (JOBS.c.thread == thread.id, JOBS.c.kind == kind, JOBS.c.status == "succeeded")
+    if (row := db.first(JOBS, *wanted, order=JOBS.c.ordinal.desc())) is None:
+        return None, 0
+    ended_at = jobs.describe(row).ended_at
+    return row.id, ended_at.timestamp() if ended_at else 0

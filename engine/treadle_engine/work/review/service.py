@@ -13,9 +13,10 @@ from treadle_engine.contracts.review import Changes
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS, RunRow, ThreadRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads.records import RunEnded
+from treadle_engine.work.review.briefing import brief
 from treadle_engine.work.review.comments import set_mark
 from treadle_engine.work.review.reverts import Reverts
-from treadle_engine.work.review.scopes import Scopes, hands_over
+from treadle_engine.work.review.scopes import Scopes, handover_kind
 from treadle_engine.work.thread_settings import IS_KEPT, find_thread
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class Review:
         self._recounts: WeakValueDictionary[str, asyncio.Task[Changes]] = WeakValueDictionary()
         self.reverts = Reverts(work)
         work.hooks.before_receipt.append(self._count_run)
+        work.hooks.briefers.append(brief)
         work.jobs.on_end.append(self._job_ended)
 
     async def unreviewed(self, thread: ThreadRow) -> Changes:
@@ -81,7 +83,7 @@ class Review:
         if job.parent or job.kind not in ("revert", "commit", "land"):
             return
         environment = tx.get(ENVIRONMENTS, tx.get(THREADS, job.thread).environment)
-        is_handed_over = hands_over(job.kind, managed=environment.managed)
+        is_handed_over = job.kind == handover_kind(managed=environment.managed)
         # The user's own folder may have seen hundreds of threads, and a worktree only a few.
         sharing = THREADS.c.environment == environment.id
         affected = sharing if environment.managed else THREADS.c.id == job.thread
