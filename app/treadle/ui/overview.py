@@ -8,6 +8,7 @@ from treadle.ui.link import EngineLink, Refresher
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Need
 from treadle_engine.contracts.base import PageRequest
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.projects import Project
 from treadle_engine.contracts.threads import ListThreads, ShowThread, Thread
 
@@ -19,11 +20,16 @@ class Overview(QObject):
     changed = Signal()
     status_changed = Signal()
     """Some thread began or ended work, which may matter to another's preflight."""
+    gone = Signal(str)
+    """A thread has been archived or deleted."""
 
     def __init__(self, link: EngineLink, parent: QObject) -> None:
         super().__init__(parent)
         self.projects: dict[str, Project] = {}
         self.threads: dict[str, Thread] = {}
+        """Those that are not archived."""
+        self._archived: dict[str, Thread] = {}
+        """Only those that were asked for."""
         self.needs: list[Need] = []
         """Oldest first."""
         self._link = link
@@ -38,6 +44,16 @@ class Overview(QObject):
         self._everything_stale = True
         await self._refresh()
 
+    def find(self, thread_id: str | None) -> Thread | None:
+        return self.threads.get(thread_id or "") or self._archived.get(thread_id or "")
+
+    async def fetch(self, thread_id: str) -> None:
+        """Know of a thread from now on, even an archived one."""
+        if thread := await self._read_thread(thread_id):
+            self.include(thread)
+        else:
+            self.gone.emit(thread_id)
+
     def threads_of(self, project: str) -> list[Thread]:
         return [thread for thread in self.threads.values() if thread.project == project]
 
@@ -47,8 +63,10 @@ class Overview(QObject):
 
     def include(self, thread: Thread) -> None:
         """Show a thread that was just made or set up, ahead of the feed."""
-        if self.threads.setdefault(thread.id, thread).revision < thread.revision:
-            self.threads[thread.id] = thread
+        known = self.find(thread.id)
+        if known is None or known.revision < thread.revision:
+            self._forget(thread.id)
+            (self._archived if thread.archived else self.threads)[thread.id] = thread
         self.changed.emit()
 
     def _note_change(self, topic: str, subject: str) -> None:
@@ -68,24 +86,61 @@ class Overview(QObject):
     async def _refresh(self) -> None:
         stale, self._stale_threads = self._stale_threads, set()
         statuses = self._statuses()
+        known = [*self.threads, *self._archived]
         if self._everything_stale or len(stale) > _SINGLE_READS:
             self._everything_stale, self._needs_stale = False, True
-            projects = await self._link.read_all(operations.PROJECT_LIST, PageRequest())
-            threads = await self._link.read_all(operations.THREAD_LIST, ListThreads())
-            self.projects = {project.id: project for project in projects}
-            self.threads = {thread.id: thread for thread in threads}
-        else:
-            for subject in stale:
-                thread = await self._link.call(operations.THREAD_SHOW, ShowThread(thread=subject))
-                # A turn that merely goes on changes its thread often, and its needs never.
-                self._needs_stale |= not thread.status == statuses.get(subject) == "working"
-                self.threads[subject] = thread
+            await self._read_everything()
+            stale = set(self._archived)
+        for subject in stale:
+            thread = await self._read_thread(subject)
+            # A turn that merely goes on changes its thread often, and its needs never.
+            goes_on = thread is not None and thread.status == statuses.get(subject) == "working"
+            self._needs_stale |= not goes_on
+            self._take(subject, thread)
+        for thread_id in known:
+            if self.find(thread_id) is None:
+                self.gone.emit(thread_id)
         if self._needs_stale:
             self._needs_stale = False
             self.needs = await self._link.read_all(operations.NEED_LIST, PageRequest())
+            for need in self.needs:
+                if self.find(need.thread) is None:
+                    await self.fetch(need.thread)
         self.changed.emit()
         if statuses != self._statuses():
             self.status_changed.emit()
+
+    async def _read_everything(self) -> None:
+        before = set(self.threads)
+        projects = await self._link.read_all(operations.PROJECT_LIST, PageRequest())
+        threads = await self._link.read_all(operations.THREAD_LIST, ListThreads())
+        included = {key: each for key, each in self.threads.items() if key not in before}
+        self.projects = {project.id: project for project in projects}
+        self.threads = {thread.id: thread for thread in threads} | included
+
+    async def _read_thread(self, thread_id: str) -> Thread | None:
+        try:
+            return await self._link.call(operations.THREAD_SHOW, ShowThread(thread=thread_id))
+        except TreadleError as error:
+            if error.code == Code.NOT_FOUND:
+                return None
+            raise
+
+    def _take(self, thread_id: str, thread: Thread | None) -> None:
+        known = self.find(thread_id)
+        if thread and known and known.revision > thread.revision:
+            return
+        if thread and not thread.archived:
+            self._archived.pop(thread_id, None)
+            self.threads[thread_id] = thread
+        elif thread and thread_id in self._archived:
+            self._archived[thread_id] = thread
+        else:
+            self._forget(thread_id)
+
+    def _forget(self, thread_id: str) -> None:
+        self.threads.pop(thread_id, None)
+        self._archived.pop(thread_id, None)
 
     def _statuses(self) -> dict[str, str]:
         return {key: each.status for key, each in self.threads.items() if each.status != "idle"}

@@ -33,6 +33,8 @@ THREAD_STATUSES: dict[ThreadStatus, str] = {
     "failed": "Failed",
 }
 
+_NAME_CHARS = 32
+_SIZE_UNITS = [(10**9, "GB"), (10**6, "MB"), (10**3, "kB")]
 _AGE_UNITS = [(365 * 86400, "y"), (86400, "d"), (3600, "h"), (60, "min")]
 
 
@@ -49,7 +51,15 @@ def counted(count: int, noun: str) -> str:
 
 
 def size(byte_count: int) -> str:
-    return counted(byte_count, "byte") if byte_count < 1000 else f"{byte_count / 1000:,.1f} kB"
+    for length, unit in _SIZE_UNITS:
+        if byte_count >= length:
+            return f"{byte_count / length:,.1f} {unit}"
+    return counted(byte_count, "byte")
+
+
+def clipped(name: str) -> str:
+    """For a name inside a sentence or a button, which cannot give way."""
+    return name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"
 
 
 def line_counts(added: int, removed: int) -> list[tuple[str, Tone]]:

@@ -214,7 +214,7 @@ class Workbench(QWidget):
 
     def _uncover_sidebar(self) -> None:
         if self.sidebar.isHidden():
-            self.desk.hide_changes()
+            self.desk.hide_evidence()
 
     def _fit_sidebar(self) -> None:
         self.sidebar.setVisible(self.desk.evidence.isHidden() or self.width() >= _WIDTH_FOR_THREE)

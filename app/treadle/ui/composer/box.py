@@ -13,6 +13,7 @@ from treadle.ui.composer.history import History
 from treadle.ui.composer.message_check import MessageCheck
 from treadle.ui.kit.controls import SMALL, Button, label, paragraph, restyle, tooltip
 from treadle.ui.kit.layouts import STRETCH, column, row
+from treadle.ui.overview import Overview
 from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
@@ -27,7 +28,7 @@ class Composer(QFrame):
     sent = Signal()
     """The user sent or steered from this composer. The engine may still refuse."""
 
-    def __init__(self, watch: ThreadWatch, draft: Draft) -> None:
+    def __init__(self, watch: ThreadWatch, overview: Overview, draft: Draft) -> None:
         super().__init__()
         self.draft = draft
         self._watch = watch
@@ -38,12 +39,14 @@ class Composer(QFrame):
         self.problem = paragraph(tone="danger")
         self.status = label(tone="muted", scale=SMALL)
         self.attach_button = Button("+ Attach", self._offer_pickers, "quiet", name="Attach")
+        self.race_button = Button("Race…", variant="quiet")
+        self.race_button.setToolTip("Send this to several agents or models, and compare")
         self.stop_button = Button("Stop", self.stop)
         self.steer_button = Button("Steer", self.steer)
         self.steer_button.setToolTip("Add this to the turn that is running")
         self.send_button = Button("Send", self.send, "primary")
         buttons = (self.stop_button, self.steer_button, self.send_button)
-        controls = row(self.attach_button, STRETCH, self.status, *buttons)
+        controls = row(self.attach_button, self.race_button, STRETCH, self.status, *buttons)
         parts = (self.chips, self.editor, self.problem, controls)
         column(*parts, on=self, spacing=4, margins=(10, 10, 10, 10))
         self.setFocusProxy(self.editor)
@@ -52,7 +55,7 @@ class Composer(QFrame):
         self._check = MessageCheck(watch, draft, self)
         # The later of the two sees a key first.
         self._history = History(watch, self.editor)
-        self.completion = Completion(watch, self.editor, self)
+        self.completion = Completion(watch, overview, self.editor, self)
         self._show_text()
         self._connect()
         self._show_attachments()
@@ -153,10 +156,11 @@ class Composer(QFrame):
         commands = self.runs_commands
 
         self.editor.send_key = self._watch.link.settings.send_key
-        self.editor.setPlaceholderText(self._invitation(commands))
+        self.editor.invite(self._invitation(commands))
         self.editor.setFont(theme().mono_font() if commands else theme().ui_font())
         self.chips.mark(preflight.blockers if preflight else [])
         self.attach_button.setVisible(not commands)
+        self.race_button.setVisible(not commands and not live)
         self.stop_button.setVisible(live is not None)
         self.stop_button.setEnabled(self.can_stop)
         self.stop_button.setText("Stopping…" if live and live.status == "stopping" else "Stop")

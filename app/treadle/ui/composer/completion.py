@@ -1,4 +1,4 @@
-"""`@` completes the workspace's files, and `/` the agent's commands."""
+"""`@` completes the workspace's files and the threads, and `/` the agent's commands."""
 
 import re
 from pathlib import PurePosixPath
@@ -8,15 +8,17 @@ from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.composer.editor import Editor
-from treadle.ui.composer.mentions import mention
+from treadle.ui.composer.mentions import mention, mention_thread
 from treadle.ui.composer.suggestions import MOST, Suggestion, SuggestionList
 from treadle.ui.link import Refresher
+from treadle.ui.overview import Overview
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.search import FindFiles
 
 _LONGEST_WORD = 200
+_MOST_THREADS = 3
 _FILE = re.compile(r"(?:^|[\s(])(@\S*)\Z")
 _COMMAND = re.compile(r"/[^\s/]*")
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
@@ -24,10 +26,13 @@ _ACCEPTS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
 
 
 class Completion(QObject):
-    def __init__(self, watch: ThreadWatch, editor: Editor, anchor: QWidget) -> None:
+    def __init__(
+        self, watch: ThreadWatch, overview: Overview, editor: Editor, anchor: QWidget
+    ) -> None:
         super().__init__(anchor)
         self.list: SuggestionList | None = None
         self._watch = watch
+        self._overview = overview
         self._editor = editor
         self._anchor = anchor
         self._word = ""
@@ -51,6 +56,10 @@ class Completion(QObject):
         if not isinstance(event, QKeyEvent) or not self.is_open or self._editor.composing:
             return False
         if event.key() not in (*_STEPS, *_ACCEPTS, Qt.Key.Key_Escape):
+            return False
+        if self._word.startswith("/") and self.list and not self.list.suggestions:
+            # It only says that there are none, so Enter still sends what was typed.
+            self.close()
             return False
         # Accepted as a shortcut override too, so that Escape closes the list and nothing else.
         event.accept()
@@ -85,8 +94,18 @@ class Completion(QObject):
             if not self.is_open:
                 self._offer([], "Looking for files…")
             self._finder.request()
+        elif self._word:
+            self._offer(self._commands(), self._lack_of_commands())
         else:
-            self._offer(self._commands() if self._word else [])
+            self.close()
+
+    def _lack_of_commands(self) -> str:
+        activity, preflight = self._watch.activity, self._watch.preflight
+        if not (activity and preflight) or activity.commands or self._watch.runs_commands:
+            return ""
+        if activity.thread.runs:
+            return f"{preflight.agent.title} has no commands."
+        return f"{preflight.agent.title} has listed no commands yet."
 
     def _close_if_left(self) -> None:
         if self._word and not self._word_at_cursor():
@@ -112,7 +131,23 @@ class Completion(QObject):
         except TreadleError as error:
             paths, problem = [], error.message
         if word and word == self._word:
-            self._offer([self._file(path) for path in paths], problem)
+            threads = self._threads(word[1:].casefold())
+            files = [self._file(path) for path in paths[: MOST - len(threads)]]
+            self._offer(files + threads, problem)
+
+    def _threads(self, typed: str) -> list[Suggestion]:
+        if self._watch.runs_commands:
+            return []
+        found = [
+            each
+            for each in self._overview.threads.values()
+            if each.runs and each.id != self._watch.thread_id and typed in each.title.casefold()
+        ]
+        found.sort(key=lambda each: each.updated_at, reverse=True)
+        return [
+            Suggestion(each.title, "Thread", mention_thread(each.title))
+            for each in found[:_MOST_THREADS]
+        ]
 
     def _file(self, path: str) -> Suggestion:
         name = PurePosixPath(path).name + ("/" if path.endswith("/") else "")

@@ -52,6 +52,12 @@ class Editor(QPlainTextEdit):
         self.setPlainText(text)
         self.moveCursor(QTextCursor.MoveOperation.End)
 
+    def invite(self, placeholder: str) -> None:
+        if placeholder != self.placeholderText():
+            self.setPlaceholderText(placeholder)
+            # Qt would repaint only the caret's strip.
+            self.viewport().update()
+
     def insert_words(self, words: str) -> None:
         """At the cursor, set off from what is around them."""
         before = self.document().characterAt(self.textCursor().selectionStart() - 1)

@@ -1,4 +1,4 @@
-"""How a path is written in a message."""
+"""How a path or a thread is written in a message."""
 
 import mimetypes
 import re
@@ -12,6 +12,10 @@ def mention(path: str, *, for_shell: bool) -> str:
     if for_shell:
         return shlex.quote(f"./{path}" if path.startswith("-") else path)
     return f'@"{path}"' if re.search(r"\s", path) else f"@{path}"
+
+
+def mention_thread(title: str) -> str:
+    return f"the thread “{title}”"
 
 
 def mention_instead(path: Path, preflight: Preflight | None) -> str | None:

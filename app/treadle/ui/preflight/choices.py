@@ -1,19 +1,22 @@
-"""Choosing a thread's agent, model, options, route and authority."""
+"""Choosing a thread's agent, model, options, route, workspace and authority."""
 
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
 from treadle.ui.kit.controls import Tone
-from treadle.ui.kit.layouts import STRETCH, column, row
-from treadle.ui.kit.popover import Option, Popover
+from treadle.ui.kit.filter import add_filter
+from treadle.ui.kit.layouts import STRETCH, column
+from treadle.ui.kit.popover import Popover
 from treadle.ui.kit.sheet import ask_for_name
+from treadle.ui.overview import Overview
 from treadle.ui.preflight.add_agent import ask_for_agent
 from treadle.ui.preflight.route_form import ask_for_route
 from treadle.ui.thread.watch import ThreadWatch
+from treadle.ui.worktrees.choosing import WorkspaceChooser
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent
 from treadle_engine.contracts.base import AUTHORITIES, PageRequest
@@ -33,9 +36,10 @@ _MODELS_WITHOUT_FILTER = 12
 class Choices(QObject):
     thread_created = Signal(str)
 
-    def __init__(self, watch: ThreadWatch, parent: QObject) -> None:
+    def __init__(self, watch: ThreadWatch, overview: Overview, parent: QObject) -> None:
         super().__init__(parent)
         self._watch = watch
+        self._overview = overview
         self._link = watch.link
 
     def check_again(self) -> None:
@@ -91,7 +95,8 @@ class Choices(QObject):
         agent, thread = preflight.agent, activity.thread
         popover = Popover(anchor, "Model")
         popover.add_heading("Model")
-        search = _add_filter(popover) if len(preflight.models) > _MODELS_WITHOUT_FILTER else None
+        is_long = len(preflight.models) > _MODELS_WITHOUT_FILTER
+        search = add_filter(popover, "Filter the models") if is_long else None
         if preflight.route:
             default = preflight.models[0].name if preflight.models else ""
         else:
@@ -180,6 +185,9 @@ class Choices(QObject):
             lambda name: self._update(model=name.strip()),
         )
 
+    def offer_workspaces(self, anchor: QWidget) -> None:
+        self._link.spawn(WorkspaceChooser(self._watch, self._overview, anchor).open(), self)
+
     def offer_authorities(self, anchor: QWidget) -> None:
         if (preflight := self._watch.preflight) is None:
             return
@@ -207,23 +215,3 @@ class Choices(QObject):
     async def _update(self, **settings: Any) -> None:
         request = UpdateThread(thread=self._watch.thread_id, **settings)
         await self._link.call(operations.THREAD_UPDATE, request)
-
-
-def _add_filter(popover: Popover) -> QLineEdit:
-    """Typing narrows the options, and Enter takes the first that is left."""
-
-    def narrow(text: str) -> None:
-        for option in popover.findChildren(Option):
-            option.setVisible(text.strip().casefold() in option.accessibleName().casefold())
-
-    def take_first() -> None:
-        left = [option for option in popover.findChildren(Option) if option.isVisible()]
-        if left and search.text().strip():
-            left[0].click()
-
-    search = QLineEdit(placeholderText="Filter")
-    search.setAccessibleName("Filter the models")
-    search.textChanged.connect(narrow)
-    search.returnPressed.connect(take_first)
-    popover.add(row(search))
-    return search

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui.checks.job_output import show_job
+from treadle.ui.checks.trust import ask_to_trust
 from treadle.ui.kit.sheet import Sheet, choose_folder
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.preflight.install import InstallSheet
@@ -41,6 +43,12 @@ def apply_fix(fix: Fix, watch: ThreadWatch, choices: Choices, anchor: QWidget) -
             choices.offer_models(anchor)
         case "choose_authority":
             choices.offer_authorities(anchor)
+        case "choose_workspace":
+            choices.offer_workspaces(anchor)
+        case "trust" if fix.subject:
+            ask_to_trust(watch.link, anchor, fix.subject)
+        case "show_job" if fix.subject:
+            show_job(watch.link, anchor, fix.subject)
         case "choose_folder":
             _ask_where_it_went(watch, anchor)
         case "fresh_session":

@@ -11,7 +11,6 @@ from treadle.ui import wording
 from treadle.ui.kit.controls import SMALL, Button, font, one_line
 from treadle.ui.kit.layouts import WrappingRow
 from treadle.ui.preflight.choices import Choices
-from treadle.ui.preflight.explanations import explain_workspace
 from treadle.ui.preflight.instructions import explain_instructions
 from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
@@ -73,7 +72,7 @@ class PreflightLine(QWidget):
         self.agent = Fact("Agent", choices.offer_agents)
         self.model = Fact("Model", choices.offer_models)
         self.route = Fact("Route", choices.offer_routes)
-        self.workspace = Fact("Workspace", lambda fact: explain_workspace(watch, fact))
+        self.workspace = Fact("Workspace", choices.offer_workspaces)
         self.instructions = Fact("Instructions", lambda fact: explain_instructions(watch, fact))
         self.authority = Fact("Authority", choices.offer_authorities)
         line = WrappingRow(self)
@@ -87,9 +86,11 @@ class PreflightLine(QWidget):
         self._show_preflight()
 
     def _show_preflight(self) -> None:
-        preflight = self._watch.preflight
+        preflight, activity = self._watch.preflight, self._watch.activity
         if self._watch.chore or preflight is None:
             self.state.say([("○", "muted"), (self._watch.chore or "Checking…", "muted")])
+        elif preflight.ready and activity and activity.live and activity.live.status == "waiting":
+            self.state.say([("●", "warning"), ("Waiting for you", "warning")])
         elif preflight.ready:
             self.state.say([("●", "success"), ("Ready", "success")])
         else:
@@ -97,7 +98,7 @@ class PreflightLine(QWidget):
         if preflight is None:
             return
         self.agent.say([(preflight.agent.title, "text")])
-        self.model.say(_model_words(preflight, self._watch.activity))
+        self.model.say(_model_words(preflight, activity))
         self.route.say(_route_words(preflight))
         self.workspace.say(_workspace_words(preflight))
         reads_nothing = preflight.agent.runs_commands
@@ -134,12 +135,17 @@ def _route_words(preflight: Preflight) -> Words:
 
 def _workspace_words(preflight: Preflight) -> Words:
     workspace = preflight.workspace
-    words = [(PurePath(workspace.path).name or workspace.path, "text")]
-    if workspace.state == "missing":
-        words.append(("missing", "danger"))
-    elif workspace.branch:
-        words.append((f"on {workspace.branch}", "muted"))
-    return words
+    name = PurePath(workspace.path).name or workspace.path
+    if workspace.state in ("missing", "retired"):
+        tone = "danger" if workspace.state == "missing" else "muted"
+        return [("worktree" if workspace.managed else name, "text"), (workspace.state, tone)]
+    if not workspace.managed:
+        return [
+            (name, "text"),
+            *([(f"on {workspace.branch}", "muted")] if workspace.branch else []),
+        ]
+    kind = "new worktree" if workspace.state == "provisioning" else "worktree"
+    return [(kind, "text"), *([(f"from {workspace.base}", "muted")] if workspace.base else [])]
 
 
 def _instruction_words(instructions: list[Instruction]) -> Words:

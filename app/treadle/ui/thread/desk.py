@@ -1,5 +1,8 @@
 """A thread with its evidence beside it. Each window has one."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter
 
@@ -32,13 +35,15 @@ class Desk(QSplitter):
         self.setStretchFactor(0, 1)
         self.evidence.hide()
         self.page.narrative.review_requested.connect(self.show_changes)
+        self.page.narrative.checks_requested.connect(self.show_checks)
+        self.page.header.evidence.clicked.connect(self.toggle_evidence)
         self.page.changed.connect(self.changed)
-        self.evidence.close_requested.connect(self.hide_changes)
+        self.evidence.close_requested.connect(self.hide_evidence)
         overview.changed.connect(self.changed)
 
     @property
     def open_thread(self) -> Thread | None:
-        return self._overview.threads.get(self.thread_id or "")
+        return self._overview.find(self.thread_id)
 
     @property
     def composer(self) -> Composer | None:
@@ -49,9 +54,11 @@ class Desk(QSplitter):
         activity = self.page.dock.watch.activity if self.page.dock else None
         return activity.last if activity and activity.last and activity.last.number else None
 
-    def show_thread(self, thread_id: str) -> None:
+    def show_thread(self, thread_id: str | None) -> None:
         self.thread_id = thread_id
-        self.hide_changes()
+        if thread_id is None:
+            self.hide_evidence()
+        self.evidence.show_thread(thread_id)
         self.page.show_thread(thread_id)
         self.changed.emit()
 
@@ -64,22 +71,40 @@ class Desk(QSplitter):
         if self.page.dock:
             self.page.dock.watch.recheck()
 
-    def show_changes(self, run_id: str) -> None:
-        self.evidence.show_run(run_id)
+    def show_changes(self, run_id: str | None = None) -> None:
+        self._show_evidence(partial(self.evidence.show_changes, run_id))
+
+    def show_checks(self) -> None:
+        self._show_evidence(self.evidence.show_checks)
+
+    def show_terminal(self) -> None:
+        self._show_evidence(self.evidence.show_terminal)
+        self.evidence.terminal.take_focus()
+
+    def hide_evidence(self) -> None:
+        if self.evidence.focusWidget() and self.evidence.focusWidget().hasFocus():
+            self.focus_composer()
+        self.evidence.hide()
+        self.page.header.evidence.setChecked(False)
+        self.evidence_toggled.emit()
+
+    def toggle_evidence(self) -> None:
+        if self.evidence.isHidden():
+            self._show_evidence(lambda: None)
+        else:
+            self.hide_evidence()
+
+    def toggle_changes(self) -> None:
+        if self.evidence.changes.isVisible():
+            self.hide_evidence()
+        else:
+            self.show_changes()
+
+    def _show_evidence(self, choose_tab: Callable[[], object]) -> None:
+        # First, since a tab reads as soon as it is on screen.
+        choose_tab()
+        self.page.header.evidence.setChecked(True)
         if self.evidence.isHidden():
             self.evidence.show()
             self.evidence_toggled.emit()
             self.setSizes([self.width() - _EVIDENCE_WIDTH, _EVIDENCE_WIDTH])
-
-    def hide_changes(self) -> None:
-        if self.evidence.focusWidget() and self.evidence.focusWidget().hasFocus():
-            self.focus_composer()
-        self.evidence.hide()
-        self.evidence.forget()
-        self.evidence_toggled.emit()
-
-    def toggle_changes(self) -> None:
-        if self.evidence.isVisible():
-            self.hide_changes()
-        elif self.last_run:
-            self.show_changes(self.last_run.id)

@@ -26,13 +26,21 @@ class Header(QFrame):
         self.title = ElidedLabel(strong=True)
         self.usage = Button("", self.explain_usage, "quiet", name="Usage")
         self.usage.setFont(font(SMALL))
+        self.race = Button("Compare", variant="link", name="Compare the race")
+        self.evidence = Button("Evidence", variant="quiet")
+        self.evidence.setCheckable(True)
+        self.evidence.setToolTip("Changes, checks and a terminal")
+        self._archived = label("Archived", "warning", scale=SMALL)
+        for sometimes in (self.race, self._archived):
+            sometimes.hide()
         self._more = Button("•••", self._request_menu, "quiet", name="Menu")
         row(
             self.project,
             label("›", "muted"),
             self.title,
+            self._archived,
             STRETCH,
-            row(self.usage, self._more, spacing=0),
+            row(self.usage, self.race, self.evidence, self._more, spacing=2),
             on=self,
             spacing=6,
             margins=(20, 0, 12, 0),
@@ -41,6 +49,8 @@ class Header(QFrame):
     def show_thread(self, project_name: str, thread: Thread) -> None:
         self.project.setText(project_name)
         self.title.setText(thread.title)
+        self.race.setVisible(thread.race is not None)
+        self._archived.setVisible(thread.archived)
         self._usage = thread.usage
         summary = usage.summary(thread.usage)
         self.usage.setText(summary.replace("&", "&&"))

@@ -10,7 +10,7 @@ from treadle.ui.composer.queue import Queue
 from treadle.ui.kit.layouts import centred, clear, column
 from treadle.ui.kit.placard import Placard
 from treadle.ui.link import EngineLink
-from treadle.ui.narrative import NarrativeView
+from treadle.ui.narrative.view import NarrativeView
 from treadle.ui.overview import Overview
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.preflight.findings import Findings
@@ -28,14 +28,14 @@ class Dock(QWidget):
     Each thread gets a new one, so nothing that was read or opened for one acts on another.
     """
 
-    def __init__(self, link: EngineLink, thread_id: str, draft: Draft) -> None:
+    def __init__(self, link: EngineLink, overview: Overview, thread_id: str, draft: Draft) -> None:
         super().__init__()
         self.watch = ThreadWatch(link, thread_id, self)
-        self.choices = Choices(self.watch, self)
+        self.choices = Choices(self.watch, overview, self)
         self.queue = Queue(self.watch)
         self.findings = Findings(self.watch, self.choices)
         self.line = PreflightLine(self.watch, self.choices)
-        self.composer = Composer(self.watch, draft)
+        self.composer = Composer(self.watch, overview, draft)
         above = column(self.queue, self.findings)
         column(above, self.line, self.composer, on=self, spacing=4, margins=(0, 8, 0, 16))
 
@@ -43,6 +43,7 @@ class Dock(QWidget):
 class ThreadPage(QWidget):
     changed = Signal()
     thread_created = Signal(str)
+    race_requested = Signal()
 
     def __init__(self, link: EngineLink, overview: Overview, drafts: Drafts) -> None:
         super().__init__()
@@ -51,10 +52,11 @@ class ThreadPage(QWidget):
         self._overview = overview
         self._drafts = drafts
         self._narrating = False
-        self._wanted_item: str | None = None
+        self._wanted_item: tuple[str, bool] | None = None
         self.header = Header()
         self.narrative = NarrativeView(link)
         self.narrative.send_again_requested.connect(self._offer_again)
+        self.narrative.items_loaded.connect(self._show_heading)
         self.empty = Placard()
         self._body = QStackedWidget()
         self._body.addWidget(self.narrative)
@@ -68,12 +70,16 @@ class ThreadPage(QWidget):
     def composer(self) -> Composer | None:
         return self.dock.composer if self.dock else None
 
-    def show_thread(self, thread_id: str) -> None:
+    def show_thread(self, thread_id: str | None) -> None:
         if self.dock:
             self.dock.composer.draft.save_now()
             self.dock.watch.blockSignals(True)
         clear(self._dock_place)
-        self.dock = dock = Dock(self._link, thread_id, self._drafts.of(thread_id))
+        if thread_id is None:
+            self.dock, self._narrating = None, False
+            self.narrative.show_thread(None)
+            return
+        self.dock = dock = Dock(self._link, self._overview, thread_id, self._drafts.of(thread_id))
         self._dock_place.addLayout(centred(dock, COLUMN_WIDTH))
         dock.show()
         dock.watch.activity_changed.connect(self._show_activity)
@@ -81,24 +87,25 @@ class ThreadPage(QWidget):
         dock.choices.thread_created.connect(self.thread_created)
         self._overview.status_changed.connect(dock.watch.refresh_preflight)
         dock.composer.sent.connect(self.narrative.jump_to_latest)
+        dock.composer.race_button.clicked.connect(self.race_requested)
         # Until the narrative is told that a thread holds commands, it would set them as Markdown.
-        listed = self._overview.threads.get(thread_id)
+        listed = self._overview.find(thread_id)
         self._narrating = listed is not None and listed.agent != SHELL_AGENT
         self._wanted_item = None
         self.narrative.show_thread(thread_id if self._narrating else None)
         self._show_heading()
 
-    def show_item(self, item_id: str) -> None:
+    def show_item(self, item_id: str, *, focus: bool = False) -> None:
         if self._narrating:
-            self.narrative.show_item(item_id)
+            self.narrative.show_item(item_id, focus=focus)
         else:
-            self._wanted_item = item_id
+            self._wanted_item = (item_id, focus)
 
     def _show_heading(self) -> None:
         if self.dock is None:
             return
         watch = self.dock.watch
-        listed = self._overview.threads.get(watch.thread_id)
+        listed = self._overview.find(watch.thread_id)
         thread = watch.activity.thread if watch.activity else listed
         if thread is None or (project := self._overview.projects.get(thread.project)) is None:
             return
@@ -110,16 +117,17 @@ class ThreadPage(QWidget):
             self.empty.title.setText(f"What should be different in {project.name}?")
             self.empty.detail.setText("Describe the outcome. Drop files or screenshots anywhere.")
         started = thread.runs or (watch.activity and watch.activity.live)
-        self._body.setCurrentWidget(self.narrative if started else self.empty)
+        is_prepared = thread.worktree and self.narrative.loaded_items
+        self._body.setCurrentWidget(self.narrative if started or is_prepared else self.empty)
 
     def _show_activity(self) -> None:
         if self.dock and (activity := self.dock.watch.activity):
             self._narrating = True
             self.narrative.show_thread(activity.thread.id)
             self.narrative.set_activity(activity, activity.thread.agent == SHELL_AGENT)
-            if item_id := self._wanted_item:
-                self._wanted_item = None
-                self.narrative.show_item(item_id)
+            if self._wanted_item:
+                (item_id, focus), self._wanted_item = self._wanted_item, None
+                self.narrative.show_item(item_id, focus=focus)
         self._show_heading()
         self.changed.emit()
 

@@ -94,6 +94,10 @@ class ThreadWatch(QObject):
             self._activity_reader.request()
         elif topic in ("agents", "project", "routes"):
             self.refresh()
+        elif topic == "environments":
+            self.refresh_preflight()
+        elif topic == "jobs" and self.activity and self.activity.queue:
+            self._activity_reader.request()
 
     async def _read_activity(self) -> None:
         request = ShowThread(thread=self.thread_id)

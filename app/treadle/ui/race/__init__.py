@@ -1,0 +1,1 @@
+"""One outcome sent to several agents, and what each made of it."""

@@ -1,0 +1,1 @@
+"""Where threads work: choosing the place, opening it, and the list of worktrees."""
