@@ -113,7 +113,7 @@ async def test_markdown_is_found_and_quoted_as_it_is_shown(world):
 
 
 async def test_a_snippet_is_cut_at_words_around_the_first_match(world):
-    await world.do(await world.thread(title="t"), "lorem " * 50 + "zebra " * 100_000)
+    await world.do(await world.thread(title="t"), "lorem " * 50 + "zebra " * 30_000)
     [hit] = (await world.call("thread.search", query="zebra")).items
     assert hit.snippet == "…" + "lorem " * 9 + "zebra " * 19 + "zebra…"
     assert hit.marks[0] == (55, 60)

@@ -133,8 +133,9 @@ class Refresher:
                 try:
                     await self._refresh()
                 except Exception as error:
-                    # A lost engine is announced once, not by every read that it breaks.
-                    if not is_engine_lost(error):
+                    # A lost engine or a deleted thread is told once, not by every read of it.
+                    is_gone = isinstance(error, TreadleError) and error.code == Code.NOT_FOUND
+                    if not (is_gone or is_engine_lost(error)):
                         self._link.failed.emit(explain(error))
         finally:
             self._running = False
