@@ -9,6 +9,7 @@ import pytest
 from tests.cli.driver import SHELL, Treadle
 from tests.support import fake_agent
 from tests.support.model_server import script
+from tests.support.repositories import make_repository
 from tests.support.waiting import wait_until
 
 CTRL_C, CTRL_D = "\x03", "\x04"
@@ -34,28 +35,21 @@ def test_do_in_a_missing_folder_names_it(treadle, tmp_path):
     assert str(tmp_path / "gone") in error["message"]
 
 
-def test_a_blocked_do_uses_its_own_thread_again_and_no_other(treadle, tmp_path):
-    treadle.call("agent.add", name="off", protocol="acp", command=fake_agent.COMMAND)
-    treadle.call("agent.disable", agent="off")
-    own = treadle.call("thread.show", thread=treadle.new_thread(tmp_path, "--agent", "off"))
+def test_a_blocked_do_leaves_no_thread_and_its_ways_out_work(treadle, tmp_path):
+    make_repository(tmp_path, {".treadle.toml": '[worktree]\nsetup = "echo was set up"\n'})
+    do = ("do", "touch made", "--in", tmp_path, *SHELL, "--worktree")
+    [blocker] = treadle.error(*do, code=3)["blockers"]
+    assert blocker["other_fixes"][0]["command"] == "treadle do TEXT --worktree --skip-setup"
+    project = blocker["fix"]["subject"]
+    assert treadle.call("thread.list", project=project)["items"] == []
 
-    def threads():
-        return treadle.call("thread.list", project=own["project"])["items"]
-
-    do = ("do", "hello", "--in", tmp_path, "--agent", "off")
-    treadle.run(*do, code=3)
-    treadle.run(*do, code=3)
-    left, _ = threads()
-    # What was raised meanwhile must not pass to a command that did not ask for it.
-    treadle.call("thread.update", thread=left["id"], authority="full")
-    treadle.run(*do, code=3)
-    treadle.call("agent.enable", agent="off")
-    treadle.run(*do)
-    assert [(each["runs"], each["authority"]) for each in threads()] == [
-        (1, "ask"),
-        (0, "full"),
-        (0, "ask"),
-    ]
+    thread = treadle.json(*do, "--skip-setup")["thread"]
+    [worktree] = treadle.json("worktree", "list", "--project", project)["items"]
+    assert (worktree["threads"], worktree["branch"]) == ([thread], "treadle/touch-made")
+    assert not (tmp_path / "made").exists()
+    treadle.call("thread.archive", thread=thread)
+    treadle.run("worktree", "remove", worktree["id"][:8])
+    assert "Saved, folder removed" in treadle.text("worktree", "list")
 
 
 def test_commands_that_start_together_get_a_thread_each(treadle, tmp_path):

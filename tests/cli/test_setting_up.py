@@ -83,7 +83,7 @@ def test_a_route_is_added_checked_used_and_removed(treadle, model_server, tmp_pa
     treadle.call("agent.add", name="plain", protocol="acp", command=fake_agent.COMMAND)
     blocked = treadle.error("do", "ls", "--agent=plain", "--route=gateway", cwd=tmp_path, code=3)
     fix = blocked["blockers"][0]["other_fixes"][0]["command"]
-    assert treadle.json(*shlex.split(fix)[1:])["route"] is None
+    assert treadle.json(*shlex.split(fix)[1:], "--agent=plain", cwd=tmp_path)["route"] is None
     treadle.run("route", "remove", "gateway")
     assert treadle.call("route.list")["items"] == []
 

@@ -44,10 +44,8 @@ def work_in(folder):
 
 
 async def test_work_outlives_its_folder_and_its_branch(world, project):
-    git(project, "config", "commit.gpgsign", "true")
-    git(project, "config", "gpg.program", "false")
     thread, folder = await worktree_thread(world, title="Work")
-    git(project, "config", "commit.gpgsign", "false")
+    git(project, "config", "gpg.program", "false")
     work = leave_work(folder)
     git(project, "config", "commit.gpgsign", "true")
     write(folder, {"build/out": "ignored"})
@@ -107,12 +105,15 @@ async def test_work_that_no_save_holds_keeps_the_folder(world, project, monkeypa
     assert (await world.call("thread.losses", thread=thread)).unsaveable == []
     monkeypatch.setattr(limits, "SNAPSHOT_FILE_BYTES", 1000)
     make_repository(folder / "nested")
+    git(folder, "update-ref", "MERGE_HEAD", "HEAD")
     write(folder, {"module/new": "x", ".env.local": "KEY=changed\n", "big": "x" * 1001})
 
     place = await retire(world, thread)
     action = await world.action(thread)
     assert (action.kind, place.remove_at) == ("kept_worktree", None)
-    assert all(name in action.detail for name in ("module", "nested/", ".env.local", "big"))
+    assert all(
+        name in action.detail for name in ("module", "nested/", ".env.local", "big", "merge")
+    )
     assert "big" in (await refusal(world.call("environment.remove", environment=place.id))).message
     assert (folder / "module/new").exists()
     await world.resolve(thread, "remove")
@@ -138,9 +139,9 @@ async def test_it_stays_while_a_thread_or_its_terminal_uses_it(world, project):
         "terminal"
         in (await refusal(world.call("environment.remove", environment=place.id))).message
     )
-    world.clock.sleep_machine(limits.ARCHIVE_GRACE_SECONDS)
-    await world.call("thread.update", thread=await world.thread("shell"), pinned=True)
-    await world.restart()
+    pass_time(world, limits.ARCHIVE_GRACE_SECONDS)
+    # Any commit wakes the sweep that closes the terminal.
+    await world.thread("shell")
     await in_state(world, thread, "retired")
     assert git(folder, "branch", "--show-current") == ""
 

@@ -8,13 +8,13 @@ import typer
 
 from treadle.cli import inputs, views, words
 from treadle.cli.attaching import attached, paths_of
+from treadle.cli.commands import worktrees
 from treadle.cli.engine import call
 from treadle.cli.following import send_and_follow
+from treadle.cli.refused_thread import deleted_if_refused
 from treadle.cli.reply import Exit, Reply, done, waited_for
 from treadle.cli.terminal import Text, bold, dim, err, green, out, yellow
-from treadle.cli.unused_thread import unused_thread
 from treadle_engine.client.blocking import Json
-from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 
@@ -29,6 +29,10 @@ def do(
     model: inputs.Model = None,
     route: inputs.Route = None,
     title: inputs.Title = None,
+    worktree: worktrees.Worktree = False,
+    base: worktrees.Base = None,
+    share: worktrees.Share = None,
+    skip_setup: worktrees.SkipSetup = False,
     attach: inputs.Attach = None,
     allow_secret: inputs.AllowSecret = False,
 ) -> Reply:
@@ -36,37 +40,33 @@ def do(
     paths = paths_of(attach)
     message = inputs.read_message(text, may_be_empty=bool(paths))
     project = call("project.add", path=inputs.absolute(folder))["id"]
-    settings = {
-        "agent": agent,
-        "authority": authority,
-        "model": model,
-        "route": route,
-        "title": title,
-    }
-
-    def send_to(thread: Json) -> Reply:
-        with attached(thread["id"], paths) as attachments:
+    thread = call(
+        "thread.new",
+        project=project,
+        agent=agent,
+        authority=authority,
+        model=model or None,
+        route=route or None,
+        title=title,
+        # By then the message has given the thread a title to name the branch after.
+        on_send=True,
+        **worktrees.choice(worktree or skip_setup, base, share),
+    )["id"]
+    with deleted_if_refused(thread):
+        if skip_setup:
+            call("thread.set_workspace", thread=thread, worktree=True, skip_setup=True)
+        if not context.obj.json:
+            _announce(call("thread.preflight", thread=thread, recheck=False))
+        with attached(thread, paths) as attachments:
             admit = partial(
                 call,
                 "thread.send",
-                thread=thread["id"],
+                thread=thread,
                 text=message,
                 attachments=attachments,
                 allow_secret=allow_secret,
-                expected_revision=thread["revision"],
             )
-            return _follow(context, thread["id"], admit)
-
-    thread = unused_thread(project, settings)
-    if not context.obj.json:
-        _announce(call("thread.preflight", thread=thread["id"], recheck=False))
-    try:
-        return send_to(thread)
-    except TreadleError as error:
-        if error.code != Code.STALE:
-            raise
-    # Another command took the thread first.
-    return send_to(call("thread.new", project=project, **settings))
+            return _follow(context, thread, admit)
 
 
 @app.command()

@@ -53,7 +53,7 @@ async def find_included(user: Git, prefix: str) -> list[str]:
     if not patterns:
         return []
     untracked = ("ls-files", "-z", "--others", "--full-name")
-    options = [f"--exclude={_from_top(pattern, prefix)}" for pattern in patterns]
+    options = [b"--exclude=" + _from_top(pattern, prefix) for pattern in patterns]
     named = (await user.run(*untracked, "--ignored", *options)).records()
     not_ignored = set((await user.run(*untracked, "--exclude-standard")).records())
     # A name with a closing slash is a repository of its own.
@@ -64,11 +64,12 @@ async def find_included(user: Git, prefix: str) -> list[str]:
     return [os.fsdecode(name) for name in found]
 
 
-def _from_top(pattern: str, prefix: str) -> str:
+def _from_top(pattern: str, prefix: str) -> bytes:
     sign, path = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
     folder = re.sub(r"[][*?\\]", r"\\\g<0>", prefix)
     is_anchored = "/" in path.removesuffix("/")
-    return f"{sign}/{folder}{'' if is_anchored else '**/'}{path.removeprefix('/')}"
+    whole = f"{sign}/{folder}{'' if is_anchored else '**/'}{path.removeprefix('/')}"
+    return whole.encode(errors="surrogateescape")
 
 
 def copy_files(top: Path, root: Path, names: list[str], record: Path) -> list[str]:

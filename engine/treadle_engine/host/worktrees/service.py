@@ -10,6 +10,7 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_worktrees import Checkout, Holdings, Repository, Saved
 from treadle_engine.host.parts import Parts
+from treadle_engine.host.processes.tree import MARKER_VARIABLE
 from treadle_engine.host.workspaces import names
 from treadle_engine.host.workspaces.git import Git, GitError
 from treadle_engine.host.worktrees import branches, included
@@ -57,8 +58,8 @@ class Worktrees:
                 raise TreadleError(Code.GIT_FAILED, message)
             # The runner turns hooks off. A real commit gets the user's own back.
             own = await git.run("config", "-z", "--get-all", "core.hooksPath")
-            common = (await git.run("rev-parse", "--absolute-git-dir")).line()
-            hooks = [common + b"/hooks", *own.records()[:-1]][-1]
+            common = await git.run("rev-parse", "--path-format=absolute", "--git-common-dir")
+            hooks = [common.line() + b"/hooks", *own.records()[:-1]][-1]
             await git.run("add", "--all", "--", ".")
             only = ["--", "."] if repository.prefix else ["--allow-empty"]
             await git.run("-c", b"core.hooksPath=" + hooks, "commit", "-m", "First commit", *only)
@@ -72,7 +73,7 @@ class Worktrees:
         async with self._git(checkout.source) as git, self._registering:
             await git.run("worktree", "add", "--detach", "--no-checkout", str(root), commit)
             folder = root / await _prefix(git)
-        async with self._git(checkout.root) as git:
+        async with self._checking_out(checkout) as git:
             await git.run("reset", "--hard", "--quiet", "--no-recurse-submodules")
             await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
         return str(folder)
@@ -134,7 +135,7 @@ class Worktrees:
         return Saved(head=head, branch=branch, unsaveable=_shown(survey.unsaveable))
 
     async def restore(self, checkout: Checkout) -> None:
-        async with self._inside(checkout) as git:
+        async with self._checking_out(checkout) as git:
             await self._save(checkout).apply(git)
 
     async def remove(self, checkout: Checkout) -> None:
@@ -168,6 +169,16 @@ class Worktrees:
 
     def _save(self, checkout: Checkout) -> Save:
         return Save(self._folder.with_name("saves") / Path(checkout.root).name)
+
+    @asynccontextmanager
+    async def _checking_out(self, checkout: Checkout) -> AsyncIterator[Git]:
+        """A checkout can be slow. One that outlived a crash would get in the next one's way."""
+        tree = self._parts.registry.new_tree()
+        try:
+            async with self._inside(checkout) as git:
+                yield git.with_env(**{MARKER_VARIABLE: tree.marker})
+        finally:
+            self._parts.registry.forget(tree)
 
     @asynccontextmanager
     async def _inside(self, checkout: Checkout) -> AsyncIterator[Git]:

@@ -15,7 +15,7 @@ from treadle_engine.contracts.threads import Thread
 from treadle_engine.store.clock import moment
 from treadle_engine.store.paging import page_of_rows
 from treadle_engine.store.tables import ENVIRONMENTS, PROJECTS, EnvironmentRow
-from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.work import projects
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project, first_source
@@ -36,7 +36,7 @@ async def list_environments(call: Call, request: ListEnvironments) -> Page[Envir
         if request.project
         else db.all(PROJECTS, projects.IS_KEPT)
     )
-    wanted = ENVIRONMENTS.c.project.in_([project.id for project in of])
+    wanted: Condition = ENVIRONMENTS.c.project.in_([project.id for project in of])
     if request.managed:
         wanted &= ENVIRONMENTS.c.managed == 1
     places, cursor = page_of_rows(db, ENVIRONMENTS, request, wanted)

@@ -65,6 +65,7 @@ class Keeper:
         self._woken.set()
 
     async def run(self) -> None:
+        self._forget_dead_ends()
         while True:
             self._woken.clear()
             seconds = self._sweep()
@@ -83,6 +84,14 @@ class Keeper:
             with self._store.transaction() as tx:
                 if (now := rows.find_worktree(tx, worktree.id)) and now.failure == failure:
                     self.preparer.begin_next(tx, worktree.id)
+
+    def _forget_dead_ends(self) -> None:
+        """A crash just as a job failed leaves it with nothing on offer, so it is tried again."""
+        for row in self._db.all(WORKTREES, WORKTREES.c.job.is_not(None)):
+            worktree = rows.read_worktree(self._db, row.id)
+            if worktree.failure and not worktree.failure.offers:
+                with self._store.transaction() as tx:
+                    rows.forget_job(tx, worktree)
 
     def _committed(self, subjects: Collection[Subject]) -> None:
         topics = {topic for topic, _ in subjects}

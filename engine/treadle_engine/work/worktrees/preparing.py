@@ -30,7 +30,8 @@ class Preparer:
         self._db = work.store.db
         self._host = work.host.worktrees
         self._turn_of = turn_of
-        work.jobs.resumers.update(worktree=self._make, setup=self._set_up)
+        work.jobs.resumers["worktree"] = self._make
+        work.jobs.resumers["setup"] = self._set_up
         work.jobs.on_end.append(self._ended)
         work.hooks.offers["worktree", "retry"] = self._retry
         work.hooks.offers["setup", "retry"] = self._retry
@@ -73,7 +74,8 @@ class Preparer:
             ).title
             worktree = rows.read_worktree(self._db, environment)
             place, row, checkout, _ = worktree
-            path, setup, copied = place.path, row.setup, []
+            path, setup = place.path, row.setup
+            copied: list[str] = []
             if await blockers.needs_folder(self._work, worktree):
                 path, copied = await self._make_folder(worktree)
                 if setup != "never":
