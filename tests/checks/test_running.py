@@ -1,6 +1,7 @@
 """Checks through the whole engine, with the Shell agent making the changes."""
 
 import asyncio
+import sys
 
 import pytest
 
@@ -198,11 +199,12 @@ async def test_a_check_is_bounded_and_leaves_nothing_running(world):
         killed = "kill -9 $$"
         hostile = "echo '```'; echo 'touch pwned'; exit 3"
         leaks = 'printf "ghp_%036d" 7; false'
+        path = 'echo $PATH'
         [limits]
         check_seconds = 1
     """
     thread = await trusted_thread(world, config)
-    endless, leaves, lines, killed, hostile, leaks = await on_demand(world, thread)
+    endless, leaves, lines, killed, hostile, leaks, path = await on_demand(world, thread)
 
     assert (endless.status, endless.error.code, endless.exit_code) == ("failed", "timeout", None)
     flood = await world.call("job.output", job=endless.id)
@@ -210,6 +212,7 @@ async def test_a_check_is_bounded_and_leaves_nothing_running(world):
     assert flood.text.endswith("[Stopped at the time limit of 1 s.]\n")
     assert leaves.status == "succeeded"
     assert (await world.call("job.output", job=leaves.id)).text == "out café �"
+    assert f"{sys.prefix}/bin" not in (await world.call("job.output", job=path.id)).text
     assert (lines.exit_code, killed.exit_code, hostile.exit_code) == (1, 137, 3)
     assert not any(each.info["cmdline"][:1] == ["sleep"] for each in world.processes())
 

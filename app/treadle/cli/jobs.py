@@ -57,7 +57,7 @@ def title(job: Json) -> str:
 
 def state(job: Json) -> Span:
     as_check = {"succeeded": "passed", "cancelled": "skipped"} if job["kind"] == "check" else {}
-    return status_word(as_check.get(job["status"], job["status"]))
+    return status_word(as_check.get(job["status"]) or job["status"])
 
 
 def status_word(status: str) -> Span:

@@ -66,7 +66,9 @@ def _show_commands(config: Json) -> None:
     rows = [(dim("Check"), name, command) for name, command in config["checks"].items()]
     if config["setup"]:
         rows.append((dim("Setup"), "", config["setup"]))
-    out.columns(rows or [[dim("It names no command.")]], indent="  ")
+    out.columns(rows, indent="  ")
+    if not rows:
+        out.indented(dim("It names no command."))
 
 
 def _show_text(screen: Screen, config: Json) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from treadle_engine.contracts.checks import SuggestedCheck
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_checks import CommandOutput, ConfigFile
+from treadle_engine.host.agents.programs import without_our_python
 from treadle_engine.host.checks import config_file, suggestions
 from treadle_engine.host.checks.command import Command
 from treadle_engine.host.parts import Parts
@@ -34,7 +35,7 @@ class Checks:
 
     async def start(self, name: str, folder: str, command: str) -> None:
         folder = await self._parts.workspaces.resolve_folder(folder)
-        env = await self._parts.environment.complete()
+        env = without_our_python(await self._parts.environment.complete())
         self._commands[name] = Command(self._parts.registry)
         try:
             await self._commands[name].run(command, folder, env)

@@ -18,7 +18,12 @@ _LONGEST_SECONDS = 24 * 60 * 60
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _LINES_TRIED = 200
 _NO_CLOSING_QUOTE = "a closing quote is missing"
+# It comes with text that is pasted from a page, looks like a space, and parts no words.
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
+_RETYPE_SPACE = "there is a no-break space here. Type a plain space in its place"
 _PLAIN_WORDS = {
+    "Invalid statement": 'expected a [heading], a name = "command" or a # comment',
+    "Found invalid character '\\r'": "lines end with a bare CR. Save the file with LF or CRLF",
     "Invalid value": 'a command goes in straight quotes, such as "make"',
     "Cannot overwrite a value": "this name is given twice",
     "Unescaped '\\' in a string": "a backslash is written twice, or inside single quotes",
@@ -115,7 +120,7 @@ def _commands(document: dict[str, Any]) -> Commands:
         _require_command(setup, "worktree", "setup")
     seconds = document.get("limits", {}).get("check_seconds", limits.CHECK_SECONDS)
     if type(seconds) is not int or not 1 <= seconds <= _LONGEST_SECONDS:
-        why = f"“check_seconds” must be a whole number from 1 to {_LONGEST_SECONDS}."
+        why = f"“check_seconds” must be a whole number from 1 to {_LONGEST_SECONDS}, unquoted."
         raise _MistakeError(why, "limits", "check_seconds")
     return Commands(checks, setup, seconds)
 
@@ -125,6 +130,8 @@ def _require_command(value: object, table: str, key: str) -> None:
         raise _MistakeError(f'“{key}” must be a command in quotes, such as "make".', table, key)
     if not value.strip():
         raise _MistakeError(f"the command of “{key}” is empty.", table, key)
+    if _NO_BREAK_SPACE in value:
+        raise _MistakeError(f"{_RETYPE_SPACE}.", table, key)
     if "\0" in value:
         raise _MistakeError(f"the command of “{key}” holds a NUL character.", table, key)
 
@@ -138,6 +145,8 @@ def _unknown(key: str, known: Collection[str]) -> str:
 def _explain(text: str, error: str) -> tuple[int, str]:
     position = _POSITION.search(error)
     line = int(position[1]) if position and position[1] else _line_left_open(text)
+    if _NO_BREAK_SPACE in text.split("\n")[line - 1]:
+        return line, f"{_RETYPE_SPACE}."
     why = _POSITION.sub("", error)
     why = _PLAIN_WORDS.get(why, why[:1].lower() + why[1:])
     return line, f"{why}."

@@ -53,15 +53,20 @@ def describe(work: "Workshop", job: Job) -> str:
     return "\n\n".join(parts)
 
 
+async def made_inert(work: "Workshop", thread: str, text: str) -> str:
+    """An agent that runs each message as a command must not run what a program printed."""
+    agent = await work.agents.find(work.store.db.get(THREADS, thread).agent)
+    if agent and agent.profile.runs_commands:
+        return "\n".join(f"# {line}" for line in text.split("\n"))
+    return text
+
+
 async def send_back(work: "Workshop", job: Job, actor: Actor) -> Change:
     text = (
         f"Make the check “{job.name}” pass. Fix the cause, and do not weaken the check.\n\n"
         + describe(work, job)
     )
-    agent = await work.agents.find(work.store.db.get(THREADS, job.thread).agent)
-    if agent and agent.profile.runs_commands:
-        # Such an agent would run the output as commands.
-        text = "\n".join(f"# {line}" for line in text.split("\n"))
+    text = await made_inert(work, job.thread, text)
 
     def change(tx: Transaction) -> Taken:
         notices.withdraw(tx, NOTICES.c.id == job.id)

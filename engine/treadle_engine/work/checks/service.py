@@ -1,5 +1,6 @@
 """When checks run, and whether their results still hold."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -135,12 +136,14 @@ class Checks:
         return [results.as_check(job) for job in results.latest(self._db, JOBS.c.run == run.id)]
 
     async def with_staleness(self, runs: list[Run]) -> list[Run]:
-        """The runs are of one thread."""
-        checks = [check for run in runs for check in run.checks]
-        if not checks:
-            return runs
-        thread = self._db.get(THREADS, runs[0].thread)
-        weighed = {check.job: check for check in await self._weigh(thread, checks)}
+        by_thread: defaultdict[str, list[Check]] = defaultdict(list)
+        for run in runs:
+            by_thread[run.thread] += run.checks
+        weighed = {
+            check.job: check
+            for thread, checks in by_thread.items()
+            for check in await self._weigh(thread, checks)
+        }
         return [
             run.model_copy(update={"checks": [weighed[check.job] for check in run.checks]})
             for run in runs
@@ -163,12 +166,13 @@ class Checks:
             not_run=[name for name in config.checks if latest.get(name) not in items],
             reported=reported_checks(self._db, thread.last_run, known) if thread.last_run else [],
             config=config,
-            items=await self._weigh(thread, items),
+            items=await self._weigh(thread.id, items),
         )
 
-    async def _weigh(self, thread: ThreadRow, checks: list[Check]) -> list[Check]:
+    async def _weigh(self, thread_id: str, checks: list[Check]) -> list[Check]:
         """Against the files as they are now."""
-        if all(check.stale or not check.tree for check in checks):
+        thread = self._db.find(THREADS, thread_id)
+        if thread is None or all(check.stale or not check.tree for check in checks):
             return checks
         folder = workspace_of(self._db, thread)
         newest = {
