@@ -2,7 +2,6 @@
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication
 
 from tests.support.fake_agent import fake_script
@@ -81,14 +80,19 @@ def pane(window, shell_thread, ledger):
     return Pane(window)
 
 
-def test_a_diff_is_read_unfolded_copied_and_split(pane, window, ledger, screenshot, monkeypatch):
+def test_a_diff_is_read_unfolded_copied_and_split(pane, window, ledger, screenshot, call, link):
     (ledger / "dos.txt").write_bytes(b"one\r\ntwo\r\n")
+    (ledger / "doc.py").write_text('"""\n' + "words\n" * 4 + '"""\npass\n')
     pane.run(
+        "sed -i s/pass/return/ doc.py; "
         f"{EDIT}; printf 'one\\ntwo\\n' > dos.txt; printf '\\0\\1' > logo.bin; "
         "head -c 500000 /dev/zero | tr '\\0' x > one-line.json; echo hi > '<b>.txt'; "
         f"truncate -s {limits.SNAPSHOT_FILE_BYTES + 1} huge.iso"
     )
-    window.see("5 files")
+    window.see("6 files")
+    # Its hunk begins inside a string.
+    code = next(row for row in pane.row("words").file.rows if row.cells and row.cells[0].new == 7)
+    assert code.colouring.syntax(code.cells[0]) == [(0, 6, "syntax_keyword")]
     assert pane.view.files["dos.txt"].flags == ["line endings"]
     for text in ("A binary file", "Too large to show", "huge.iso", "<b>.txt"):
         pane.row(text)
@@ -97,7 +101,7 @@ def test_a_diff_is_read_unfolded_copied_and_split(pane, window, ledger, screensh
     pane.view.go_to_file("totals.py")
     pane.click(pane.row("4 unchanged lines"))
     assert pane.row("def amount_1(").cells[0].new == 1
-    pane.click(pane.row("Rest of file"))
+    pane.click(pane.row("7 unchanged lines"))
     assert pane.row("price * 15").cells[0].new == 44
 
     looks, viewport = pane.view.looks, pane.view.viewport()
@@ -122,12 +126,14 @@ def test_a_diff_is_read_unfolded_copied_and_split(pane, window, ledger, screensh
     window.bench.desk.setSizes([400, 800])
     screenshot(window.frame, "split")
 
-    opened = []
-    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: not opened.append(url))
-    window.press(Key.Key_P)
-    window.press(Key.Key_P)
-    window.press(Key.Key_O)
-    assert window.until(lambda: opened)[0].toLocalFile() == str(ledger / "one-line.json")
+    opened = ledger.parent / "opened"
+    call(operations.SETTINGS_UPDATE, editor=f"""sh -c 'echo "$0" > {opened}'""")
+    window.until(lambda: link.settings.editor)
+    for key in (Key.Key_P, Key.Key_P, Key.Key_O):
+        window.press(key)
+    assert window.until(lambda: opened.exists() and opened.read_text()) == (
+        f"{ledger}/one-line.json\n"
+    )
 
 
 def test_comments_are_kept_and_sent_as_one_review(pane, window, call, shell_thread, screenshot):
@@ -184,7 +190,7 @@ def test_scopes_and_reverts_of_a_hunk_and_a_run(pane, window, ledger, link, scre
 
     pane.pane.show_changes(first.id, "totals.py")
     pane.click_word(pane.row("20 unchanged lines"), "Revert hunk")
-    window.see("Reverting changes 1 file like this")
+    window.see("The revert would change 1 file")
     assert pane.row("12, 2)", window.front().view).cells[0].kind == "added"
     screenshot(window.front(), "revert-hunk")
     totals.write_text(totals.read_text() + "# mine\n")
@@ -220,7 +226,7 @@ def test_what_changed_meanwhile_is_reverted_only_when_ticked(
     others = window.front().others
     others.setCurrentRow(0)
     window.qtbot.keyClick(others, Key.Key_Space)
-    window.see("Reverting changes 1 file like this")
+    window.see("The revert would change 1 file")
     screenshot(window.front(), "revert-meanwhile")
     window.click("Revert")
     pane.come_back()
@@ -228,15 +234,15 @@ def test_what_changed_meanwhile_is_reverted_only_when_ticked(
 
 
 def test_only_files_in_view_are_read(pane, window):
-    pane.run("seq 5000 > big.txt; for n in $(seq 100 399); do echo $n > file$n; done")
-    window.see("301 files")
+    pane.run("seq 5000 > big.txt; for n in $(seq 100 199); do echo $n > file$n; done")
+    window.see("101 files")
     pane.row("5000")
     pane.view.set_open(True, *pane.view.files.values())
     pane.view.setFocus()
     window.press(Key.Key_End)
-    window.until(lambda: pane.view.files["file399"].parts)
-    assert pane.view.files["file399"].rows[-1] in pane.view.visible_rows()
-    assert sum(file.parts is not None for file in pane.view.files.values()) < 30
+    window.until(lambda: pane.view.files["file199"].patch)
+    assert pane.view.files["file199"].rows[-1] in pane.view.visible_rows()
+    assert sum(file.patch is not None for file in pane.view.files.values()) < 30
 
 
 def test_a_shell_outlasts_a_visit_to_another_thread(

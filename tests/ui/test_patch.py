@@ -4,6 +4,7 @@ from treadle.ui.evidence.patch import (
     Fold,
     Line,
     folded_lines,
+    lines_of,
     read_patch,
     side_by_side,
 )
@@ -26,7 +27,10 @@ def test_lines_are_numbered_across_hunks():
 def test_a_fold_opens_with_the_numbers_of_both_sides():
     *_, rest = read_patch("@@ -1,3 +1,4 @@\n+new\n a\n b\n c\n")
     whole = read_patch("@@ -1,5 +1,6 @@\n+new\n a\n b\n c\n d\n e\n")
-    assert folded_lines(rest, whole) == [Line("context", "d", 4, 5), Line("context", "e", 5, 6)]
+    assert folded_lines(rest, lines_of(whole)) == [
+        Line("context", "d", 4, 5),
+        Line("context", "e", 5, 6),
+    ]
 
 
 def test_line_endings_show_only_where_they_differ():

@@ -6,7 +6,6 @@ import pytest
 
 from tests.support import model_server as scripted
 from tests.support.real_agents import Codex
-from treadle.ui.evidence.diff_view import DiffView
 from treadle_engine.contracts import operations
 
 ROUNDED = "    return round(gross * line.factor, 2)"
@@ -132,7 +131,8 @@ def test_each_state_of_the_screen(window, call, codex, home, scripts, model_serv
     model_server.open_gate("answer")
 
     window.click("Review")
-    window.until(lambda: window.frame.findChild(DiffView))
+    diffs = window.bench.desk.evidence.changes.view
+    window.until(lambda: diffs.files and all(file.patch for file in diffs.files.values()))
     window.until(lambda: not window.activity.thread.unread)
     window.see("111.49")
     assert "SCRIPT:" not in window.text() and str(home) not in window.text()

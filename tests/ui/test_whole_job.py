@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.model_server import script
 from tests.support.real_agents import Codex
-from treadle.ui.evidence.diff_view import DiffView
+from treadle.ui.evidence.patch import lines_of
 
 TOTALS = """\
 from decimal import Decimal
@@ -99,16 +99,14 @@ def test_from_a_folder_to_a_reviewed_change(window, codex, repository, model_ser
     window.see("It is now exact.")
 
     window.click("Review")
-    window.until(lambda: window.bench.desk.evidence.changes)
+    window.until(lambda: window.bench.desk.evidence.changes.listed)
     # With no window manager, nothing gives the focus back after a dialog.
     window.frame.come_forward()
     window.until(lambda: not window.bench.open_thread.unread)
-    cards = {card.change.path: card for card in window.bench.desk.evidence.changes.cards}
-    assert set(cards) == {"NOTES.md", "totals.py"}
-    assert cards["totals.py"].findChild(DiffView) is None
-    window.click("totals.py")
-    diff = window.until(lambda: cards["totals.py"].findChild(DiffView))
-    changed = [(line.number, line.text) for line in diff.lines if line.kind in ("removed", "added")]
+    files = window.bench.desk.evidence.changes.view.files
+    assert set(files) == {"NOTES.md", "totals.py"}
+    lines = lines_of(window.until(lambda: files["totals.py"].patch).parts)
+    changed = [(line.number, line.text) for line in lines if line.kind != "context"]
     assert changed == [(8, ROUNDED), (8, EXACT)]
     assert window.activity.last.status == "succeeded"
     assert window.composer.editor.text() == ""

@@ -1,6 +1,7 @@
 """The Changes tab: a scope, its diffs, and the review that is being written."""
 
 from functools import partial
+from pathlib import PurePath
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QWidget
@@ -8,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 from treadle.ui import wording
 from treadle.ui.evidence.comments import CommentEditor, ReviewSheet
 from treadle.ui.evidence.diff_view import DiffView
-from treadle.ui.evidence.opening import open_file
 from treadle.ui.evidence.patches import Patches
 from treadle.ui.evidence.revert import ask_to_revert
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, font, frame, label, paragraph
@@ -16,6 +16,7 @@ from treadle.ui.kit.layouts import STRETCH, clear, column, row
 from treadle.ui.kit.popover import Popover
 from treadle.ui.link import EngineLink, Refresher, explain
 from treadle.ui.saved_state import saved_state
+from treadle.ui.worktrees.opening import open_in_editor
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.review import (
@@ -279,5 +280,9 @@ class ChangesTab(QWidget):
             ask_to_revert(self._link, self, self._thread, self.listed.run, [path], hunk)
 
     def _open_file(self, path: str) -> None:
+        async def open_file(request: ShowThread) -> None:
+            thread = await self._link.call(operations.THREAD_SHOW, request)
+            await open_in_editor(self._link, str(PurePath(thread.workspace, path)))
+
         if self._thread:
-            self._link.spawn(open_file(self._link, self._thread, path), self)
+            self._link.spawn(open_file(ShowThread(thread=self._thread)), self)

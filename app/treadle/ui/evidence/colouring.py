@@ -1,20 +1,24 @@
 """Syntax colour and changed words, worked out only for lines that come into view."""
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
-from functools import lru_cache
+from fnmatch import translate
+from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from pygments.lexers import find_lexer_class_for_filename
+from pygments.lexer import Lexer
+from pygments.lexers import find_lexer_class_for_filename, get_all_lexers
 
 from treadle.ui.evidence.patch import Line, side_by_side
-from treadle.ui.narrative.highlight import highlighted
-from treadle.ui.narrative.rows import Code
+from treadle.ui.kit.syntax import color_of
 
-_LINES_AT_ONCE = 60
-_LEAD_LINES = 60
+# Lexing starts afresh this often, so that a jump into a long file need not lex all before it.
+_BLOCK_LINES = 600
+_HUGE_LINES = 3000
+_HUGE_BLOCK_LINES = 100
 _LONGEST_COLOURED = 400
 _MOST_WORDS = 120
 _LEAST_ALIKE = 0.5
@@ -32,24 +36,23 @@ class Colouring:
 
     def __init__(self, path: str, lines: list[Line]) -> None:
         self._name = PurePosixPath(path).name
+        self._lines = lines
         self._sides = {
             "old": [line for line in lines if line.old],
             "new": [line for line in lines if line.new],
         }
-        self._syntax: dict[int, list[Stretch]] = {}
+        self._blocks: dict[tuple[str, int], _Block] = {}
         self._words: dict[int, list[Stretch]] = {}
-        self._partners: dict[int, Line] = {}
-        for old, new in side_by_side(lines):
-            if old and new and old is not new:
-                self._partners[old.key], self._partners[new.key] = new, old
 
     def syntax(self, line: Line) -> list[Stretch]:
-        if line.key not in self._syntax:
-            side = self._sides[line.side]
-            first = side[0].old if line.side == "old" else side[0].new
-            place = line.number - (first or 0)
-            self._lex(side, place - place % _LINES_AT_ONCE, line.side)
-        return self._syntax[line.key]
+        side = self._sides[line.side]
+        first = side[0].old if line.side == "old" else side[0].new
+        length = _HUGE_BLOCK_LINES if len(side) > _HUGE_LINES else _BLOCK_LINES
+        block, place = divmod(line.number - (first or 0), length)
+        if (line.side, block) not in self._blocks:
+            lines = side[block * length : (block + 1) * length]
+            self._blocks[line.side, block] = _Block(_lex(self._name, lines))
+        return self._blocks[line.side, block].line(place)
 
     def words(self, line: Line) -> list[Stretch]:
         if line.key not in self._words and (partner := self._partners.get(line.key)):
@@ -57,22 +60,24 @@ class Colouring:
             self._words[old.key], self._words[new.key] = changed_words(old.shown, new.shown)
         return self._words.get(line.key, [])
 
-    def _lex(self, side: list[Line], start: int, side_name: str) -> None:
-        lines = side[start : start + _LINES_AT_ONCE]
-        lead = _source(side[max(0, start - _LEAD_LINES) : start])
-        found: list[list[Stretch]] = [[]]
-        at = 0
-        for span in highlighted(Code(_source(lines), _language(self._name), lead)):
-            for index, text in enumerate(span.text.split("\n")):
-                if index:
-                    found.append([])
-                    at = 0
-                if text and span.color != "text":
-                    found[-1].append(Stretch(at, at + len(text), span.color))
-                at += len(text)
-        for line, stretches in zip(lines, found, strict=False):
-            if line.side == side_name:
-                self._syntax[line.key] = stretches
+    @cached_property
+    def _partners(self) -> dict[int, Line]:
+        partners = {}
+        for old, new in side_by_side(self._lines):
+            if old and new and old is not new:
+                partners[old.key], partners[new.key] = new, old
+        return partners
+
+
+class _Block:
+    def __init__(self, lexing: Iterator[list[Stretch]]) -> None:
+        self._lexing = lexing
+        self._lexed: list[list[Stretch]] = []
+
+    def line(self, place: int) -> list[Stretch]:
+        while len(self._lexed) <= place:
+            self._lexed.append(next(self._lexing, []))
+        return self._lexed[place]
 
 
 def changed_words(old: str, new: str) -> tuple[list[Stretch], list[Stretch]]:
@@ -92,14 +97,37 @@ def changed_words(old: str, new: str) -> tuple[list[Stretch], list[Stretch]]:
     return (removed, added) if changed <= (1 - _LEAST_ALIKE) * length else ([], [])
 
 
-def _source(lines: list[Line]) -> str:
+def _lex(file_name: str, lines: list[Line]) -> Iterator[list[Stretch]]:
+    if (lexer := _lexer(file_name)) is None:
+        return
     # Lexers can take seconds over minified code.
-    return "".join(
-        f"{line.shown if len(line.text) <= _LONGEST_COLOURED else ''}\n" for line in lines
-    )
+    texts = (line.shown if len(line.text) <= _LONGEST_COLOURED else "" for line in lines)
+    found: list[Stretch] = []
+    at = 0
+    for _, kind, token in lexer.get_tokens_unprocessed("\n".join(texts) + "\n"):
+        color = color_of(kind)
+        for index, text in enumerate(token.split("\n")):
+            if index:
+                yield found
+                found, at = [], 0
+            if text and color != "text":
+                found.append(Stretch(at, at + len(text), color))
+            at += len(text)
 
 
-@lru_cache(maxsize=256)
-def _language(file_name: str) -> str:
-    lexer = find_lexer_class_for_filename(file_name)
-    return lexer.aliases[0] if lexer and lexer.aliases else ""
+def _lexer(file_name: str) -> Lexer | None:
+    """Asking Pygments takes many milliseconds, so files with one suffix share the answer."""
+    named = _special_names().match(file_name)
+    return _lexer_for(file_name if named else f"file{PurePosixPath(file_name).suffix}")
+
+
+@cache
+def _special_names() -> re.Pattern[str]:
+    patterns = (pattern for _, _, each, _ in get_all_lexers(plugins=False) for pattern in each)
+    return re.compile("|".join(translate(each) for each in patterns if not each.startswith("*")))
+
+
+@cache
+def _lexer_for(file_name: str) -> Lexer | None:
+    kind = find_lexer_class_for_filename(file_name)
+    return kind() if kind else None

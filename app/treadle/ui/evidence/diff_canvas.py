@@ -3,13 +3,13 @@
 from bisect import bisect_right
 from itertools import accumulate, groupby
 
-from PySide6.QtCore import QPoint, QRect, QRectF, Qt
+from PySide6.QtCore import QPoint, QRect, QRectF
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from treadle.ui.evidence.files import DiffFile, Row
-from treadle.ui.evidence.patch import LONGEST_LINE, Fold, Line, Part, visible
-from treadle.ui.evidence.patches import Patches
+from treadle.ui.evidence.patch import Fold, lines_of, visible
+from treadle.ui.evidence.patches import Patch, Patches
 from treadle.ui.evidence.row_painter import GAP, RowPainter
 from treadle.ui.evidence.selection import Selection
 from treadle.ui.link import EngineLink, Refresher, explain
@@ -22,6 +22,8 @@ from treadle_engine.contracts.review import Comment
 MOST_FILES_OPEN = 30
 _MOST_LINES_OPEN = 1500
 _SKIPPED_NAMED = 20
+_SCROLL_BAR = 12
+_INSIDE = (0.5, 0.5, -0.5, -0.5)
 _MEANWHILE = "The agent did not report these. You or another program may have changed them."
 _WRAPPING = ("note", "comment", "title", "aside")
 
@@ -47,7 +49,6 @@ class DiffCanvas(QAbstractScrollArea):
         self._widest = 0
         self._reader = Refresher(link, self, self._read_what_is_in_view)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         theme().changed.connect(self._restyle)
 
     def clear(self) -> None:
@@ -97,12 +98,12 @@ class DiffCanvas(QAbstractScrollArea):
             self.verticalScrollBar().setValue(self._tops[file.rows[0].index])
 
     async def unfold(self, file: DiffFile, fold: Fold) -> None:
-        if self._patches and not file.outdated:
+        if self._patches and (patch := file.patch) and not file.outdated:
             try:
-                await self._patches.unfold(file, fold)
+                await self._patches.unfold(file.change, patch, fold)
             except TreadleError as error:
                 file.problem = explain(error)
-            self._make_room_for(file.parts or [])
+            self._make_room_for(patch)
             self._remake(file)
 
     def visible_rows(self) -> list[Row]:
@@ -139,7 +140,8 @@ class DiffCanvas(QAbstractScrollArea):
 
     def lay_out(self) -> None:
         bar = self.verticalScrollBar()
-        anchor = self.row_near(0) if self.rows and bar.value() else None
+        steady = (row for row in self.visible_rows() if row.kind != "loading")
+        anchor = next(steady, None) if bar.value() else None
         offset = bar.value() - self._tops[anchor.index] if anchor else 0
         self.rows = self._all_rows()
         width = self._row_width()
@@ -182,8 +184,11 @@ class DiffCanvas(QAbstractScrollArea):
         if file is None:
             return self.rows[min(row.index, len(self.rows) - 1)] if self.rows else None
         keys = row.keys
-        same = (each for each in file.rows if keys & each.keys) if keys else iter(())
-        return next(same, file.rows[0])
+        if row.kind == "heading":
+            return file.rows[0]
+        same = (each for each in file.rows if keys & each.keys)
+        nearest = min(max(row.index - file.rows[0].index, 0), len(file.rows) - 1)
+        return next(same, file.rows[nearest])
 
     def _remake(self, *files: DiffFile) -> None:
         for file in files:
@@ -195,22 +200,21 @@ class DiffCanvas(QAbstractScrollArea):
         self._remake(*self.files.values())
 
     def _row_width(self) -> int:
-        return self.viewport().width() - self._margin - 2
+        return self.width() - self._margin - _SCROLL_BAR
 
     def _fit_bars(self) -> None:
         down, across = self.verticalScrollBar(), self.horizontalScrollBar()
         room = self._row_width() // (2 if self.split else 1) - self.looks.gutter
-        across.setRange(0, max(0, (self._widest + 1) * self.looks.digit - room))
+        across.setRange(0, max(0, self._widest + self.looks.digit - room))
         across.setPageStep(room)
         across.setSingleStep(4 * self.looks.digit)
         down.setRange(0, max(0, self._tops[-1] + GAP - self.viewport().height()))
         down.setPageStep(self.viewport().height())
         down.setSingleStep(self.looks.line_height)
 
-    def _make_room_for(self, parts: list[Part]) -> None:
-        lines = [part for part in parts if isinstance(part, Line)]
-        self._widest = max(self._widest, max(map(_most_cells, lines), default=0))
-        highest = max((max(line.old or 0, line.new or 0) for line in lines), default=0)
+    def _make_room_for(self, patch: Patch) -> None:
+        last = lines_of(patch.parts)[-1:]
+        highest = max((max(line.old or 0, line.new or 0) for line in last), default=0)
         self.looks.digits = max(self.looks.digits, len(str(highest)))
 
     def _first_unread(self) -> DiffFile | None:
@@ -220,18 +224,22 @@ class DiffCanvas(QAbstractScrollArea):
     async def _read_what_is_in_view(self) -> None:
         while (patches := self._patches) and (file := self._first_unread()):
             try:
-                parts, truncated = await patches.read(file)
+                patch = await patches.read(file.change)
             except TreadleError as error:
-                file.parts, file.problem = None, f"{explain(error)} Open it again to retry."
+                file.patch, file.problem = None, f"{explain(error)} Open it again to retry."
             else:
                 if patches != self._patches:
                     continue
-                file.parts, file.truncated, file.outdated = parts, truncated, False
-                self._make_room_for(parts)
+                file.patch, file.outdated = patch, False
+                self._make_room_for(patch)
             self._remake(file)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         self.looks.scrolled = self.horizontalScrollBar().value()
+        lines = (line for row in self.visible_rows() for line in row.cells if line)
+        if (widest := max(map(self.looks.width_of, lines), default=0)) > self._widest:
+            self._widest = widest
+            self._fit_bars()
         self.viewport().update()
         if self._first_unread():
             self._reader.request()
@@ -259,15 +267,18 @@ class DiffCanvas(QAbstractScrollArea):
         card = QRectF(self.rect_of(heading).united(self.rect_of(file.rows[-1])))
         card.setBottom(min(card.bottom(), self.viewport().height() + 2 * GAP))
         outline = QPainterPath()
-        outline.addRoundedRect(card.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
-        painter.save()
-        painter.setClipPath(outline)
+        outline.addRoundedRect(card.adjusted(*_INSIDE), 8, 8)
         for row in [*(row for row in rows if row is not heading), heading]:
+            # Clipping to a path is slow, and only the rows at the corners need it.
+            if row is heading or row is file.rows[-1]:
+                painter.setClipPath(outline)
             self._paint_row(painter, row, pointed)
-        painter.restore()
+            painter.setClipping(False)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        focused = heading is self.cursor_row and self.hasFocus()
-        painter.strokePath(outline, theme().color("accent" if focused else "border"))
+        painter.strokePath(outline, theme().color("border"))
+        if heading is self.cursor_row and self.hasFocus():
+            painter.setPen(theme().color("accent"))
+            painter.drawRoundedRect(QRectF(self.rect_of(heading)).adjusted(*_INSIDE), 8, 8)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
     def _paint_row(self, painter: QPainter, row: Row, pointed: Row | None) -> None:
@@ -285,9 +296,3 @@ class DiffCanvas(QAbstractScrollArea):
         if row is self.cursor_row and marked and row.kind != "heading":
             painter.setPen(theme().color("accent"))
             painter.drawRect(self.looks.cell_rect(row, rect, self.side).adjusted(1, 0, -2, -1))
-
-
-def _most_cells(line: Line) -> int:
-    """At least as many as it takes: a character beyond ASCII may be twice as wide."""
-    text = line.text[:LONGEST_LINE].expandtabs(4)
-    return len(text) * (1 if text.isascii() else 2) + len(line.remark) + 2

@@ -101,6 +101,7 @@ class DiffView(DiffCanvas):
             return
         if row.kind == "heading":
             self.set_open(not row.file.open, row.file)
+            self._move_to(row.file.rows[0])
         elif row.fold:
             self._link.spawn(self.unfold(row.file, row.fold), self)
         elif row.comment:

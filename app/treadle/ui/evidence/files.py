@@ -7,7 +7,8 @@ from typing import Literal
 
 from treadle.ui import wording
 from treadle.ui.evidence.colouring import Colouring
-from treadle.ui.evidence.patch import Fold, Line, Part, side_by_side, visible
+from treadle.ui.evidence.patch import Fold, Line, lines_of, side_by_side, visible
+from treadle.ui.evidence.patches import Patch
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.review import Comment
 
@@ -47,11 +48,9 @@ class Row:
 class DiffFile:
     change: Change
     open: bool = False
-    parts: list[Part] | None = None
-    """None until its patch has been read."""
+    patch: Patch | None = None
     outdated: bool = False
-    """The parts are of an earlier snapshot, and stay only until the new ones come."""
-    truncated: bool = False
+    """The patch is of an earlier snapshot, and stays only until the new one comes."""
     problem: str = ""
     comments: list[Comment] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
@@ -59,7 +58,7 @@ class DiffFile:
 
     @property
     def needs_reading(self) -> bool:
-        unread = self.parts is None or self.outdated
+        unread = self.patch is None or self.outdated
         return self.open and unread and not self.problem and not self.change.binary
 
     @property
@@ -79,7 +78,7 @@ class DiffFile:
         if not self.open:
             return rows
         rows += [Row("note", self, text) for text in self._notes()]
-        if self.needs_reading and self.parts is None:
+        if self.needs_reading and self.patch is None:
             return [*rows, Row("loading", self, "Loading…")]
         waiting: dict[tuple[str, int], list[Comment]] = {}
         for comment in self.comments:
@@ -99,22 +98,25 @@ class DiffFile:
         return rows + body
 
     def _body(self, split: bool, revertible: bool) -> Iterator[Row]:
-        parts = self.parts or []
+        if self.patch is None:
+            return
+        parts = self.patch.parts
+        whole = Colouring(self.change.path, self.patch.whole) if self.patch.whole else None
         by_hunk = revertible and any(isinstance(part, Line) and part.hunk for part in parts)
         fold: Fold | None = None
         for folded, group in groupby(parts, key=lambda part: isinstance(part, Fold)):
             if folded:
                 fold = next(part for part in group if isinstance(part, Fold))
                 continue
-            lines = [part for part in group if isinstance(part, Line)]
-            colouring = Colouring(self.change.path, lines)
+            lines = lines_of(group)
+            colouring = whole or Colouring(self.change.path, lines)
             for hunk, members in groupby(lines, key=lambda line: line.hunk):
                 if fold or (by_hunk and hunk is not None):
                     yield self._fold_row(fold, hunk if by_hunk else None)
                     fold = None
                 for cells in side_by_side(list(members)) if split else zip(members):
                     yield Row("lines", self, cells=cells, colouring=colouring)
-        if fold and not self.truncated:
+        if fold and not self.patch.truncated:
             yield self._fold_row(fold, None)
 
     def _fold_row(self, fold: Fold | None, hunk: int | None) -> Row:
@@ -133,13 +135,14 @@ class DiffFile:
         sizes = " → ".join(
             wording.size(size) for size in (change.old_size, change.size) if size is not None
         )
+        measured = f" ({sizes})." if sizes else "."
         if self.problem:
             notes.append(self.problem)
         elif change.binary:
-            notes.append(f"A binary file, with no lines to show. {sizes}".strip())
-        elif self.truncated:
-            notes.append(f"Too large to show{' in full' if self.parts else ''}. {sizes}".strip())
-        elif self.parts == [] and not notes:
+            notes.append(f"A binary file, with no lines to show{measured}")
+        elif self.patch and self.patch.truncated:
+            notes.append(f"Too large to show{' in full' if self.patch.parts else ''}{measured}")
+        elif self.patch and not self.patch.parts and not notes:
             notes.append("No lines changed." if change.status == "modified" else "An empty file.")
         return notes
 

@@ -10,6 +10,7 @@ from treadle.ui.evidence.terminal_tab import TerminalTab
 from treadle.ui.kit.controls import Button, frame
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.link import EngineLink
+from treadle.ui.theme import theme
 from treadle.ui.thread.header import HEADER_HEIGHT
 
 NARROWEST = 340
@@ -22,7 +23,8 @@ class EvidencePane(QFrame):
         super().__init__()
         self.thread_id: str | None = None
         self.setAccessibleName("Evidence")
-        self.setMinimumWidth(NARROWEST)
+        self._fit_text()
+        theme().changed.connect(self._fit_text)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setProperty("role", "evidence")
         self.tabs.setAccessibleName("Kinds of evidence")
@@ -47,7 +49,7 @@ class EvidencePane(QFrame):
         self.tabs.addTab(title)
 
     @property
-    def current(self) -> QWidget:
+    def current(self) -> QWidget | None:
         return self._pages.currentWidget()
 
     def show_thread(self, thread_id: str | None) -> None:
@@ -70,6 +72,9 @@ class EvidencePane(QFrame):
         self._select(self.terminal)
         self.terminal.take_focus()
 
+    def _fit_text(self) -> None:
+        self.setMinimumWidth(round(NARROWEST * min(max(theme().text_percent / 100, 1), 1.5)))
+
     def _select(self, page: QWidget) -> None:
         self.tabs.setCurrentIndex(self._pages.indexOf(page))
 
@@ -78,10 +83,3 @@ class EvidencePane(QFrame):
             self.close_requested.emit()
         else:
             super().keyPressEvent(event)
-
-    def show_run(self, run_id: str) -> None:
-        self.show_thread(self.parent().thread_id)
-        self.show_changes(run_id)
-
-    def forget(self) -> None:
-        self.show_thread(None)

@@ -1,6 +1,7 @@
 """Unified diff hunks, as lines to show and the folds between them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 from typing import Literal
@@ -111,13 +112,17 @@ def _name_endings(lines: list[Line]) -> None:
             line.ending = "CRLF" if mixed else ""
 
 
-def folded_lines(fold: Fold, whole: list[Part]) -> list[Line]:
+def lines_of(parts: Iterable[Part]) -> list[Line]:
+    return [part for part in parts if isinstance(part, Line)]
+
+
+def folded_lines(fold: Fold, whole: list[Line]) -> list[Line]:
     """What a fold hides, out of the patch that has the whole file as its context."""
     end = fold.new + fold.count if fold.count else float("inf")
     return [
         Line("context", part.text, part.new - fold.new + fold.old, part.new, None, part.ending)
         for part in whole
-        if isinstance(part, Line) and part.new and fold.new <= part.new < end
+        if part.new and fold.new <= part.new < end
     ]
 
 

@@ -116,7 +116,7 @@ class RevertSheet(Sheet):
         self.view.show_changes(patches, changes, [])
         files = wording.counted(len(changes), "file")
         self._effect.setText(
-            f"Reverting changes {files} like this" if changes else "There is nothing to revert."
+            f"The revert would change {files}" if changes else "There is nothing to revert."
         )
         self._effect.setVisible(not preview.conflicts)
         self._conflicts.setText(_in_the_way(preview.conflicts))

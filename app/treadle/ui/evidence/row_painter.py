@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QTextCharFormat, QTextLayout, QTextOption
 
 from treadle.ui import wording
-from treadle.ui.evidence.colouring import Stretch
+from treadle.ui.evidence.colouring import Colouring, Stretch
 from treadle.ui.evidence.files import DiffFile, Row
 from treadle.ui.evidence.patch import Line
 from treadle.ui.kit.controls import SMALL, font
@@ -16,10 +16,13 @@ GAP = 8
 """Above each heading, as part of its row."""
 _PAD = 12
 _BAR = 12
+_LAYOUTS_KEPT = 400
+_DIGITS_FOR_WORDS = 36
+"""A narrower heading keeps its room for the path. The menu has the same acts."""
 _MOST_GUESSED_LINES = 60
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_WRAPPED = _LEFT | Qt.TextFlag.TextWordWrap
+_LONGEST_WORD = 32
 _SURFACES = {"added": "added_surface", "removed": "removed_surface"}
 _SIGNS = {"added": ("+", "success"), "removed": ("−", "danger")}
 
@@ -44,6 +47,7 @@ class RowPainter:
     def take_fonts(self) -> None:
         self._mono, self._small, self._strong = theme().mono_font(), font(SMALL), font(strong=True)
         self._plain = font()
+        self._layouts: dict[tuple[Colouring, int, range], QTextLayout] = {}
         self.line_height = theme().mono_line_height()
         self.digit = QFontMetrics(self._mono).horizontalAdvance("0")
         self.heading_height = QFontMetrics(self._strong).height() + 16
@@ -53,7 +57,7 @@ class RowPainter:
 
     @property
     def gutter(self) -> int:
-        return (self.digits + 3) * self.digit + 4
+        return (self.digits + 4) * self.digit
 
     def height(self, row: Row, width: int) -> int:
         if row.kind == "lines":
@@ -66,15 +70,16 @@ class RowPainter:
             changed = row.file.change.added + row.file.change.removed
             return min(changed + 2, _MOST_GUESSED_LINES) * self.line_height
         box = self._text_box(row, QRect(0, 0, width, 100))
-        bounds = QFontMetrics(self._font_of(row)).boundingRect(box, _WRAPPED, row.text)
+        bounds = QFontMetrics(self._font_of(row)).boundingRect(box, _wrapping(row), row.text)
         return bounds.height() + (4 if row.kind == "aside" else 16)
 
     def spots(self, row: Row, rect: QRect) -> list[Spot]:
         """From the right."""
         offered: list[tuple[Act, str]] = []
         right = rect.right() - 6
-        if row.kind == "heading" and row.file and row.file.open:
-            offered, right = [("revert", "Revert"), ("open", "Open")], right - 16
+        roomy = rect.width() >= _DIGITS_FOR_WORDS * self.digit
+        if row.kind == "heading" and row.file and row.file.open and roomy:
+            offered, right = [("revert", "Revert"), ("open", "Open")], right - 2 * self.digit
             if row.file.change.status == "deleted":
                 offered.pop()
         elif row.hunk is not None:
@@ -95,6 +100,10 @@ class RowPainter:
             return rect
         half = rect.width() // 2
         return rect.adjusted(half, 0, 0, 0) if side else rect.adjusted(0, 0, half - rect.width(), 0)
+
+    def width_of(self, line: Line) -> int:
+        text = f"{line.shown}  {line.remark}".rstrip().expandtabs(4)
+        return QFontMetrics(self._mono).horizontalAdvance(text)
 
     def column_at(self, line: Line, cell: QRect, x: int) -> int:
         layout = self._layout(line.shown, [])
@@ -121,7 +130,7 @@ class RowPainter:
             token = "text" if row.kind in ("comment", "title") else "muted"
             if row.kind == "title":
                 box.adjust(0, _PAD, 0, 0)
-            _write(painter, box, row.text, self._font_of(row), token, _WRAPPED)
+            _write(painter, box, row.text, self._font_of(row), token, _wrapping(row))
         for spot in spots:
             token = "accent" if spot.act == pointed else "muted"
             _write(painter, spot.rect, spot.title, self._small, token, Qt.AlignmentFlag.AlignCenter)
@@ -136,7 +145,7 @@ class RowPainter:
         if line.kind in _SURFACES:
             painter.fillRect(cell, theme().color(_SURFACES[line.kind]))
         number = line.old if len(row.cells) == 2 and side == 0 else line.number
-        gutter = QRect(cell.left(), cell.top(), self.gutter - self.digit // 2, cell.height())
+        gutter = QRect(cell.left(), cell.top(), self.gutter - self.digit, cell.height())
         numbers = gutter.adjusted(0, 0, -2 * self.digit, 0)
         _write(painter, numbers, str(number), self._mono, "muted", _RIGHT)
         if pointed:
@@ -147,18 +156,27 @@ class RowPainter:
             sign, token = _SIGNS[line.kind]
             _write(painter, gutter, sign, self._mono, token, _RIGHT)
 
-        text = f"{line.shown}  {line.remark}" if line.remark else line.shown
-        inks = [*row.colouring.syntax(line), Stretch(len(line.shown), len(text), "muted")]
-        marks = [*row.colouring.words(line), Stretch(selected.start, selected.stop, "selection")]
-        formats = [_format(text, ink, behind=False) for ink in inks if ink.end > ink.start]
-        formats += [_format(text, mark, behind=True) for mark in marks if mark.end > mark.start]
-        layout = self._layout(text, formats)
+        layout = self._coloured(line, row.colouring, selected)
         top = cell.top() + (cell.height() - layout.lineAt(0).height()) / 2
         painter.save()
         painter.setClipRect(cell.adjusted(self.gutter, 0, -1, 0), Qt.ClipOperation.IntersectClip)
         painter.setPen(theme().color("text"))
         layout.draw(painter, QPointF(cell.left() + self.gutter - self.scrolled, top))
         painter.restore()
+
+    def _coloured(self, line: Line, colouring: Colouring, selected: range) -> QTextLayout:
+        key = (colouring, line.key, selected)
+        if key in self._layouts:
+            return self._layouts[key]
+        if len(self._layouts) > _LAYOUTS_KEPT:
+            self._layouts.clear()
+        text = f"{line.shown}  {line.remark}" if line.remark else line.shown
+        inks = [*colouring.syntax(line), Stretch(len(line.shown), len(text), "muted")]
+        marks = [*colouring.words(line), Stretch(selected.start, selected.stop, "selection")]
+        formats = [_format(text, ink, behind=False) for ink in inks if ink.end > ink.start]
+        formats += [_format(text, mark, behind=True) for mark in marks if mark.end > mark.start]
+        self._layouts[key] = self._layout(text, formats)
+        return self._layouts[key]
 
     def _layout(self, text: str, formats: list[QTextLayout.FormatRange]) -> QTextLayout:
         layout = QTextLayout(text, self._mono)
@@ -199,6 +217,11 @@ class RowPainter:
 
     def _font_of(self, row: Row) -> QFont:
         return {"title": self._strong, "comment": self._plain}.get(row.kind, self._small)
+
+
+def _wrapping(row: Row) -> int:
+    long = any(len(word) > _LONGEST_WORD for word in row.text.split())
+    return _LEFT | (Qt.TextFlag.TextWrapAnywhere if long else Qt.TextFlag.TextWordWrap)
 
 
 def _write(
