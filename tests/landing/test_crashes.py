@@ -6,10 +6,13 @@ from tests.landing.project import program
 from tests.support.crashing import crash
 from tests.support.repositories import commit, git, write
 from tests.support.waiting import eventually
+from treadle_engine.work.landing.lander import Lander
 
 
 async def land(victim, thread):
-    victim.arm(victim.host.landing, "commit", "move")
+    victim.arm(Lander, "commit_work")
+    victim.arm(victim.host.checks, "start")
+    victim.arm(victim.host.landing, "move")
     job = await victim.call("thread.land", thread=thread, squash=True)
     await victim.call("job.wait", job=job.id)
 
@@ -19,16 +22,17 @@ async def last_landing(caller, thread):
     return next(job for job in jobs if job.kind == "land")
 
 
-async def test_a_landing_is_finished_after_a_kill_at_any_step(world, project):
+async def test_a_landing_is_finished_after_a_kill_at_each_step(world, project):
     await project.make({"count": "0\n", "mine": "1\n"}, config="[checks]\nok = 'test -e count'")
     thread = await project.thread("echo 1 > count")
     folder = await project.folder(thread)
     write(project.root, {"mine": "unsaved\n"})
     await world.stop()
     steps = await crash(world, "end", land, thread)
-    # What is on record is the same before a commit as after the step that led to it.
-    fatal = [number for number, step in enumerate(steps, 1) if step.startswith("after")]
-    assert len(fatal) > 10
+    # One for each state that a kill can leave. The second move is that of the worktree.
+    states = {"before commit_work", "after commit_work", "after start", "before move", "after move"}
+    fatal = [number for number, step in enumerate(steps, 1) if step in states]
+    assert len(fatal) == 7
 
     for count, step in enumerate(fatal, 2):
         write(folder, {"count": f"{count}\n"})

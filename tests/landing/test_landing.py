@@ -92,7 +92,8 @@ async def test_changes_that_fail_together_cannot_both_land(world, project):
     await project.run(landed.thread, "echo more > note")
     failed = await project.act("land", landed.thread)
     sent = await world.ended((await project.take(failed, "send_back")).run)
-    assert "    a.job\n    b.job" in sent.text
+    assert "# a.job\n# b.job" in sent.text
+    assert all(line.startswith("#") for line in sent.text.splitlines()), "Shell would run it"
     assert len(list((await project.folder(landed.thread)).glob("*.job"))) == 2
 
     write(project.root, {".treadle.toml": "[checks]\nalone = 'true'\n"})
@@ -169,12 +170,21 @@ async def test_the_users_files_and_settings_are_respected(world, project):
     assert project.git("show", "main:app/edited") == "3"
     assert (app / "edited").read_bytes() == b"2\r\n"
 
+    # Somebody else has made the same change meanwhile.
+    project.git("checkout", "--force", "main")
+    same = commit(app, {"edited": "4\n"})
+    await project.run(thread, "echo 4 > edited")
+    assert (await project.landed(thread)).commit == same
+    assert not (await project.work(thread)).unlanded
 
-async def test_an_archived_thread_collides_with_nobody(world, project):
+
+async def test_worktrees_with_no_base_collide_until_one_is_archived(world, project):
     await project.make({"a": "a"})
+    project.git("checkout", "--detach")
     first = await project.thread("echo file > thing")
     second = await project.thread("mkdir thing; echo inner > thing/inner")
     assert [each.conflicts for each in await project.collisions()] == [["thing"]]
+    assert "nowhere to land" in (await refusal(project.act("land", first))).message
 
     async def is_marked(wanted):
         return (await world.call("thread.show", thread=first)).collides == wanted

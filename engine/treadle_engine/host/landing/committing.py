@@ -102,10 +102,10 @@ async def marked(repository: Repository, base: str | None, suspects: list[bytes]
 async def _count_markers(
     repository: Repository, paths: set[bytes], commit: str | None = None
 ) -> dict[bytes, int]:
+    where: list[str | bytes] = [commit, "--", *paths] if commit else ["--", *paths]
     output = await repository.git.with_env(GIT_LITERAL_PATHSPECS="1").run(
         *("grep", "-z", "-I", "--count", "--no-color", "-E", _MARKER),
-        *([commit] if commit else []),
-        *("--", *paths),
+        *where,
         answers=1,
     )
     # Each record reads `[COMMIT:]PATH<nul>COUNT<newline>`, and a path may hold a newline.

@@ -56,7 +56,9 @@ async def survey(checkout: Repository, move: Move) -> Survey:
     gone = any(b"D" in status.get(path, b"") for path in entries)
     foreign = present - as_old - as_new
     empty = await asyncio.to_thread(lambda: {p for p in foreign if not os.lstat(top + p).st_size})
-    return Survey(entries, foreign - empty, has_begun=gone or bool(present - as_old))
+    return Survey(
+        entries, foreign - empty, has_begun=bool(gone or empty or present & as_new - as_old)
+    )
 
 
 async def finish_files(checkout: Repository, found: Survey) -> list[str]:

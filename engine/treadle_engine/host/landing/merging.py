@@ -19,7 +19,13 @@ class MergedTree(NamedTuple):
 
 async def merge_trees(repository: Repository, ours: str, theirs: str) -> MergedTree:
     command = ("merge-tree", "--write-tree", "-z", "--name-only", "--messages", ours, theirs)
-    output = await repository.git.run(*command, answers=1)
+    try:
+        output = await repository.git.run(*command, answers=1)
+    except GitError as error:
+        if "usage:" in error.reason:
+            message = "Landing and collisions need git 2.38 or newer."
+            raise TreadleError(Code.UNSUPPORTED, message) from error
+        raise
     tree, *records = output.records()
     end = records.index(b"")
     conflicts = {_SET_ASIDE.sub(b"", path) for path in records[:end]}

@@ -34,6 +34,8 @@ class _Side:
 
 
 async def run_trial(parts: Parts, candidates: list[Candidate]) -> Trial:
+    if len(candidates) == 1 and (base := await _base_held_by(parts, candidates[0])):
+        return Trial(clashes=[], bases={candidates[0].id: base})
     async with scratch_folder() as scratch:
         sides = []
         for candidate in candidates:
@@ -45,6 +47,16 @@ async def run_trial(parts: Parts, candidates: list[Candidate]) -> Trial:
         clashes = [await _with_base(side) for side in found]
         clashes += [await _between(*pair) for pair in itertools.combinations(found, 2)]
     return Trial(clashes=list(filter(None, clashes)), bases={side.id: side.base for side in found})
+
+
+async def _base_held_by(parts: Parts, candidate: Candidate) -> str | None:
+    """The base's commit, if the worktree has it already and so cannot clash with it."""
+    with suppress(TreadleError):
+        repository = await Repository.find(parts, candidate.folder)
+        if repository and not candidate.conflicted:
+            base = await repository.base_commit(candidate.base)
+            return base if base and await repository.contains("HEAD", base) else None
+    return None
 
 
 async def _side(parts: Parts, candidate: Candidate, scratch: Path) -> _Side | None:

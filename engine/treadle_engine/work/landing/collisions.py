@@ -19,6 +19,7 @@ from treadle_engine.work.hooks import Advice
 from treadle_engine.work.landing.intent import conflicted_paths
 from treadle_engine.work.landing.tables import COLLISIONS, CollisionRow
 from treadle_engine.work.landing.wording import naming
+from treadle_engine.work.projects import first_source
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -52,17 +53,7 @@ class Collisions:
             self._due.discard(project)
             threads = _in_worktrees(self._db, THREADS.c.project == project)
             self._threads[project] = {thread.id for thread in threads}
-            used = ENVIRONMENTS.c.id.in_({thread.environment for thread in threads})
-            candidates = [
-                Candidate(
-                    id=row.id,
-                    folder=row.path,
-                    base=row.base,
-                    conflicted=conflicted_paths(self._db, row.id),
-                )
-                for row in self._db.all(ENVIRONMENTS, used, order=ENVIRONMENTS.c.ordinal)
-                if row.base
-            ]
+            candidates = await self._candidates(project, threads)
             clashes: list[Clash] = []
             if candidates:
                 trial = await self._work.host.landing.trial(candidates)
@@ -70,12 +61,25 @@ class Collisions:
                 clashes = trial.clashes
             self._keep(project, clashes)
 
+    async def _candidates(self, project: str, threads: list[ThreadRow]) -> list[Candidate]:
+        used = ENVIRONMENTS.c.id.in_({thread.environment for thread in threads})
+        candidates = []
+        for row in self._db.all(ENVIRONMENTS, used, order=ENVIRONMENTS.c.ordinal):
+            source = first_source(self._db, project).path
+            # One that began at a detached HEAD has no base, but can collide with the others.
+            if base := row.base or await self._work.host.worktrees.start_of(source, None):
+                conflicted = conflicted_paths(self._db, row.id)
+                candidates.append(
+                    Candidate(id=row.id, folder=row.path, base=base, conflicted=conflicted)
+                )
+        return candidates
+
     def _keep(self, project: str, clashes: list[Clash]) -> None:
         threads = _in_worktrees(self._db, THREADS.c.project == project)
         found = [
             (clash.first, clash.second, json.dumps(clash.paths), json.dumps(clash.conflicts))
             for clash in clashes
-            if _matters(clash, threads)
+            if _matters(self._db, clash, threads)
         ]
         known = [row[2:] for row in _rows(self._db, COLLISIONS.c.project == project)]
         marked = self._db.all(THREADS, THREADS.c.project == project, THREADS.c.collides == 1)
@@ -141,14 +145,14 @@ def _in_worktrees(db: Reader, *conditions: Condition) -> list[ThreadRow]:
     return db.all(THREADS, _IS_IN_USE, in_one, *conditions, order=THREADS.c.ordinal)
 
 
-def _matters(clash: Clash, threads: list[ThreadRow]) -> bool:
+def _matters(db: Reader, clash: Clash, threads: list[ThreadRow]) -> bool:
     """The entrants of one race change the same files by design, and only one will land."""
     ours, theirs = (
         {thread.race for thread in threads if thread.environment == environment}
         for environment in (clash.first, clash.second)
     )
     if clash.second is None:
-        return bool(ours)
+        return bool(ours and db.get(ENVIRONMENTS, clash.first).base)
     return bool(ours and theirs) and not (ours & theirs) - {None}
 
 

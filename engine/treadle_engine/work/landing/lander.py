@@ -60,8 +60,11 @@ class Lander(Act):
             self.intent = self.intent.but(move=None, keep_copies=False)
             self.tell(f"Merging with {self._base}.")
             self.work.jobs.allow_cancel(self.job)
-            if (move := await self._merge()) is None:
-                self.tell(f"{self._base} has all of this work already.", status="succeeded")
+            move = await self._merge()
+            if move.new == move.old:
+                self.work.jobs.forbid_cancel(self.job)
+                self.intent = self.intent.but(move=move)
+                await self._finish(move, copies=[])
                 return
             # Better to hear of a file in the way now than after the checks.
             moved = await self.host.look_ahead(self.folder, move)
@@ -73,7 +76,7 @@ class Lander(Act):
         message = f"{self._base} moved {_TRIES} times while the checks ran. Nothing was landed."
         raise TreadleError(Code.CONFLICT, message)
 
-    async def _merge(self) -> Move | None:
+    async def _merge(self) -> Move:
         intent = self.intent
         message = intent.message
         if not intent.squash:
@@ -90,9 +93,9 @@ class Lander(Act):
                 paths=merge.conflicts,
                 offers=["send_back"],
             )
-        if merge.made is None:
-            return None
-        commit = self.require(merge.made, "Git or one of its hooks refused the commit")
+        commit = merge.base_commit
+        if merge.made:
+            commit = self.require(merge.made, "Git or one of its hooks refused the commit")
         return Move(branch=self._base, old=merge.base_commit, new=commit)
 
     # Checking.
@@ -201,4 +204,6 @@ class Lander(Act):
         assert self.intent.move is not None
         commit = self.intent.move.new
         summary = f"Landed on {self._base} as {commit[:SHORT_COMMIT]} {self.intent.verdict}."
+        if commit == self.intent.move.old:
+            summary = f"{self._base} has all of this work already."
         self.tell(one_line(summary, 1000), status="succeeded", commit=commit)

@@ -9,6 +9,7 @@ from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.tables import ENVIRONMENTS, JOBS
 from treadle_engine.threads import jobs
 from treadle_engine.work.admission import admit_run
+from treadle_engine.work.checks import failures
 from treadle_engine.work.hooks import Change
 from treadle_engine.work.landing.wording import with_reason
 from treadle_engine.work.message_findings import Outgoing
@@ -16,7 +17,6 @@ from treadle_engine.work.message_findings import Outgoing
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
-_OUTPUT_CHARS = 6000
 _LISTED = 100
 _NO_GIT = "Only edit files. Do not commit, and do not abort the merge: Treadle concludes it."
 
@@ -34,7 +34,8 @@ async def send_back(work: "Workshop", job: Job, actor: Actor) -> Change:
         failed = f"Nothing was sent, since {base} could not be merged into the worktree"
         raise TreadleError(Code.GIT_FAILED, with_reason(failed, outcome.output))
     if said := [line for line in outcome.output.splitlines() if line.startswith("CONFLICT")]:
-        text += "\n\nGit said:\n" + _indented("\n".join(said[:_LISTED]))
+        text += "\n\nGit said:\n" + "\n".join(f"- {line}" for line in said[:_LISTED])
+    text = await failures.made_inert(work, job.thread, text)
     return lambda tx: Taken(run=admit_run(tx, job.thread, Content(text), actor))
 
 
@@ -58,11 +59,6 @@ def _about_checks(work: "Workshop", base: str, job: Job) -> str:
     latest = {(step.kind, step.name): step for step in map(jobs.describe, rows)}
     for step in latest.values():
         if step.status != "succeeded":
-            what = f"The check “{step.name}”" if step.kind == "check" else "The setup"
-            output = work.jobs.output_of(step.id).text[-_OUTPUT_CHARS:]
-            parts.append(f"{what} did not pass:\n\n" + _indented(f"$ {step.command}\n{output}"))
+            named = step.model_copy(update={"name": step.name or step.kind})
+            parts.append(failures.describe(work, named))
     return "\n\n".join(parts)
-
-
-def _indented(text: str) -> str:
-    return "\n".join(f"    {line}" for line in text.splitlines())
