@@ -110,6 +110,7 @@ async def test_every_kind_of_change_comes_back_exactly_and_can_be_undone(world, 
 
     job = await revert_all(world, run)
     assert on_disk(folder) == original | untouched
+    assert job.summary.endswith(f": {len(changes)} files.")
     assert (await undo(world, job)).status == "succeeded"
     assert on_disk(folder) == edited
     assert (await world.call("job.wait", job=job.id)).offers == []

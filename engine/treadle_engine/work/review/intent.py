@@ -11,6 +11,8 @@ class Intent(Model):
     """The workspace as it was found, and as it is to be."""
     subject: str
     """What is reverted, in words."""
+    files: int
+    """A rename is one, though it has two paths."""
     undoes: str | None = None
     """The revert that this one takes back."""
     partly: bool = False

@@ -85,7 +85,9 @@ class Reverts:
     def begin(self, tx: Transaction, prepared: Prepared, actor: Actor) -> Job:
         run, preview, subject = prepared
         _require_clean(preview, f"{subject.capitalize()} cannot be reverted")
-        intent = Intent(before=preview.before, after=preview.after, subject=subject)
+        intent = Intent(
+            before=preview.before, after=preview.after, subject=subject, files=len(preview.items)
+        )
         return self._begin(tx, run.thread, run.id, intent, _paths_of(preview), actor)
 
     async def _preview(self, thread: ThreadRow, undoing: Undoing, left: list[str]) -> RevertPreview:
@@ -147,9 +149,9 @@ class Reverts:
         passed_over = set(result.in_the_way)
         paths = [path for path in jobs.describe(row).paths if path not in passed_over]
         did = "Undid the revert of" if intent.undoes else "Reverted"
-        summary = f"{did} {intent.subject}: {counted(len(paths), 'file')}."
+        summary = f"{did} {intent.subject}: {counted(intent.files, 'file')}."
         if passed_over:
-            summary += f" {listing(result.in_the_way)} had changed, and stayed."
+            summary = f"{did} {intent.subject}, except for {listing(result.in_the_way)}."
         offers = [] if intent.undoes else ["undo"]
         self._work.jobs.update(job, status="succeeded", summary=summary, paths=paths, offers=offers)
 
@@ -172,7 +174,11 @@ class Reverts:
         preview = await self._preview(thread, undoing, [])
         _require_clean(preview, "The revert cannot be undone")
         intent = Intent(
-            before=preview.before, after=preview.after, subject=done.subject, undoes=job.id
+            before=preview.before,
+            after=preview.after,
+            subject=done.subject,
+            files=len(preview.items),
+            undoes=job.id,
         )
         paths = _paths_of(preview)
         return lambda tx: Taken(job=self._begin(tx, job.thread, job.run, intent, paths, actor))
@@ -192,9 +198,8 @@ class Reverts:
         intent = cut.model_copy(update={"partly": True})
         if option == "put_back":
             undoes = None if cut.undoes else job.id
-            intent = Intent(
-                before=cut.after, after=cut.before, subject=cut.subject, undoes=undoes, partly=True
-            )
+            backwards = {"before": cut.after, "after": cut.before, "undoes": undoes}
+            intent = intent.model_copy(update=backwards)
         self._begin(tx, job.thread, job.run, intent, job.paths, actor)
 
 
