@@ -4,6 +4,7 @@ from tests.support.fake_agent import fake_script
 from tests.support.waiting import eventually
 from tests.support.world import refusal
 from treadle_engine.contracts import limits
+from treadle_engine.threads import jobs
 
 
 async def pass_time(world, seconds):
@@ -97,17 +98,37 @@ async def test_a_run_that_is_starting_stops_at_once(world, monkeypatch):
 
 
 async def test_a_check_is_stopped_after_the_grace(world):
-    (world.workspace / ".treadle.toml").write_text('[checks]\nslow = "sleep 600"\n')
+    (world.workspace / ".treadle.toml").write_text('[checks]\nslow = "touch began; sleep 600"\n')
     thread = await world.thread("shell", authority="full")
     project = (await world.call("thread.show", thread=thread)).project
     config = await world.call("project.config", project=project)
     await world.call("project.trust", project=project, digest=config.digest)
     [check] = await listed(world, "check.run", thread=thread)
-    await eventually(world.processes)
+    await eventually((world.workspace / "began").exists)
 
     await world.call("thread.archive", thread=thread)
     await pass_time(world, 1)
     assert (await world.call("job.wait", job=check.job, timeout=0)).status == "running"
     await pass_time(world, limits.ARCHIVE_GRACE_SECONDS)
     assert (await world.call("job.wait", job=check.job)).status == "cancelled"
-    assert world.processes() == []
+    await eventually(lambda: not world.processes())
+
+
+async def test_a_job_is_stopped_as_soon_as_it_can_be(world):
+    thread, runner, step_done = await world.thread("shell"), world.engine.work.jobs, asyncio.Event()
+
+    async def perform(job):
+        runner.forbid_cancel(job)
+        await step_done.wait()
+        runner.allow_cancel(job)
+        runner.update(job, summary="The next step.")
+        await asyncio.Event().wait()
+
+    with world.store.transaction() as tx:
+        job = jobs.begin(tx, thread, "push", status="running").id
+        runner.start(tx, job, perform)
+    await world.call("thread.archive", thread=thread)
+    await pass_time(world, limits.ARCHIVE_GRACE_SECONDS)
+    assert (await world.call("job.wait", job=job, timeout=0)).status == "running"
+    step_done.set()
+    assert (await world.call("job.wait", job=job, timeout=20)).status == "cancelled"

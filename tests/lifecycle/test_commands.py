@@ -4,9 +4,9 @@ from tests.cli.driver import SHELL, Treadle
 from tests.support.repositories import make_repository
 
 
-@pytest.fixture
-def treadle(home):
-    treadle = Treadle(home)
+@pytest.fixture(scope="module")
+def treadle(tmp_path_factory):
+    treadle = Treadle(tmp_path_factory.mktemp("shared-home"))
     yield treadle
     treadle.run("shutdown")
 
@@ -32,7 +32,7 @@ def test_race_archive_and_delete(treadle, tmp_path):
 
 
 def test_do_goes_on_after_its_thread_was_deleted(treadle, tmp_path):
-    (folder := tmp_path / "shop").mkdir()
+    (folder := tmp_path / "notes").mkdir()
     do = ("do", "true", "--in", str(folder), *SHELL)
     treadle.call("thread.delete", thread=treadle.json(*do)["thread"])
     assert treadle.json(*do)["status"] == "succeeded"

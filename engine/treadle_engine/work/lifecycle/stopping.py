@@ -1,7 +1,6 @@
 """Finds what still works for threads that are put away, and stops it."""
 
 import asyncio
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sql
@@ -49,7 +48,7 @@ async def stop_thread(work: "Workshop", thread_id: str) -> None:
         with store.transaction() as tx:
             work.turns.stop(tx, thread.id, _SWEEP, kill=thread.deleted_at is not None)
     await asyncio.gather(
-        *(_end_job(work, job.id) for job in jobs_to_stop(store.db, thread)),
+        *(_end_job(work, job) for job in jobs_to_stop(store.db, thread)),
         *(
             work.terminals.close(each.id)
             for each in work.terminals.all()
@@ -69,12 +68,16 @@ def jobs_to_stop(db: Reader, thread: ThreadRow) -> list[JobRow]:
     return jobs.unfinished(db, *own)
 
 
-async def _end_job(work: "Workshop", job: str) -> None:
-    """One that is past stopping is waited for."""
-    with suppress(TreadleError):
-        await work.jobs.cancel(job)
-    if (await work.jobs.wait(job)).ended_at is None:
-        work.jobs.update(job, status="cancelled", summary="It was stopped.")
+async def _end_job(work: "Workshop", job: JobRow) -> None:
+    while True:
+        try:
+            await work.jobs.cancel(job.id)
+            break
+        except TreadleError:
+            # It is in a step that must not be cut short. The one after that may be.
+            await work.store.waiters.wait(("jobs", job.thread))
+    if jobs.unfinished(work.store.db, JOBS.c.id == job.id):
+        work.jobs.update(job.id, status="cancelled", summary="It was stopped.")
 
 
 async def _end_of(work: "Workshop", thread: str, run: str) -> None:
