@@ -49,7 +49,7 @@ class Overview(QObject):
 
     async def fetch(self, thread_id: str) -> None:
         """Know of a thread from now on, even an archived one."""
-        if thread := await self._read_thread(thread_id):
+        if thread := await self.read_thread(thread_id):
             self.include(thread)
         else:
             self.gone.emit(thread_id)
@@ -92,7 +92,7 @@ class Overview(QObject):
             await self._read_everything()
             stale = set(self._archived)
         for subject in stale:
-            thread = await self._read_thread(subject)
+            thread = await self.read_thread(subject)
             # A turn that merely goes on changes its thread often, and its needs never.
             goes_on = thread is not None and thread.status == statuses.get(subject) == "working"
             self._needs_stale |= not goes_on
@@ -118,7 +118,7 @@ class Overview(QObject):
         self.projects = {project.id: project for project in projects}
         self.threads = {thread.id: thread for thread in threads} | included
 
-    async def _read_thread(self, thread_id: str) -> Thread | None:
+    async def read_thread(self, thread_id: str) -> Thread | None:
         try:
             return await self._link.call(operations.THREAD_SHOW, ShowThread(thread=thread_id))
         except TreadleError as error:

@@ -46,6 +46,10 @@ def age(moment: datetime) -> str:
     return "now"
 
 
+def ago(moment: datetime) -> str:
+    return "just now" if age(moment) == "now" else f"{age(moment)} ago"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 

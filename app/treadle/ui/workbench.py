@@ -12,22 +12,27 @@ from treadle.ui.commands.shortcuts import show_shortcuts
 from treadle.ui.commands.target import Target
 from treadle.ui.composer.drafts import Drafts
 from treadle.ui.frame import Frame
-from treadle.ui.kit.controls import one_line
+from treadle.ui.kit.controls import Button, one_line
 from treadle.ui.kit.folder_drop import FolderDrop
 from treadle.ui.kit.layouts import row
+from treadle.ui.kit.placard import Placard
 from treadle.ui.kit.sheet import choose_folder, dialogs_closed
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview, latest
+from treadle.ui.race.racing import Racing
 from treadle.ui.saved_state import saved_state
 from treadle.ui.settings.sheet import SettingsSheet
+from treadle.ui.sidebar.archived import ArchivedSheet
 from treadle.ui.sidebar.panel import Sidebar
 from treadle.ui.sidebar.rows import Row
 from treadle.ui.theme import theme
+from treadle.ui.thread.archiving import Archiver
 from treadle.ui.thread.desk import Desk
 from treadle.ui.thread.page import ThreadPage
 from treadle.ui.thread.starting import ThreadStarter
 from treadle.ui.thread.windows import ThreadWindow, ThreadWindows
 from treadle.ui.welcome import Welcome
+from treadle.ui.worktrees.listing import WorktreesSheet
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Need
 from treadle_engine.contracts.projects import AddProject
@@ -49,14 +54,21 @@ class Workbench(QWidget):
         self.overview = Overview(link, self)
         self.drafts = Drafts(link, self)
         self._starter = ThreadStarter(link, self.overview)
+        self.archiver = Archiver(link, self.overview, self, self.show_thread)
+        self.racing: Racing = Racing(self)
         self.sidebar = Sidebar(self.overview)
         self.welcome = Welcome(link, self.add_project)
         self.desk: Desk = self._make_desk()
-        self.windows: ThreadWindows = ThreadWindows(self._make_desk, self)
+        self.windows: ThreadWindows = ThreadWindows(self._make_desk, frame, self)
         self._commands = Commands(self, self.desk, self)
+        start = Button("New thread", lambda: self.new_thread(self.current_project), "primary")
+        self._vacant = Placard("No thread is open", "Archived threads are in the sidebar.", start)
+        self._vacant.setFocusProxy(start)
+        self._last_project = ""
         self._centre = QStackedWidget()
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.desk)
+        self._centre.addWidget(self._vacant)
         row(self.sidebar, self._centre, on=self, spacing=0)
         self._connect()
 
@@ -70,10 +82,14 @@ class Workbench(QWidget):
         self.sidebar.search_requested.connect(self._commands.open_palette)
         self.sidebar.project_requested.connect(self.add_project)
         self.sidebar.settings_requested.connect(self.open_settings)
+        self.sidebar.archived_requested.connect(lambda: self.list_archived(self))
+        self.sidebar.worktrees_requested.connect(lambda: self.list_worktrees(self))
+        self.overview.gone.connect(self._leave)
+        self.overview.changed.connect(self._show_vacancy)
         self.sidebar.need_chosen.connect(self._show_need)
         for target in (self.welcome, self.sidebar):
             FolderDrop(target).dropped.connect(self.open_folder)
-        self.desk.changed.connect(self._name_window)
+        self.desk.changed.connect(self._follow_desk)
         self.desk.evidence_toggled.connect(self._fit_sidebar)
         self.windows.opened.connect(self._equip_window)
         self._frame.activated.connect(self.desk.look_again)
@@ -105,6 +121,12 @@ class Workbench(QWidget):
     def open_thread(self) -> Thread | None:
         return self.desk.open_thread
 
+    @property
+    def current_project(self) -> str:
+        """That of the thread which was open last."""
+        projects = self.overview.projects
+        return self._last_project if self._last_project in projects else next(iter(projects), "")
+
     def is_looking_at(self, thread_id: str) -> bool:
         return self._active_desk_of(thread_id) is not None
 
@@ -114,6 +136,8 @@ class Workbench(QWidget):
     def show_thread(self, thread_id: str) -> None:
         if thread_id == self.desk.thread_id:
             return
+        if self.overview.find(thread_id) is None:
+            self.link.spawn(self.overview.fetch(thread_id), self)
         browsing = self.sidebar.threads.hasFocus()
         self._centre.setCurrentWidget(self.desk)
         self.desk.show_thread(thread_id)
@@ -122,14 +146,14 @@ class Workbench(QWidget):
         if not browsing:
             self.desk.focus_composer()
 
-    def show_item(self, thread_id: str, item_id: str | None) -> None:
+    def show_item(self, thread_id: str, item_id: str | None, *, focus: bool = False) -> None:
         """In the main window, unless the user is already in that thread's own."""
         desk = self._active_desk_of(thread_id) or self.desk
         if desk is self.desk:
             self.come_forward()
             self.show_thread(thread_id)
         if item_id:
-            desk.page.show_item(item_id)
+            desk.page.show_item(item_id, focus=focus)
 
     def step(self, step: int) -> None:
         if neighbour := self.sidebar.threads.neighbour(step):
@@ -166,6 +190,12 @@ class Workbench(QWidget):
     def open_settings(self, page: str | None = None, over: QWidget | None = None) -> None:
         SettingsSheet(self.link, self.overview, over or self, page).open()
 
+    def list_archived(self, over: QWidget) -> None:
+        ArchivedSheet(self.link, self.overview, over, self._go_to).open()
+
+    def list_worktrees(self, over: QWidget) -> None:
+        WorktreesSheet(self.link, self.overview, over, self._go_to).open()
+
     def show_shortcuts(self, over: QWidget) -> None:
         show_shortcuts(self.link, over)
 
@@ -189,7 +219,8 @@ class Workbench(QWidget):
 
         async def take_over() -> None:
             made = await self.link.call(operations.THREAD_SHOW, ShowThread(thread=thread_id))
-            self.overview.include(await self._starter.carry_over(made))
+            made = await self._starter.carry_over(made)
+            self.overview.include(await self._starter.keep_apart(made))
             self.show_item(thread_id, None)
 
         self.link.spawn(take_over(), self)
@@ -197,7 +228,35 @@ class Workbench(QWidget):
     def _make_desk(self) -> Desk:
         desk = Desk(self.link, self.overview, self.drafts)
         desk.page.thread_created.connect(self._take_over_thread)
+        desk.page.narrative.thread_requested.connect(self._go_to)
+        desk.page.race_requested.connect(lambda: self.racing.start(desk))
+        desk.page.header.race.clicked.connect(lambda: self.racing.compare(desk))
         return desk
+
+    def _go_to(self, thread_id: str) -> None:
+        self.show_item(thread_id, None)
+
+    def _leave(self, thread_id: str) -> None:
+        """It has been archived or deleted, perhaps by a script."""
+        self.windows.close(thread_id)
+        self.drafts.save(thread_id)
+        if thread_id != self.desk.thread_id:
+            return
+        threads = self.overview.threads_of(self._last_project) or self.overview.threads.values()
+        if other := latest(threads):
+            self.show_thread(other.id)
+            # What was being typed for one thread must not go on in another.
+            self.page.narrative.setFocus()
+            return
+        self.desk.show_thread(None)
+        self.sidebar.threads.mark_open(None)
+        saved_state().remove(_OPEN_THREAD_KEY)
+        self._centre.setCurrentWidget(self._vacant)
+        self._show_vacancy()
+
+    def _show_vacancy(self) -> None:
+        if self._centre.currentWidget() is self._vacant and not self.overview.projects:
+            self._centre.setCurrentWidget(self.welcome)
 
     def _equip_window(self, window: ThreadWindow) -> None:
         Commands(self, window.desk, window)
@@ -210,7 +269,7 @@ class Workbench(QWidget):
         return None
 
     def _show_need(self, need: Need) -> None:
-        self.show_item(need.thread, need.item)
+        self.show_item(need.thread, need.item, focus=True)
 
     def _uncover_sidebar(self) -> None:
         if self.sidebar.isHidden():
@@ -225,5 +284,7 @@ class Workbench(QWidget):
         on = Target(self, self.desk, row.thread.id if row.thread else "", row.project.id)
         self._commands.menu(on, "Thread" if row.thread else "Project").popup(at)
 
-    def _name_window(self) -> None:
+    def _follow_desk(self) -> None:
+        if self.open_thread:
+            self._last_project = self.open_thread.project
         self._frame.name_after(one_line(self.open_thread.title) if self.open_thread else "")

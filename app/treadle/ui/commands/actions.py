@@ -65,7 +65,7 @@ class Commands(QObject):
     def _target(self) -> Target:
         if thread := self._desk.open_thread:
             return Target(self._bench, self._desk, thread.id, thread.project)
-        return Target(self._bench, self._desk, "", next(iter(self._bench.overview.projects), ""))
+        return Target(self._bench, self._desk, "", self._bench.current_project)
 
     def _keys(self, command: Command) -> str:
         return command.keys(self._bench.link.settings)
@@ -92,4 +92,6 @@ def _all_offered(on: Target) -> list[Command]:
 def _run(command: Command, on: Target) -> None:
     if command.in_main_window and on.desk is not on.bench.desk:
         on.bench.come_forward()
-    command.run(on)
+    # Its thread or project may have gone while a menu or the palette was open.
+    if command in _all_offered(on):
+        command.run(on)

@@ -43,7 +43,7 @@ def _writing_keys(settings: Settings) -> dict[str, str]:
         "Send or queue": "Enter" if enter_sends else "Ctrl+Enter",
         "New line": "Shift+Enter" if enter_sends else "Enter",
         "Recall an earlier message": "Up",
-        "Mention a file": "@",
+        "Mention a file or a thread": "@",
         "The agent’s commands": "/",
         "Paste as plain text": "Ctrl+Shift+V",
     }

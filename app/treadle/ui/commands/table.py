@@ -5,12 +5,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
 
+from treadle.ui.checks.trust import ask_to_trust
 from treadle.ui.commands.target import Target
+from treadle.ui.evidence.revert import ask_to_revert
+from treadle.ui.link import EngineLink
 from treadle.ui.preflight.instructions import edit_project_instructions
+from treadle.ui.thread.deleting import ask_to_delete_project, ask_to_delete_thread
 from treadle.ui.thread.export import export_thread
+from treadle.ui.work import acts
+from treadle.ui.worktrees.opening import open_in_editor, open_in_file_manager
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.checks import RunChecks
 from treadle_engine.contracts.system import Settings, ThemeMode, UpdateSettings
+from treadle_engine.contracts.threads import UnarchiveThread
 
 Group = Literal["Thread", "Work", "Project", "Go", "View", "Treadle"]
 
@@ -52,6 +61,42 @@ def _has_run(on: Target) -> bool:
     return on.thread.runs > 0
 
 
+def _has_folder(on: Target) -> bool:
+    return on.thread.workspace_state == "ready"
+
+
+def _has_work(on: Target) -> bool:
+    return _has_run(on) and _has_folder(on) and not on.thread.archived
+
+
+def _change(fact: str, offered: Callable[[Target], object] = lambda on: True) -> Command:
+    return Command(f"Change {fact}…", lambda on: on.choose(fact), offered=offered, in_menus=False)
+
+
+def _has_model(on: Target) -> bool:
+    return on.desk.composer is not None and not on.desk.composer.runs_commands
+
+
+def _act(
+    title: str,
+    ask: Callable[[EngineLink, QWidget, str], None],
+    offered: Callable[[Target], object] = _has_work,
+) -> Command:
+    return Command(
+        title, lambda on: ask(on.link, on.desk, on.thread_id), "", offered, in_menus=False
+    )
+
+
+def _run_checks(on: Target) -> None:
+    on.desk.show_checks()
+    on.do(operations.CHECK_RUN, RunChecks(thread=on.thread_id))
+
+
+def _revert_last_run(on: Target) -> None:
+    if run := on.desk.last_run:
+        ask_to_revert(on.link, on.desk, on.thread_id, run.id)
+
+
 _THREAD = [
     Command("Rename thread…", Target.rename_thread, "F2"),
     Command("Pin thread", lambda on: on.pin(True), offered=lambda on: not on.thread.pinned),
@@ -79,6 +124,30 @@ _THREAD = [
         lambda on: export_thread(on.link, on.desk, on.thread, "json"),
         offered=_has_run,
     ),
+    Command(
+        "Open in editor",
+        lambda on: on.spawn(open_in_editor(on.link, on.thread.workspace)),
+        offered=_has_folder,
+    ),
+    Command(
+        "Open in file manager",
+        lambda on: on.spawn(open_in_file_manager(on.thread.workspace)),
+        offered=_has_folder,
+    ),
+    Command(
+        "Compare the race",
+        lambda on: on.bench.racing.compare(on.desk, on.thread.race),
+        offered=lambda on: on.thread.race,
+    ),
+    Command("Archive thread", Target.archive, "Ctrl+Shift+W", lambda on: not on.thread.archived),
+    Command(
+        "Unarchive thread",
+        lambda on: on.do(operations.THREAD_UNARCHIVE, UnarchiveThread(thread=on.thread_id)),
+        offered=lambda on: on.thread.archived,
+    ),
+    Command(
+        "Delete thread…", lambda on: on.spawn(ask_to_delete_thread(on.link, on.desk, on.thread))
+    ),
 ]
 
 _WORK = [
@@ -100,12 +169,26 @@ _WORK = [
         "Ctrl+Shift+A",
         in_menus=False,
     ),
+    Command("Show or hide changes", lambda on: on.desk.toggle_changes(), "Ctrl+D"),
+    Command("Show checks", lambda on: on.desk.show_checks(), "Ctrl+Shift+K"),
+    Command("Show the terminal", lambda on: on.desk.show_terminal(), "Ctrl+`"),
+    Command("Run checks", _run_checks, offered=_has_folder, in_menus=False),
+    _act("Land…", acts.ask_to_land, lambda on: _has_work(on) and on.thread.worktree),
+    _act("Commit…", acts.ask_to_commit),
+    _act("Push…", acts.ask_to_push),
+    _act("Open a pull request…", acts.ask_for_pull_request),
     Command(
-        "Show or hide changes",
-        lambda on: on.desk.toggle_changes(),
-        "Ctrl+D",
-        lambda on: on.desk.last_run or on.desk.evidence.isVisible(),
+        "Revert the last run…",
+        _revert_last_run,
+        offered=lambda on: _has_work(on) and on.desk.last_run and on.desk.last_run.changes,
+        in_menus=False,
     ),
+    Command("Start a race…", lambda on: on.bench.racing.start(on.desk), in_menus=False),
+    _change("agent"),
+    _change("model", _has_model),
+    _change("route", _has_model),
+    _change("workspace", lambda on: not _has_run(on)),
+    _change("authority"),
     Command(
         "Find in this thread", lambda on: on.desk.page.narrative.open_find(), "Ctrl+F", _has_run
     ),
@@ -147,6 +230,14 @@ _PROJECT = [
     Command(
         "Edit project instructions…",
         lambda on: edit_project_instructions(on.link, on.desk, on.project_id),
+    ),
+    Command(
+        "Review and trust the project’s commands…",
+        lambda on: ask_to_trust(on.link, on.desk, on.project_id),
+        in_menus=False,
+    ),
+    Command(
+        "Delete project…", lambda on: on.spawn(ask_to_delete_project(on.link, on.desk, on.project))
     ),
 ]
 
@@ -191,11 +282,22 @@ _TREADLE = [
         in_main_window=True,
         in_menus=False,
     ),
+    Command(
+        "Undo archive",
+        lambda on: on.bench.archiver.undo(),
+        "Ctrl+Shift+T",
+        lambda on: on.bench.archiver.last,
+        in_main_window=True,
+        in_menus=False,
+    ),
+    Command("Archived threads", lambda on: on.bench.list_archived(on.desk), in_menus=False),
+    Command("Worktrees", lambda on: on.bench.list_worktrees(on.desk), in_menus=False),
     Command("Keyboard shortcuts", lambda on: on.bench.show_shortcuts(on.desk), "Ctrl+/"),
     Command("Settings", lambda on: on.bench.open_settings(None, on.desk), "Ctrl+,"),
     _settings_page("Settings: agents", "agents"),
     _settings_page("Settings: routes and keys", "routes"),
     _settings_page("Settings: standing approvals", "approvals"),
+    _settings_page("Settings: editor", "editor"),
     _settings_page("Settings: notifications", "notifications"),
     Command(
         "Close this window",

@@ -1,7 +1,8 @@
 """What a command acts on."""
 
+from collections.abc import Coroutine
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from treadle.ui.kit.sheet import ask_for_name
 from treadle.ui.link import EngineLink
@@ -32,7 +33,7 @@ class Target:
 
     @property
     def has_thread(self) -> bool:
-        return self.thread_id in self.bench.overview.threads
+        return self.bench.overview.find(self.thread_id) is not None
 
     @property
     def has_project(self) -> bool:
@@ -40,14 +41,28 @@ class Target:
 
     @property
     def thread(self) -> Thread:
-        return self.bench.overview.threads[self.thread_id]
+        thread = self.bench.overview.find(self.thread_id)
+        assert thread
+        return thread
 
     @property
     def project(self) -> Project:
         return self.bench.overview.projects[self.project_id]
 
     def do(self, operation: Operation[RequestT, ReplyT], request: RequestT) -> None:
-        self.link.spawn(self.link.call(operation, request), self.bench)
+        self.spawn(self.link.call(operation, request))
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        self.link.spawn(work, self.bench)
+
+    def choose(self, fact: str) -> None:
+        """Press one of the preflight line's buttons."""
+        if dock := self.desk.page.dock:
+            getattr(dock.line, fact).click()
+
+    def archive(self) -> None:
+        is_open = self.thread_id == self.desk.thread_id
+        self.spawn(self.bench.archiver.archive(self.thread, self.desk, is_open=is_open))
 
     def pin(self, pinned: bool) -> None:
         self.do(operations.THREAD_UPDATE, UpdateThread(thread=self.thread_id, pinned=pinned))

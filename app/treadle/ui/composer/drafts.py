@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from treadle.ui.attachments.unsent import Slot, UnsentAttachments
 from treadle.ui.link import EngineLink, explain, is_engine_lost
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.races import Race, StartRace
 from treadle_engine.contracts.runs import Send
 from treadle_engine.contracts.threads import SaveDraft, ShowThread
 
@@ -30,6 +31,8 @@ class Draft(QObject):
         self.refusal = ""
         """Why the last send did not go."""
         self.save_problem = ""
+        self.is_orphan = False
+        """Its thread has been deleted."""
         self._link = link
         self._thread_id = thread_id
         self._key: str | None = None
@@ -77,6 +80,7 @@ class Draft(QObject):
                 await self._store(self.text)
                 self.save_problem = ""
             except TreadleError as error:
+                self.is_orphan = error.code == Code.NOT_FOUND
                 self.save_problem = "" if self.saved else f"Draft not saved. {error.message}"
             self.changed.emit()
 
@@ -90,6 +94,26 @@ class Draft(QObject):
         self.sending = True
         self.edit("")
         self._link.spawn(self._send(request, self.attachments.take()), self)
+
+    async def start_race(self, request: StartRace) -> Race:
+        """The message stays in the composer until the race has it."""
+        async with self._turn:
+            await self._load()
+            await self._store(request.text)
+            slots = self.attachments.take()
+            try:
+                extras = {"key": self._key, "attachments": await self.attachments.ids_of(slots)}
+                race = await self._link.call(
+                    operations.RACE_START, request.model_copy(update=extras)
+                )
+            except BaseException:
+                self.attachments.restore(slots)
+                raise
+            self._key, self._stored = _new_key(), ""
+            self.attachments.sent(slots)
+        if self.text == request.text:
+            self.edit("")
+        return race
 
     async def _send(self, request: Send, slots: list[Slot]) -> None:
         async with self._turn:
@@ -154,9 +178,17 @@ class Drafts(QObject):
             self._drafts[thread_id] = Draft(self._link, thread_id, self)
         return self._drafts[thread_id]
 
+    def save(self, thread_id: str) -> None:
+        if draft := self._drafts.get(thread_id):
+            draft.save_now()
+
     def unsaved(self) -> list[str]:
         """The threads whose typed text the engine does not have."""
-        return [thread for thread, draft in self._drafts.items() if draft.text and not draft.saved]
+        return [
+            thread
+            for thread, draft in self._drafts.items()
+            if draft.text and not (draft.saved or draft.is_orphan)
+        ]
 
     async def flush(self) -> None:
         await asyncio.gather(*(draft.flush() for draft in self._drafts.values()))

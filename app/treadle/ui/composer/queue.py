@@ -7,8 +7,10 @@ from PySide6.QtWidgets import QFrame, QWidget
 from treadle.ui.composer.queued_message import QueuedMessageSheet, leave_out
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, Tone, frame, label
 from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, row
+from treadle.ui.link import Refresher
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.jobs import TakeOffer, WaitForJob
 from treadle_engine.contracts.preflight import Fix
 from treadle_engine.contracts.runs import ChangeRun, Hold, Run
 from treadle_engine.contracts.threads import ChangeThread
@@ -22,6 +24,8 @@ class Queue(QFrame):
         self._watch = watch
         self._link = watch.link
         self._shown: list[Run] = []
+        self._skippable: set[str] = set()
+        self._offer_reader = Refresher(watch.link, self, self._read_offers)
         self.setProperty("role", "card")
         self.setAccessibleName("Queue")
         self._title = label(strong=True)
@@ -43,6 +47,28 @@ class Queue(QFrame):
         if runs == self._shown:
             return
         self._shown = runs
+        self._offer_reader.request()
+        self._draw()
+
+    async def _read_offers(self) -> None:
+        awaited = {job for run in self._shown if run.hold for job in run.hold.jobs}
+        skippable = {job for job in awaited if await self._offers_skip(job)}
+        if skippable != self._skippable:
+            self._skippable = skippable
+            self._draw()
+
+    async def _offers_skip(self, job_id: str) -> bool:
+        job = await self._link.call(operations.JOB_WAIT, WaitForJob(job=job_id, timeout=0))
+        return "skip" in job.offers
+
+    async def _skip(self, jobs: list[str]) -> None:
+        # The last first, so that none starts in the place of one that was skipped.
+        for job in reversed(jobs):
+            if await self._offers_skip(job):
+                await self._link.call(operations.JOB_TAKE_OFFER, TakeOffer(job=job, offer="skip"))
+
+    def _draw(self) -> None:
+        runs = self._shown
         self._title.setText(f"{len(runs)} queued")
         self._resume.setVisible(any(run.hold and run.hold.reason == "held" for run in runs))
         clear(self._rows)
@@ -74,6 +100,9 @@ class Queue(QFrame):
 
     def _fix_buttons(self, hold: Hold) -> list[Button]:
         """One at a time. The thread's own blockers have their buttons under the queue."""
+        if hold.reason == "job" and self._skippable.intersection(hold.jobs):
+            link = self._link
+            return [Button("Skip", lambda: link.spawn(self._skip(hold.jobs), link), "link")]
         fixes = [each.fix for each in hold.blockers if each.fix]
         own = [fix for fix in fixes if fix.kind == "remove_attachment"]
         return [Button(fix.label, partial(self._apply_fix, fix), "link") for fix in own[:1]]

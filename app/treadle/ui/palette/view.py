@@ -22,6 +22,7 @@ from treadle_engine.contracts.search import Search
 _WIDTH = 640
 _HEIGHT = 480
 _TOP = 64
+_PADDINGS = 32
 _PAUSE_SECONDS = 0.12
 _HITS_AT_ONCE = 30
 _STEPS: dict[int, int] = {
@@ -60,6 +61,7 @@ class Palette(QWidget):
         self.field.setFont(font(1.1))
         self.field.setMaxLength(limits.QUERY_CHARS)
         self.results = Results()
+        self.results.setMinimumHeight(1)
         self.status = label(_HINT, "muted", scale=SMALL, wrap=True)
         self._card = frame("popover")
         self._card.setParent(self)
@@ -131,6 +133,7 @@ class Palette(QWidget):
     def _say(self, text: str, *, failed: bool = False) -> None:
         self.status.setText(text)
         restyle(self.status, "tone", "danger" if failed else "muted")
+        self._place()
 
     def _choose(self, entry: Entry | None) -> None:
         if entry and entry.choose:
@@ -140,7 +143,10 @@ class Palette(QWidget):
 
     def _place(self) -> None:
         self.setGeometry(self.window().rect())
-        width, height = min(_WIDTH, self.width() - 32), min(_HEIGHT, self.height() - _TOP - 16)
+        listed = sum(map(self.results.sizeHintForRow, range(self.results.count())))
+        wanted = self.field.sizeHint().height() + listed + self.status.heightForWidth(_WIDTH)
+        width = min(_WIDTH, self.width() - 32)
+        height = min(wanted + _PADDINGS, _HEIGHT, self.height() - _TOP - 16)
         self._card.setGeometry((self.width() - width) // 2, _TOP, width, height)
 
     def event(self, event: QEvent) -> bool:

@@ -27,6 +27,7 @@ _MISTAKES = {
     "secret": "Paste the key, and nothing else.",
     "key_variable": "Give the name of the variable, such as GATEWAY_KEY, and not the key itself.",
 }
+_NO_VARIABLE = "Name the variable that holds the key, or choose No key."
 _KEY_SOURCES = {"keyring": "In the keyring", "variable": "From a variable", "none": "No key"}
 _KEY_NOTES = {
     "keyring": "The key goes to your system's keyring, and into none of Treadle's files.",
@@ -50,6 +51,7 @@ class KeyFields(QWidget):
         self._variable = QLineEdit(route.key_variable or "" if route else "")
         self._variable.setAccessibleName("Variable")
         self._variable.setPlaceholderText("GATEWAY_KEY")
+        self._variable.textEdited.connect(lambda: restyle(self._variable, "mistaken", False))
         self._note = paragraph(tone="muted")
         self._note.setFont(font(SMALL))
         fields = row(self._source, self._secret, self._variable)
@@ -61,7 +63,12 @@ class KeyFields(QWidget):
 
     def values(self) -> dict[str, str | bool]:
         if self._source.value == "variable":
-            return {"key_variable": self._variable.text().strip().removeprefix("$")}
+            name = self._variable.text().strip().removeprefix("$")
+            if not name:
+                restyle(self._variable, "mistaken", True)
+                self._variable.setFocus()
+                raise TreadleError(Code.INVALID, _NO_VARIABLE)
+            return {"key_variable": name}
         if self._source.value == "none":
             return {"no_key": True}
         if self._may_keep and not self._secret.text():
@@ -84,9 +91,9 @@ def ask_for_route(
     saved: Callable[[Route], object],
     *,
     route: Route | None = None,
-    api: ModelApi = "openai-chat",
+    api: ModelApi | None = None,
 ) -> None:
-    """Add a route that at first speaks `api`, or change `route`."""
+    """Change `route`, or add one that speaks `api`: by default what the enabled agents need."""
     link.spawn(_open_form(link, parent, saved, route, api), parent)
 
 
@@ -95,14 +102,16 @@ async def _open_form(
     parent: QWidget,
     saved: Callable[[Route], object],
     route: Route | None,
-    api: ModelApi,
+    api: ModelApi | None,
 ) -> None:
     keyring = await link.call(operations.KEYRING_STATUS, Request())
     agents = await link.read_all(operations.AGENT_LIST, PageRequest())
     sheet = Sheet(link, parent, f"Edit {route.name}" if route else "Add a route", width=660)
     name = None if route else sheet.add_line("Name", placeholder="gateway")
     url = sheet.add_line("Address", route.url if route else "", "http://localhost:8080/v1")
-    switches = _add_apis(sheet, agents, route.apis if route else [api])
+    switches = _add_apis(
+        sheet, agents, route.apis if route else [api] if api else _needed_by(agents)
+    )
     key = KeyFields(keyring, route, may_keep=True)
     sheet.body.addWidget(key)
     hint = "Separated by commas, the default first. Leave it empty to allow any."
@@ -124,6 +133,11 @@ async def _open_form(
 
     sheet.add_submit("Save" if route else "Add", save)
     sheet.open()
+
+
+def _needed_by(agents: list[Agent]) -> list[ModelApi]:
+    needed = [agent.route_apis[0] for agent in agents if agent.enabled and agent.route_apis]
+    return needed or ["openai-chat"]
 
 
 def _add_apis(sheet: Sheet, agents: list[Agent], spoken: list[ModelApi]) -> dict[ModelApi, Switch]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 from shiboken6 import isValid
 
 from treadle.ui.desktop.services import missing_services
@@ -48,6 +48,14 @@ class Preferences(QObject):
             self._number("working_runs", waiting, runs),
         )
         return page("Sending", "How a message leaves, and when its run starts.", settings)
+
+    def editor_page(self) -> QWidget:
+        command = QLineEdit(self._link.settings.editor, placeholderText="The first one found")
+        command.setAccessibleName("Editor command")
+        command.setMinimumWidth(240)
+        command.textEdited.connect(lambda text: self._save("editor", text.strip()))
+        meaning = "Such as “code --new-window”. The path is added at the end."
+        return page("Editor", "What Open in editor starts.", card(("Command", meaning, command)))
 
     def notifications_page(self) -> QWidget:
         missing = Caution()

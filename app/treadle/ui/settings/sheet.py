@@ -32,6 +32,7 @@ class SettingsSheet(Sheet):
             "approvals": partial(approvals_page, link, overview),
             "appearance": preferences.appearance_page,
             "sending": preferences.sending_page,
+            "editor": preferences.editor_page,
             "notifications": preferences.notifications_page,
         }
         self._pages: dict[str, QWidget] = {}

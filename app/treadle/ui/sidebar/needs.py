@@ -19,7 +19,7 @@ def list_needs(anchor: QWidget, overview: Overview, go_to: Callable[[Need], obje
     for need in overview.needs[:_LISTED]:
         by_thread.setdefault(need.thread, []).append(need)
     for thread_id, needs in by_thread.items():
-        if thread := overview.threads.get(thread_id):
+        if thread := overview.find(thread_id):
             popover.add_heading(overview.describe(thread))
         for need in needs:
             waited = wording.age(need.since)

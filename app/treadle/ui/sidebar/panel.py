@@ -17,6 +17,8 @@ _SEARCH = "Search or run a command"
 class Sidebar(QFrame):
     search_requested = Signal()
     project_requested = Signal()
+    archived_requested = Signal()
+    worktrees_requested = Signal()
     settings_requested = Signal()
     need_chosen = Signal(Need)
 
@@ -47,7 +49,12 @@ class Sidebar(QFrame):
             column(search, self.needs_you),
             self.threads,
             _entry("Add a project…", self.project_requested),
-            _entry("Settings", self.settings_requested),
+            row(
+                _entry("Settings", self.settings_requested),
+                _entry("Worktrees", self.worktrees_requested),
+                _entry("Archived", self.archived_requested),
+                spacing=0,
+            ),
             on=self,
             spacing=0,
             margins=(8, 10, 8, 8),

@@ -132,6 +132,10 @@ def _paint_mark(painter: QPainter, centre: QPointF, mark: Mark | None) -> None:
         painter.setBrush(theme().color("muted"))
         painter.drawEllipse(centre + QPointF(1.5, -1.5), 2, 2)
         painter.drawLine(centre, centre + QPointF(-3.5, 3.5))
+    elif mark == "collides":
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme().color("warning"))
+        painter.drawPolygon([centre + QPointF(x, y) for x, y in ((0, -4.5), (5, 4), (-5, 4))])
     elif mark:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme().color(_DOT_TOKENS[mark]))

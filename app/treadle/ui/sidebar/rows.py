@@ -15,14 +15,14 @@ from treadle_engine.contracts.projects import Project
 from treadle_engine.contracts.threads import Thread
 
 Index = QModelIndex | QPersistentModelIndex
-Mark = Literal["needs_you", "working", "failed", "unread", "queued", "pinned"]
+Mark = Literal["needs_you", "working", "failed", "collides", "unread", "queued", "pinned"]
 
 RECENT_THREADS = 10
 """How many quiet threads a project shows at first, so that none buries the others."""
 
 _TOP = QModelIndex()
 _COLLAPSED_KEY = "sidebar/collapsed"
-_MOST_URGENT_FIRST: tuple[Mark, ...] = ("needs_you", "working", "failed", "unread")
+_MOST_URGENT_FIRST: tuple[Mark, ...] = ("needs_you", "working", "failed", "collides", "unread")
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Row:
         counts = wording.line_counts(self.thread.added, self.thread.removed)
         facts = [
             wording.THREAD_STATUSES[self.thread.status],
+            "In conflict" if self.thread.collides else "",
             "Unread" if self.thread.unread else "",
             "Pinned" if self.thread.pinned else "",
             " ".join(text for text, _ in counts),
@@ -115,8 +116,7 @@ class Rows(QAbstractListModel):
     def _arrange(self) -> Iterator[Row]:
         by_project: dict[str, list[Thread]] = defaultdict(list)
         for thread in self._overview.threads.values():
-            if not thread.archived:
-                by_project[thread.project].append(thread)
+            by_project[thread.project].append(thread)
         for project in self._overview.projects.values():
             threads = by_project[project.id]
             if project.id in self._collapsed:
@@ -153,12 +153,15 @@ class Rows(QAbstractListModel):
 
     def _matters_now(self, thread: Thread) -> bool:
         busy = thread.status not in ("idle", "failed")
-        return busy or thread.unread or thread.pinned or thread.id == self.open_thread
+        is_marked = thread.unread or thread.pinned or thread.collides
+        return busy or is_marked or thread.id == self.open_thread
 
 
 def mark_of(thread: Thread) -> Mark | None:
     if thread.status != "idle":
         return thread.status
+    if thread.collides:
+        return "collides"
     if thread.unread:
         return "unread"
     return "pinned" if thread.pinned else None

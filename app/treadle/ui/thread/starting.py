@@ -6,6 +6,9 @@ from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview, latest
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import PageRequest
+from treadle_engine.contracts.environments import SetWorkspace
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.projects import ShowProject
 from treadle_engine.contracts.threads import ListThreads, NewThread, Thread, UpdateThread
 
 
@@ -23,8 +26,26 @@ class ThreadStarter:
             if thread is None:
                 made = await self._link.call(operations.THREAD_NEW, NewThread(project=project))
                 thread = await self.carry_over(made)
+            thread = await self.keep_apart(thread)
         self._overview.include(thread)
         return thread
+
+    async def keep_apart(self, new: Thread) -> Thread:
+        """Beside another thread at work it gets a worktree, where the project has a commit."""
+        others = self._overview.threads_of(new.project)
+        if new.worktree or all(each.status in ("idle", "failed") for each in others):
+            return new
+        try:
+            project = ShowProject(project=new.project)
+            branches = await self._link.call(operations.PROJECT_BRANCHES, project)
+        except TreadleError as error:
+            if error.code != Code.WORKSPACE_MISSING:
+                raise
+            return new
+        if not branches.items:
+            return new
+        request = SetWorkspace(thread=new.id, worktree=True, on_send=True)
+        return await self._link.call(operations.THREAD_SET_WORKSPACE, request)
 
     async def carry_over(self, new: Thread) -> Thread:
         """Take the settings of the last thread with this agent. Full is chosen anew each time."""
@@ -49,4 +70,4 @@ class ThreadStarter:
 
 
 def _is_unused(thread: Thread) -> bool:
-    return thread.runs == 0 and thread.status == "idle" and thread.parent is None
+    return thread.runs == 0 and thread.status == "idle" and not (thread.parent or thread.race)

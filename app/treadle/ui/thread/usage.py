@@ -19,7 +19,7 @@ def summary(usage: Usage | None) -> str:
     context, quota = _context_share(usage), _quota_share(usage)
     parts = [
         f"context {context:.0%}" if context is not None else "",
-        _cost(usage),
+        cost(usage),
         f"quota {quota:.0%}" if quota is not None and quota >= _NEARLY_FULL else "",
     ]
     return " · ".join(filter(None, parts)) or "usage"
@@ -39,7 +39,7 @@ def explain_usage(anchor: QWidget, usage: Usage | None) -> None:
     figures = {
         "Tokens in": "" if usage.input_tokens is None else f"{usage.input_tokens:,}",
         "Tokens out": "" if usage.output_tokens is None else f"{usage.output_tokens:,}",
-        "Cost": _cost(usage),
+        "Cost": cost(usage),
     }
     for name, figure in figures.items():
         if figure:
@@ -72,7 +72,7 @@ def _quota_share(usage: Usage) -> float | None:
     return None if usage.quota_used_percent is None or renewed else usage.quota_used_percent / 100
 
 
-def _cost(usage: Usage) -> str:
+def cost(usage: Usage) -> str:
     if usage.cost is None:
         return ""
     amount = f"{usage.cost:.4f}" if 0 < usage.cost < 0.01 else f"{usage.cost:,.2f}"

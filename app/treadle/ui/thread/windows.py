@@ -7,8 +7,8 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.desktop.geometry import remember_geometry
-from treadle.ui.frame import Banner
-from treadle.ui.kit.controls import one_line
+from treadle.ui.frame import Banner, Frame
+from treadle.ui.kit.controls import Button, one_line
 from treadle.ui.kit.layouts import column
 from treadle.ui.saved_state import saved_state
 from treadle.ui.thread.desk import Desk
@@ -19,12 +19,16 @@ _OPEN_KEY = "thread_windows"
 class ThreadWindow(QWidget):
     closed = Signal(str)
 
-    def __init__(self, desk: Desk, thread_id: str) -> None:
+    def __init__(self, desk: Desk, thread_id: str, main: Frame) -> None:
         super().__init__()
         self.desk = desk
         self.banner = Banner()
         self._thread_id = thread_id
-        column(self.banner, desk, on=self, spacing=0).setStretch(1, 1)
+        self.stopped_banner = Banner(Button("Start", main.retry_requested.emit, "primary"))
+        self._main_banner = main.stopped_banner
+        self._main_banner.installEventFilter(self)
+        self._follow_main_banner()
+        column(self.stopped_banner, self.banner, desk, on=self, spacing=0).setStretch(2, 1)
         self.setMinimumSize(640, 480)
         self.resize(840, min(860, self.screen().availableSize().height()))
         remember_geometry(self, thread_id)
@@ -42,6 +46,17 @@ class ThreadWindow(QWidget):
     def say_if_active(self, message: str) -> None:
         if self.isActiveWindow():
             self.banner.say(message)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.ShowToParent, QEvent.Type.HideToParent):
+            self._follow_main_banner()
+        return False
+
+    def _follow_main_banner(self) -> None:
+        if self._main_banner.isHidden():
+            self.stopped_banner.hide()
+        else:
+            self.stopped_banner.say(self._main_banner.message.text())
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
@@ -66,19 +81,26 @@ class ThreadWindows(QObject):
 
     opened = Signal(ThreadWindow)
 
-    def __init__(self, make_desk: Callable[[], Desk], parent: QObject) -> None:
+    def __init__(self, make_desk: Callable[[], Desk], main: Frame, parent: QObject) -> None:
         super().__init__(parent)
         self.by_thread: dict[str, ThreadWindow] = {}
+        self._main = main
         self._make_desk = make_desk
 
     def open(self, thread_id: str) -> None:
         if thread_id not in self.by_thread:
-            self.by_thread[thread_id] = window = ThreadWindow(self._make_desk(), thread_id)
+            self.by_thread[thread_id] = window = ThreadWindow(
+                self._make_desk(), thread_id, self._main
+            )
             window.closed.connect(self._forget)
             self.destroyed.connect(window.deleteLater)
             self.opened.emit(window)
             self._remember()
         self.by_thread[thread_id].come_forward()
+
+    def close(self, thread_id: str) -> None:
+        if window := self.by_thread.get(thread_id):
+            window.close()
 
     def reopen(self, exists: Callable[[str], bool]) -> None:
         for thread_id in filter(exists, str(saved_state().value(_OPEN_KEY, "")).split()):
