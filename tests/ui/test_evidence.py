@@ -2,6 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication
 
 from tests.support.fake_agent import fake_script
@@ -146,6 +147,8 @@ def test_comments_are_kept_and_sent_as_one_review(pane, window, call, shell_thre
     assert "3, places" in pane.view.rows[first.index - 1].cells[0].text
     window.see("Comment on totals.py, removed line 35")
     pane.write("Why drop this?")
+    window.press(Key.Key_Escape)
+    assert pane.view.hasFocus()
     screenshot(window.frame, "commenting")
 
     other = call(operations.THREAD_NEW, project=shell_thread.project, agent="shell")
@@ -237,8 +240,10 @@ def test_only_files_in_view_are_read(pane, window):
     pane.run("seq 5000 > big.txt; for n in $(seq 100 199); do echo $n > file$n; done")
     window.see("101 files")
     pane.row("5000")
-    pane.view.set_open(True, *pane.view.files.values())
     pane.view.setFocus()
+    menu_key = QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint())
+    QApplication.sendEvent(pane.view, menu_key)
+    window.choose_from_menu("Expand all files")
     window.press(Key.Key_End)
     window.until(lambda: pane.view.files["file199"].patch)
     assert pane.view.files["file199"].rows[-1] in pane.view.visible_rows()

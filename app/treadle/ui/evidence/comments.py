@@ -60,7 +60,7 @@ class CommentEditor(QWidget):
         self._text.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 8)
         self._text.textChanged.connect(self._keep_text)
         self._text.submitted.connect(self._submit)
-        self._text.dismissed.connect(self._cancel)
+        self._text.dismissed.connect(self._step_out)
         self._problem = paragraph(tone="danger")
         save = Button("Save comment", self._submit)
         buttons = row(STRETCH, Button("Cancel", self._cancel, "quiet"), save)
@@ -98,6 +98,14 @@ class CommentEditor(QWidget):
     def _keep_text(self) -> None:
         if draft := self._drafts.get(self._thread):
             self._drafts[self._thread] = replace(draft, text=self._text.toPlainText())
+
+    def _step_out(self) -> None:
+        """A stray Esc throws away nothing that was typed."""
+        draft = self._drafts.get(self._thread)
+        if draft and draft.text.strip() not in ("", draft.comment.text):
+            self.finished.emit()
+        else:
+            self._cancel()
 
     def _cancel(self) -> None:
         self._drafts.pop(self._thread, None)
