@@ -51,6 +51,7 @@ class Workbench(QWidget):
         theme().follow(link)
         self.link = link
         self._frame = frame
+        self._last_project = ""
         self.overview = Overview(link, self)
         self.drafts = Drafts(link, self)
         self._starter = ThreadStarter(link, self.overview)
@@ -64,7 +65,6 @@ class Workbench(QWidget):
         start = Button("New thread", lambda: self.new_thread(self.current_project), "primary")
         self._vacant = Placard("No thread is open", "Archived threads are in the sidebar.", start)
         self._vacant.setFocusProxy(start)
-        self._last_project = ""
         self._centre = QStackedWidget()
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.desk)
