@@ -195,7 +195,7 @@ class RowPainter:
             painter.fillRect(rect.adjusted(0, rect.height() - 1, 0, 0), theme().color("border"))
         box = rect.adjusted(_PAD, 0, -_PAD, 0)
         _write(painter, box, "⌄" if file.open else "›", self._plain, "muted", _RIGHT)
-        box.setRight(spots[-1].rect.left() - 4 if spots else box.right() - 16)
+        box.setRight(spots[-1].rect.left() - 4 if spots else box.right() - 2 * self.digit)
         for text, token in reversed(wording.line_counts(file.change.added, file.change.removed)):
             _write(painter, box, text, self._plain, token, _RIGHT)
             box.adjust(0, 0, -QFontMetrics(self._plain).horizontalAdvance(text) - 8, 0)
