@@ -28,6 +28,13 @@ async def test_a_landing_is_finished_after_a_kill_at_each_step(world, project):
     folder = await project.folder(thread)
     write(project.root, {"mine": "unsaved\n"})
     await world.stop()
+
+    def work_on(count):
+        """Two commits' worth, so that the squash is neither of them."""
+        git(folder, "commit", "--allow-empty", "-m", "Earlier")
+        write(folder, {"count": f"{count}\n"})
+
+    work_on(1)
     steps = await crash(world, "end", land, thread)
     # One for each state that a kill can leave. The second move is that of the worktree.
     states = {"before commit_work", "after commit_work", "after start", "before move", "after move"}
@@ -35,7 +42,7 @@ async def test_a_landing_is_finished_after_a_kill_at_each_step(world, project):
     assert len(fatal) == 7
 
     for count, step in enumerate(fatal, 2):
-        write(folder, {"count": f"{count}\n"})
+        work_on(count)
         await crash(world, step, land, thread)
         await world.start()
         job = await project.ended(await last_landing(world, thread))
