@@ -15,6 +15,7 @@ from treadle_engine.contracts.narrative import JobItem
 
 _MARK_WIDTH = 20
 _PATHS_NAMED = 5
+_PREPARATIONS = ("worktree", "setup")
 _WITH_OUTPUT = ("setup", "check")
 
 
@@ -38,16 +39,16 @@ def job_rows(item: JobItem, tail: str) -> list[Row]:
 def _ended(item: JobItem) -> list[Row]:
     job, state = item.job, JOB_STATES[item.job.status]
     sentence = without_escapes(job_sentence(job)).strip()
-    rows = plain_rows(item.id, item.position, muted(sentence))
-    name = Span(f"{JOB_NAMES[job.kind]}  ", bold=True)
-    assert isinstance(rows[0].body, Text)
+    if job.status == "cancelled":
+        sentence = f"{JOB_NAMES[job.kind]}: {sentence}"
+    color = "muted" if job.kind in _PREPARATIONS else "text"
+    rows = plain_rows(item.id, item.position, Span(sentence, color))
     links = [replace(button, variant="link") for button in _offer_buttons(job)]
     if job.url:
         links.append(Button("Open in the browser", intents.OpenLink(job.url), "link"))
     if job.kind in _WITH_OUTPUT or item.steps:
         links.append(Button("Output", intents.ShowJob(job.id), "link"))
-    first = Text((name, *rows[0].body.spans))
-    rows[0] = replace(rows[0], body=first, marker=Span(state.mark, state.tone), buttons=(*links,))
+    rows[0] = replace(rows[0], marker=Span(state.mark, state.tone), buttons=(*links,))
     return spaced([replace(row, gutter=_MARK_WIDTH) for row in rows + _steps(item)], 8, 4)
 
 

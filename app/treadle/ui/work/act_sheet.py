@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
@@ -130,8 +130,13 @@ class ActSheet(Sheet):
         self._list.setVisible(bool(paths))
         self._message_field.setVisible(self.makes_a_commit())
         self.add_notes()
-        if self.isVisible():
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        # Wrapped text keeps Qt from fitting the sheet to parts that come and go.
+        if event.type() == QEvent.Type.LayoutRequest:
             self.resize(self.width(), height_at(self, self.width()))
+        return handled
 
     def _remarks(self, path: str) -> list[QWidget]:
         if (change := self.situation.changes.get(path)) is None:
