@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QAbstractButton, QLineEdit, QVBoxLayout, QWidget
 from tests.support import fake_agent
 from tests.ui.narrative.history import write_history
 from treadle.ui.link import Refresher
-from treadle.ui.narrative import NarrativeView
 from treadle.ui.narrative.documents import plain_text
+from treadle.ui.narrative.view import NarrativeView
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.threads import ShowThread
 

@@ -2,8 +2,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from tests.ui.narrative.history import steps
-from treadle.ui.narrative import NarrativeView
 from treadle.ui.narrative.documents import plain_text
+from treadle.ui.narrative.view import NarrativeView
 from treadle_engine.contracts import operations
 
 

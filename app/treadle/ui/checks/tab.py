@@ -75,7 +75,7 @@ class ChecksTab(QWidget):
         self._suggested_part = _part("Suggested by its files", self._suggestions, caution)
         self._when = paragraph(tone="muted")
         self._when.setFont(font(SMALL))
-        self._change_trust = Button("Trust…", self._ask_to_trust, "link", name="Change the trust")
+        self._change_trust = Button("Change trust…", self._ask_to_trust, "link")
         add = Button("Add a check…", self._ask_for_check, "link")
         self._content = QWidget()
         column(

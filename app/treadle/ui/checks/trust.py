@@ -2,13 +2,16 @@
 
 import difflib
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextBlockFormat, QTextCursor
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from treadle.ui.checks.wording import OUTSIDE_THE_SANDBOX, is_trusted
 from treadle.ui.kit.careful_sheet import CarefulSheet
-from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, paragraph
+from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, paragraph
 from treadle.ui.kit.inert import spelled_out
+from treadle.ui.kit.layouts import STRETCH, row
+from treadle.ui.kit.switch import Switch
 from treadle.ui.link import EngineLink
 from treadle.ui.theme import theme
 from treadle.ui.wording import counted, short_path
@@ -41,13 +44,16 @@ class TrustSheet(CarefulSheet):
         self._config = config
         self._change = paragraph(tone="warning")
         self.body.addWidget(self._change)
-        self.body.addWidget(ElidedLabel(short_path(config.path), "muted", scale=SMALL))
+        path, middle = short_path(config.path), Qt.TextElideMode.ElideMiddle
+        self.body.addWidget(ElidedLabel(path, "muted", scale=SMALL, elide=middle))
         self._text = self.add_code("The project’s commands", "")
         self._commands = paragraph()
         self.body.addWidget(self._commands)
-        self.on_demand = QCheckBox("On demand only: run the checks when I ask, and before landing")
-        self.on_demand.setChecked(config.trust == "on_demand")
-        self.body.addWidget(self.on_demand)
+        self.on_demand = Switch("On demand only", config.trust == "on_demand")
+        self._mode = QWidget()
+        meaning = label("On demand only: run the checks when I ask, and before landing")
+        row(self.on_demand, meaning, STRETCH, on=self._mode)
+        self.body.addWidget(self._mode)
         if is_trusted(config):
             end: Button = Button(
                 "Stop trusting", lambda: self.attempt(self._distrust, end, close=True)
@@ -75,7 +81,7 @@ class TrustSheet(CarefulSheet):
         self._commands.setText(_what_runs(config))
         usable = config.text is not None and config.problem is None
         self._commands.setVisible(usable)
-        self.on_demand.setVisible(usable)
+        self._mode.setVisible(usable)
         self._trust.setVisible(usable)
         if not usable:
             self.problem.setText(config.problem or "This project has no .treadle.toml.")

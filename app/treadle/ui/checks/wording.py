@@ -69,7 +69,7 @@ def check_state(check: Check) -> State:
 def verdict(checks: Sequence[Check]) -> tuple[str, Tone]:
     """How far these results can be relied on."""
     if any(map(is_under_way, checks)):
-        return "Treadle is running them", "muted"
+        return "no verdict yet", "muted"
     if any(map(is_stale, checks)):
         return "the files have changed since", "warning"
     if any(check.status != "skipped" for check in checks):

@@ -5,7 +5,3 @@ places the rows that are visible, and `view` paints them and gives them their `c
 `seeking` brings an item into view, as for `finder`, and `read_marks` notes what was seen.
 An agent's text only ever becomes styled spans. No HTML is made from it, so none can be injected.
 """
-
-from treadle.ui.narrative.view import NarrativeView
-
-__all__ = ["NarrativeView"]

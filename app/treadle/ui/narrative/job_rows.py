@@ -5,7 +5,7 @@ from dataclasses import replace
 from treadle.ui.checks.wording import JOB_NAMES, JOB_STATES, OFFER_NAMES, job_sentence
 from treadle.ui.kit.inert import without_escapes
 from treadle.ui.narrative import intents
-from treadle.ui.narrative.cards import card, section
+from treadle.ui.narrative.cards import section
 from treadle.ui.narrative.proof_rows import chips
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
 from treadle.ui.narrative.text import one_line
@@ -32,8 +32,8 @@ def job_rows(item: JobItem, tail: str) -> list[Row]:
     label = Span(JOB_NAMES[job.kind], "danger" if job.status == "failed" else "accent")
     head = section(label, [*told, *_paths(item, sentence.text), *_steps(item)])
     offers = tuple(_offer_buttons(job))
-    choice = [Row(f"{item.id}/offers", item.position, buttons=offers, waits=True)] if offers else []
-    return card([head + _tail(item, tail), choice])
+    choice = Row(f"{item.id}/offers", item.position, above=6, buttons=offers, waits=True)
+    return boxed("card", head + _tail(item, tail) + ([choice] if offers else []))
 
 
 def _ended(item: JobItem) -> list[Row]:

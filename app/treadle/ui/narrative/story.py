@@ -122,7 +122,9 @@ class StoryTeller:
                 story.rows += self._item_rows(group[0])
             if summary := summaries.get(group[0].id):
                 story.rows.append(summary)
-        if (news := reading.news) and (unread := news.first_position) and unread >= first:
+        # A worktree's preparation, before any run, is nothing to catch up on.
+        news = reading.news if any(item.kind != "job" for item in items) else None
+        if news and (unread := news.first_position) and unread >= first:
             number = bisect_left(story.rows, unread, key=lambda row: row.position)
             if number < len(story.rows):
                 story.rows[number:number] = recap_rows(news, story.rows[number].position)

@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox
-
 from treadle.ui.checks.trust import ask_to_trust
 from treadle.ui.checks.wording import check_state, obstacle
-from treadle.ui.kit.controls import Button, paragraph
+from treadle.ui.kit.controls import Button, label, paragraph
 from treadle.ui.kit.inert import spelled_out
-from treadle.ui.kit.layouts import row
+from treadle.ui.kit.layouts import STRETCH, row
 from treadle.ui.kit.segments import Segments
+from treadle.ui.kit.switch import Switch
 from treadle.ui.link import Refresher
 from treadle.ui.work.act_sheet import ActSheet
 from treadle.ui.work.standing import read_standing
@@ -89,8 +88,8 @@ class PullRequestSheet(_OnBranch):
         self._description = self.add_text("Description", "")
         self._description.setPlaceholderText("Description")
         self._description.setFixedHeight(72)
-        self._draft = QCheckBox("As a draft")
-        self.body.addWidget(self._draft)
+        self._draft = Switch("As a draft")
+        self.body.addLayout(row(self._draft, label("As a draft"), STRETCH))
 
     async def start(self) -> Job:
         request = OpenPullRequest(
