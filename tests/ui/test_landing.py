@@ -13,7 +13,7 @@ from treadle_engine.contracts import operations
 START = "RATE = 1"
 CONFIG = """\
 [checks]
-tests = "python -B totals.py && cat totals.py"
+tests = "! grep -v '^RATE = ' totals.py && cat totals.py"
 lint = "test ! -e one || test ! -e two || { echo 'One or two, not both'; exit 1; }"
 """
 
@@ -79,7 +79,7 @@ def test_two_agents_edit_one_line_and_both_land(
     window.see("✓ tests   ✓ lint   run by Treadle on these exact files")
     screenshot(window.frame, "collision")
 
-    window.open_thread(first)
+    window.click("Open it")
     window.see("Conflicts with “Triple the rate” in totals.py")
     commit(ledger, {"NOTES.md": "The base has moved on.\n"})
     land(window)
