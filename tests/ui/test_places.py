@@ -36,7 +36,7 @@ def test_a_worktree_is_chosen_set_up_shared_opened_and_listed(
     window, repository, new_thread, call, tmp_path, screenshot
 ):
     git(repository, "branch", "release")
-    commit(repository, {".treadle.toml": 'setup = "echo Preparing; sleep 600"\n'})
+    commit(repository, {".treadle.toml": '[worktree]\nsetup = "echo Preparing; sleep 600"\n'})
     thread = new_thread("Raise the rate")
     window.open_thread(thread)
     window.click("Workspace")
@@ -171,7 +171,7 @@ def test_archive_undo_and_delete_leave_every_window_clean(
 
 
 def test_a_race_is_started_compared_and_landed(window, repository, new_thread, call, screenshot):
-    commit(repository, {".treadle.toml": '[checks]\ntests = "python -B totals.py"\n'})
+    commit(repository, {".treadle.toml": '[checks]\ntests = "grep RATE totals.py"\n'})
     home = new_thread("Start here")
     call(operations.PROJECT_TRUST, project=home.project)
     window.open_thread(home)
@@ -180,6 +180,7 @@ def test_a_race_is_started_compared_and_landed(window, repository, new_thread, c
     window.see("Describe the outcome first.")
     window.field("Outcome").insertPlainText("echo RATE = $$ > totals.py; echo Set the rate")
     window.click("+ Add another")
+    window.frame.resize(900, 600)
     screenshot(window.front(), "race-start")
     window.click("Start the race")
     window.until(lambda: window.bench.open_thread.race)
@@ -189,6 +190,9 @@ def test_a_race_is_started_compared_and_landed(window, repository, new_thread, c
     window.click("Compare the race")
     window.until(lambda: window.text().count("✓ tests passed") == 3)
     screenshot(window.front(), "race")
+    threads = window.bench.sidebar.threads
+    window.until(lambda: [row.mark for row in threads.rows.rows].count("collides") == 3)
+    screenshot(window.frame, "race-narrow")
     entries = call(operations.RACE_SHOW, race=window.bench.open_thread.race).entries
     winner = entries[1].thread
     window.click("Land…", 1)
@@ -198,5 +202,7 @@ def test_a_race_is_started_compared_and_landed(window, repository, new_thread, c
     assert window.bench.open_thread.id == winner.id
     landed = (repository / "totals.py").read_text()
     assert landed == Path(winner.workspace, "totals.py").read_text() != "RATE = 1\n"
+    window.frame.come_forward()
+    window.until(window.frame.isActiveWindow)
     window.press(Qt.Key.Key_T, CONTROL | SHIFT)
     window.until(lambda: len(window.row_titles()) == 5)

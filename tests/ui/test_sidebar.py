@@ -133,6 +133,8 @@ def test_needs_you_lists_what_each_asks_and_opens_it(window, shell_thread, call,
     window.until(lambda: window.bench.overview.needs == [first])
     window.press(Qt.Key.Key_J, CONTROL)
     assert window.bench.open_thread.id == waiting[0].id
+    window.until(window.bench.page.narrative.hasFocus)
+    window.wait_for_preflight("Waiting for you")
 
 
 def test_a_rows_menu_marks_it_read_and_unread_without_opening_it(window, shell_thread, call):

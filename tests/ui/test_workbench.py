@@ -50,6 +50,12 @@ def test_a_second_window_works_alone_and_comes_back(
     link.failed.emit("The disk is full.")
     there.see("The disk is full.")
     link.failures.clear()
+    window.frame.stopped_banner.say("The engine was shut down.")
+    there.see("The engine was shut down.")
+    with window.qtbot.waitSignal(window.frame.retry_requested):
+        there.click("Start")
+    window.frame.stopped_banner.hide()
+    assert second.stopped_banner.isHidden()
 
     frame = Frame()
     next_launch = Workbench(link, frame)

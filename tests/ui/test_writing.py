@@ -53,15 +53,29 @@ def test_slash_completes_the_agents_commands(window, faulty_thread, tmp_path, qt
     commands = '{"preview": "Show the site", "review": "Review my changes", "init": ""}'
     (tmp_path / "profile").write_text(f'{{"commands": {commands}}}')
     window.open_thread(faulty_thread)
+    editor = window.composer.editor
+    qtbot.keyClicks(editor, "/")
+    window.see("has listed no commands yet.")
+    editor.clear()
     window.send("Hello")
     window.until(lambda: window.activity.commands)
-    editor = window.composer.editor
     qtbot.keyClicks(editor, "/rev")
     assert suggested(window) == ["/review", "/preview"]
     screenshot(window.frame, "complete-commands")
     window.press(Qt.Key.Key_Tab)
     qtbot.keyClicks(editor, "/rev")
     assert (editor.text(), suggested(window)) == ("/review /rev", [])
+
+
+def test_at_completes_threads_too(window, faulty_thread, shell_thread, call, qtbot):
+    call(operations.THREAD_UPDATE, thread=shell_thread.id, title="Round the totals")
+    call(operations.THREAD_SEND, thread=shell_thread.id, text="true")
+    window.open_thread(faulty_thread)
+    window.until(lambda: window.bench.overview.threads[shell_thread.id].runs)
+    qtbot.keyClicks(window.composer.editor, "Do as in @tot")
+    window.until(lambda: suggested(window) == ["Round the totals"])
+    window.press(Qt.Key.Key_Return)
+    assert window.composer.editor.text() == "Do as in the thread “Round the totals” "
 
 
 def test_a_secret_blocks_until_it_is_allowed_or_gone(

@@ -55,7 +55,7 @@ class Workbench(QWidget):
         self.overview = Overview(link, self)
         self.drafts = Drafts(link, self)
         self._starter = ThreadStarter(link, self.overview)
-        self.archiver = Archiver(link, self.overview, self, self.show_thread)
+        self.archiver: Archiver = Archiver(link, self.overview, self, self.show_thread)
         self.racing: Racing = Racing(self)
         self.sidebar = Sidebar(self.overview)
         self.welcome = Welcome(link, self.add_project)
@@ -246,7 +246,7 @@ class Workbench(QWidget):
         if other := latest(threads):
             self.show_thread(other.id)
             # What was being typed for one thread must not go on in another.
-            self.page.narrative.setFocus()
+            self.page.setFocus()
             return
         self.desk.show_thread(None)
         self.sidebar.threads.mark_open(None)

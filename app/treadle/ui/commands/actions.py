@@ -35,6 +35,7 @@ class Commands(QObject):
         desk.evidence_toggled.connect(self._update)
         desk.palette_requested.connect(self.open_palette)
         desk.page.header.menu_requested.connect(self._show_window_menu)
+        bench.archiver.changed.connect(self._update)
         bench.link.settings_changed.connect(self._update)
         self._update()
 

@@ -9,7 +9,7 @@ from treadle.ui import wording
 from treadle.ui.checks.wording import check_state
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, Tone, frame, label, one_line
-from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, row
+from treadle.ui.kit.layouts import STRETCH, Scroller, WrappingRow, clear, column, row
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative.wording import duration
 from treadle.ui.thread.usage import cost
@@ -103,7 +103,10 @@ class _Column:
         self._keep = Button("Keep", partial(sheet.keep_requested.emit, thread_id), "quiet")
         self._state = column(spacing=2)
         heading = QFrame()
-        buttons = row(self._land, self._review, self._keep, STRETCH, spacing=0)
+        buttons = QWidget()
+        line = WrappingRow(buttons)
+        for button in (self._land, self._review, self._keep):
+            line.addWidget(button)
         column(self._agent, self._state, buttons, on=heading, spacing=4)
         self.cells = [heading, *(QFrame() for _ in range(5))]
         self._facts = [column(on=cell, spacing=2) for cell in self.cells[1:]]

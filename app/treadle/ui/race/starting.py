@@ -87,6 +87,7 @@ class RaceSheet(Sheet):
             self._draft.edit(text.toPlainText())
             text.document().setModified(False)
             self._anyway.hide()
+            self.problem.hide()
 
         text.textChanged.connect(keep)
         if count := len(self._draft.attachments.slots):

@@ -1,11 +1,11 @@
 """The sidebar: search, what needs the user, then every project and thread."""
 
 from PySide6.QtCore import Qt, Signal, SignalInstance
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from treadle.ui.frame import SIDEBAR_WIDTH
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, restyle
-from treadle.ui.kit.layouts import STRETCH, column, row
+from treadle.ui.kit.layouts import STRETCH, WrappingRow, column, row
 from treadle.ui.overview import Overview
 from treadle.ui.sidebar.needs import list_needs
 from treadle.ui.sidebar.thread_list import ThreadList
@@ -45,16 +45,16 @@ class Sidebar(QFrame):
         self.count.setAlignment(Qt.AlignmentFlag.AlignCenter)
         row(STRETCH, self.count, on=self.needs_you, margins=(0, 4, 4, 4))
         self.threads = ThreadList(overview)
+        footer = QWidget()
+        places = WrappingRow(footer)
+        places.addWidget(_entry("Settings", self.settings_requested))
+        places.addWidget(_entry("Worktrees", self.worktrees_requested))
+        places.addWidget(_entry("Archived", self.archived_requested))
         column(
             column(search, self.needs_you),
             self.threads,
             _entry("Add a project…", self.project_requested),
-            row(
-                _entry("Settings", self.settings_requested),
-                _entry("Worktrees", self.worktrees_requested),
-                _entry("Archived", self.archived_requested),
-                spacing=0,
-            ),
+            footer,
             on=self,
             spacing=0,
             margins=(8, 10, 8, 8),

@@ -101,6 +101,10 @@ def _paint_thread(painter: QPainter, rect: QRect, row: Row, thread: Thread) -> N
     if not asides and thread.runs:
         asides = [(wording.age(thread.updated_at), "muted")]
     painter.setFont(font(SMALL))
+    needed = painter.fontMetrics().horizontalAdvance(" ".join(text for text, _ in asides))
+    if needed > rest.width() / 2:
+        # The title matters more, and the tooltip has these.
+        asides = []
     for text, token in reversed(asides):
         painter.setPen(theme().color(token))
         painter.drawText(rest, _MIDDLE | Qt.AlignmentFlag.AlignRight, text)

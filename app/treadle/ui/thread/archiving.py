@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.kit.careful_sheet import CarefulSheet
@@ -16,6 +16,9 @@ from treadle_engine.contracts.threads import ChangeThread, Thread, UnarchiveThre
 
 
 class Archiver(QObject):
+    changed = Signal()
+    """Whether there is something to undo."""
+
     def __init__(
         self, link: EngineLink, overview: Overview, bench: QWidget, show: Callable[[str], object]
     ) -> None:
@@ -50,8 +53,7 @@ class Archiver(QObject):
 
     def offer_undo(self, archived: str, text: str, detail: str = "") -> None:
         self.last, self._return_to = archived, None
-        # The shortcut of Undo follows this signal.
-        self._overview.changed.emit()
+        self.changed.emit()
         UndoToast(self._bench, text, detail, self.undo, limits.ARCHIVE_GRACE_SECONDS)
 
     def undo(self) -> None:
@@ -61,6 +63,7 @@ class Archiver(QObject):
 
     def _withdraw_undo(self) -> None:
         self.last = None
+        self.changed.emit()
         for toast in self._bench.window().findChildren(UndoToast):
             toast.dismiss()
 

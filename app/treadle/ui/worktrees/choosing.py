@@ -23,7 +23,7 @@ _WIDTH = 420
 _LISTED_BRANCHES = 200
 _WITHOUT_FILTER = 8
 _STATES = {
-    "provisioning": "It is made when you send, and the first turn waits for its setup.",
+    "provisioning": "It is not ready yet. The first turn waits for it and its setup.",
     "retired": "It is retired. Unarchiving the thread brings it back.",
 }
 
