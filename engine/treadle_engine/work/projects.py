@@ -17,7 +17,7 @@ from treadle_engine.store.tables import (
     ProjectRow,
     ThreadRow,
 )
-from treadle_engine.store.transaction import Reader, Transaction, new_id
+from treadle_engine.store.transaction import Reader, Transaction, gone, new_id
 from treadle_engine.threads import runs
 
 IS_KEPT = PROJECTS.c.deleted_at.is_(None)
@@ -32,9 +32,10 @@ def find_project(db: Reader, reference: str) -> ProjectRow:
 
 
 def first_source(db: Reader, project: str) -> EnvironmentRow:
-    return db.all(
-        ENVIRONMENTS, ENVIRONMENTS.c.project == project, order=ENVIRONMENTS.c.ordinal, limit=1
-    )[0]
+    source = db.first(ENVIRONMENTS, ENVIRONMENTS.c.project == project, order=ENVIRONMENTS.c.ordinal)
+    if source is None:
+        raise gone()
+    return source
 
 
 def workspace_of(db: Reader, thread: ThreadRow) -> str:
