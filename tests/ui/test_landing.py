@@ -164,3 +164,36 @@ def test_landing_over_a_failed_check_is_confirmed_and_work_can_be_pushed_and_rev
     window.see("Landed")
     assert git(ledger, "log", "--format=%s", f"{before}..main") == "Add one, squashed"
     screenshot(window.frame, "landed-anyway")
+
+
+@pytest.fixture
+def gh_arguments(home, tmp_path, agent_environment):
+    """A stand-in for gh, which writes its arguments to this file."""
+    program, arguments = tmp_path / "bin/gh", tmp_path / "gh-arguments"
+    program.parent.mkdir()
+    program.write_text(
+        f'#!/bin/sh\n[ "$2" = create ] || exit 1\necho "$@" > {arguments}\n'
+        "echo https://example.invalid/pull/7\n"
+    )
+    program.chmod(0o755)
+    with (home / ".profile").open("a") as profile:
+        profile.write(f"PATH={program.parent}:$PATH\n")
+    return arguments
+
+
+def test_a_pull_request_gets_its_title_and_shows_its_link(
+    gh_arguments, window, new_worktree, ledger, tmp_path, screenshot
+):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    git(ledger, "remote", "add", "origin", str(tmp_path / "remote.git"))
+    window.open_thread(new_worktree("Add one", "shell", "full"))
+    window.send("echo 1 > one")
+    window.see("✓ lint")
+    window.click("Pull request")
+    window.field("Title").setText("Count from one")
+    window.click("As a draft")
+    screenshot(window.front(), "pull-request")
+    window.click("Open pull request")
+    window.until(lambda: window.buttons("Open in the browser"))
+    assert "Count from one" in gh_arguments.read_text()
+    assert "--draft" in gh_arguments.read_text()

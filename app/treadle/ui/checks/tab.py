@@ -10,7 +10,6 @@ from treadle.ui.checks.trust import ask_to_trust
 from treadle.ui.checks.wording import (
     OUTSIDE_THE_SANDBOX,
     is_stale,
-    is_trusted,
     is_under_way,
     obstacle,
     verdict,
@@ -111,7 +110,7 @@ class ChecksTab(QWidget):
         if config != self._config:
             self._config = config
             self._suggester.request()
-        can_run = is_trusted(config) and not config.problem
+        can_run = config.is_trusted and not config.problem
         listed = _listed(self._watch.thread_id, checks, standing.returnable, can_run)
         self._checks.present(listed)
         self._checks.setVisible(bool(listed))

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextBlockFormat, QTextCursor
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui.checks.wording import OUTSIDE_THE_SANDBOX, is_trusted
+from treadle.ui.checks.wording import OUTSIDE_THE_SANDBOX
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, paragraph
 from treadle.ui.kit.inert import spelled_out
@@ -36,7 +36,7 @@ class TrustSheet(CarefulSheet):
     def __init__(
         self, link: EngineLink, parent: QWidget, project: str, config: ProjectConfig
     ) -> None:
-        title = "This project’s commands" if is_trusted(config) else "Trust these commands?"
+        title = "This project’s commands" if config.is_trusted else "Trust these commands?"
         about = f"{OUTSIDE_THE_SANDBOX} So does setup. You trust this exact text: "
         about += "after any edit to it, nothing runs until you have read it again."
         super().__init__(link, parent, title, about, width=640)
@@ -54,13 +54,13 @@ class TrustSheet(CarefulSheet):
         meaning = label("On demand only: run the checks when I ask, and before landing")
         row(self.on_demand, meaning, STRETCH, on=self._mode)
         self.body.addWidget(self._mode)
-        if is_trusted(config):
+        if config.is_trusted:
             end: Button = Button(
                 "Stop trusting", lambda: self.attempt(self._distrust, end, close=True)
             )
             self.add_button(end)
         self._trust: Button = Button(
-            "Save" if is_trusted(config) else "Trust",
+            "Save" if config.is_trusted else "Trust",
             lambda: self.attempt(self._grant, self._trust, close=True),
             "primary",
         )

@@ -77,15 +77,11 @@ def verdict(checks: Sequence[Check]) -> tuple[str, Tone]:
     return "", "muted"
 
 
-def is_trusted(config: ProjectConfig) -> bool:
-    return config.trust in ("automatic", "on_demand")
-
-
 def obstacle(config: ProjectConfig) -> str:
     """Why none of the project's commands can run. Empty when they can, or there are none."""
     if config.problem:
         return config.problem
-    if is_trusted(config) or not (config.checks or config.setup):
+    if config.is_trusted or not (config.checks or config.setup):
         return ""
     if config.trust == "changed":
         return ".treadle.toml has changed since you trusted it, so nothing in it runs."

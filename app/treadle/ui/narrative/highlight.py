@@ -5,27 +5,10 @@ from itertools import groupby
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
 from pygments.util import ClassNotFound
 
+from treadle.ui.kit.syntax import color_of
 from treadle.ui.narrative.rows import Code, Span
-
-_COLORS = (
-    (Comment, "syntax_comment"),
-    (Keyword, "syntax_keyword"),
-    (Operator.Word, "syntax_keyword"),
-    (String, "syntax_string"),
-    (Number, "syntax_number"),
-    (Name.Function, "syntax_name"),
-    (Name.Class, "syntax_name"),
-    (Name.Builtin, "syntax_name"),
-    (Name.Decorator, "syntax_name"),
-    (Name.Tag, "syntax_name"),
-    (Generic.Inserted, "success"),
-    (Generic.Deleted, "danger"),
-    (Generic.Subheading, "syntax_comment"),
-    (Generic.Prompt, "syntax_comment"),
-)
 
 
 def highlighted(code: Code) -> list[Span]:
@@ -37,7 +20,7 @@ def highlighted(code: Code) -> list[Span]:
     at = 0
     for _, kind, text in lexer.get_tokens_unprocessed(f"{code.lead}{code.source}\n"):
         if part := text[max(0, start - at) : max(0, end - at)]:
-            colored.append((_color(kind), part))
+            colored.append((color_of(kind), part))
         at += len(text)
     spans = [
         Span("".join(text for _, text in parts), color, mono=True)
@@ -53,8 +36,3 @@ def _lexer(language: str) -> Lexer | None:
         return get_lexer_by_name(language) if language else None
     except ClassNotFound:
         return None
-
-
-@lru_cache(maxsize=512)
-def _color(kind: _TokenType) -> str:
-    return next((color for family, color in _COLORS if kind[: len(family)] == family), "text")

@@ -12,7 +12,6 @@ from treadle.ui.checks.wording import (
     State,
     check_state,
     is_stale,
-    is_trusted,
     is_under_way,
     obstacle,
     verdict,
@@ -92,7 +91,7 @@ def _results(item: EvidenceItem, checks: ThreadChecks) -> list[Row]:
         return [Row(key, item.position, Text((muted("None set up"),)), buttons=(set_up,))]
     buttons: tuple[Button, ...] = (_DETAILS,)
     unproven = checks.not_run or any(is_stale(c) or c.status == "skipped" for c in checks.items)
-    can_run = is_trusted(config) and not config.problem and not any(map(is_under_way, checks.items))
+    can_run = config.is_trusted and not config.problem and not any(map(is_under_way, checks.items))
     if unproven and can_run:
         buttons = (Button("Run checks", intents.RunChecks(), "link"), _DETAILS)
     text = Text((*chips(states), Span(*verdict(checks.items))))
