@@ -33,6 +33,7 @@ from treadle.ui.narrative.visits import Sought, Visit, Visits
 from treadle.ui.narrative.work_performer import WorkPerformer
 from treadle.ui.theme import theme
 from treadle.ui.work.standing import StandingWatch
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.narrative import Item
 from treadle_engine.contracts.threads import Activity
 
@@ -76,7 +77,7 @@ class NarrativeView(Surface):
         self._performer.items_changed.connect(self._retell_in_place)
         self._performer.send_again_requested.connect(self.send_again_requested)
         self._standing = StandingWatch(link, self, with_work=True)
-        self._standing.changed.connect(self._retell)
+        self._standing.changed.connect(self._show_standing)
         self._work_performer = WorkPerformer(link, self, self._standing)
         self._tails = JobTails(link, self)
         self._tails.changed.connect(self._retell)
@@ -167,6 +168,15 @@ class NarrativeView(Surface):
         if before and before.thread.collides != now.thread.collides:
             self._standing.refresh()
 
+    def _show_standing(self) -> None:
+        """The latest card grows with it. An end that was in sight stays so."""
+        scroller, visit = self.scroller, self._visit
+        if visit and scroller.visible and not visit.pages.has_newer:
+            number, y, layout = scroller.visible[-1]
+            if number == len(scroller.rows) - 1 and y + layout.height <= scroller.height:
+                scroller.place = Place()
+        self._retell()
+
     def _catch_up(self) -> None:
         if self._visit:
             self._visit.pages.note_change()
@@ -193,7 +203,7 @@ class NarrativeView(Surface):
 
     async def _arrive(self, visit: Visit) -> None:
         """Go to what is sought, or else, in a thread that is being opened, to what is unread."""
-        landing = None
+        landing = sought = None
         try:
             at_unread = visit.is_opening and await self._read_marks.open(visit)
             sought, visit.sought = visit.sought, None
@@ -201,10 +211,13 @@ class NarrativeView(Surface):
                 landing = await uncover(visit, sought, self._tell)
             elif at_unread:
                 await open_at_unread(visit)
-        except Exception:
+        except Exception as error:
             # Whatever failed, the thread is shown.
             self._request_read()
             self._show_landing(visit, None, None)
+            if sought and isinstance(error, TreadleError) and error.code == Code.NOT_FOUND:
+                self._link.failed.emit("That part of the thread is no longer there.")
+                return
             raise
         self._show_landing(visit, landing, sought)
 
