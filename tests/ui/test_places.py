@@ -118,8 +118,11 @@ def test_archive_undo_and_delete_leave_every_window_clean(
     bench = window.bench
     stays, thread = new_thread("Stays"), new_thread("Goes", worktree=True)
     window.open_thread(thread)
+    commit(repository, {"totals.py": "RATE = 5\n"})
     window.send("echo 'RATE = 2' > totals.py")
+    window.until(lambda: "collides" in [row.mark for row in bench.sidebar.threads.rows.rows])
     wait_for_runs(window, 1)
+    screenshot(window.frame, "collides")
     window.type("half a thought")
     window.press(Qt.Key.Key_W, CONTROL | SHIFT)
     window.see("Archived “Goes”")
@@ -167,7 +170,7 @@ def test_archive_undo_and_delete_leave_every_window_clean(
     window.see("with 1 thread.")
     window.click("Delete the project")
     window.until(bench.welcome.isVisible)
-    assert (repository / "totals.py").read_text() == "RATE = 1\n"
+    assert (repository / "totals.py").read_text() == "RATE = 5\n"
 
 
 def test_a_race_is_started_compared_and_landed(window, repository, new_thread, call, screenshot):
@@ -180,6 +183,9 @@ def test_a_race_is_started_compared_and_landed(window, repository, new_thread, c
     window.see("Describe the outcome first.")
     window.field("Outcome").insertPlainText("echo RATE = $$ > totals.py; echo Set the rate")
     window.click("+ Add another")
+    window.click("+ Add another")
+    assert not window.buttons("+ Add another")
+    window.click("Leave this one out")
     window.frame.resize(900, 600)
     screenshot(window.front(), "race-start")
     window.click("Start the race")
@@ -190,9 +196,6 @@ def test_a_race_is_started_compared_and_landed(window, repository, new_thread, c
     window.click("Compare the race")
     window.until(lambda: window.text().count("✓ tests passed") == 3)
     screenshot(window.front(), "race")
-    threads = window.bench.sidebar.threads
-    window.until(lambda: [row.mark for row in threads.rows.rows].count("collides") == 3)
-    screenshot(window.frame, "race-narrow")
     entries = call(operations.RACE_SHOW, race=window.bench.open_thread.race).entries
     winner = entries[1].thread
     window.click("Land…", 1)

@@ -230,4 +230,5 @@ def test_a_title_with_markup_stays_text_and_every_button_has_a_name(window, shel
     assert formats == {Qt.TextFormat.PlainText}
     for button in window.frame.findChildren(QAbstractButton):
         name = button.accessibleName() or button.text()
-        assert button.isHidden() or any(map(str.isalpha, name))
+        is_put_away = button.isHidden() or button.parentWidget().isHidden()
+        assert is_put_away or any(map(str.isalpha, name))

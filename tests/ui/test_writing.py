@@ -73,7 +73,7 @@ def test_at_completes_threads_too(window, faulty_thread, shell_thread, call, qtb
     window.open_thread(faulty_thread)
     window.until(lambda: window.bench.overview.threads[shell_thread.id].runs)
     qtbot.keyClicks(window.composer.editor, "Do as in @tot")
-    window.until(lambda: suggested(window) == ["Round the totals"])
+    window.until(lambda: suggested(window) == ["the thread “Round the totals”"])
     window.press(Qt.Key.Key_Return)
     assert window.composer.editor.text() == "Do as in the thread “Round the totals” "
 
@@ -156,7 +156,8 @@ def test_the_composer_and_its_list_follow_the_text_size(
 
 def test_two_composers_show_one_draft(window, shell_thread, link, sent):
     window.open_thread(shell_thread)
-    second = Composer(ThreadWatch(link, shell_thread.id, window.frame), window.composer.draft)
+    watch = ThreadWatch(link, shell_thread.id, window.frame)
+    second = Composer(watch, window.bench.overview, window.composer.draft)
     second.setParent(window.frame)
     window.type("echo ")
     second.editor.insertPlainText("both")
