@@ -58,7 +58,7 @@ class Sidebar(QFrame):
             on=self,
             spacing=0,
             margins=(8, 10, 8, 8),
-        )
+        ).setStretch(1, 1)
         overview.changed.connect(self._count_needs)
 
     def list_needs(self) -> None:
