@@ -79,9 +79,8 @@ class Engine:
     ) -> ReplyT:
         if self._stopped:
             raise TreadleError(Code.ENGINE_UNAVAILABLE, "The engine has stopped.")
-        if operation.grant not in actor.grants:
-            message = f"{operation.name} needs the grant “{operation.grant}”."
-            raise TreadleError(Code.DENIED, message)
+        if actor.kind != "user":
+            raise TreadleError(Code.DENIED, f"Only the user may call {operation.name}.")
         task = self.work.tasks.spawn(self._handle(actor, operation, request))
         self._calls += 1
         try:

@@ -10,9 +10,7 @@ from tests.support import fake_agent
 from tests.support.waiting import eventually
 from tests.support.world import refusal
 from treadle_engine.contracts import limits, operations
-from treadle_engine.contracts.access import Actor, Grant
 from treadle_engine.contracts.base import Request
-from treadle_engine.contracts.projects import AddProject
 from treadle_engine.embedded import start_engine
 from treadle_engine.work.operations import HANDLERS
 
@@ -101,15 +99,6 @@ async def test_an_idle_engine_leaves_only_with_no_client_and_no_run_at_work(worl
     client.cancel()
     gate.touch()
     await eventually(leaving.is_set)
-
-
-async def test_an_actor_needs_the_operations_grant(world):
-    reader = Actor(kind="client", id="script", grants=frozenset({Grant.READ}))
-    assert (await world.engine.call(reader, operations.ENGINE_STATUS, Request())).running
-    adding = world.engine.call(
-        reader, operations.PROJECT_ADD, AddProject(path=str(world.workspace))
-    )
-    assert (await refusal(adding)).code == "denied"
 
 
 def test_every_operation_has_a_handler():

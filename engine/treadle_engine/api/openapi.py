@@ -84,7 +84,7 @@ def _describe_call(operation: AnyOperation, schemas: Schemas) -> Json:
         "operationId": operation.name,
         "summary": operation.summary,
         "tags": [operation.name.partition(".")[0]],
-        "x-grant": operation.grant.value,
+        "x-grant": operation.needs.value,
         "requestBody": {**_json("The request.", schemas[operation.request]), "required": required},
         "responses": {"200": _json("The reply.", schemas[operation.reply]), "default": _REFUSED},
     }

@@ -1,23 +1,49 @@
-"""Who is calling, and what they may do. The connection decides both; a payload never does."""
+"""Who is calling, and what they may do. The connection decides who; a payload never does."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+Role = Literal["observer", "participant", "owner"]
+
 
 class Grant(StrEnum):
-    READ = "read"
-    SUBMIT = "submit"
+    """Given to a client by the user, apart from any role and from each other."""
+
     CREATE_THREADS = "create_threads"
-    DECIDE = "decide"
-    ADMINISTER = "administer"
+    OBSERVE = "observe"
+    CARRY = "carry"
+    LIFECYCLE = "lifecycle"
+    SEND = "send"
+    DESCRIBE = "describe"
+
+
+class Needs(StrEnum):
+    """What an operation asks of its caller. The user may do everything.
+
+    A role is held in the thread that the request names, itself or by something of it.
+    """
+
+    USER = "user"
+    ANYONE = "anyone"
+    """Any client. The handler shows it only what is its own."""
+    OBSERVER = "observer"
+    PARTICIPANT = "participant"
+    OWNER = "owner"
+    CREATE_THREADS = "create_threads"
+    OBSERVE = "observe"
+    CARRY = "carry"
+    LIFECYCLE = "lifecycle"
+    """These three need the grant, and the role of a participant."""
 
 
 @dataclass(frozen=True)
 class Actor:
     kind: Literal["user", "client", "agent"]
     id: str
-    grants: frozenset[Grant]
+    """Also its address: `user`, `client:NAME`, or for an agent `thread:ID`."""
+    instance: str | None = None
+    """A client's instance, or an agent's carrier."""
 
 
-USER = Actor(kind="user", id="user", grants=frozenset(Grant))
+USER = Actor(kind="user", id="user")

@@ -49,6 +49,8 @@ class OpenSession(Model):
     model: str | None = None
     route: RouteAccess | None = None
     options: dict[str, str] = {}
+    env: dict[str, str] = Field(default={}, repr=False)
+    """For this process alone, such as its token."""
     resume: str | None = None
     """The agent's session id, to go on with."""
 

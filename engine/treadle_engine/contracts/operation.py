@@ -6,7 +6,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import ValidationError
 
-from treadle_engine.contracts.access import Actor, Grant
+from treadle_engine.contracts.access import Actor, Needs
 from treadle_engine.contracts.base import Model, Request
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.system import FeedPage
@@ -24,7 +24,7 @@ class Operation(Generic[RequestT, ReplyT]):
     name: str
     request: type[RequestT]
     reply: type[ReplyT]
-    grant: Grant
+    needs: Needs
     summary: str
 
     def parse(self, body: bytes | str) -> RequestT:

@@ -52,6 +52,13 @@ class Thread(Model):
     collides: bool
     """Its worktree is in true conflict with another, or with its base."""
     race: str | None
+    owner: str | None
+    """The thread that takes it along when it is archived or deleted."""
+    source: str | None
+    """The thread that it was forked or continued from."""
+    side_chat: bool
+    carried_by: str | None
+    """The client that carries its runs, in place of an agent that Treadle starts."""
     runs: int
     """How many runs have started. The agent can be changed until the first has."""
     added: int

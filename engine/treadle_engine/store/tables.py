@@ -113,6 +113,10 @@ class ThreadRow(NamedTuple):
     archive: str | None
     deleted_at: float | None
     race: str | None
+    owner: str | None
+    source: str | None
+    side_chat: bool
+    carried_by: str | None
     collides: bool
 
 

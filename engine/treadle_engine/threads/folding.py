@@ -62,6 +62,8 @@ def fold(tx: Transaction, record: Record[Model]) -> None:
             _close_action(items, body)
         case records.JobChanged() as body:
             _show_job(items, body.job)
+        case records.Branched() as body:
+            items.set_text(items.put(f"note/{record.number}", "note", level="info"), body.text)
         case records.SessionLeft() as body:
             note = items.put(f"note/{record.number}", "note", level="info")
             start = "from a recap" if body.recap else "with no memory of what is above"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar, get_args
 
 from treadle_engine.contracts import events, limits
+from treadle_engine.contracts.access import Role
 from treadle_engine.contracts.actions import Action, ActionStatus
 from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.base import Authority, Model, Problem
@@ -111,6 +112,35 @@ class JobChanged(Model):
     job: Job
 
 
+class MemberChanged(Model):
+    type: Literal["member_changed"] = "member_changed"
+    member: str
+    role: Role | None
+
+
+class InboxChanged(Model):
+    type: Literal["inbox_changed"] = "inbox_changed"
+    epoch: int
+    writers: list[str]
+
+
+class NoteOffered(Model):
+    """Comes again, with `piped`, once the agent's pipe has taken it."""
+
+    type: Literal["note_offered"] = "note_offered"
+    note: str
+    digest: str
+    epoch: int
+    piped: bool = False
+
+
+class Branched(Model):
+    type: Literal["branched"] = "branched"
+    source: str
+    text: str
+    """Says where it came from and what its agent knows, for the narrative."""
+
+
 Observation = (
     events.TextAdded
     | events.ToolUpdated
@@ -127,7 +157,18 @@ _FAMILIES: dict[str, tuple[type[Model], ...]] = {
     "attempt": (AttemptStarted,),
     "turn": (events.TurnStarted, events.TurnEnded),
     "receipt": (RunEnded,),
-    "control": (ThreadChanged, SessionLeft, DeliveryMoved, ActionOpened, ActionClosed, JobChanged),
+    "control": (
+        ThreadChanged,
+        SessionLeft,
+        DeliveryMoved,
+        ActionOpened,
+        ActionClosed,
+        JobChanged,
+        MemberChanged,
+        InboxChanged,
+        NoteOffered,
+        Branched,
+    ),
 }
 _FAMILY_OF = {body: family for family, bodies in _FAMILIES.items() for body in bodies}
 _TYPE_OF: dict[type[Model], str] = {body: body.model_fields["type"].default for body in _FAMILY_OF}

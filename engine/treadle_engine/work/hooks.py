@@ -29,8 +29,10 @@ class Hooks:
     """Keep a thread's next run in the queue. Any commit that publishes a thread asks again."""
     on_queued: list[Callable[[ThreadRow], None]] = field(default_factory=list)
     """When the dispatcher meets a thread whose run a gate keeps. It may meet it many times."""
-    briefers: list[Callable[[Reader, ThreadRow], str | None]] = field(default_factory=list)
-    """Give what the agent should hear beside its next prompt."""
+    briefers: list[Callable[[Transaction, ThreadRow], str | None]] = field(default_factory=list)
+    """Give what the agent should hear beside its next prompt, in the commit of the intent."""
+    on_prompted: list[Callable[[str], None]] = field(default_factory=list)
+    """Once the pipe of that run's agent has taken the prompt."""
     before_receipt: list[Callable[[RunRow, RunEnded], Awaitable[Callable[[Transaction], None]]]] = (
         field(default_factory=list)
     )

@@ -99,6 +99,9 @@ class Starter:
             await self._host.prompt(carrier.id, prompt)
         except TreadleError as error:
             self.give_up(thread_id, Problem(code=Code.AGENT_EXITED, message=error.message))
+            return
+        for listener in self._hooks.on_prompted:
+            listener(claim.run)
 
     def give_up(self, thread: str, problem: Problem) -> None:
         """Fail the run that was being started. If there is none yet, block the next one."""
@@ -202,7 +205,7 @@ def _settings(thread: ThreadRow) -> tuple[str | None, ...]:
     return thread.agent, thread.model, thread.route, thread.authority, thread.options
 
 
-def _beside(db: Reader, preflight: Preflight, hooks: Hooks) -> list[str]:
+def _beside(db: Transaction, preflight: Preflight, hooks: Hooks) -> list[str]:
     """What the agent's session has not been told yet."""
     if preflight.agent.runs_commands:
         return []

@@ -12,13 +12,17 @@ from treadle_engine.work.agents import Agents
 from treadle_engine.work.approvals import Approvals
 from treadle_engine.work.attachments.copies import Copies
 from treadle_engine.work.carriers import Carriers
+from treadle_engine.work.carrying.service import Carrying
 from treadle_engine.work.checks.service import Checks
+from treadle_engine.work.clients.service import Clients
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.hooks import Hooks
+from treadle_engine.work.inbox.service import Inboxes
 from treadle_engine.work.indexer import Indexer
 from treadle_engine.work.jobs import Jobs
 from treadle_engine.work.landing.service import Landing
 from treadle_engine.work.lifecycle.service import Lifecycle
+from treadle_engine.work.mail.service import Mail
 from treadle_engine.work.observer import Observer
 from treadle_engine.work.preflight import Preflights
 from treadle_engine.work.projects import workspace_of
@@ -65,10 +69,17 @@ class Workshop:
         self.review = Review(self)
         self.landing = Landing(self)
         self.lifecycle = Lifecycle(self)
+        self.clients = Clients(self)
+        self.mail = Mail(self)
+        self.inbox = Inboxes(self)
+        self.carrying = Carrying(self)
 
     async def start(self) -> None:
         await self.host.start()
         self.jobs.recover()
+        for part in (self.clients, self.mail, self.inbox, self.carrying):
+            part.recover()
+            self.tasks.spawn(part.run())
         await self._recovery.at_start()
         self.copies.tidy_up()
         for worker in (

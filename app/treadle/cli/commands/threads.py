@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 from treadle.cli import inputs, views, words
-from treadle.cli.commands import landing, lifecycle, reading, review, worktrees
+from treadle.cli.commands import (
+    clients,
+    landing,
+    lifecycle,
+    lineage,
+    mail,
+    reading,
+    review,
+    worktrees,
+)
 from treadle.cli.engine import call, project_names
 from treadle.cli.keyboard import NoAnswer, ask, can_ask
 from treadle.cli.reply import Reply, done
@@ -17,6 +26,9 @@ from treadle_engine.contracts.errors import Code, TreadleError
 app = typer.Typer()
 group = typer.Typer(help="Create, read and steer threads.")
 group.add_typer(reading.group)
+group.add_typer(mail.thread_group)
+group.add_typer(lineage.thread_group)
+group.add_typer(clients.thread_group)
 group.add_typer(review.thread_group)
 group.add_typer(landing.thread_group)
 group.add_typer(lifecycle.thread_group)

@@ -111,9 +111,16 @@ CREATE TABLE threads (
     archive TEXT,
     deleted_at REAL,
     race TEXT,
+    -- No foreign keys: a fork outlives its source, and the sweep removes an owner last.
+    owner TEXT,
+    source TEXT,
+    side_chat INTEGER NOT NULL DEFAULT 0,
+    -- The client that carries its runs, in place of an agent that Treadle starts.
+    carried_by TEXT,
     collides INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX threads_by_environment ON threads (environment);
+CREATE INDEX threads_by_owner ON threads (owner);
 CREATE INDEX threads_by_parent ON threads (parent);
 CREATE INDEX threads_by_project ON threads (project);
 

@@ -16,7 +16,7 @@ from treadle_engine.work.lifecycle.marks import IS_ACTIVE, stops_at
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
-_SWEEP = Actor(kind="client", id=ENGINE, grants=frozenset())
+_SWEEP = Actor(kind="client", id=ENGINE)
 
 
 def still_at_work(work: "Workshop") -> list[ThreadRow]:

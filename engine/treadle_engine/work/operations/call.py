@@ -3,11 +3,13 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar, cast
 
+import sqlalchemy as sql
+
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Done, Model, Mutation, Request
 from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
 from treadle_engine.store.idempotency import KeyedRequest
-from treadle_engine.store.transaction import Transaction
+from treadle_engine.store.transaction import Condition, Transaction
 from treadle_engine.work.workshop import Workshop
 
 ModelT = TypeVar("ModelT", bound=Model)
@@ -24,6 +26,10 @@ class Call:
         self._keyed = None
         if isinstance(request, Mutation) and request.key:
             self._keyed = KeyedRequest.of(actor, operation.name, request.key, request)
+
+    def may_read(self, thread: sql.ColumnElement[Any]) -> Condition:
+        """Holds for the threads that the caller may read."""
+        return sql.true()
 
     def first_reply(self) -> Model | None:
         """The reply that this same request has had before."""

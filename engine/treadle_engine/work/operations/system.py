@@ -51,7 +51,7 @@ async def capabilities(call: Call, request: Request) -> Capabilities:
         contract_version=CONTRACT_VERSION,
         schema_version=len(migrations),
         migrations=migrations,
-        operations={name: operation.grant for name, operation in ops.OPERATIONS.items()},
+        operations={name: operation.needs for name, operation in ops.OPERATIONS.items()},
         limits=limits.all_limits(),
     )
 

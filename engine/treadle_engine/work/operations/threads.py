@@ -72,6 +72,7 @@ async def list_threads(call: Call, request: ListThreads) -> Page[Thread]:
     archived_at = THREADS.c.archived_at
     wanted: list[Condition] = [
         thread_settings.IS_KEPT,
+        call.may_read(THREADS.c.id),
         archived_at.is_not(None) if request.archived else archived_at.is_(None),
     ]
     if request.project:

@@ -1,0 +1,6 @@
+"""Commands for clients."""
+
+import typer
+
+app = typer.Typer()
+thread_group = typer.Typer()

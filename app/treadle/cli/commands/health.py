@@ -1,0 +1,5 @@
+"""Commands for health."""
+
+import typer
+
+app = typer.Typer()

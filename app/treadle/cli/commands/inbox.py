@@ -1,0 +1,5 @@
+"""Commands for inbox."""
+
+import typer
+
+app = typer.Typer()

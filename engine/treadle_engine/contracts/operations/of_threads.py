@@ -1,0 +1,104 @@
+"""The operations of threads."""
+
+from treadle_engine.contracts import (
+    narrative,
+    preflight,
+    runs,
+    threads,
+)
+from treadle_engine.contracts.access import Needs
+from treadle_engine.contracts.base import Page
+from treadle_engine.contracts.operations.registry import declare
+
+THREAD_NEW = declare(
+    "thread.new", threads.NewThread, threads.Thread, Needs.CREATE_THREADS, "Create a thread."
+)
+THREAD_LIST = declare(
+    "thread.list",
+    threads.ListThreads,
+    Page[threads.Thread],
+    Needs.USER,
+    "List threads, newest first.",
+)
+THREAD_SHOW = declare(
+    "thread.show", threads.ShowThread, threads.Thread, Needs.USER, "Show a thread."
+)
+THREAD_ACTIVITY = declare(
+    "thread.activity",
+    threads.ShowThread,
+    threads.Activity,
+    Needs.USER,
+    "Show a thread's live run, queue and open actions.",
+)
+THREAD_UPDATE = declare(
+    "thread.update",
+    threads.UpdateThread,
+    threads.Thread,
+    Needs.USER,
+    "Change a thread's title or settings.",
+)
+THREAD_READ = declare(
+    "thread.read",
+    narrative.ReadThread,
+    narrative.NarrativePage,
+    Needs.USER,
+    "Read a page of the narrative.",
+)
+THREAD_CHANGES = declare(
+    "thread.changes",
+    narrative.ReadChanges,
+    narrative.NarrativeChanges,
+    Needs.USER,
+    "Read the items that changed since a version.",
+)
+THREAD_ITEM = declare(
+    "thread.item",
+    narrative.ReadItem,
+    narrative.WholeItem,
+    Needs.USER,
+    "Read one item with its whole text.",
+)
+THREAD_RECAP = declare(
+    "thread.recap", threads.ShowThread, threads.Recap, Needs.USER, "Say where a thread stands."
+)
+THREAD_PREFLIGHT = declare(
+    "thread.preflight",
+    preflight.RunPreflight,
+    preflight.Preflight,
+    Needs.USER,
+    "Say what would happen on Send.",
+)
+THREAD_SEND = declare(
+    "thread.send",
+    runs.Send,
+    runs.Run,
+    Needs.USER,
+    "Admit a message as a run, or steer the live one.",
+)
+THREAD_STOP = declare(
+    "thread.stop",
+    threads.StopThread,
+    threads.Thread,
+    Needs.USER,
+    "Stop the live run, and hold those queued behind it.",
+)
+THREAD_RESUME = declare(
+    "thread.resume", threads.ChangeThread, threads.Thread, Needs.USER, "Release held runs."
+)
+THREAD_FRESH_SESSION = declare(
+    "thread.fresh_session",
+    threads.StartFreshSession,
+    threads.Thread,
+    Needs.USER,
+    "Leave the agent's session and go on from a recap.",
+)
+DRAFT_SHOW = declare(
+    "draft.show", threads.ShowThread, threads.Draft, Needs.USER, "Read a thread's unsent text."
+)
+DRAFT_SAVE = declare(
+    "draft.save",
+    threads.SaveDraft,
+    threads.Draft,
+    Needs.USER,
+    "Keep a thread's unsent text. Ignored once its key was sent.",
+)
