@@ -21,6 +21,8 @@ class ProjectConfig(Model):
     checks: dict[str, str]
     setup: str | None
     trust: Trust
+    on_demand: bool = False
+    """What the user chose when they last trusted it."""
     trusted_text: str | None
     """What the user trusted last."""
     check_seconds: int = limits.CHECK_SECONDS

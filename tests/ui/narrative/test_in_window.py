@@ -23,6 +23,8 @@ def test_a_notice_opens_its_item_the_badge_clears_and_ctrl_f_finds(
     view = window.bench.page.narrative
     window.bench.show_item(notice.thread, notice.item)
     until(lambda: any(row.key.startswith(notice.item) for row in view.visible_rows()))
+    assert is_unread()
+    view.jump_to_latest()
     until(lambda: not is_unread())
 
     window.press(Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)

@@ -49,7 +49,7 @@ class TrustSheet(CarefulSheet):
         self._text = self.add_code("The project’s commands", "")
         self._commands = paragraph()
         self.body.addWidget(self._commands)
-        self.on_demand = Switch("On demand only", config.trust == "on_demand")
+        self.on_demand = Switch("On demand only", config.on_demand)
         self._mode = QWidget()
         meaning = label("On demand only: run the checks when I ask, and before landing")
         row(self.on_demand, meaning, STRETCH, on=self._mode)

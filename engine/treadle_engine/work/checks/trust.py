@@ -41,7 +41,8 @@ def reassessed(db: Reader, project: str, config: ProjectConfig) -> ProjectConfig
         trust = "changed"
     elif row:
         trust = "on_demand" if row.on_demand else "automatic"
-    return config.model_copy(update={"trust": trust, "trusted_text": row.text if row else None})
+    last = {"trusted_text": row and row.text, "on_demand": bool(row and row.on_demand)}
+    return config.model_copy(update={"trust": trust, **last})
 
 
 def set_trust(tx: Transaction, project: str, text: str | None, *, on_demand: bool = False) -> None:
