@@ -7,10 +7,10 @@ import subprocess
 import sys
 from contextlib import AsyncExitStack, closing, suppress
 
-import psutil
 import pytest
 
 from tests.support import fake_agent
+from tests.support.processes import processes_in
 from tests.support.waiting import eventually
 from treadle_engine.client.remote import connect
 from treadle_engine.contracts.access import USER
@@ -114,11 +114,7 @@ class World:
 
     def processes(self):
         """Those at work in this test's folders."""
-        return [
-            process
-            for process in psutil.process_iter(["cwd", "cmdline"])
-            if (process.info["cwd"] or "").startswith((f"{self.folder}/", f"{self.home}/"))
-        ]
+        return processes_in(self.folder, self.home)
 
     def check_store(self):
         with closing(sqlite3.connect(self.home / "treadle.db")) as connection:
