@@ -50,7 +50,7 @@ class OpenSession(Model):
     route: RouteAccess | None = None
     options: dict[str, str] = {}
     env: dict[str, str] = Field(default={}, repr=False)
-    """For this process alone, such as its token."""
+    """For this process alone, such as its token. The values are kept out of its events."""
     resume: str | None = None
     """The agent's session id, to go on with."""
 
@@ -196,6 +196,13 @@ class Host(Protocol):
         batch is sent. Refuses with `agent_missing`, `workspace_missing`, `sign_in_required`,
         `model_unsupported`, `route_unsupported`, `authority_unsupported`, `context_lost`,
         `open_elsewhere` or `agent_failed`.
+        """
+
+    async def fork_session(self, request: OpenSession) -> str:
+        """Have the agent copy the session `resume` as it is now, and return the copy's id.
+
+        It takes a process of its own, which is gone afterwards, so a carrier of that session goes
+        on undisturbed. The copy belongs to `workspace`. Refuses as `open_session` does.
         """
 
     async def prompt(self, carrier: str, prompt: Prompt) -> None:

@@ -124,6 +124,8 @@ class NewThread(Mutation, WorkspaceChoice):
     model: Name | None = None
     route: Name | None = None
     parent: Ref | None = None
+    owner: Ref | None = None
+    """A thread of any project that takes this one along when it is archived or deleted."""
 
 
 class UpdateThread(Mutation):
