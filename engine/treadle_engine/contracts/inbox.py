@@ -1,0 +1,160 @@
+"""A thread's inbox of notes for its agent, and notices of a run's end."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Ref, Request
+from treadle_engine.contracts.runs import DeliveryState, FinalStatus
+
+ANY_CLIENT = "clients"
+ANY_MEMBER = "members"
+WRITER_CLASSES = {ANY_CLIENT: "Every client", ANY_MEMBER: "The thread's members"}
+
+InboxAddress = Annotated[
+    str,
+    StringConstraints(pattern=r"^thread:\w{1,64}$"),
+    Field(description="`thread:` and a thread's whole id."),
+]
+Wait = Literal["waiting_its_turn", "waiting_for_restart", "undeliverable"]
+WatchOutcome = FinalStatus | Literal["dropped", "deleted", "superseded", "not_made", "withheld"]
+
+
+class AddressCard(Model):
+    """All that a sender needs to know of an inbox, and nothing of the thread's content."""
+
+    address: str
+    project: str
+    node: str
+    epoch: int
+    open: bool
+    """False while the thread is archived."""
+
+
+class Inbox(AddressCard):
+    thread: str
+    writers: list[str]
+    """Addresses, and the classes `clients` and `members`. The user may always write."""
+    unread: int
+
+
+class Note(Model):
+    id: str
+    thread: str
+    sender: str
+    text: str | None
+    """None once the thread is deleted."""
+    digest: str
+    at: datetime
+    state: DeliveryState
+    waits: Wait | None
+    """Why an unread note waits."""
+    status: str
+    """Its state, or why it waits, as a sentence."""
+    offers: int
+    piped: bool
+    """An agent's pipe took it, which does not say that the agent has it."""
+    reply: str | None
+
+
+class DescribeAddress(Request):
+    address: InboxAddress
+
+
+class ShowInbox(Request):
+    thread: Ref
+
+
+class AllowWriters(Mutation):
+    thread: Ref
+    writers: list[Name] = Field(max_length=limits.MEMBERS)
+    """The whole list."""
+    expected_epoch: int | None = None
+
+
+class SendNote(Mutation):
+    """`project`, `node` and `epoch` are as `inbox.describe` gave them."""
+
+    address: InboxAddress
+    project: Name
+    node: Name
+    epoch: int
+    text: str
+    allow_secret: bool = False
+
+
+class ListNotes(PageRequest):
+    thread: Ref
+    unread: bool = False
+
+
+class ListSentNotes(PageRequest):
+    pass
+
+
+class ShowNote(Request):
+    note: Ref
+    timeout: float = Field(default=0, ge=0, le=limits.FEED_WAIT_SECONDS)
+    """Seconds to wait for the note to be read, or to become undeliverable."""
+
+
+class WithdrawNote(Mutation):
+    note: Ref
+
+
+class ReadNote(Mutation):
+    attempt: Ref
+    epoch: int
+
+
+class NextNote(Model):
+    note: Note | None
+    quoted: str | None
+    """The note as a model should get it: as data, with its sender named."""
+
+
+class TakeNote(ReadNote):
+    note: Ref
+    digest: Name
+
+
+class ReplyToNote(TakeNote):
+    text: str
+
+
+class Watch(Model):
+    id: str
+    watcher: str
+    thread: str
+    run: str
+    attempt_number: int | None
+    notify: str
+    outcome: WatchOutcome | None
+    """None until the notice is written."""
+    notice: str | None
+    """The id of the notice, a post in the thread `notify`."""
+
+
+class AddWatch(Mutation):
+    run: Ref | None = None
+    attempt: Ref | None = None
+    attempt_number: int | None = Field(default=None, ge=1, le=limits.QUEUED_RUNS)
+    """With `run`: names an attempt that may have no id yet. The first is 1."""
+    notify: Ref
+    """The caller's own thread, which gets the notice."""
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if (self.run is None) == (self.attempt is None) or (self.attempt and self.attempt_number):
+            raise ValueError("give run, run with attempt_number, or attempt")
+        return self
+
+
+class ListWatches(PageRequest):
+    open: bool = False
+
+
+class CancelWatch(Mutation):
+    watch: Ref
