@@ -1,10 +1,20 @@
 """Who is calling, and what they may do. The connection decides who; a payload never does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
 Role = Literal["observer", "participant", "owner"]
+ROLES: tuple[Role, ...] = ("observer", "participant", "owner")
+"""Each may do all that those before it may."""
+
+CLIENT_PREFIX = "client:"
+THREAD_PREFIX = "thread:"
+
+TOKEN_VARIABLE = "TREADLE_TOKEN"
+"""Makes `treadle` act as a client: its secret, or the token of one of its instances."""
+AGENT_VARIABLE = "TREADLE_AGENT_PASS"
+"""An agent's token. Some agents hide any variable named like a token from their commands."""
 
 
 class Grant(StrEnum):
@@ -16,6 +26,9 @@ class Grant(StrEnum):
     LIFECYCLE = "lifecycle"
     SEND = "send"
     DESCRIBE = "describe"
+
+
+ADDRESSED_GRANTS = (Grant.SEND, Grant.DESCRIBE)
 
 
 class Needs(StrEnum):
@@ -44,6 +57,8 @@ class Actor:
     """Also its address: `user`, `client:NAME`, or for an agent `thread:ID`."""
     instance: str | None = None
     """A client's instance, or an agent's carrier."""
+    credential: str | None = field(default=None, compare=False, repr=False)
+    """The digest of the secret that a client called with, since that may be replaced mid-call."""
 
 
 USER = Actor(kind="user", id="user")

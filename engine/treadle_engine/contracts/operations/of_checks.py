@@ -49,13 +49,13 @@ CHECK_RUN = declare(
     "check.run",
     checks.RunChecks,
     Page[evidence.Check],
-    Needs.USER,
+    Needs.PARTICIPANT,
     "Begin to run checks in a thread's workspace.",
 )
 THREAD_CHECKS = declare(
     "thread.checks",
     threads.ShowThread,
     checks.ThreadChecks,
-    Needs.USER,
+    Needs.OBSERVER,
     "Show a thread's checks, and whether they still hold.",
 )

@@ -11,14 +11,14 @@ ENGINE_STATUS = declare(
     "engine.status",
     Request,
     system.EngineStatus,
-    Needs.USER,
+    Needs.ANYONE,
     "Say which engine this is and how busy it is.",
 )
 ENGINE_CAPABILITIES = declare(
     "engine.capabilities",
     Request,
     system.Capabilities,
-    Needs.USER,
+    Needs.ANYONE,
     "List versions, operations and limits.",
 )
 ENGINE_SHUTDOWN = declare(
@@ -39,7 +39,7 @@ FEED_READ = declare(
     "feed.read",
     system.ReadFeed,
     system.FeedPage,
-    Needs.USER,
+    Needs.ANYONE,
     "Read, or wait for, committed changes.",
 )
 SETTINGS_SHOW = declare("settings.show", Request, system.Settings, Needs.USER, "Show the settings.")

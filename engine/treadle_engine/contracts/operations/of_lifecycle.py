@@ -20,28 +20,28 @@ THREAD_LOSSES = declare(
     "thread.losses",
     environments.ShowLosses,
     environments.Losses,
-    Needs.USER,
+    Needs.OWNER,
     "Say what archiving or deleting a thread would cost.",
 )
 THREAD_ARCHIVE = declare(
     "thread.archive",
     threads.ChangeThread,
     threads.ChangedThreads,
-    Needs.USER,
+    Needs.OWNER,
     "Archive a thread. Its work goes on for a short grace.",
 )
 THREAD_UNARCHIVE = declare(
     "thread.unarchive",
     threads.UnarchiveThread,
     threads.ChangedThreads,
-    Needs.USER,
+    Needs.OWNER,
     "Bring a thread back, with its worktree.",
 )
 THREAD_DELETE = declare(
     "thread.delete",
     threads.ChangeThread,
     threads.ChangedThreads,
-    Needs.USER,
+    Needs.OWNER,
     "Delete a thread, and a worktree that only it uses.",
 )
 RACE_START = declare(
@@ -52,12 +52,12 @@ RACE_START = declare(
     "Send one outcome to several agents, each in a new worktree.",
 )
 RACE_SHOW = declare(
-    "race.show", races.ShowRace, races.Race, Needs.USER, "Compare a race's threads."
+    "race.show", races.ShowRace, races.Race, Needs.OBSERVER, "Compare a race's threads."
 )
 RACE_FINISH = declare(
     "race.finish",
     races.FinishRace,
     races.Race,
-    Needs.USER,
+    Needs.OWNER,
     "Keep one thread of a race, and archive the rest.",
 )

@@ -15,10 +15,14 @@ PROJECT_ADD = declare(
     "Make a folder a project, or return the one it is.",
 )
 PROJECT_LIST = declare(
-    "project.list", PageRequest, Page[projects.Project], Needs.USER, "List projects, oldest first."
+    "project.list",
+    PageRequest,
+    Page[projects.Project],
+    Needs.ANYONE,
+    "List projects, oldest first.",
 )
 PROJECT_SHOW = declare(
-    "project.show", projects.ShowProject, projects.Project, Needs.USER, "Show a project."
+    "project.show", projects.ShowProject, projects.Project, Needs.ANYONE, "Show a project."
 )
 PROJECT_UPDATE = declare(
     "project.update",

@@ -30,28 +30,28 @@ THREAD_SEARCH = declare(
     "thread.search",
     search.Search,
     Page[search.SearchHit],
-    Needs.USER,
+    Needs.ANYONE,
     "Search all threads by words, newest first.",
 )
 THREAD_FIND = declare(
     "thread.find",
     search.FindInThread,
     search.FoundInThread,
-    Needs.USER,
+    Needs.OBSERVER,
     "Find an exact text in one thread.",
 )
 THREAD_FILES = declare(
     "thread.files",
     search.FindFiles,
     search.FoundFiles,
-    Needs.USER,
+    Needs.PARTICIPANT,
     "Find files by name in a thread's workspace.",
 )
 THREAD_EXPORT = declare(
     "thread.export",
     search.ExportThread,
     search.Export,
-    Needs.USER,
+    Needs.OBSERVER,
     "Write a thread out as Markdown or JSON.",
 )
 NEED_LIST = declare(

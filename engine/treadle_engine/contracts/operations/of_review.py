@@ -15,14 +15,14 @@ DIFF_LIST = declare(
     "diff.list",
     review.ListChanges,
     review.Changes,
-    Needs.USER,
+    Needs.OBSERVER,
     "List a thread's changes, without their patches.",
 )
 DIFF_FILE = declare(
     "diff.file",
     review.ReadFileDiff,
     evidence.FileDiff,
-    Needs.USER,
+    Needs.OBSERVER,
     "Read one file's patch between two snapshots.",
 )
 DIFF_MARK_REVIEWED = declare(

@@ -20,7 +20,7 @@ ATTACHMENT_WAIT = declare(
     "attachment.wait",
     attachments.WaitForAttachment,
     attachments.Attachment,
-    Needs.USER,
+    Needs.OBSERVER,
     "Wait until an attachment is copied, or for the timeout.",
 )
 ATTACHMENT_REMOVE = declare(
@@ -34,7 +34,7 @@ ATTACHMENT_PREVIEW = declare(
     "attachment.preview",
     attachments.PreviewAttachment,
     attachments.AttachmentPreview,
-    Needs.USER,
+    Needs.OBSERVER,
     "Read a small picture or the start of an attachment.",
 )
 ATTACHMENT_SAVE = declare(
@@ -45,43 +45,51 @@ ATTACHMENT_SAVE = declare(
     "Write an attachment to a file.",
 )
 RUN_LIST = declare(
-    "run.list", runs.ListRuns, Page[runs.Run], Needs.USER, "List a thread's runs, oldest first."
+    "run.list", runs.ListRuns, Page[runs.Run], Needs.OBSERVER, "List a thread's runs, oldest first."
 )
-RUN_SHOW = declare("run.show", runs.ShowRun, runs.Run, Needs.USER, "Show a run.")
+RUN_SHOW = declare("run.show", runs.ShowRun, runs.Run, Needs.OBSERVER, "Show a run.")
 RUN_WAIT = declare(
     "run.wait",
     runs.WaitForRun,
     runs.Run,
-    Needs.USER,
+    Needs.OBSERVER,
     "Wait until a run is final, or for the timeout.",
 )
 RUN_DIFF = declare(
-    "run.diff", runs.DiffRun, runs.RunDiff, Needs.USER, "Read a run's changes with their patches."
+    "run.diff",
+    runs.DiffRun,
+    runs.RunDiff,
+    Needs.OBSERVER,
+    "Read a run's changes with their patches.",
 )
 RUN_EDIT = declare(
     "run.edit",
     runs.EditRun,
     runs.Run,
-    Needs.USER,
+    Needs.PARTICIPANT,
     "Cancel a queued run and admit another in its place.",
 )
-RUN_DROP = declare("run.drop", runs.ChangeRun, runs.Run, Needs.USER, "Cancel a queued run.")
+RUN_DROP = declare("run.drop", runs.ChangeRun, runs.Run, Needs.PARTICIPANT, "Cancel a queued run.")
 RUN_CONTINUE = declare(
     "run.continue",
     runs.ChangeRun,
     runs.Run,
-    Needs.USER,
+    Needs.PARTICIPANT,
     "Take up what a run offers. The reply is the new run.",
 )
 ACTION_LIST = declare(
     "action.list",
     actions.ListActions,
     Page[actions.Action],
-    Needs.USER,
+    Needs.ANYONE,
     "List open actions, oldest first.",
 )
 ACTION_RESOLVE = declare(
-    "action.resolve", actions.ResolveAction, actions.Action, Needs.USER, "Decide an action, once."
+    "action.resolve",
+    actions.ResolveAction,
+    actions.Action,
+    Needs.PARTICIPANT,
+    "Decide an action, once.",
 )
 RULE_LIST = declare(
     "rule.list", PageRequest, Page[actions.StandingRule], Needs.USER, "List standing approvals."

@@ -17,79 +17,79 @@ THREAD_LIST = declare(
     "thread.list",
     threads.ListThreads,
     Page[threads.Thread],
-    Needs.USER,
+    Needs.ANYONE,
     "List threads, newest first.",
 )
 THREAD_SHOW = declare(
-    "thread.show", threads.ShowThread, threads.Thread, Needs.USER, "Show a thread."
+    "thread.show", threads.ShowThread, threads.Thread, Needs.OBSERVER, "Show a thread."
 )
 THREAD_ACTIVITY = declare(
     "thread.activity",
     threads.ShowThread,
     threads.Activity,
-    Needs.USER,
+    Needs.OBSERVER,
     "Show a thread's live run, queue and open actions.",
 )
 THREAD_UPDATE = declare(
     "thread.update",
     threads.UpdateThread,
     threads.Thread,
-    Needs.USER,
+    Needs.OWNER,
     "Change a thread's title or settings.",
 )
 THREAD_READ = declare(
     "thread.read",
     narrative.ReadThread,
     narrative.NarrativePage,
-    Needs.USER,
+    Needs.OBSERVER,
     "Read a page of the narrative.",
 )
 THREAD_CHANGES = declare(
     "thread.changes",
     narrative.ReadChanges,
     narrative.NarrativeChanges,
-    Needs.USER,
+    Needs.OBSERVER,
     "Read the items that changed since a version.",
 )
 THREAD_ITEM = declare(
     "thread.item",
     narrative.ReadItem,
     narrative.WholeItem,
-    Needs.USER,
+    Needs.OBSERVER,
     "Read one item with its whole text.",
 )
 THREAD_RECAP = declare(
-    "thread.recap", threads.ShowThread, threads.Recap, Needs.USER, "Say where a thread stands."
+    "thread.recap", threads.ShowThread, threads.Recap, Needs.OBSERVER, "Say where a thread stands."
 )
 THREAD_PREFLIGHT = declare(
     "thread.preflight",
     preflight.RunPreflight,
     preflight.Preflight,
-    Needs.USER,
+    Needs.PARTICIPANT,
     "Say what would happen on Send.",
 )
 THREAD_SEND = declare(
     "thread.send",
     runs.Send,
     runs.Run,
-    Needs.USER,
+    Needs.PARTICIPANT,
     "Admit a message as a run, or steer the live one.",
 )
 THREAD_STOP = declare(
     "thread.stop",
     threads.StopThread,
     threads.Thread,
-    Needs.USER,
+    Needs.PARTICIPANT,
     "Stop the live run, and hold those queued behind it.",
 )
 THREAD_RESUME = declare(
-    "thread.resume", threads.ChangeThread, threads.Thread, Needs.USER, "Release held runs."
+    "thread.resume", threads.ChangeThread, threads.Thread, Needs.PARTICIPANT, "Release held runs."
 )
 THREAD_FRESH_SESSION = declare(
     "thread.fresh_session",
     threads.StartFreshSession,
     threads.Thread,
-    Needs.USER,
+    Needs.PARTICIPANT,
     "Leave the agent's session and go on from a recap.",
 )
 DRAFT_SHOW = declare(

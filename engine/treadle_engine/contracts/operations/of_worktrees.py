@@ -11,20 +11,20 @@ from treadle_engine.contracts.base import Done, Page
 from treadle_engine.contracts.operations.registry import declare
 
 JOB_LIST = declare(
-    "job.list", jobs.ListJobs, Page[jobs.Job], Needs.USER, "List a thread's jobs, newest first."
+    "job.list", jobs.ListJobs, Page[jobs.Job], Needs.OBSERVER, "List a thread's jobs, newest first."
 )
 JOB_WAIT = declare(
     "job.wait",
     jobs.WaitForJob,
     jobs.Job,
-    Needs.USER,
+    Needs.OBSERVER,
     "Wait until a job has ended, or for the timeout.",
 )
 JOB_OUTPUT = declare(
     "job.output",
     jobs.ReadJobOutput,
     jobs.JobOutput,
-    Needs.USER,
+    Needs.OBSERVER,
     "Read, or wait for, a job's output.",
 )
 JOB_CANCEL = declare(
@@ -55,7 +55,7 @@ PROJECT_BRANCHES = declare(
     "project.branches",
     projects.ShowProject,
     environments.Branches,
-    Needs.USER,
+    Needs.CREATE_THREADS,
     "List the branches that a worktree can start from.",
 )
 PROJECT_COMMIT_ALL = declare(
