@@ -13,6 +13,8 @@ from treadle_engine.contracts.evidence import Change, ReportedDiff, Skipped, Usa
 from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.runs import DeliveryState, RunStatus
 
+Purpose = Literal["message", "note", "notice"]
+
 
 class BaseItem(Model):
     id: str
@@ -32,11 +34,34 @@ class BaseItem(Model):
 class MessageItem(BaseItem):
     kind: Literal["message"] = "message"
     role: Literal["user", "agent"]
+    sender: str | None = None
+    """The address of whoever sent it in the user's role, when that was not the user."""
     attachments: list[Attached] = []
     queued: bool = False
     steer: bool = False
     delivery: DeliveryState | None = None
     """For a steer. `failed` means that the agent never took it in."""
+
+
+class Recipient(Model):
+    address: str
+    delivery: str
+    """The id of its latest delivery. Sending again makes a new one."""
+    state: DeliveryState = "pending"
+    reason: str | None = None
+    """Why it failed, was cancelled or is uncertain."""
+
+
+class PostItem(BaseItem):
+    """Starts no run: a message to the user or to clients, or a note or notice for the agent."""
+
+    kind: Literal["post"] = "post"
+    message: str
+    """The id to reply to."""
+    purpose: Purpose
+    sender: str
+    recipients: list[Recipient]
+    reply_to: str | None = None
 
 
 class RunItem(BaseItem):
@@ -120,6 +145,7 @@ class EvidenceItem(BaseItem):
 
 Item = Annotated[
     MessageItem
+    | PostItem
     | RunItem
     | ReasoningItem
     | ToolItem

@@ -12,9 +12,9 @@ from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.runs import DeliveryState
 from treadle_engine.store.tables import DELIVERIES, NOTICES, THREADS, DeliveryKind, DeliveryRow
-from treadle_engine.store.transaction import Reader, Transaction, new_id
+from treadle_engine.store.transaction import Condition, Reader, Transaction, new_id
 from treadle_engine.threads import journal, notices
-from treadle_engine.threads.records import DeliveryMoved, UserMessage
+from treadle_engine.threads.records import ENGINE, DeliveryMoved, UserMessage
 
 MOVES: dict[DeliveryState, set[DeliveryState]] = {
     # A restored backup cannot tell whether a pending delivery went out after it was taken.
@@ -24,6 +24,15 @@ MOVES: dict[DeliveryState, set[DeliveryState]] = {
     "delivered": {"acknowledged", "answered"},
 }
 
+_MORE_MOVES: dict[DeliveryKind, dict[DeliveryState, set[DeliveryState]]] = {
+    # By a decision. A run's delivery stays as its receipt tells of it.
+    "post": {"uncertain": {"delivered", "cancelled"}},
+    # Only a note is ever offered twice under the same id.
+    "note": {"dispatching": {"pending"}, "uncertain": {"pending", "delivered", "cancelled"}},
+}
+_WAY: tuple[DeliveryState, ...] = ("pending", "claimed", "dispatching", "delivered")
+
+OF_A_RUN = DELIVERIES.c.kind.in_(["run", "steer"])
 UNDER_CLAIM: tuple[DeliveryState, ...] = ("claimed", "dispatching")
 
 
@@ -77,14 +86,17 @@ def content_of(db: Reader, delivery: DeliveryRow) -> Content:
     return Content(message.text, message.attachments)
 
 
-def claim(tx: Transaction, batch: list[str]) -> None:
+def claim(tx: Transaction, batch: list[str]) -> str:
+    """Returns the claim's id."""
     if len(batch) > limits.CLAIM_BATCH:
         message = f"A claim holds at most {limits.CLAIM_BATCH} deliveries."
         raise TreadleError(Code.LIMIT, message)
+    claim_id = new_id()
     for delivery in batch:
         move(tx, delivery, "claimed")
-        tx.update(DELIVERIES, delivery, claim_incarnation=tx.incarnation)
+        tx.update(DELIVERIES, delivery, claim=claim_id, claim_incarnation=tx.incarnation)
     renew(tx, batch)
+    return claim_id
 
 
 def renew(tx: Transaction, batch: Iterable[str]) -> None:
@@ -98,28 +110,53 @@ def commit_intent(tx: Transaction, delivery: str) -> None:
     move(tx, delivery, "dispatching")
 
 
-def under_claim(db: Reader) -> list[DeliveryRow]:
-    return db.all(DELIVERIES, DELIVERIES.c.state.in_(UNDER_CLAIM))
+def under_claim(db: Reader, which: Condition = OF_A_RUN) -> list[DeliveryRow]:
+    return db.all(DELIVERIES, DELIVERIES.c.state.in_(UNDER_CLAIM), which)
 
 
 def expire_claims(tx: Transaction) -> list[DeliveryRow]:
-    """Make each delivery whose claim has run out uncertain, and return them."""
+    """Make each run's delivery whose claim has run out uncertain, and return them."""
     expired = [row for row in under_claim(tx) if (row.claim_expires or 0) <= tx.awake]
     for row in expired:
         move(tx, row.id, "uncertain")
     return expired
 
 
-def move(tx: Transaction, delivery: str, state: DeliveryState) -> None:
+def advance(tx: Transaction, delivery: str, state: DeliveryState, *, actor: str = ENGINE) -> None:
+    """To `delivered` or beyond. The recipient's own word proves each step that it skipped."""
+    before = tx.get(DELIVERIES, delivery).state
+    skipped = _WAY[_WAY.index(before) + 1 :] if before in _WAY else ()
+    for step in skipped:
+        if step != state:
+            move(tx, delivery, step, actor=actor)
+    move(tx, delivery, state, actor=actor)
+
+
+def move(
+    tx: Transaction,
+    delivery: str,
+    state: DeliveryState,
+    *,
+    actor: str = ENGINE,
+    reason: str | None = None,
+) -> None:
     row = tx.get(DELIVERIES, delivery)
-    if state not in MOVES.get(row.state, ()):
+    more = _MORE_MOVES.get(row.kind, {})
+    if state not in MOVES.get(row.state, set()) | more.get(row.state, set()):
         message = f"A delivery that is {row.state} cannot become {state}."
         raise TreadleError(Code.CONFLICT, message)
     tx.update(DELIVERIES, delivery, state=state, hold=None, blockers=None)
     if row.state == "pending":
         notices.withdraw(tx, NOTICES.c.id == delivery)
-    moved = DeliveryMoved(delivery=delivery, state=state, steer=row.kind == "steer")
-    journal.append(tx, row.thread, moved, run=row.run)
+    moved = DeliveryMoved(
+        delivery=delivery, state=state, steer=row.kind == "steer", post=row.post, reason=reason
+    )
+    journal.append(tx, row.thread, moved, run=row.run, actor=actor)
+    if row.post:
+        tx.publish("mail", row.recipient)
+        tx.publish("mail", row.sender)
+    if row.kind == "note":
+        tx.publish("inbox", row.thread)
     tx.publish("thread", row.thread)
 
 

@@ -7,12 +7,13 @@ from treadle_engine.contracts.attachments import AttachmentKind
 from treadle_engine.contracts.attention import NoticeKind
 from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.jobs import JobKind, JobStatus
+from treadle_engine.contracts.narrative import Purpose
 from treadle_engine.contracts.runs import DeliveryState, RunStatus
 from treadle_engine.contracts.system import Topic
 from treadle_engine.store.table import Table
 
 Json = str
-DeliveryKind = Literal["run", "steer"]
+DeliveryKind = Literal["run", "steer", "post", "note"]
 HoldReason = Literal["held", "blocker", "cap"]
 
 
@@ -207,6 +208,31 @@ class DeliveryRow(NamedTuple):
     blockers: Json | None
     claim_incarnation: int | None
     claim_expires: float | None
+    post: str | None
+    claim: str | None
+    expires_at: float | None
+    withdrawn: bool
+
+
+class PostRow(NamedTuple):
+    ordinal: int
+    id: str
+    thread: str
+    record: int
+    purpose: Purpose
+    sender: str
+    reply_to: str | None
+
+
+class SubscriptionRow(NamedTuple):
+    ordinal: int
+    reader: str
+    name: str
+    thread: str
+    cursor: int
+    incarnation: int
+    page: str | None
+    page_last: int | None
 
 
 class ActionRow(NamedTuple):
@@ -298,6 +324,8 @@ RECORDS = Table("records", RecordRow, key=("thread", "number"))
 RUNS = Table("runs", RunRow)
 ATTEMPTS = Table("attempts", AttemptRow)
 DELIVERIES = Table("deliveries", DeliveryRow)
+POSTS = Table("posts", PostRow)
+SUBSCRIPTIONS = Table("subscriptions", SubscriptionRow, key=("reader", "name"))
 ACTIONS = Table("actions", ActionRow)
 JOBS = Table("jobs", JobRow)
 RULES = Table("rules", RuleRow)

@@ -1,8 +1,10 @@
 """Folds records into the narrative. It reads nothing but the record and the items so far."""
 
 from treadle_engine.contracts import events
+from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.base import Model
 from treadle_engine.contracts.jobs import Job
+from treadle_engine.contracts.narrative import Recipient
 from treadle_engine.store.tables import ItemRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import records
@@ -22,6 +24,10 @@ def job_id(job: str) -> str:
     return f"job/{job}"
 
 
+def post_id(post: str) -> str:
+    return f"post/{post}"
+
+
 def _message_id(run: str | None) -> str:
     return f"{run}/request"
 
@@ -32,6 +38,9 @@ def _header_id(run: str | None) -> str:
 
 def fold(tx: Transaction, record: Record[Model]) -> None:
     items, run = ItemWriter(tx, record), record.run
+    if ("thread", record.thread) not in tx.published:
+        # A subscriber wakes for every record, also for one that changes no item.
+        tx.publish("narrative", record.thread)
     match record.body:
         case events.TextAdded() as body:
             _add_text(items, run, body)
@@ -47,7 +56,15 @@ def fold(tx: Transaction, record: Record[Model]) -> None:
             unknown = items.put(f"unknown/{record.number}", "unknown", name=body.name)
             items.set_text(unknown, body.body)
         case records.UserMessage() as body:
-            _add_user_message(items, run, body)
+            _add_user_message(items, run, body, record.actor)
+        case records.Posted() as body:
+            _add_post(items, body, record.actor)
+        case records.PostedAgain() as body:
+            fresh = {"delivery": body.delivery, "state": "pending", "reason": None}
+            _change_recipient(items, body.message, body.follows, fresh)
+        case records.DeliveryMoved(post=str(post)) as body:
+            moved = {"state": body.state, "reason": body.reason}
+            _change_recipient(items, post, body.delivery, moved)
         case records.DeliveryMoved(steer=True) as body:
             items.put(f"steer/{body.delivery}", "message", delivery=body.state)
         case records.RunStarted() as body:
@@ -81,7 +98,9 @@ def _add_text(items: ItemWriter, run: str | None, body: events.TextAdded) -> Non
         items.add_text(item, body.text)
 
 
-def _add_user_message(items: ItemWriter, run: str | None, body: records.UserMessage) -> None:
+def _add_user_message(
+    items: ItemWriter, run: str | None, body: records.UserMessage, sender: str
+) -> None:
     if body.steer:
         item_id = f"steer/{body.message}"
         item = items.put(item_id, "message", role="user", steer=True, delivery="pending")
@@ -90,7 +109,27 @@ def _add_user_message(items: ItemWriter, run: str | None, body: records.UserMess
         item = items.put(_message_id(run), "message", position=position, role="user", queued=True)
     if body.attachments:
         item = items.put(item.id, "message", attachments=body.attachments)
+    if sender not in (USER.id, records.ENGINE):
+        item = items.put(item.id, "message", sender=sender)
     items.set_text(item, body.text)
+
+
+def _add_post(items: ItemWriter, body: records.Posted, sender: str) -> None:
+    recipients = [Recipient(address=to, delivery=delivery) for to, delivery in body.deliveries]
+    fields = body.model_dump(include={"message", "purpose", "reply_to"})
+    item = items.put(post_id(body.message), "post", sender=sender, recipients=recipients, **fields)
+    items.set_text(item, body.text)
+
+
+def _change_recipient(
+    items: ItemWriter, post: str, delivery: str, change: dict[str, str | None]
+) -> None:
+    item = items.put(post_id(post), "post")
+    recipients = [
+        each | change if each["delivery"] == delivery else each
+        for each in read_fields(item)["recipients"]
+    ]
+    items.put(item.id, "post", recipients=recipients)
 
 
 def _start_run(items: ItemWriter, run: str | None, body: records.RunStarted) -> None:

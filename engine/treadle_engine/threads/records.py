@@ -15,6 +15,7 @@ from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.base import Authority, Model, Problem
 from treadle_engine.contracts.evidence import Change, Skipped, Usage
 from treadle_engine.contracts.jobs import Job
+from treadle_engine.contracts.narrative import Purpose
 from treadle_engine.contracts.runs import DeliveryState, FinalStatus, RunStatus
 
 ENGINE = "engine"
@@ -29,6 +30,27 @@ class UserMessage(Model):
     steer: bool = False
     place: int
     """Its place in the queue."""
+
+
+class Posted(Model):
+    """Its sender is the record's actor."""
+
+    type: Literal["posted"] = "posted"
+    message: str
+    purpose: Purpose
+    text: str
+    deliveries: list[tuple[str, str]]
+    """Each recipient's address, with the id of its delivery."""
+    reply_to: str | None = None
+    expires_at: float | None = None
+
+
+class PostedAgain(Model):
+    type: Literal["posted_again"] = "posted_again"
+    message: str
+    delivery: str
+    follows: str
+    """The uncertain delivery that it takes over from."""
 
 
 class RunAdmitted(Model):
@@ -88,6 +110,8 @@ class DeliveryMoved(Model):
     delivery: str
     state: DeliveryState
     steer: bool = False
+    post: str | None = None
+    reason: str | None = None
 
 
 class ActionOpened(Model):
@@ -151,7 +175,7 @@ Observation = (
 )
 
 _FAMILIES: dict[str, tuple[type[Model], ...]] = {
-    "message": (UserMessage,),
+    "message": (UserMessage, Posted),
     "observation": get_args(Observation),
     "run": (RunAdmitted, RunStarted, RunMoved),
     "attempt": (AttemptStarted,),
@@ -161,6 +185,7 @@ _FAMILIES: dict[str, tuple[type[Model], ...]] = {
         ThreadChanged,
         SessionLeft,
         DeliveryMoved,
+        PostedAgain,
         ActionOpened,
         ActionClosed,
         JobChanged,

@@ -1,0 +1,166 @@
+"""Messages that start no run: one record in a thread, and one delivery for each recipient.
+
+A delivery to `thread:ID` is of the kind `note`, and that thread's inbox hands it over. The user
+and clients claim theirs, which are of the kind `post`. The caller has checked who may send.
+"""
+
+from collections.abc import Sequence
+
+from treadle_engine.contracts import limits
+from treadle_engine.contracts.access import USER
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.mail import Message, name_of
+from treadle_engine.contracts.narrative import Purpose
+from treadle_engine.delivery import deliveries
+from treadle_engine.store.clock import moment
+from treadle_engine.store.tables import DELIVERIES, ITEMS, POSTS, THREADS, DeliveryRow, PostRow
+from treadle_engine.store.transaction import Reader, Transaction, new_id
+from treadle_engine.threads import journal, notices
+from treadle_engine.threads.folding import post_id
+from treadle_engine.threads.items import read_fields
+from treadle_engine.threads.records import Posted, PostedAgain
+
+IS_POST = DELIVERIES.c.kind == "post"
+IS_PENDING = DELIVERIES.c.state == "pending"
+
+
+def thread_of(address: str) -> str | None:
+    kind, _, thread = address.partition(":")
+    return thread if kind == "thread" else None
+
+
+def post(
+    tx: Transaction,
+    thread: str,
+    sender: str,
+    recipients: Sequence[str],
+    text: str,
+    *,
+    purpose: Purpose = "message",
+    reply_to: str | None = None,
+    ttl_seconds: float | None = None,
+) -> PostRow:
+    posted = Posted(
+        message=new_id(),
+        purpose=purpose,
+        text=text,
+        deliveries=[(address, new_id()) for address in dict.fromkeys(recipients)],
+        reply_to=reply_to,
+        expires_at=tx.now + ttl_seconds if ttl_seconds else None,
+    )
+    tx.insert(
+        POSTS,
+        id=posted.message,
+        thread=thread,
+        record=journal.append(tx, thread, posted, actor=sender),
+        purpose=purpose,
+        sender=sender,
+        reply_to=reply_to,
+    )
+    row = tx.get(POSTS, posted.message)
+    for address, delivery in posted.deliveries:
+        _add_delivery(tx, row, address, delivery, posted.expires_at)
+        if address == USER.id:
+            _tell_user(tx, row, delivery, text)
+    tx.update(THREADS, thread, updated_at=tx.now)
+    return row
+
+
+def answer(tx: Transaction, delivery: str, text: str) -> PostRow:
+    """Close a request and file its reply: beside it, or in the inbox of the agent that asked."""
+    request = tx.get(DELIVERIES, delivery)
+    deliveries.advance(tx, delivery, "answered", actor=request.recipient)
+    asker = tx.find(THREADS, thread_of(request.sender))
+    if asker and asker.deleted_at is not None:
+        asker = None
+    is_gone = thread_of(request.sender) and not asker
+    return post(
+        tx,
+        asker.id if asker else request.thread,
+        request.recipient,
+        [] if is_gone else [request.sender],
+        text,
+        purpose="note" if asker else "message",
+        reply_to=request.post,
+    )
+
+
+def post_again(tx: Transaction, old: DeliveryRow, actor: str) -> None:
+    """A new delivery of the same message. Somebody has asked for it, so it does not expire."""
+    row = tx.get(POSTS, old.post)
+    again = PostedAgain(message=row.id, delivery=new_id(), follows=old.id)
+    journal.append(tx, row.thread, again, actor=actor)
+    _add_delivery(tx, row, old.recipient, again.delivery, None)
+
+
+def require_text(text: str) -> None:
+    if not text.strip():
+        raise TreadleError(Code.INVALID, "The message is empty.")
+    if len(text.encode()) > limits.MESSAGE_BYTES:
+        message = f"A message holds at most {limits.MESSAGE_BYTES:,} bytes. Send a shorter one."
+        raise TreadleError(Code.LIMIT, message)
+
+
+def require_room(db: Reader, address: str) -> None:
+    if db.count(DELIVERIES, IS_PENDING, DELIVERIES.c.recipient == address) >= (
+        limits.PENDING_DELIVERIES
+    ):
+        message = (
+            f"{limits.PENDING_DELIVERIES:,} messages already wait for {address}, which is the "
+            "limit. Send again once some are claimed or cancelled."
+        )
+        raise TreadleError(Code.LIMIT, message)
+
+
+def deliveries_of(db: Reader, post: str) -> list[DeliveryRow]:
+    return db.all(DELIVERIES, DELIVERIES.c.post == post, order=DELIVERIES.c.ordinal)
+
+
+def text_of(db: Reader, row: PostRow) -> str:
+    return journal.read(db, row.thread, row.record, Posted).body.text
+
+
+def describe(db: Reader, row: PostRow) -> Message:
+    record = journal.read(db, row.thread, row.record, Posted)
+    expires_at = record.body.expires_at
+    return Message(
+        id=row.id,
+        thread=row.thread,
+        purpose=row.purpose,
+        sender=row.sender,
+        recipients=read_fields(db.get(ITEMS, row.thread, post_id(row.id)))["recipients"],
+        text=record.body.text,
+        reply_to=row.reply_to,
+        at=moment(record.at),
+        expires_at=moment(expires_at) if expires_at else None,
+    )
+
+
+def _add_delivery(
+    tx: Transaction, row: PostRow, address: str, delivery: str, expires_at: float | None
+) -> None:
+    inbox = thread_of(address)
+    tx.insert(
+        DELIVERIES,
+        id=delivery,
+        kind="note" if inbox else "post",
+        thread=row.thread,
+        message_record=row.record,
+        sender=row.sender,
+        recipient=address,
+        place=row.record,
+        state="pending",
+        post=row.id,
+        expires_at=expires_at,
+    )
+    tx.publish("mail", address)
+    tx.publish("thread", row.thread)
+    if inbox:
+        tx.publish("inbox", inbox)
+
+
+def _tell_user(tx: Transaction, row: PostRow, delivery: str, text: str) -> None:
+    item = tx.get(ITEMS, row.thread, post_id(row.id))
+    tx.update(THREADS, row.thread, news_position=item.position)
+    said = f"Message from {name_of(row.sender)}: {text}"
+    notices.notify(tx, row.thread, delivery, "needs_you", said, item.id)
