@@ -97,10 +97,12 @@ def _running() -> set[Member]:
     running = set()
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
+            # The kernel's threads are in session 0.
+            if (session := os.getsid(pid)) in (0, our_session):
+                continue
             process = psutil.Process(pid)
             with process.oneshot():
-                session = os.getsid(pid)
-                if session != our_session and process.status() != psutil.STATUS_ZOMBIE:
+                if process.status() != psutil.STATUS_ZOMBIE:
                     identity = Identity(pid, process.create_time())
                     running.add(Member(identity, process.ppid(), session, process))
     return running
