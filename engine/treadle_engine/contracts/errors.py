@@ -63,6 +63,7 @@ class Code(StrEnum):
     ATTACHMENT_UNSUPPORTED = "attachment_unsupported"
     SECRET_IN_MESSAGE = "secret_in_message"
     DISK_LOW = "disk_low"
+    CARRIER_MISSING = "carrier_missing"
 
     # Warnings.
     VERSION_CHANGED = "version_changed"
