@@ -10,6 +10,7 @@ import termios
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tests.support.forked_command import run_forked
 from tests.support.real_agents import prepare_home
 from tests.support.waiting import TIMEOUT, wait_until
 from treadle_engine.client.blocking import find_engine
@@ -19,16 +20,23 @@ SHELL = ("--agent", "shell", "--authority", "full")
 
 
 class Treadle:
+    may_fork = True
+
     def __init__(self, home):
         self.data = home / "treadle"
         self.env = os.environ | prepare_home(home, os.environ["PATH"])
         self.env |= {"TREADLE_HOME": str(self.data), "TERM": "xterm"}
 
     def run(self, *arguments, code=0, **options):
-        options = {"env": self.env, "encoding": "utf-8", "timeout": TIMEOUT} | options
-        if "input" not in options:
-            options.setdefault("stdin", subprocess.DEVNULL)
-        result = subprocess.run([PROGRAM, *arguments], capture_output=True, **options)
+        """A fork saves the imports. Any option but `input` and `cwd` takes the program itself."""
+        command = [PROGRAM, *arguments]
+        if self.may_fork and options.keys() <= {"input", "cwd"}:
+            result = run_forked(command, env=self.env, timeout=TIMEOUT, **options)
+        else:
+            options = {"env": self.env, "encoding": "utf-8", "timeout": TIMEOUT} | options
+            if "input" not in options:
+                options.setdefault("stdin", subprocess.DEVNULL)
+            result = subprocess.run(command, capture_output=True, **options)
         assert result.returncode == code, (result.stdout, result.stderr)
         assert "Traceback" not in result.stderr
         return result

@@ -10,8 +10,13 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.cli.driver import PROGRAM, SHELL
+from tests.cli.driver import PROGRAM, SHELL, Treadle
 from treadle_engine.client.data_folder import owns_folder
+
+
+@pytest.fixture(autouse=True)
+def only_the_real_program(monkeypatch):
+    monkeypatch.setattr(Treadle, "may_fork", False)
 
 
 def test_status_and_shutdown_start_nothing(fresh):

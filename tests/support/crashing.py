@@ -12,19 +12,15 @@ chosen by its number or its name. A scenario that returns dies at the step "end"
 
 import asyncio
 import itertools
-import multiprocessing
 import os
 import signal
 from contextlib import contextmanager
 
+from tests.support.forks import fork
 from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.operations import find_operation
 from treadle_engine.engine import Engine
 from treadle_engine.store.store import Store
-
-# Importing the engine takes far longer than most scenarios, so each victim is forked with it done.
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "pytest", "treadle_engine.host.agents.acp.adapter"])
 
 
 class Victim:
@@ -73,22 +69,17 @@ async def crash(world, step, scenario, *arguments):
     """Returns the steps that were passed. The world's own engine must be stopped."""
     log = world.folder / "steps"
     log.write_text("")
-    victim = _FORKS.Process(
-        target=_live, args=(dict(os.environ), world.home, log, step, scenario, arguments)
-    )
-    victim.start()
+    victim = fork(os.environ, _live, world.home, log, step, scenario, arguments)
     await asyncio.to_thread(victim.join)
     assert victim.exitcode == -signal.SIGKILL
     return log.read_text().splitlines()
 
 
-def _live(environment, home, log, step, scenario, arguments):
+def _live(home, log, step, scenario, arguments):
     async def play():
         async with Engine.running(home) as engine:
             victim = Victim(engine, step, log)
             await scenario(victim, *arguments)
             victim.step("end")
 
-    os.environ.clear()
-    os.environ.update(environment)
     asyncio.run(play())
