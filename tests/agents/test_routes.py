@@ -40,6 +40,8 @@ async def test_a_signed_out_agent_works_on_a_route_and_its_key_is_kept_nowhere(
         shutil.rmtree(home / settings, ignore_errors=True)
     for name in ("SCRIPTED_KEY", "GOOGLE_GEMINI_BASE_URL", "GEMINI_CLI_TRUST_WORKSPACE"):
         monkeypatch.delenv(name, raising=False)
+    # As installed, OpenCode knows models that it could prefer to the route's.
+    monkeypatch.delenv("OPENCODE_MODELS_PATH", raising=False)
     monkeypatch.setenv("GATEWAY_PASS", KEY)
     await start(world, agent, gateway, key_variable="GATEWAY_PASS")
     thread = await world.thread(agent.name, route="gateway", authority="full")

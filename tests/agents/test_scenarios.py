@@ -21,8 +21,35 @@ async def thread_of(world, agent, **settings):
     return await world.thread(agent.name, **settings)
 
 
-async def test_text_and_reasoning_stream_and_a_queued_message_waits(world, agent, model_server):
+async def items_of(world, thread, *runs, kind=None):
+    return [item for item in await world.items(thread, kind) if item.run in runs]
+
+
+async def test_a_conversation_from_signing_in_to_editing_unasked(world, agent, model_server):
+    """Its parts share a thread, because starting an agent takes longer than all of them."""
+    agent.sign_out()
     thread = await thread_of(world, agent)
+    await signed_out_blocks_the_send_and_clears_with_no_restart(world, thread, agent, model_server)
+    await text_and_reasoning_stream_and_a_queued_message_waits(world, thread, model_server)
+    await an_edit_is_shown_first_and_its_evidence_is_treadles_own(world, thread, agent)
+    await under_ask_only_the_allowed_command_runs(world, thread, agent)
+    await a_provider_error_fails_the_run_and_leaves_the_thread_usable(world, thread)
+    await stop_ends_the_turn_with_its_command_and_the_next_send_works(world, thread, agent)
+    await under_edit_a_file_is_changed_unasked(world, thread, agent)
+
+
+async def signed_out_blocks_the_send_and_clears_with_no_restart(world, thread, agent, model_server):
+    refused = await refusal(world.send(thread, "hello"))
+    assert [blocker["code"] for blocker in refused.blockers] == ["sign_in_required"]
+    assert refused.blockers[0]["fix"]["kind"] == "sign_in"
+    assert await world.items(thread) == []
+    assert model_server.times_sent("hello") == 0
+
+    agent.sign_in()
+    assert (await world.do(thread, "hello")).status == "succeeded"
+
+
+async def text_and_reasoning_stream_and_a_queued_message_waits(world, thread, model_server):
     step = {"think": "Pondering", "text": "Half and whole", "gate": "rest"}
     first = await world.send(thread, "first " + script(step))
     streaming = await world.until(first, lambda run: run.answer)
@@ -38,36 +65,16 @@ async def test_text_and_reasoning_stream_and_a_queued_message_waits(world, agent
     last = await world.ended(second)
     assert (last.status, last.answer) == ("succeeded", "Second answer")
     assert (model_server.times_sent("first "), model_server.times_sent("second ")) == (1, 1)
-    items = await world.items(thread)
+    items = await items_of(world, thread, first, second)
     story = [item.kind for item in items if item.kind != "note"]
     assert story[:5] == ["message", "run", "reasoning", "message", "evidence"]
     assert story[5:] == ["message", "run", "message", "evidence"]
     assert next(item.text for item in items if item.kind == "reasoning") == "Pondering"
 
 
-async def test_under_ask_only_the_allowed_command_runs(world, agent):
-    thread = await thread_of(world, agent)
-    denied = await world.send(thread, script(*agent.run_command("touch denied"), {"text": "No."}))
-    approval = await world.action(thread)
-    assert (approval.kind, approval.command) == ("approval", "touch denied")
-    assert (await world.run(denied)).status == "waiting"
-    await world.resolve(thread, "deny")
-    assert (await world.ended(denied)).changes == []
-    assert not (world.workspace / "denied").exists()
-    assert [tool.status for tool in await world.items(thread, "tool")] == ["declined"]
-
-    allowed = await world.send(thread, script(*agent.run_command("touch made"), {"text": "Yes."}))
-    await world.resolve(thread, "allow")
-    run = await world.ended(allowed)
-    assert (run.status, run.answer) == ("succeeded", "Yes.")
-    assert [(c.path, c.status, c.meanwhile) for c in run.changes] == [("made", "added", False)]
-    assert not (world.workspace / "denied").exists()
-
-
-async def test_an_edit_is_shown_first_and_its_evidence_is_treadles_own(world, agent):
+async def an_edit_is_shown_first_and_its_evidence_is_treadles_own(world, thread, agent):
     file = world.workspace / "totals.py"
     file.write_text("a = 1\nb = 2\n")
-    thread = await thread_of(world, agent)
     run = await world.send(thread, script(*agent.edit_file(file, "b = 2", "b = 3"), {"text": "Ok"}))
     [diff] = (await world.action(thread)).diffs
     assert diff.path == "totals.py" and "+b = 3" in diff.patch
@@ -85,27 +92,28 @@ async def test_an_edit_is_shown_first_and_its_evidence_is_treadles_own(world, ag
     shown = await world.call("thread.show", thread=thread)
     assert (shown.added, shown.removed) == (1, 1)
 
-    await world.call("thread.update", thread=thread, authority="edit")
-    unasked = await world.do(thread, script(*agent.edit_file(file, "b = 3", "b = 4")))
-    assert (unasked.status, file.read_text()) == ("succeeded", "a = 1\nb = 4\n")
+
+async def under_ask_only_the_allowed_command_runs(world, thread, agent):
+    denied = await world.send(thread, script(*agent.run_command("touch denied"), {"text": "No."}))
+    approval = await world.action(thread)
+    assert (approval.kind, approval.command) == ("approval", "touch denied")
+    assert (await world.run(denied)).status == "waiting"
+    await world.resolve(thread, "deny")
+    assert (await world.ended(denied)).changes == []
+    assert not (world.workspace / "denied").exists()
+    assert [tool.status for tool in await items_of(world, thread, denied, kind="tool")] == [
+        "declined"
+    ]
+
+    allowed = await world.send(thread, script(*agent.run_command("touch made"), {"text": "Yes."}))
+    await world.resolve(thread, "allow")
+    run = await world.ended(allowed)
+    assert (run.status, run.answer) == ("succeeded", "Yes.")
+    assert [(c.path, c.status, c.meanwhile) for c in run.changes] == [("made", "added", False)]
+    assert not (world.workspace / "denied").exists()
 
 
-async def test_stop_ends_the_turn_with_its_command_and_the_next_send_works(world, agent):
-    thread = await thread_of(world, agent, authority="full")
-    pid_file = world.workspace / "pid"
-    steps = agent.run_command("sh -c 'echo $$ > pid; exec sleep 300'")
-    run = await world.send(thread, script(*steps, {"text": "never done", "gate": "never"}))
-    await eventually(lambda: pid_file.exists() and pid_file.read_text())
-    command = psutil.Process(int(pid_file.read_text()))
-
-    await world.call("thread.stop", thread=thread)
-    assert (await world.ended(run)).status == "cancelled"
-    assert command not in world.processes()
-    assert (await world.do(thread, script({"text": "Again"}))).answer == "Again"
-
-
-async def test_a_provider_error_fails_the_run_and_leaves_the_thread_usable(world, agent):
-    thread = await thread_of(world, agent)
+async def a_provider_error_fails_the_run_and_leaves_the_thread_usable(world, thread):
     text = "try " + script({"status": 400, "text": "The widget is unplugged"})
     failed = await world.do(thread, text)
     assert (failed.status, failed.text) == ("failed", text)
@@ -115,17 +123,25 @@ async def test_a_provider_error_fails_the_run_and_leaves_the_thread_usable(world
     assert (await world.do(thread, script({"text": "Fine"}))).status == "succeeded"
 
 
-async def test_signed_out_blocks_the_send_and_clears_with_no_restart(world, agent, model_server):
-    agent.sign_out()
-    thread = await thread_of(world, agent)
-    refused = await refusal(world.send(thread, "hello"))
-    assert [blocker["code"] for blocker in refused.blockers] == ["sign_in_required"]
-    assert refused.blockers[0]["fix"]["kind"] == "sign_in"
-    assert await world.items(thread) == []
-    assert model_server.times_sent("hello") == 0
+async def stop_ends_the_turn_with_its_command_and_the_next_send_works(world, thread, agent):
+    pid_file = world.workspace / "pid"
+    steps = agent.run_command("sh -c 'echo $$ > pid; exec sleep 300'")
+    run = await world.send(thread, script(*steps, {"text": "never done", "gate": "never"}))
+    await world.resolve(thread, "allow")
+    await eventually(lambda: pid_file.exists() and pid_file.read_text())
+    command = psutil.Process(int(pid_file.read_text()))
 
-    agent.sign_in()
-    assert (await world.do(thread, "hello")).status == "succeeded"
+    await world.call("thread.stop", thread=thread)
+    assert (await world.ended(run)).status == "cancelled"
+    assert command not in world.processes()
+    assert (await world.do(thread, script({"text": "Again"}))).answer == "Again"
+
+
+async def under_edit_a_file_is_changed_unasked(world, thread, agent):
+    file = world.workspace / "totals.py"
+    await world.call("thread.update", thread=thread, authority="edit")
+    unasked = await world.do(thread, script(*agent.edit_file(file, "b = 3", "b = 4")))
+    assert (unasked.status, file.read_text()) == ("succeeded", "a = 1\nb = 4\n")
 
 
 async def test_after_sigkill_the_session_resumes_and_is_still_read_only(

@@ -183,6 +183,13 @@ OPENCODE_MODEL = {
     "modalities": {"input": ["text", "image"], "output": ["text"]},
 }
 
+# Its runtime otherwise spends a second of each start on optimising code and collecting garbage.
+SHORT_LIVED_BUN = {
+    "BUN_JSC_useDFGJIT": "0",
+    "BUN_JSC_numberOfGCMarkers": "1",
+    "BUN_JSC_largeHeapSize": str(512 * 1024 * 1024),
+}
+
 
 class OpenCode(RealAgent):
     name = "opencode"
@@ -206,7 +213,11 @@ class OpenCode(RealAgent):
     def _variables(self):
         unwanted = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE")
         switches = {f"OPENCODE_DISABLE_{feature}": "1" for feature in unwanted}
-        return switches | {"npm_config_offline": "true"}
+        # Reading its own list of the world's models takes two seconds.
+        no_models = self.home / "no-models.json"
+        _write(no_models, "{}")
+        offline = {"npm_config_offline": "true", "OPENCODE_MODELS_PATH": str(no_models)}
+        return switches | offline | SHORT_LIVED_BUN
 
     def _configure(self, signed_in):
         config = {"autoupdate": False, "share": "disabled", "enabled_providers": ["scripted"]}
