@@ -1,6 +1,8 @@
+import gc
 import logging
 import os
 import re
+from contextlib import suppress
 
 import hypothesis
 import pytest
@@ -8,6 +10,8 @@ import pytest
 from tests.support.model_server import ModelServer
 from tests.support.real_agents import REAL_AGENTS, is_isolated, prepare_home
 from tests.support.world import World
+
+SLOW_FOLDERS = {"desktop", "faults", "install"}
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -30,6 +34,23 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "logs_error(pattern): the test must log such an error")
 
 
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that no worker is left with one when the others have ended."""
+    slow = {item.path for item in items if is_slow(item)}
+    items.sort(key=lambda item: item.path not in slow)
+
+
+def is_slow(item):
+    return "real_agent" in item.fixturenames or item.path.parent.name in SLOW_FOLDERS
+
+
+@pytest.fixture(scope="module", autouse=True)
+def settled_heap():
+    """Keeps all that is loaded so far out of each collection, which would take a quarter second."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """This test's own HOME, with TREADLE_HOME inside it. It is not within `tmp_path`."""
@@ -37,7 +58,10 @@ def home(tmp_path_factory, monkeypatch):
     for name, value in prepare_home(home, os.environ["PATH"]).items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("TREADLE_HOME", str(home / "treadle"))
-    return home
+    yield home
+    # The ballasts of all tests would add up to gigabytes.
+    with suppress(OSError):
+        (home / "treadle/ballast").unlink()
 
 
 class ErrorLog(logging.Handler):

@@ -5,7 +5,7 @@ import inspect
 import time
 
 TIMEOUT = 60
-INTERVAL = 0.02
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.02, 0.25
 
 
 def wait_until(predicate, *, timeout=TIMEOUT, describe=None):
@@ -15,27 +15,32 @@ def wait_until(predicate, *, timeout=TIMEOUT, describe=None):
     This blocks the thread, so a test of widgets needs `qtbot.waitUntil` instead.
     """
     __tracebackhide__ = True
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while not (value := predicate()):
-        if time.monotonic() > deadline:
+        if time.monotonic() > began + timeout:
             raise _never_true(predicate, value, timeout, describe)
-        time.sleep(INTERVAL)
+        time.sleep(_pause(began))
     return value
 
 
 async def eventually(predicate, *, timeout=TIMEOUT, describe=None):
     """`wait_until` for async tests. The predicate may return an awaitable."""
     __tracebackhide__ = True
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while True:
         value = predicate()
         if inspect.isawaitable(value):
             value = await value
         if value:
             return value
-        if time.monotonic() > deadline:
+        if time.monotonic() > began + timeout:
             raise _never_true(predicate, value, timeout, describe)
-        await asyncio.sleep(INTERVAL)
+        await asyncio.sleep(_pause(began))
+
+
+def _pause(began):
+    """It grows with the wait, since asking takes processor time from what is waited for."""
+    return min(max(SHORTEST_PAUSE, (time.monotonic() - began) / 10), LONGEST_PAUSE)
 
 
 def _never_true(predicate, value, timeout, describe):
