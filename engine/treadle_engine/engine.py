@@ -12,10 +12,10 @@ from typing import cast
 from treadle_engine.client.data_folder import LOCK_FILE, LOG_FILE
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.base import Mutation
+from treadle_engine.contracts.base import Model, Mutation
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import Host
-from treadle_engine.contracts.operation import Operation, ReplyT, RequestT
+from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
 from treadle_engine.host.local import LocalHost
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.ownership import owning
@@ -74,13 +74,14 @@ class Engine:
         self.work.url = await server.start()
         return self.work.url
 
+    def actor_of(self, token: str) -> Actor | None:
+        return None if self._stopped else self.work.clients.actor_of(token)
+
     async def call(
         self, actor: Actor, operation: Operation[RequestT, ReplyT], request: RequestT
     ) -> ReplyT:
         if self._stopped:
             raise TreadleError(Code.ENGINE_UNAVAILABLE, "The engine has stopped.")
-        if actor.kind != "user":
-            raise TreadleError(Code.DENIED, f"Only the user may call {operation.name}.")
         task = self.work.tasks.spawn(self._handle(actor, operation, request))
         self._calls += 1
         try:
@@ -109,10 +110,9 @@ class Engine:
     ) -> ReplyT:
         try:
             call = Call(self.work, actor, operation, request)
+            call.check_access()
             first = call.first_reply()
-            return cast(
-                ReplyT, await HANDLERS[operation](call, request) if first is None else first
-            )
+            return cast(ReplyT, await self._perform(call, operation) if first is None else first)
         except TreadleError:
             raise
         except UnicodeEncodeError:
@@ -122,6 +122,17 @@ class Engine:
             where = self.work.store.home / LOG_FILE
             message = f"Treadle could not do that: {type(error).__name__}. {where} has the details."
             raise TreadleError(Code.INTERNAL, message) from error
+
+    async def _perform(self, call: Call, operation: AnyOperation) -> Model:
+        handler, request = HANDLERS[operation], call.request
+        # A change that is under way is left to meet the check in its own commit.
+        if call.actor.kind == "user" or not {"wait", "timeout"} & vars(request).keys():
+            reply: Model = await handler(call, request)
+        else:
+            async with self.work.clients.while_allowed(call.actor, call.check_access):
+                reply = await handler(call, request)
+        call.check_access()
+        return reply
 
 
 @contextmanager

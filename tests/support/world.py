@@ -48,6 +48,25 @@ async def refusal(call):
     return caught.value
 
 
+class Caller:
+    """A named client, known by its secret or an instance's token, as it is to the API."""
+
+    def __init__(self, world, name, secret):
+        self.world, self.name, self.secret = world, name, secret
+        self.id = f"client:{name}"
+
+    @property
+    def actor(self):
+        return self.world.engine.actor_of(self.secret)
+
+    async def call(self, name, /, **fields):
+        operation = find_operation(name)
+        return await self.world.engine.call(self.actor, operation, operation.request(**fields))
+
+    async def instance(self):
+        return Caller(self.world, self.name, (await self.call("instance.open")).token)
+
+
 class World:
     def __init__(self, home, folder):
         self.home = home
@@ -146,6 +165,16 @@ class World:
             await self.add_fake()
         project = await self.call("project.add", path=str(self.workspace))
         return (await self.call("thread.new", project=project.id, agent=agent, **settings)).id
+
+    async def client(self, name, grants=(), send=(), describe=(), **options):
+        wanted = [{"grant": grant} for grant in grants]
+        wanted += [{"grant": "send", "address": address} for address in send]
+        wanted += [{"grant": "describe", "address": address} for address in describe]
+        added = await self.call("client.add", name=name, grants=wanted, **options)
+        return Caller(self, name, added.secret)
+
+    async def join(self, thread, client, role="participant"):
+        await self.call("member.add", thread=thread, member=client.id, role=role)
 
     async def agent_names(self):
         return [agent.name for agent in (await self.call("agent.list")).items]

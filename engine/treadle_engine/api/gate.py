@@ -5,30 +5,33 @@ import secrets
 
 from aiohttp import web
 
-from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.access import USER, Actor
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.operation import Served
 
 
-class Tokens:
-    def __init__(self) -> None:
-        self._actors: dict[bytes, Actor] = {}
-
-    def issue(self, actor: Actor) -> str:
-        token = secrets.token_urlsafe(32)
-        self._actors[token.encode()] = actor
-        return token
+class Gate:
+    def __init__(self, engine: Served) -> None:
+        self._engine = engine
+        self.user_token = secrets.token_urlsafe(32)
 
     def actor_of(self, request: web.BaseRequest) -> Actor:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        offered = token.strip().encode(errors="replace")
-        if scheme.lower() == "bearer":
-            for known, actor in self._actors.items():
-                if hmac.compare_digest(known, offered):
-                    return actor
+        token = token.strip()
+        if scheme.lower() != "bearer":
+            raise TreadleError(
+                Code.UNAUTHENTICATED,
+                "Send the header `Authorization: Bearer TOKEN`, with a client's secret or the "
+                "token from endpoint.json in the data folder.",
+            )
+        if hmac.compare_digest(self.user_token.encode(), token.encode(errors="replace")):
+            return USER
+        if actor := self._engine.actor_of(token):
+            return actor
         raise TreadleError(
             Code.UNAUTHENTICATED,
-            "Send the header `Authorization: Bearer TOKEN`, with the token from endpoint.json in "
-            "the data folder. It changes each time the engine starts.",
+            "That token is not known. The user's changes each time the engine starts, a client's "
+            "secret when it is renewed, and an instance's or an agent's ends with it.",
         )
 
 

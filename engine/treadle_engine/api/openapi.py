@@ -52,7 +52,8 @@ def openapi_document() -> Json:
         "info": {
             "title": "Treadle",
             "version": str(CONTRACT_VERSION),
-            "description": "The URL and token are in endpoint.json in the data folder. A request "
+            "description": "The URL and the user's token are in endpoint.json in the data folder. "
+            "A client sends its own secret. `x-needs` says what an operation asks of it. A request "
             f"has no Origin header and at most {limits.REQUEST_BYTES} bytes. "
             "An empty body stands for {}.",
         },
@@ -84,7 +85,7 @@ def _describe_call(operation: AnyOperation, schemas: Schemas) -> Json:
         "operationId": operation.name,
         "summary": operation.summary,
         "tags": [operation.name.partition(".")[0]],
-        "x-grant": operation.needs.value,
+        "x-needs": operation.needs.value,
         "requestBody": {**_json("The request.", schemas[operation.request]), "required": required},
         "responses": {"200": _json("The reply.", schemas[operation.reply]), "default": _REFUSED},
     }

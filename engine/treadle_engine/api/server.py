@@ -7,14 +7,14 @@ from aiohttp import web
 
 from treadle_engine.api.calls import Calls
 from treadle_engine.api.feed import serve_feed
-from treadle_engine.api.gate import Tokens, refuse_browsers
+from treadle_engine.api.gate import Gate, refuse_browsers
 from treadle_engine.api.http import JsonServer, read_body
 from treadle_engine.api.openapi import openapi_document
 from treadle_engine.api.refusals import refusal, wrong_method
 from treadle_engine.client.endpoint import PROOF_ROUTE, Endpoint, remove_endpoint, write_endpoint
-from treadle_engine.contracts.access import USER, Actor
+from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.operation import Service
+from treadle_engine.contracts.operation import Served
 from treadle_engine.contracts.operations import find_operation
 
 _CALL_GRACE_SECONDS = 3
@@ -26,10 +26,10 @@ _OPENAPI_ROUTE = "/v1/openapi.json"
 class ApiServer:
     """Serves one engine. Start it while holding the data folder's lock."""
 
-    def __init__(self, service: Service, home: Path) -> None:
+    def __init__(self, service: Served, home: Path) -> None:
         self._home = home
         self._calls = Calls(service)
-        self._tokens = Tokens()
+        self._gate = Gate(service)
         self._runner: web.ServerRunner | None = None
 
     async def start(self) -> str:
@@ -41,7 +41,7 @@ class ApiServer:
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
         self._port: int = self._runner.addresses[0][1]
         url = f"http://127.0.0.1:{self._port}"
-        self._endpoint = Endpoint(os.getpid(), url, self._tokens.issue(USER))
+        self._endpoint = Endpoint(os.getpid(), url, self._gate.user_token)
         write_endpoint(self._home, self._endpoint)
         return url
 
@@ -59,7 +59,7 @@ class ApiServer:
             refuse_browsers(request, self._port)
             if request.path == PROOF_ROUTE:
                 return web.Response(body=self._endpoint.proof(request.query.get("nonce", "")))
-            return await self._route(self._tokens.actor_of(request), request)
+            return await self._route(self._gate.actor_of(request), request)
         except TreadleError as error:
             return refusal(error)
 

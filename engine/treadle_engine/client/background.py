@@ -13,7 +13,12 @@ import filelock
 
 from treadle_engine.client.blocking import Client, find_engine
 from treadle_engine.client.data_folder import LOG_FILE, owns_folder
-from treadle_engine.client.endpoint import PATIENCE_SECONDS, engine_silent
+from treadle_engine.client.endpoint import (
+    AGENT_VARIABLE,
+    PATIENCE_SECONDS,
+    TOKEN_VARIABLE,
+    engine_silent,
+)
 from treadle_engine.contracts.errors import Code, TreadleError
 
 _START_LOCK_FILE = "start.lock"
@@ -46,6 +51,12 @@ def start_in_background(home: Path, command: Sequence[str]) -> Client:
 def _start(home: Path, command: Sequence[str], deadline: float) -> Client | None:
     """None when it took too long, or another engine, starting or stopping, holds the folder."""
     (home / LOG_FILE).touch(mode=0o600)
+    # The engine outlives this caller, and what it starts must not pass for it.
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in (AGENT_VARIABLE, TOKEN_VARIABLE)
+    }
     with tempfile.TemporaryFile(dir=home) as said, (home / LOG_FILE).open("ab") as log:
         engine = subprocess.Popen(
             command,
@@ -53,7 +64,7 @@ def _start(home: Path, command: Sequence[str], deadline: float) -> Client | None
             stdout=said,
             stderr=log,
             cwd=home.anchor,
-            env={**os.environ, "TREADLE_HOME": str(home)},
+            env={**inherited, "TREADLE_HOME": str(home)},
             start_new_session=True,
         )
         while engine.poll() is None:

@@ -10,6 +10,7 @@ import json
 import os
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from treadle_engine.contracts.errors import Code, TreadleError
 
@@ -20,6 +21,11 @@ PROBE_SECONDS = 1
 # How long an engine may take to start, or be too busy to answer.
 PATIENCE_SECONDS = 30
 
+# A client's secret, or the token of one of its instances.
+TOKEN_VARIABLE = "TREADLE_TOKEN"
+# An agent's token. Some agents hide any variable named like a token from the commands they run.
+AGENT_VARIABLE = "TREADLE_AGENT_PASS"
+
 
 class Endpoint(NamedTuple):
     pid: int
@@ -28,7 +34,12 @@ class Endpoint(NamedTuple):
 
     @property
     def authorization(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.token}"}
+        """As the agent or client that the environment names, else as the user.
+
+        A variable that is set but empty is a script's mistake, and must not make it the user.
+        """
+        token = os.environ.get(AGENT_VARIABLE, os.environ.get(TOKEN_VARIABLE, self.token))
+        return {"Authorization": f"Bearer {quote(os.fsencode(token.strip()))}"}
 
     def proof(self, nonce: str) -> bytes:
         return hmac.new(self.token.encode(), nonce.encode(), "sha256").hexdigest().encode()

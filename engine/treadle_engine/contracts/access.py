@@ -11,11 +11,6 @@ ROLES: tuple[Role, ...] = ("observer", "participant", "owner")
 CLIENT_PREFIX = "client:"
 THREAD_PREFIX = "thread:"
 
-TOKEN_VARIABLE = "TREADLE_TOKEN"
-"""Makes `treadle` act as a client: its secret, or the token of one of its instances."""
-AGENT_VARIABLE = "TREADLE_AGENT_PASS"
-"""An agent's token. Some agents hide any variable named like a token from their commands."""
-
 
 class Grant(StrEnum):
     """Given to a client by the user, apart from any role and from each other."""

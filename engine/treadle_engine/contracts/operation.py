@@ -52,6 +52,13 @@ class Service(Protocol):
         """Raises `TreadleError` and nothing else."""
 
 
+class Served(Service, Protocol):
+    """The engine, as its API sees it."""
+
+    def actor_of(self, token: str) -> Actor | None:
+        """The client or agent that holds a token. `call` judges whether it is still good."""
+
+
 class Connection(Protocol):
     """The engine, as a client sees it: in process or over the API, from any one event loop."""
 

@@ -31,17 +31,20 @@ _HITS = sql.text("""
     CROSS JOIN threads ON threads.id = entry.thread
     WHERE search_text MATCH :match AND search_text.rowid < :before AND threads.deleted_at IS NULL
         AND (:project IS NULL OR threads.project = :project)
+        AND (:reader = 'user' OR threads.id IN (SELECT thread FROM members WHERE member = :reader))
     ORDER BY search_text.rowid DESC
     LIMIT :limit
 """)
 
 
-def search(db: Reader, request: Search, project: str | None) -> Page[SearchHit]:
+def search(db: Reader, request: Search, project: str | None, reader: str) -> Page[SearchHit]:
     before = parse_cursor(request.cursor) if request.cursor else 2**62
     match = _match_expression(request.query)
     if not match:
         return Page[SearchHit](items=[])
-    rows = db.query(_HITS, match=match, before=before, project=project, limit=request.limit + 1)
+    rows = db.query(
+        _HITS, match=match, before=before, project=project, reader=reader, limit=request.limit + 1
+    )
     page = rows[: request.limit]
     return Page[SearchHit](
         items=[_hit(db, row.thread, row.item, row.marked) for row in page],

@@ -1,14 +1,18 @@
 """The agent processes that this engine has started, one for each thread at most."""
 
 import asyncio
+import hmac
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from treadle_engine.client.endpoint import AGENT_VARIABLE
 from treadle_engine.contracts import limits
+from treadle_engine.contracts.access import THREAD_PREFIX, Actor
 from treadle_engine.contracts.agents import Ability
 from treadle_engine.contracts.host import Host, OpenSession
 from treadle_engine.store.clock import Clock
 from treadle_engine.threads.attempts import Fence
+from treadle_engine.work.clients.credentials import new_secret
 
 
 @dataclass
@@ -31,7 +35,7 @@ class Carrier:
 
     def serves(self, terms: OpenSession) -> bool:
         """Whether it holds that very session, under the same authority, model and options."""
-        ignored = {"carrier", "resume"}
+        ignored = {"carrier", "resume", "env"}
         same_terms = self.terms.model_dump(exclude=ignored) == terms.model_dump(exclude=ignored)
         return same_terms and self.session == terms.resume
 
@@ -53,6 +57,14 @@ class Carriers:
     def named(self, carrier: str) -> Carrier | None:
         return self._alive.get(carrier)
 
+    def holder_of(self, token: str) -> Actor | None:
+        """An agent's token is never stored, and is good for as long as its process lives."""
+        offered = token.encode(errors="replace")
+        for carrier in self._alive.values():
+            if hmac.compare_digest(carrier.terms.env[AGENT_VARIABLE].encode(), offered):
+                return Actor("agent", THREAD_PREFIX + carrier.thread, carrier.id)
+        return None
+
     def quiet_seconds(self, thread: str) -> float | None:
         carrier = self.of_thread(thread)
         quiet = self._clock.awake() - carrier.last_heard if carrier else 0
@@ -61,6 +73,7 @@ class Carriers:
     async def open(self, thread: str, terms: OpenSession, fence: Fence) -> Carrier:
         # A closing process may still hold the lock on its session.
         await self.close_thread(thread)
+        terms = terms.model_copy(update={"env": terms.env | {AGENT_VARIABLE: new_secret()}})
         carrier = Carrier(thread, terms, fence, self._clock.awake())
         self._serving[thread] = self._alive[carrier.id] = carrier
         try:

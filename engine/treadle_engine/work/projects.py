@@ -17,18 +17,18 @@ from treadle_engine.store.tables import (
     ProjectRow,
     ThreadRow,
 )
-from treadle_engine.store.transaction import Reader, Transaction, gone, new_id
+from treadle_engine.store.transaction import Condition, Reader, Transaction, gone, new_id
 from treadle_engine.threads import runs
 
 IS_KEPT = PROJECTS.c.deleted_at.is_(None)
 
 
-def find_project(db: Reader, reference: str) -> ProjectRow:
-    named = db.all(PROJECTS, PROJECTS.c.name == reference, IS_KEPT)
+def find_project(db: Reader, reference: str, *among: Condition) -> ProjectRow:
+    named = db.all(PROJECTS, PROJECTS.c.name == reference, IS_KEPT, *among)
     if len(named) > 1:
         message = f"More than one project is named “{reference}”. Give its id instead."
         raise TreadleError(Code.AMBIGUOUS, message)
-    return named[0] if named else db.resolve(PROJECTS, reference, "project", IS_KEPT)
+    return named[0] if named else db.resolve(PROJECTS, reference, "project", IS_KEPT, *among)
 
 
 def first_source(db: Reader, project: str) -> EnvironmentRow:

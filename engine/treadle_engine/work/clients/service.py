@@ -1,9 +1,15 @@
-"""Clients."""
+"""Tells who holds a token, and ends the waits of a client that has lost its access."""
 
-from collections.abc import Callable
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
-from treadle_engine.store.transaction import Transaction
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.store.transaction import Subject, Transaction
+from treadle_engine.work.clients.credentials import holder_of
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -12,12 +18,49 @@ if TYPE_CHECKING:
 class Clients:
     def __init__(self, work: "Workshop") -> None:
         self._work = work
+        self._waits: dict[str, set[Callable[[], None]]] = defaultdict(set)
         self.on_revoked: list[Callable[[Transaction, str], None]] = []
         """In the commit that revokes the client with that address."""
         self.on_member_removed: list[Callable[[Transaction, str, str], None]] = []
         """In the commit that takes a member out: the thread, then the member's address."""
+        work.store.on_commit.append(self._review_waits)
 
     def recover(self) -> None:
-        """At the start, before any call."""
+        """Nothing of a client is ever left half done."""
 
-    async def run(self) -> None: ...
+    async def run(self) -> None:
+        """A secret or an instance expires by being looked at, with no timer."""
+
+    def actor_of(self, token: str) -> Actor | None:
+        return self._work.carriers.holder_of(token) or holder_of(self._work.store.db, token)
+
+    @asynccontextmanager
+    async def while_allowed(self, actor: Actor, check: Callable[[], None]) -> AsyncIterator[None]:
+        """End the block with `check`'s refusal, once a commit has taken the access away."""
+        refusals: list[TreadleError] = []
+        scope = asyncio.timeout(None)
+
+        def review() -> None:
+            try:
+                check()
+            except TreadleError as refusal:
+                if not refusals:
+                    scope.reschedule(0)
+                refusals.append(refusal)
+
+        self._waits[actor.id].add(review)
+        try:
+            async with scope:
+                yield
+        except TimeoutError:
+            if scope.expired():
+                raise refusals[0] from None
+            raise
+        finally:
+            self._waits[actor.id].discard(review)
+
+    def _review_waits(self, published: Collection[Subject]) -> None:
+        for topic, subject in published:
+            if topic == "clients":
+                for review in self._waits.get(subject, ()):
+                    review()

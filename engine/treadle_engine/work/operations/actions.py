@@ -1,6 +1,7 @@
 """Operations on actions and standing approvals."""
 
 from treadle_engine.contracts import operations as ops
+from treadle_engine.contracts.access import Actor, Grant
 from treadle_engine.contracts.actions import (
     Action,
     ListActions,
@@ -11,20 +12,22 @@ from treadle_engine.contracts.actions import (
 from treadle_engine.contracts.base import Done, Page, PageRequest
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.store.paging import page_of_rows
-from treadle_engine.store.tables import ACTIONS, RULES
+from treadle_engine.store.tables import ACTIONS, RULES, ActionRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import actions
+from treadle_engine.threads.access import has_role
+from treadle_engine.work.clients.guard import require_grant
+from treadle_engine.work.clients.references import own_thread
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.thread_settings import find_thread
 
 handles = Handlers()
 
 
 @handles(ops.ACTION_LIST)
 async def list_actions(call: Call, request: ListActions) -> Page[Action]:
-    wanted = [actions.IS_OPEN]
+    wanted = [actions.IS_OPEN, call.may_read(ACTIONS.c.thread)]
     if request.thread:
-        wanted.append(ACTIONS.c.thread == find_thread(call.db, request.thread).id)
+        wanted.append(ACTIONS.c.thread == own_thread(call.db, call.actor, request.thread).id)
     rows, cursor = page_of_rows(call.db, ACTIONS, request, *wanted)
     items = [actions.read_action(call.db, row) for row in rows]
     return Page[Action](items=items, next_cursor=cursor)
@@ -34,6 +37,7 @@ async def list_actions(call: Call, request: ListActions) -> Page[Action]:
 async def resolve(call: Call, request: ResolveAction) -> Action:
     def change(tx: Transaction) -> Action:
         row = tx.resolve(ACTIONS, request.action, "action")
+        _require_decider(tx, call.actor, row)
         actions.require_open(tx, row)
         action = actions.read_action(tx, row)
         if request.option not in action.options:
@@ -46,6 +50,13 @@ async def resolve(call: Call, request: ResolveAction) -> Action:
         return actions.read_action(tx, row)
 
     return call.commit(change)
+
+
+def _require_decider(tx: Transaction, actor: Actor, action: ActionRow) -> None:
+    if actor.kind != "user" and action.kind != "reconcile":
+        raise TreadleError(Code.DENIED, "Only the user may decide that.")
+    if not has_role(tx, actor.id, action.thread, "owner"):
+        require_grant(tx, actor, Grant.LIFECYCLE, "Reconciling in a thread that you do not own")
 
 
 @handles(ops.RULE_LIST)

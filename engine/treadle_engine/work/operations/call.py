@@ -1,6 +1,7 @@
 """One call of an operation, and the table that ties operations to their handlers."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from typing import Any, TypeVar, cast
 
 import sqlalchemy as sql
@@ -10,6 +11,9 @@ from treadle_engine.contracts.base import Done, Model, Mutation, Request
 from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
 from treadle_engine.store.idempotency import KeyedRequest
 from treadle_engine.store.transaction import Condition, Transaction
+from treadle_engine.threads import access
+from treadle_engine.work.clients import guard
+from treadle_engine.work.clients.reserved import within_authority
 from treadle_engine.work.workshop import Workshop
 
 ModelT = TypeVar("ModelT", bound=Model)
@@ -23,13 +27,22 @@ class Call:
         self.db = work.store.db
         self.actor = actor
         self._operation = operation
+        self._committed = False
         self._keyed = None
         if isinstance(request, Mutation) and request.key:
             self._keyed = KeyedRequest.of(actor, operation.name, request.key, request)
+        self.request = request
+        """Once checked, a client's request names things by their whole ids."""
+
+    def check_access(self) -> None:
+        """Refuse a caller that may not make this call now. What it has committed stands."""
+        if not self._committed:
+            now = self.work.store.clock.now()
+            self.request = guard.admit(self.db, now, self.actor, self._operation, self.request)
 
     def may_read(self, thread: sql.ColumnElement[Any]) -> Condition:
         """Holds for the threads that the caller may read."""
-        return sql.true()
+        return access.may_read(self.actor.id, thread)
 
     def first_reply(self) -> Model | None:
         """The reply that this same request has had before."""
@@ -39,12 +52,16 @@ class Call:
     def commit(self, change: Callable[[Transaction], ModelT]) -> ModelT:
         """Make the call's one change. Its key is used up with it, and not by a refusal."""
         with self.work.store.transaction() as tx:
+            self._committed = False
+            self.check_access()
             # A twin may have committed while this call was waiting on the host.
             if (first := self.first_reply()) is not None:
                 return cast(ModelT, first)
-            reply = change(tx)
+            with nullcontext() if self.actor.kind == "user" else within_authority(tx):
+                reply = change(tx)
             if self._keyed:
                 self._keyed.remember(tx, reply)
+            self._committed = True
             return reply
 
     def amend(self, reply: ModelT) -> ModelT:

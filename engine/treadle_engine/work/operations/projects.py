@@ -13,6 +13,7 @@ from treadle_engine.store.paging import page_of_rows
 from treadle_engine.store.tables import PROJECTS
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.work import projects
+from treadle_engine.work.clients.references import sees_project
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import describe_project, find_project
 
@@ -27,7 +28,8 @@ async def add(call: Call, request: AddProject) -> Project:
 
 @handles(ops.PROJECT_LIST)
 async def list_projects(call: Call, request: PageRequest) -> Page[Project]:
-    rows, cursor = page_of_rows(call.db, PROJECTS, request, projects.IS_KEPT)
+    seen = sees_project(call.db, call.actor)
+    rows, cursor = page_of_rows(call.db, PROJECTS, request, projects.IS_KEPT, seen)
     items = [describe_project(call.db, row.id) for row in rows]
     return Page[Project](items=items, next_cursor=cursor)
 

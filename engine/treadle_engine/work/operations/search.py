@@ -26,7 +26,9 @@ handles = Handlers()
 async def search_threads(call: Call, request: Search) -> Page[SearchHit]:
     project = find_project(call.db, request.project).id if request.project else None
     await call.work.indexer.catch_up()
-    return await call.work.store.read_aside(lambda db: search.search(db, request, project))
+    return await call.work.store.read_aside(
+        lambda db: search.search(db, request, project, call.actor.id)
+    )
 
 
 @handles(ops.THREAD_FIND)

@@ -21,10 +21,10 @@ from treadle_engine.contracts.system import (
     UpdateSettings,
 )
 from treadle_engine.store.backups import write_backup
-from treadle_engine.store.feed import read_feed
 from treadle_engine.store.tables import RUNS
 from treadle_engine.threads import runs
 from treadle_engine.work import settings
+from treadle_engine.work.clients.feed import feed_for
 from treadle_engine.work.operations.call import Call, Handlers
 
 handles = Handlers()
@@ -38,8 +38,8 @@ async def status(call: Call, request: Request) -> EngineStatus:
         version=version("treadle"),
         home=str(call.work.store.home),
         incarnation=call.work.store.incarnation,
-        started_runs=call.db.count(RUNS, runs.IS_STARTED),
-        queued_runs=call.db.count(RUNS, RUNS.c.status == "queued"),
+        started_runs=call.db.count(RUNS, runs.IS_STARTED, call.may_read(RUNS.c.thread)),
+        queued_runs=call.db.count(RUNS, RUNS.c.status == "queued", call.may_read(RUNS.c.thread)),
     )
 
 
@@ -81,13 +81,15 @@ async def backup(call: Call, request: MakeBackup) -> SavedFile:
 
 @handles(ops.FEED_READ)
 async def feed(call: Call, request: ReadFeed) -> FeedPage:
-    page = read_feed(call.db, request.cursor)
+    page = feed_for(call.db, call.actor, request.cursor)
     if page.items or request.cursor is None:
         return page
     with suppress(TimeoutError):
         async with asyncio.timeout(request.wait):
-            await call.work.store.waiters.wait()
-    return read_feed(call.db, request.cursor)
+            while not page.items:
+                await call.work.store.waiters.wait()
+                page = feed_for(call.db, call.actor, request.cursor)
+    return page
 
 
 @handles(ops.SETTINGS_SHOW)
