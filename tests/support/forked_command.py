@@ -14,7 +14,7 @@ def run_forked(command, *, env, timeout, input="", cwd="."):
         streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
         for stream, text in zip(streams, (input, "", ""), strict=True):
             stream.write_text(text)
-        process = fork(env, _main, list(map(os.fspath, command)), Path(cwd).absolute(), streams)
+        process = fork(env, _main, list(map(os.fsdecode, command)), Path(cwd).absolute(), streams)
         try:
             process.join(timeout)
             if process.exitcode is None:
