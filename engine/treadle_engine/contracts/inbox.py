@@ -45,8 +45,8 @@ class Note(Model):
     thread: str
     sender: str
     text: str | None
-    """None once the thread is deleted."""
-    digest: str
+    digest: str | None
+    """The SHA-256 of the text. Both are None once the thread is deleted."""
     at: datetime
     state: DeliveryState
     waits: Wait | None

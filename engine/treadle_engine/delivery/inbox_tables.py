@@ -19,7 +19,6 @@ class NoteRow(NamedTuple):
     id: str
     inbox: str
     sender: str
-    digest: str
     at: float
     offers: int
     attempt: str | None

@@ -1,5 +1,7 @@
 """The life of a run: every move is in one table, and every move is a record."""
 
+from collections.abc import Callable
+
 from treadle_engine.contracts.runs import LIVE, STARTED, RunStatus
 from treadle_engine.store.tables import RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
@@ -20,6 +22,20 @@ MOVES: dict[RunStatus, set[RunStatus]] = {
 
 IS_STARTED = RUNS.c.status.in_(sorted(STARTED))
 IS_LIVE = RUNS.c.status.in_(sorted(LIVE))
+
+Follower = Callable[[Transaction, RunRow], None]
+_FOLLOWERS: list[Follower] = []
+
+
+def follows_endings(follower: Follower) -> Follower:
+    """Lets a higher room write in each commit that ends a run or one of its attempts."""
+    _FOLLOWERS.append(follower)
+    return follower
+
+
+def attempt_over(tx: Transaction, run: RunRow) -> None:
+    for follower in _FOLLOWERS:
+        follower(tx, tx.get(RUNS, run.id))
 
 
 def started_run(db: Reader, thread: str) -> RunRow | None:
@@ -52,11 +68,14 @@ def start(tx: Transaction, run: RunRow, started: RunStarted) -> None:
 def move(tx: Transaction, run: RunRow, status: RunStatus, actor: str = ENGINE) -> None:
     journal.append(tx, run.thread, RunMoved(status=status), run=run.id, actor=actor)
     _set_status(tx, run.id, status)
+    if status == "queued":
+        attempt_over(tx, run)
 
 
 def end(tx: Transaction, run: RunRow, receipt: RunEnded, actor: str = ENGINE) -> None:
     record = journal.append(tx, run.thread, receipt, run=run.id, actor=actor)
     _set_status(tx, run.id, receipt.status, receipt_record=record)
+    attempt_over(tx, run)
     if run.number is None and receipt.status == "cancelled":
         return
     reading.note_ending(tx, run.thread, run.id, receipt)

@@ -1,3 +1,5 @@
+INSERT INTO meta VALUES ('node', lower(hex(randomblob(8))));
+
 -- A thread with no row here has the first epoch and no writers.
 CREATE TABLE inboxes (
     id TEXT PRIMARY KEY ON CONFLICT REPLACE REFERENCES threads (id) ON DELETE CASCADE,
@@ -12,7 +14,6 @@ CREATE TABLE notes (
     id TEXT NOT NULL UNIQUE,
     inbox TEXT NOT NULL,
     sender TEXT NOT NULL,
-    digest TEXT NOT NULL,
     at REAL NOT NULL,
     offers INTEGER NOT NULL DEFAULT 0,
     -- Those of the latest offer.
@@ -27,11 +28,17 @@ CREATE TABLE notes (
 CREATE INDEX notes_by_inbox ON notes (inbox);
 CREATE INDEX notes_by_sender ON notes (sender);
 CREATE INDEX notes_by_attempt ON notes (attempt);
+CREATE TRIGGER notes_come_with_deliveries AFTER INSERT ON deliveries WHEN new.kind = 'note'
+BEGIN
+    INSERT INTO notes (id, inbox, sender, at)
+    SELECT new.id, new.thread, new.sender, json_extract(envelope, '$.at')
+    FROM records WHERE thread = new.thread AND number = new.message_record;
+END;
 CREATE TRIGGER notes_outlive_deliveries BEFORE DELETE ON deliveries WHEN old.kind = 'note'
 BEGIN
-    DELETE FROM notes WHERE id = old.id AND sender = 'user';
+    DELETE FROM notes WHERE id = old.id AND sender NOT LIKE 'client:%';
     UPDATE notes
-    SET last_state = old.state, orphaned_at = (SELECT deleted_at FROM threads WHERE id = old.thread)
+    SET last_state = old.state, orphaned_at = strftime('%s', 'now')
     WHERE id = old.id;
 END;
 

@@ -1,0 +1,90 @@
+"""What became of a note. Why it waits is worked out from its causes, so it never lags them."""
+
+import hashlib
+
+from treadle_engine.contracts.access import THREAD_PREFIX
+from treadle_engine.contracts.agents import SHELL_AGENT
+from treadle_engine.contracts.inbox import Note, Wait
+from treadle_engine.contracts.runs import DeliveryState
+from treadle_engine.delivery.inbox_tables import NOTES, NoteRow
+from treadle_engine.store.clock import moment
+from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, THREADS, AttemptRow, ThreadRow
+from treadle_engine.store.transaction import Condition, Reader
+from treadle_engine.threads import access, journal, runs
+from treadle_engine.threads.records import Posted
+
+UNREAD: tuple[DeliveryState, ...] = ("pending", "claimed", "dispatching", "uncertain")
+
+_READ: dict[DeliveryState, str] = {
+    "delivered": "It reached the agent.",
+    "acknowledged": "The agent acknowledged it.",
+    "answered": "The agent replied.",
+    "cancelled": "It was withdrawn.",
+    "expired": "It expired unread.",
+    "failed": "It could not be delivered.",
+}
+_DOUBTFUL = "The agent may not have got it, so it is offered again. "
+
+
+def unread_in(thread: str) -> Condition:
+    return (DELIVERIES.c.recipient == THREAD_PREFIX + thread) & DELIVERIES.c.state.in_(UNREAD)
+
+
+def find(db: Reader, actor: str, reference: str) -> NoteRow:
+    is_seen = (NOTES.c.sender == actor) | access.may_read(actor, NOTES.c.inbox)
+    return db.resolve(NOTES, reference, "note", is_seen)
+
+
+def live_attempt(db: Reader, thread: str) -> AttemptRow | None:
+    run = runs.started_run(db, thread)
+    attempt = db.find(ATTEMPTS, run.attempt) if run else None
+    return attempt if attempt and attempt.ending is None else None
+
+
+def text_of(db: Reader, note: NoteRow) -> str:
+    delivery = db.get(DELIVERIES, note.id)
+    return journal.read(db, delivery.thread, delivery.message_record, Posted).body.text
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def describe(db: Reader, note: NoteRow) -> Note:
+    thread = db.find(THREADS, note.inbox)
+    if thread and thread.deleted_at is not None:
+        thread = None
+    state = note.last_state or db.get(DELIVERIES, note.id).state
+    text = text_of(db, note) if thread else None
+    waits, status = _why_unread(db, thread, state) if state in UNREAD else (None, _READ[state])
+    return Note(
+        id=note.id,
+        thread=note.inbox,
+        sender=note.sender,
+        text=text,
+        digest=text and digest_of(text),
+        at=moment(note.at),
+        state=state,
+        waits=waits,
+        status=status,
+        offers=note.offers,
+        piped=note.piped,
+        reply=note.reply,
+    )
+
+
+def _why_unread(
+    db: Reader, thread: ThreadRow | None, state: DeliveryState
+) -> tuple[Wait | None, str]:
+    if thread is None:
+        return "undeliverable", "It cannot be delivered: the thread was deleted."
+    if thread.archived_at is not None:
+        return "undeliverable", "It cannot be delivered while the thread is archived."
+    if thread.agent == SHELL_AGENT and not thread.carried_by:
+        return "undeliverable", "It cannot be delivered: Shell only runs commands."
+    doubt = _DOUBTFUL if state == "uncertain" else ""
+    if live_attempt(db, thread.id) is None:
+        return "waiting_for_restart", f"{doubt}It waits for the thread's next run."
+    if state == "dispatching":
+        return None, "It is on its way to the agent."
+    return "waiting_its_turn", f"{doubt}The agent is at work, and it waits its turn."
