@@ -14,7 +14,7 @@ async def test_what_others_write_during_a_long_command_is_not_the_runs_own(world
     first = await world.thread("shell", authority="full")
     second = await world.thread("shell", authority="full")
     gate = world.folder / "gate"
-    command = f"echo a > a.txt; sleep 2.1; until [ -e {gate} ]; do sleep 0.05; done"
+    command = f"echo a > a.txt; sleep 0.6; until [ -e {gate} ]; do sleep 0.05; done"
     run = await world.send(first, command)
     await eventually((world.workspace / "a.txt").exists)
     other = await world.do(second, "echo b > b.txt")

@@ -105,15 +105,17 @@ async def test_work_that_no_save_holds_keeps_the_folder(world, project, monkeypa
     assert (await world.call("thread.losses", thread=thread)).unsaveable == []
     monkeypatch.setattr(limits, "SNAPSHOT_FILE_BYTES", 1000)
     make_repository(folder / "nested")
+    write(folder, {"vendor/.gitignore": "src/\n"})
+    make_repository(folder / "vendor/src/deep")
     git(folder, "update-ref", "MERGE_HEAD", "HEAD")
     write(folder, {"module/new": "x", ".env.local": "KEY=changed\n", "big": "x" * 1001})
 
     place = await retire(world, thread)
     action = await world.action(thread)
     assert (action.kind, place.remove_at) == ("kept_worktree", None)
-    assert all(
-        name in action.detail for name in ("module", "nested/", ".env.local", "big", "merge")
-    )
+    unsaveable = " ".join((await world.call("thread.losses", thread=thread)).unsaveable)
+    named = ("module", "src/deep/", "nested/", ".env.local", "big", "merge")
+    assert all(name in unsaveable for name in named) and "nested/" in action.detail
     assert "big" in (await refusal(world.call("environment.remove", environment=place.id))).message
     assert (folder / "module/new").exists()
     await world.resolve(thread, "remove")

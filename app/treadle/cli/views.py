@@ -52,6 +52,12 @@ def show_patch(screen: Screen, diff: Json, indent: str = "") -> None:
             screen.line(indent, _PATCH_STYLES.get(line[:1], Span)(line))
     if diff.get("truncated"):
         screen.line(indent, yellow("The rest of this diff is too long to show."))
+    if diff.get("line_endings"):
+        screen.line(indent, yellow("Its line endings changed."))
+    if (executable := diff.get("executable")) is not None:
+        screen.line(indent, yellow(f"It is {'now' if executable else 'no longer'} executable."))
+    if diff.get("meanwhile"):
+        screen.line(indent, yellow("This also changed meanwhile, and may be somebody else's."))
 
 
 def show_changes(evidence: Json) -> None:

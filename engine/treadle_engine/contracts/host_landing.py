@@ -15,6 +15,8 @@ class Standing(Model):
     branch: str | None = None
     head: str | None = None
     uncommitted: list[str] = []
+    stranded: list[str] = []
+    """Submodules that were moved to a commit which none of their remotes has."""
     merging: bool = False
     base_commit: str | None = None
     base_is_branch: bool = False

@@ -28,6 +28,8 @@ class WorkState(Model):
     base: str | None
     uncommitted: list[str]
     """The files that a commit would take."""
+    with_your_edits: list[str] = []
+    """Those of them that held uncommitted edits before the thread changed them."""
     unlanded: bool
     message: str
     """A suggested commit message."""

@@ -20,6 +20,8 @@ from treadle_engine.threads.records import ActionClosed, ActionOpened
 _SLACK_SECONDS = 1.0
 # Nobody is likely to save a file just while so short a command runs.
 _BRIEF_SECONDS = 2.0
+# Nor for this long, which is all that a command gets once it has named the files that it writes.
+_INSTANT_SECONDS = 0.5
 _FOR_EVER = float("inf")
 
 
@@ -40,6 +42,7 @@ class _Call:
     status: ToolStatus = "running"
     command: str = ""
     paths: set[str] = field(default_factory=set)
+    names_files: bool = False
 
     def claim_on(self, file: ChangedFile) -> _Claim:
         paths = {file.change.path, file.change.old_path or file.change.path}
@@ -51,7 +54,10 @@ class _Call:
             return _Claim.NONE
         if any(_names(self.command, path) for path in paths):
             return _Claim.NAMED
-        return _Claim.TIMED if self.ended - self.began <= _BRIEF_SECONDS else _Claim.NONE
+        folders = PurePosixPath(file.change.path).parts[:-1]
+        is_left_out = self.names_files and not any(_names(self.command, each) for each in folders)
+        longest = _INSTANT_SECONDS if is_left_out else _BRIEF_SECONDS
+        return _Claim.TIMED if self.ended - self.began <= longest else _Claim.NONE
 
 
 def attribute(
@@ -59,6 +65,8 @@ def attribute(
 ) -> list[Change]:
     calls = _calls_of(db, run)
     rivals = [call for other in _overlapping(db, run) for call in _calls_of(db, other)]
+    for call in calls + rivals:
+        call.names_files = any(_names(call.command, file.change.path) for file in files)
     is_alone = has_own_worktree(db, db.get(THREADS, run.thread))
     uncovered = _uncovered(db, run, files)
     changes = []

@@ -97,7 +97,8 @@ def work(thread: inputs.Thread) -> Reply:
             out.line("It has work to land." if state["unlanded"] else "It has nothing to land.")
         out.line(f"{words.count(len(state['uncommitted']), 'file')} to commit.")
         for path in state["uncommitted"]:
-            out.line(f"  {path}")
+            mixed = path in state["with_your_edits"]
+            out.line(f"  {path}", yellow("  also holds edits of yours") if mixed else "")
         _show_collisions(state["collisions"])
         if state["landing"]:
             out.line(f"A landing is under way, as job {words.short(state['landing'])}.")

@@ -111,11 +111,20 @@ def delete(
             for thread in all_items("thread.list", project=found["id"], archived=archived)
         ]
         worktrees = {thread["environment"] for thread in threads if thread["worktree"]}
+        losses = [
+            call("thread.losses", thread=thread["id"], delete=True)
+            for thread in threads
+            if thread["worktree"]
+        ]
+        unsaved = [path for each in losses for path in each["uncommitted"] + each["unsaveable"]]
+        work = (
+            f"Uncommitted work would be lost: {words.gist(', '.join(unsaved))}. " if unsaved else ""
+        )
         raise TreadleError(
             Code.INVALID,
             f"This would delete {found['name']} for good, with "
             f"{words.count(len(threads), 'thread')} and {words.count(len(worktrees), 'worktree')}. "
-            f"{found['path']} would stay. Add --yes to do it.",
+            f"{work}{found['path']} would stay. Add --yes to do it.",
         )
     deleted = call("project.delete", project=found["id"])
     return done(deleted, f"Deleted {found['name']}. {found['path']} stays.")

@@ -187,12 +187,6 @@ def _show_patches(items: list[Json]) -> None:
         if index:
             out.line()
         views.show_patch(out, {"patch": ""} | change)
-        if change["line_endings"]:
-            out.line(yellow("Its line endings changed."))
-        if change["executable"] is not None:
-            out.line(yellow(f"It is {'now' if change['executable'] else 'no longer'} executable."))
-        if change["meanwhile"]:
-            out.line(yellow("This also changed meanwhile, and may be somebody else's."))
 
 
 def _show_preview(preview: Json) -> None:

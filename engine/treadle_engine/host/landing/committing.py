@@ -1,6 +1,8 @@
 """Where a workspace stands, and committing its work."""
 
 import asyncio
+import os
+from dataclasses import replace
 from pathlib import Path
 
 from treadle_engine.contracts.host_landing import Outcome, Standing
@@ -9,6 +11,7 @@ from treadle_engine.host.landing.repository import Repository, listed, scratch_f
 
 _MARKER = r"^(<{7}|>{7})( |$)"
 _UNTRACKED = b"??"
+_SUBMODULE = b"160000"
 
 
 async def read_standing(repository: Repository, base: str | None) -> Standing:
@@ -28,6 +31,7 @@ async def read_standing(repository: Repository, base: str | None) -> Standing:
         branch=branch,
         head=head,
         uncommitted=repository.shown(path for path in status if not path.endswith(b"/")),
+        stranded=repository.shown(await _stranded(repository, fork or pushed or head)),
         merging=merge_head is not None,
         base_commit=base_commit,
         base_is_branch=base_branch is not None,
@@ -36,6 +40,20 @@ async def read_standing(repository: Repository, base: str | None) -> Standing:
         unpushed=bool(remote and head and not (pushed and await repository.contains(pushed, head))),
         has_gh=bool(remote and await publishing.find_gh(repository)),
     )
+
+
+async def _stranded(repository: Repository, since: str | None) -> list[bytes]:
+    if since is None or not (repository.root / ".gitmodules").exists():
+        return []
+    compare = ("diff-index", "-z", "--no-renames", "--ignore-submodules=dirty", since, "--")
+    records = (await repository.git.run(*compare)).records()
+    stranded = []
+    for facts, path in zip(records[::2], records[1::2], strict=True):
+        inside = replace(repository.git, folder=repository.root / os.fsdecode(path))
+        is_submodule = facts.split()[1] == _SUBMODULE and (inside.folder / ".git").exists()
+        if is_submodule and await inside.ask("rev-list", "-1", "HEAD", "--not", "--remotes"):
+            stranded.append(path)
+    return stranded
 
 
 async def commit(repository: Repository, message: str, paths: list[bytes] | None) -> Outcome:

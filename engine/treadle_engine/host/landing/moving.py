@@ -123,7 +123,21 @@ async def _is_being_rebased(repository: Repository, branch: str) -> bool:
 async def _in_the_way(checkout: Repository, move: Move) -> set[bytes]:
     entries = await mending.read_entries(checkout, move)
     edited = entries.keys() & (await checkout.status()).keys()
+    edited |= await _edited_unseen(checkout, set(entries))
     return edited | await asyncio.to_thread(_untracked_in_the_way, checkout.root, entries)
+
+
+async def _edited_unseen(checkout: Repository, paths: set[bytes]) -> set[bytes]:
+    """A file that git was told not to look at is in no status. It has a small letter or an S."""
+    edited = set()
+    for record in (await checkout.git.run("ls-files", "-z", "-v", "--stage")).records():
+        facts, _, path = record.partition(b"\t")
+        flag, _, blob, _ = facts.split()
+        is_hidden = path in paths and (flag.islower() or flag == b"S")
+        is_there = is_hidden and mending.is_file(bytes(checkout.root) + b"/" + path)
+        if is_there and await checkout.git.ask("hash-object", "--", os.fsdecode(path)) != blob:
+            edited.add(path)
+    return edited
 
 
 def _untracked_in_the_way(root: Path, entries: dict[bytes, mending.Entry]) -> set[bytes]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def _look_at_files(survey: Survey, root: Path, admin: Path, included: Path) -> N
     survey.hidden = [name for name in survey.hidden if os.path.lexists(root / name)]
     survey.unsaveable = [
         *(name for name in survey.changed + survey.hidden if _cannot_be_saved(root / name)),
-        *(name for name in survey.ignored if _is_repository(root / name)),
+        *(found for name in survey.ignored for found in _repositories_in(root, name)),
         *(name for name, is_changed in copies.items() if is_changed),
         *(words for marker, words in _UNDER_WAY.items() if (admin / marker).exists()),
     ]
@@ -63,6 +64,16 @@ def _look_at_files(survey: Survey, root: Path, admin: Path, included: Path) -> N
 
 def _is_repository(path: Path) -> bool:
     return not path.is_symlink() and os.path.lexists(path / ".git")
+
+
+def _repositories_in(root: Path, name: str) -> Iterator[str]:
+    """At any depth, since an editable install keeps its checkout below an ignored folder."""
+    if (root / name).is_symlink():
+        return
+    for folder, inner, files in os.walk(root / name):
+        if ".git" in inner or ".git" in files:
+            inner.clear()
+            yield f"{Path(folder).relative_to(root)}/"
 
 
 def _cannot_be_saved(path: Path) -> bool:

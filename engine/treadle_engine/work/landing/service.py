@@ -71,6 +71,7 @@ class Landing:
             branch=now.standing.branch or environment.branch,
             base=environment.base,
             uncommitted=now.uncommitted,
+            with_your_edits=now.with_your_edits,
             unlanded=now.unlanded,
             message=now.message,
             offers=now.offers,
@@ -84,7 +85,7 @@ class Landing:
         """Refuses what cannot be done, and returns the change that begins the job."""
         self._require_quiet(self._db, thread.id)
         now = await Situation.read(self._work, thread.id)
-        if refusal := now.refusal(kind):
+        if refusal := now.refusal(kind) or now.obstacle(kind):
             raise refusal
         tree = await act.require_tree(self._work, now.environment.path, request.tree)
         intent = Intent(message=(request.message or "").strip() or now.message)
@@ -158,7 +159,8 @@ class Landing:
 
     async def _land_anyway(self, job: Job, actor: Actor) -> Change:
         thread = self._require_quiet(self._db, job.thread)
-        if refusal := (await Situation.read(self._work, thread.id)).refusal("land"):
+        now = await Situation.read(self._work, thread.id)
+        if refusal := now.refusal("land") or now.obstacle("land"):
             raise refusal
         await act.require_tree(self._work, workspace_of(self._db, thread), job.tree)
         intent = intent_of(self._db.get(JOBS, job.id)).but(anyway=True)

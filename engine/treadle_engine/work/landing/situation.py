@@ -1,6 +1,6 @@
 """Where a thread's work stands, and so what can be done with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -8,6 +8,7 @@ from treadle_engine.contracts.host_landing import Standing
 from treadle_engine.contracts.landing import WorkOffer
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS, EnvironmentRow, ThreadRow
 from treadle_engine.work.landing.intent import own_paths
+from treadle_engine.work.review.scopes import Scopes, names_of
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -22,6 +23,7 @@ class Situation:
     standing: Standing
     uncommitted: list[str]
     """In the user's own folder, only the thread's files."""
+    with_your_edits: list[str] = field(default_factory=list)
 
     @classmethod
     async def read(cls, work: "Workshop", thread_id: str) -> Self:
@@ -31,10 +33,11 @@ class Situation:
         if environment.state != "ready":
             return cls(thread, environment, Standing(), [])
         standing = await work.host.landing.standing(environment.path, environment.base)
-        uncommitted = standing.uncommitted
-        if uncommitted and not environment.managed:
-            uncommitted = sorted(own_paths(db, thread.id).intersection(uncommitted))
-        return cls(thread, environment, standing, uncommitted)
+        if environment.managed:
+            return cls(thread, environment, standing, standing.uncommitted)
+        touched = own_paths(db, thread.id).intersection(standing.uncommitted)
+        own, mixed = await _still_changed(work, thread, environment.path, touched)
+        return cls(thread, environment, standing, sorted(own), sorted(mixed))
 
     @property
     def needs_commit(self) -> bool:
@@ -62,6 +65,21 @@ class Situation:
         if offer == "commit":
             return None if self.needs_commit else _nothing("commit")
         return self._against_landing() if offer == "land" else self._against_publishing(offer)
+
+    def obstacle(self, offer: WorkOffer) -> TreadleError | None:
+        """What the user must put right first. The offer stays, so that they learn of it."""
+        if offer == "commit":
+            return None
+        if stranded := ", ".join(self.standing.stranded):
+            message = f"The submodule {stranded} is at a commit that no remote has. Push it first."
+            return TreadleError(Code.CONFLICT, message)
+        if mixed := ", ".join(self.with_your_edits):
+            message = (
+                f"{mixed} also holds uncommitted edits that are not this thread's, which would be "
+                "published too. Look at them, and commit first."
+            )
+            return TreadleError(Code.CONFLICT, message)
+        return None
 
     def _against_landing(self) -> TreadleError | None:
         base = self.environment.base
@@ -92,6 +110,22 @@ class Situation:
             )
         has_work = self.unlanded or not self.environment.managed
         return None if has_work else _nothing("open a pull request for")
+
+
+async def _still_changed(
+    work: "Workshop", thread: ThreadRow, folder: str, touched: set[str]
+) -> tuple[set[str], set[str]]:
+    """Those that differ from how the thread found them, and which of them were edited by then."""
+    if not touched:
+        return set(), set()
+    scopes = Scopes(work.store.db, work.host, thread)
+    changes = await scopes.all(await scopes.now())
+    own = touched & {name for change in changes.items for name in names_of(change)}
+    if not (own and changes.before and changes.after):
+        return set(), set()
+    committed = await work.host.review.at_base(folder, "HEAD", changes.after)
+    earlier = await work.host.changes(folder, committed, changes.before) if committed else []
+    return own, own & {name for file in earlier for name in names_of(file.change)}
 
 
 def _unsupported(message: str) -> TreadleError:
