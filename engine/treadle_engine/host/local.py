@@ -114,6 +114,9 @@ class LocalHost:
     async def open_session(self, request: OpenSession) -> Session:
         return await self._carriers.open(request, await self._shelves.prepare(request.shelf))
 
+    async def fork_session(self, request: OpenSession) -> str:
+        return await self._carriers.fork(request, await self._shelves.prepare(request.shelf))
+
     async def prompt(self, carrier: str, prompt: Prompt) -> None:
         await self._living(carrier).prompt(prompt)
 

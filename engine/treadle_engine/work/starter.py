@@ -93,7 +93,7 @@ class Starter:
         attachments = await hand_over(self._host, self._db, content, carrier)
         with self._store.transaction() as tx:
             _commit_intent(tx, claim, carrier, snapshot)
-            beside = _beside(tx, checked.preflight, self._hooks)
+            beside = beside_prompt(tx, checked.preflight, self._hooks)
         prompt = Prompt(message=head.id, text=content.text, beside=beside, attachments=attachments)
         try:
             await self._host.prompt(carrier.id, prompt)
@@ -205,7 +205,7 @@ def _settings(thread: ThreadRow) -> tuple[str | None, ...]:
     return thread.agent, thread.model, thread.route, thread.authority, thread.options
 
 
-def _beside(db: Transaction, preflight: Preflight, hooks: Hooks) -> list[str]:
+def beside_prompt(db: Transaction, preflight: Preflight, hooks: Hooks) -> list[str]:
     """What the agent's session has not been told yet."""
     if preflight.agent.runs_commands:
         return []
@@ -215,7 +215,8 @@ def _beside(db: Transaction, preflight: Preflight, hooks: Hooks) -> list[str]:
         own = [source.text for source in preflight.instructions if source.path is None]
         text = "".join(own) or "(There are none any more.)"
         blocks.append(f"The user's standing instructions for this project:\n\n{text}")
-    if session.recap:
-        blocks.append(f"A recap of this thread's earlier session:\n\n{session.recap}")
     thread = db.get(THREADS, preflight.thread)
+    if session.recap:
+        earlier = "the conversation so far" if thread.source else "this thread's earlier session"
+        blocks.append(f"A recap of {earlier}:\n\n{session.recap}")
     return blocks + list(filter(None, (brief(db, thread) for brief in hooks.briefers)))

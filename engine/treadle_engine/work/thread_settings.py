@@ -11,6 +11,7 @@ from treadle_engine.store.tables import SESSIONS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import journal, runs
 from treadle_engine.threads.records import SessionLeft, ThreadChanged
+from treadle_engine.work.lifecycle import owners
 from treadle_engine.work.projects import find_project
 from treadle_engine.work.routes.rows import find_route
 
@@ -21,6 +22,12 @@ _SESSION_SETTINGS = {"agent", "model", "route", "authority", "options"}
 
 def find_thread(db: Reader, reference: str) -> ThreadRow:
     return db.resolve(THREADS, reference, "thread", IS_KEPT)
+
+
+def find_owner(db: Reader, reference: str) -> ThreadRow:
+    owner = find_thread(db, reference)
+    owners.require_live(owner)
+    return owner
 
 
 def require_revision(thread: ThreadRow, expected: int | None) -> None:
@@ -45,6 +52,7 @@ def create_thread(
         "project": project.id,
         "environment": environment,
         "parent": parent.id if parent else None,
+        "owner": find_owner(tx, request.owner).id if request.owner else None,
         "title": request.title,
         "agent": agent,
         "model": request.model,
@@ -62,6 +70,7 @@ def create_thread(
 
 def update_thread(tx: Transaction, thread: ThreadRow, request: UpdateThread, actor: Actor) -> None:
     require_revision(thread, request.expected_revision)
+    _refuse_fixed_settings(thread, request)
     wanted: dict[str, Any] = request.model_dump(
         include={"title", "pinned", "agent", "authority"}, exclude_none=True
     )
@@ -70,7 +79,7 @@ def update_thread(tx: Transaction, thread: ThreadRow, request: UpdateThread, act
         if not can_change_agent(tx, thread):
             message = "A thread keeps the agent that it has worked with. Start a new thread."
             raise TreadleError(Code.CONFLICT, message)
-        _forget_session(tx, thread.id)
+        _forget_session(tx, thread.id, tx.get(SESSIONS, thread.id).recap)
         wanted["model"], options = None, {}
     if request.route is not None and (request.route or None) != thread.route:
         wanted["route"] = find_route(tx, request.route).name if request.route else None
@@ -98,13 +107,24 @@ def try_again(tx: Transaction, thread: str) -> None:
 def leave_session(tx: Transaction, thread: str, recap: str, actor: Actor) -> None:
     if runs.started_run(tx, thread):
         raise TreadleError(Code.CONFLICT, "The thread is at work. Stop it, or let it finish first.")
-    _forget_session(tx, thread)
-    tx.update(SESSIONS, thread, recap=recap)
+    _forget_session(tx, thread, recap)
     journal.append(tx, thread, SessionLeft(recap=recap), actor=actor.id)
     try_again(tx, thread)
 
 
-def _forget_session(tx: Transaction, thread: str) -> None:
+def _refuse_fixed_settings(thread: ThreadRow, request: UpdateThread) -> None:
+    if thread.side_chat and request.authority not in (None, "read-only"):
+        message = "A side chat stays read-only. Fork it to let the agent make changes."
+        raise TreadleError(Code.CONFLICT, message)
+    if thread.carried_by and (request.agent not in (None, thread.agent) or request.route):
+        message = (
+            f"{thread.carried_by} carries this thread, and chooses its agent and route. "
+            "`treadle call carrier.assign` hands it over."
+        )
+        raise TreadleError(Code.CONFLICT, message)
+
+
+def _forget_session(tx: Transaction, thread: str, recap: str) -> None:
     tx.delete(SESSIONS, SESSIONS.c.id == thread)
-    tx.insert(SESSIONS, id=thread)
+    tx.insert(SESSIONS, id=thread, recap=recap)
     tx.update(THREADS, thread, usage=None)

@@ -19,7 +19,7 @@ thread_group = typer.Typer()
 
 @thread_group.command()
 def archive(thread: inputs.Thread) -> Reply:
-    """Put a thread away. What it is doing goes on for 30 seconds, and is then stopped."""
+    """Put a thread away, with those it owns. Work goes on for 30 seconds, and is then stopped."""
     losses = call("thread.losses", thread=thread)
     changed = call("thread.archive", thread=thread)
 
@@ -31,7 +31,8 @@ def archive(thread: inputs.Thread) -> Reply:
         out.line("Archived ", bold(shown["title"]), ".")
         for sentence in losses["sentences"]:
             out.indented(sentence)
-        views.show_command(out, "To bring it back", f"treadle thread unarchive {short}")
+        undo = " --undo" if len(changed["threads"]) > 1 else ""
+        views.show_command(out, "To bring it back", f"treadle thread unarchive {short}{undo}")
 
     return Reply(call("thread.show", thread=thread) | changed, show)
 
@@ -72,7 +73,7 @@ def delete_thread(
     thread: inputs.Thread,
     yes: Annotated[bool, typer.Option("--yes", help="Without it, list what would go.")] = False,
 ) -> Reply:
-    """Delete a thread for good, and a worktree that only it uses."""
+    """Delete a thread for good, with the threads it owns and the worktrees that only they use."""
     if yes:
         changed = call("thread.delete", thread=thread)
         return done(changed, f"Deleted {words.count(len(changed['threads']), 'thread')}.")

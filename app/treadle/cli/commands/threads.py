@@ -44,6 +44,7 @@ def new(
     model: inputs.Model = None,
     route: inputs.Route = None,
     parent: Annotated[str | None, typer.Option(help="The thread to list it under.")] = None,
+    owner: lineage.Owner = None,
     worktree: worktrees.Worktree = False,
     base: worktrees.Base = None,
     share: worktrees.Share = None,
@@ -58,6 +59,7 @@ def new(
         model=model,
         route=route,
         parent=parent,
+        owner=owner,
         **worktrees.choice(worktree, base, share),
     )
     return Reply(thread, _show_thread)
@@ -199,6 +201,7 @@ def _show_thread(thread: Json) -> None:
     state = thread["workspace_state"]
     remark = "" if state == "ready" else f" ({state})"
     options = ", ".join(f"{name}={value}" for name, value in thread["options"].items())
+    origin = "Side chat of" if thread["side_chat"] else "Source"
     out.fields(
         [
             ("Thread", words.short(thread["id"])),
@@ -207,6 +210,9 @@ def _show_thread(thread: Json) -> None:
             ("Unread", "Yes" if thread["unread"] else None),
             ("Pinned", "Yes" if thread["pinned"] else None),
             ("Parent", thread["parent"] and words.short(thread["parent"])),
+            ("Owner", thread["owner"] and words.short(thread["owner"])),
+            (origin, thread["source"] and words.short(thread["source"])),
+            ("Carried by", thread["carried_by"]),
             ("Agent", thread["agent"]),
             ("Model", thread["model"]),
             ("Route", thread["route"]),

@@ -63,6 +63,10 @@ class Adapter(ABC):
         """`shelf` is the folder of the attachments that the agent must be able to read."""
 
     @abstractmethod
+    async def fork(self, session: str, request: OpenSession) -> str:
+        """In place of `open`. Returns the id of a copy of the session."""
+
+    @abstractmethod
     def prompt(self, prompt: Prompt) -> None:
         """`TurnEnded` follows, unless the agent exits first."""
 

@@ -60,7 +60,7 @@ class Carrier:
         self._profile = profile
         self._events = events
         self._process = ChildProcess(registry)
-        self._redactor = Redactor(invocation.secret)
+        self._redactor = Redactor(invocation.secret, invocation.tokens)
         self._streams = StreamRedactor(self._redactor)
         self._text_limit = TextLimit()
         self._wire = Wire(self._process, events.wait_for_room, self._redactor)

@@ -63,15 +63,8 @@ class Carriers:
             return False
 
     async def open(self, request: OpenSession, shelf: Path) -> Session:
-        profile = catalogue.profile_of(request.launch)
-        if request.authority not in profile.authorities:
-            message = f"{profile.title} cannot work under the authority {request.authority}."
-            raise TreadleError(Code.AUTHORITY_UNSUPPORTED, message)
         events = EventQueue(request.carrier, self._queues)
-        env = profile.authorities[request.authority].env
-        invocation = await self._invocation(request.launch, request.workspace, env)
-        invocation = templates.for_session(invocation, profile, request, shelf)
-        carrier = self._start(invocation, profile, events)
+        carrier = await self._start_for(request, shelf, events)
         self._named[request.carrier] = carrier
         carrier.life.add_done_callback(lambda _: self._forget(request.carrier))
         try:
@@ -83,6 +76,15 @@ class Carriers:
             self._opened[request.carrier] = carrier
         events.release()
         return session
+
+    async def fork(self, request: OpenSession, shelf: Path) -> str:
+        if (session := request.resume) is None:
+            raise TreadleError(Code.INVALID, "There is no session to fork.")
+        carrier = await self._start_for(request, shelf, EventQueue("", self._queues))
+        try:
+            return await carrier.consult(lambda adapter: adapter.fork(session, request))
+        finally:
+            await carrier.close()
 
     def get(self, name: str) -> Carrier | None:
         """The carrier, from when its session is open until its last event."""
@@ -116,6 +118,16 @@ class Carriers:
             return await carrier.consult(call)
         finally:
             await carrier.close()
+
+    async def _start_for(self, request: OpenSession, shelf: Path, events: EventQueue) -> Carrier:
+        profile = catalogue.profile_of(request.launch)
+        if request.authority not in profile.authorities:
+            message = f"{profile.title} cannot work under the authority {request.authority}."
+            raise TreadleError(Code.AUTHORITY_UNSUPPORTED, message)
+        env = profile.authorities[request.authority].env
+        invocation = await self._invocation(request.launch, request.workspace, env)
+        invocation = templates.for_session(invocation, profile, request, shelf)
+        return self._start(invocation, profile, events)
 
     async def _invocation(
         self, launch: AgentLaunch, folder: str, env: Mapping[str, str]

@@ -22,6 +22,8 @@ class Invocation:
     env: dict[str, str] = field(repr=False)
     secret: str | None = field(default=None, repr=False)
     """A route's key, which is in `env` and must be kept out of all that the agent says."""
+    tokens: tuple[str, ...] = field(default=(), repr=False)
+    """What Treadle gives this process alone, to be kept out likewise."""
 
 
 def is_built_in(launch: AgentLaunch) -> bool:

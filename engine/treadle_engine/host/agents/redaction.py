@@ -1,6 +1,6 @@
-"""Keeps a route's key out of what an agent says."""
+"""Keeps a route's key and the agent's own token out of what an agent says."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,21 +20,25 @@ _SHORTEST_KEY = 8
 
 
 class Redactor:
-    def __init__(self, key: str | None) -> None:
-        self.key = key if key and len(key) >= _SHORTEST_KEY else ""
+    def __init__(self, key: str | None, tokens: Iterable[str] = ()) -> None:
+        self._route_key = key or ""
+        self.keys = [each for each in (self._route_key, *tokens) if len(each) >= _SHORTEST_KEY]
 
     def text(self, text: str) -> str:
-        return text.replace(self.key, MARK) if self.key else text
+        for key in self.keys:
+            text = text.replace(key, MARK)
+        return text
 
     def tail(self, text: str) -> str:
-        """For the end of a longer text, which may begin in the middle of the key."""
-        for start in range(1, len(self.key) - _SHORTEST_KEY // 2):
-            if text.startswith(self.key[start:]):
-                return self.text(self.key[:start] + text)
+        """For the end of a longer text, which may begin in the middle of a key."""
+        for key in self.keys:
+            for start in range(1, len(key) - _SHORTEST_KEY // 2):
+                if text.startswith(key[start:]):
+                    return self.text(key[:start] + text)
         return self.text(text)
 
     def json(self, value: Any) -> Any:
-        if not self.key:
+        if not self.keys:
             return value
         if isinstance(value, dict):
             return {self.text(name): self.json(inner) for name, inner in value.items()}
@@ -43,9 +47,21 @@ class Redactor:
         return self.text(value) if isinstance(value, str) else value
 
     def beginning_at_end(self, text: str) -> int:
-        """How many of the last characters could be the first of the key."""
-        lengths = range(min(len(text), len(self.key) - 1), 0, -1)
-        return next((length for length in lengths if text.endswith(self.key[:length])), 0)
+        """How many of the last characters could be the first of a key."""
+        return max(_overlap(text, key) for key in self.keys)
+
+    def may_show(self, beginning: str) -> bool:
+        """Every agent has a token, so holding back its first letters would stall ordinary text."""
+        return len(beginning) < _SHORTEST_KEY and not self._route_key.startswith(beginning)
+
+
+def _overlap(text: str, key: str) -> int:
+    start = max(0, len(text) - len(key) + 1)
+    while (start := text.find(key[0], start)) >= 0:
+        if key.startswith(text[start:]):
+            return len(text) - start
+        start += 1
+    return 0
 
 
 @dataclass
@@ -55,7 +71,7 @@ class _Doubt:
     last: TextAdded
     text: str
     shown: int
-    """How much of it has been let through, because the text seemed to have ended."""
+    """How much of it has been let through, being harmless or because the text seemed to end."""
 
 
 class StreamRedactor:
@@ -66,7 +82,7 @@ class StreamRedactor:
         self._doubts: dict[tuple[str, str], _Doubt] = {}
 
     def filter(self, event: AgentEvent) -> Iterator[AgentEvent]:
-        if not self._redactor.key:
+        if not self._redactor.keys:
             yield event
             return
         for doubt in self._doubts.values():
@@ -81,18 +97,20 @@ class StreamRedactor:
             yield event.model_copy(update={"text": text})
 
     def _safe_part(self, event: TextAdded) -> str:
-        stream, key = (event.item, event.channel), self._redactor.key
+        stream = (event.item, event.channel)
         doubt = self._doubts.pop(stream, None)
         text, shown = event.text, 0
         if doubt is not None and not event.replace:
             text, shown = doubt.text + text, doubt.shown
-        if 0 <= (found := text.find(key)) < shown:
-            text, shown = text[found:], 0
+        for key in self._redactor.keys:
+            if 0 <= (found := text.find(key)) < shown:
+                text, shown = text[found:], 0
         text = self._redactor.text(text)
         safe = len(text) - self._redactor.beginning_at_end(text)
+        end = len(text) if self._redactor.may_show(text[safe:]) else safe
         if safe < len(text):
-            self._doubts[stream] = _Doubt(event, text[safe:], max(0, shown - safe))
-        return text[shown:safe]
+            self._doubts[stream] = _Doubt(event, text[safe:], max(shown, end, safe) - safe)
+        return text[shown:end]
 
 
 def _ends(event: AgentEvent, text: TextAdded) -> bool:

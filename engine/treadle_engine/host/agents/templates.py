@@ -1,4 +1,4 @@
-"""Adds a session's attachments and route to an agent's launch, by the catalogue's templates."""
+"""Adds a session's variables, attachments and route to a launch, by the catalogue's templates."""
 
 import json
 from collections.abc import Mapping
@@ -32,6 +32,8 @@ def route_support(profile: AgentProfile, request: OpenSession) -> RouteSupport |
 def for_session(
     invocation: Invocation, profile: AgentProfile, request: OpenSession, shelf: Path
 ) -> Invocation:
+    env, tokens = invocation.env | request.env, tuple(request.env.values())
+    invocation = replace(invocation, env=env, tokens=tokens)
     invocation = _apply(invocation, profile.attachments, {"shelf": str(shelf)})
     support = route_support(profile, request)
     if request.route is None or support is None:

@@ -3,21 +3,26 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import sqlalchemy as sql
+
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.environments import Losses
+from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.store.tables import (
     ACTIONS,
     ATTACHMENTS,
     DRAFTS,
     ENVIRONMENTS,
+    JOBS,
     RUNS,
     THREADS,
     ThreadRow,
 )
-from treadle_engine.store.transaction import Reader
-from treadle_engine.threads import actions, runs
+from treadle_engine.store.transaction import Condition, Reader
+from treadle_engine.threads import actions, jobs, runs
 from treadle_engine.threads.wording import counted
-from treadle_engine.work.lifecycle.marks import IS_ACTIVE
+from treadle_engine.work.lifecycle.marks import IS_ACTIVE, ids_of
+from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.lifecycle.stopping import jobs_to_stop
 from treadle_engine.work.thread_settings import IS_KEPT
 
@@ -25,23 +30,88 @@ if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
 _JOB_NAMES = {"check": "checks", "land": "landing", "pull_request": "pull request"}
+_FILE_LISTS = {"uncommitted", "ignored", "unsaveable"}
+_NAMED = 5
+_WORKTREES_LOOKED_AT = 10
 
 
-async def losses_of(work: "Workshop", thread: ThreadRow, *, delete: bool) -> Losses:
+async def losses_of(
+    work: "Workshop", thread: ThreadRow, readable: Condition, *, delete: bool
+) -> Losses:
+    """Of the dependents that are not `readable`, it tells only how many there are."""
     db = work.store.db
+    present = IS_KEPT if delete else IS_ACTIVE
+    family = with_dependents(THREADS.c.id == thread.id)
+    dependents = family & present & (THREADS.c.id != thread.id)
+    known = db.query(ids_of(dependents, readable).order_by(THREADS.c.ordinal))
+    in_use = sql.select(THREADS.c.environment).where(present, ~family)
+    given_up = (ENVIRONMENTS.c.managed == 1) & ENVIRONMENTS.c.id.not_in(in_use)
+    sentences = [
+        *(_history(db, thread) if delete else []),
+        *_live(work, thread, delete),
+        *_dependents(work, thread, dependents, readable, delete),
+    ]
     place = db.get(ENVIRONMENTS, thread.environment)
-    others = (THREADS.c.environment == place.id, THREADS.c.id != thread.id)
-    stays = not place.managed or db.first(THREADS, *others, IS_KEPT if delete else IS_ACTIVE)
-    sentences = [*(_history(db, thread) if delete else []), *_live(work, thread, delete)]
-    if not stays:
+    losses = Losses(threads=[], worktree=None, sentences=[])
+    if db.first(ENVIRONMENTS, ENVIRONMENTS.c.id == place.id, given_up):
         losses = await work.worktrees.losses(place.id, delete)
-        sentences += losses.sentences
-        return losses.model_copy(update={"threads": [thread.id], "sentences": sentences})
-    if delete and place.managed:
+    elif delete and place.managed:
         sentences.append("Its worktree stays, because another thread uses it.")
     elif delete:
         sentences.append(f"The files in {place.path} stay as they are.")
-    return Losses(threads=[thread.id], worktree=None, sentences=sentences)
+    threads = [thread.id, *(each for (each,) in known)]
+    losses = losses.model_copy(
+        update={"threads": threads, "sentences": sentences + losses.sentences}
+    )
+    theirs = sql.select(ENVIRONMENTS.c.id).where(given_up, ENVIRONMENTS.c.id != place.id)
+    elsewhere = dependents & THREADS.c.environment.in_(theirs)
+    return await _with_worktrees(work, losses, elsewhere, readable, delete)
+
+
+def _dependents(
+    work: "Workshop", thread: ThreadRow, dependents: Condition, readable: Condition, delete: bool
+) -> Iterator[str]:
+    db = work.store.db
+    if not (count := db.count(THREADS, dependents)):
+        return
+    named = db.all(THREADS, dependents, readable, order=THREADS.c.ordinal, limit=_NAMED)
+    names = [f"“{each.title or UNTITLED}”" for each in named]
+    if names and count > len(names):
+        names.append(f"{count - len(names):,} more")
+    which = f": {_listed(names)}" if names else ""
+    verb = "deletes" if delete else "archives"
+    yield f"This also {verb} {counted(count, 'thread')} that it owns{which}."
+    if away := db.count(THREADS, dependents, THREADS.c.project != thread.project):
+        yield f"That includes {counted(away, 'thread')} outside this project."
+    live = THREADS.c.id.in_(sql.select(RUNS.c.thread).where(runs.IS_STARTED))
+    live |= THREADS.c.id.in_(sql.select(JOBS.c.thread).where(jobs.IS_UNFINISHED))
+    live |= THREADS.c.id.in_([each.thread for each in work.terminals.all() if each.live])
+    if at_work := db.count(THREADS, dependents, live):
+        yield f"What is at work in {at_work:,} of them is stopped {_when(delete)}."
+
+
+async def _with_worktrees(
+    work: "Workshop", losses: Losses, dependents: Condition, readable: Condition, delete: bool
+) -> Losses:
+    """Adds those that dependents give up. Their files are listed with the folder."""
+    db = work.store.db
+    users = {each.environment: each for each in db.all(THREADS, dependents, readable)}
+    looked_at = list(users.values())[:_WORKTREES_LOOKED_AT]
+    places = db.query(sql.select(THREADS.c.environment).where(dependents).distinct())
+    for user in looked_at:
+        found = await work.worktrees.losses(user.environment, delete)
+        added: dict[str, object] = {
+            name: getattr(losses, name) + [f"{found.worktree}/{path}" for path in paths]
+            for name, paths in found.model_dump(include=_FILE_LISTS).items()
+        }
+        added["unlanded_commits"] = losses.unlanded_commits + found.unlanded_commits
+        theirs = [f"“{user.title or UNTITLED}”: {sentence}" for sentence in found.sentences]
+        losses = losses.model_copy(update=added | {"sentences": losses.sentences + theirs})
+    if rest := len(places) - len(looked_at):
+        fate = "removes {}, with any uncommitted work" if delete else "saves and retires {}"
+        sentence = f"This also {fate.format(counted(rest, 'other worktree'))}."
+        losses = losses.model_copy(update={"sentences": [*losses.sentences, sentence]})
+    return losses
 
 
 def _history(db: Reader, thread: ThreadRow) -> Iterator[str]:
@@ -66,8 +136,11 @@ def _live(work: "Workshop", thread: ThreadRow, delete: bool) -> Iterator[str]:
     if count := sum(each.live and each.thread == thread.id for each in work.terminals.all()):
         parts.append(counted(count, "terminal"))
     if parts:
-        when = "at once" if delete else f"after {limits.ARCHIVE_GRACE_SECONDS} seconds"
-        yield f"This stops {_listed(parts)} {when}."
+        yield f"This stops {_listed(parts)} {_when(delete)}."
+
+
+def _when(delete: bool) -> str:
+    return "at once" if delete else f"after {limits.ARCHIVE_GRACE_SECONDS} seconds"
 
 
 def _listed(parts: list[str]) -> str:

@@ -1,6 +1,7 @@
 """Archiving and deleting begin with a mark: one statement, however many threads it takes.
 
-Each function takes its threads as a condition on their table. The sweep does all that follows.
+Each function takes its threads as a condition on their table. Archiving and deleting also take all
+that those own. The sweep does what follows.
 """
 
 import sqlalchemy as sql
@@ -8,8 +9,7 @@ import sqlalchemy as sql
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.delivery import queue
-from treadle_engine.store.idempotency import forget_replies
+from treadle_engine.delivery import queue, watches
 from treadle_engine.store.tables import (
     ACTIONS,
     DELIVERIES,
@@ -20,8 +20,10 @@ from treadle_engine.store.tables import (
     ThreadRow,
 )
 from treadle_engine.store.transaction import Condition, Transaction, new_id
-from treadle_engine.threads import actions, journal, notices
-from treadle_engine.threads.records import ThreadChanged
+from treadle_engine.threads import actions, notices
+from treadle_engine.threads.access import may_read
+from treadle_engine.work.lifecycle.journals import forget_replies, record_archived
+from treadle_engine.work.lifecycle.owners import require_owners_back, with_dependents
 from treadle_engine.work.thread_settings import IS_KEPT
 
 IS_ARCHIVED = THREADS.c.archived_at.is_not(None)
@@ -30,7 +32,7 @@ IS_ACTIVE = ~IS_ARCHIVED & IS_KEPT
 
 
 def ids_of(*conditions: Condition) -> sql.Select[tuple[str]]:
-    return sql.select(THREADS.c.id).where(*conditions)
+    return sql.select(THREADS.c.id).where(*conditions).correlate(None)
 
 
 def stops_at(thread: ThreadRow) -> float | None:
@@ -46,34 +48,35 @@ def require_unarchived(thread: ThreadRow) -> None:
 
 
 def archive(tx: Transaction, threads: Condition, actor: Actor) -> list[str]:
-    """Those that were archived before keep their time, and so their grace."""
+    """Those that were archived before keep their time, and so their grace and their own Undo."""
     batch = new_id()
-    taken = _mark(tx, threads & IS_ACTIVE, archived_at=tx.now, archive=batch)
-    _record(tx, taken, actor, archived=True)
+    taken = _mark(tx, with_dependents(threads) & IS_ACTIVE, archived_at=tx.now, archive=batch)
+    record_archived(tx, THREADS.c.archive == batch, actor, archived=True)
     _quieten(tx, THREADS.c.archive == batch)
     return taken
 
 
 def unarchive(tx: Transaction, threads: Condition, actor: Actor) -> list[str]:
+    """Only these threads, and none of their dependents."""
     wanted = threads & IS_ARCHIVED & IS_KEPT
+    require_owners_back(tx, wanted, may_read(actor.id, THREADS.c.id))
     _lift_holds(tx, wanted)
-    back = _mark(tx, wanted, archived_at=None, archive=None)
-    _record(tx, back, actor, archived=False)
-    return back
+    record_archived(tx, wanted, actor, archived=False)
+    return _mark(tx, wanted, archived_at=None, archive=None)
 
 
 def delete(tx: Transaction, threads: Condition) -> list[str]:
-    taken = _mark(tx, threads & IS_KEPT, deleted_at=tx.now)
-    marked = threads & IS_DELETED
+    marked = with_dependents(threads)
+    taken = _mark(tx, marked & IS_KEPT, deleted_at=tx.now)
     _quieten(tx, marked)
     actions.lapse_actions(tx, "The thread was deleted.", ACTIONS.c.thread.in_(ids_of(marked)))
     tx.delete(RULES, RULES.c.thread.in_(ids_of(marked)))
     tx.publish("rules")
-    for thread in taken:
-        forget_replies(tx, thread)
-    for child in tx.all(THREADS, IS_KEPT, THREADS.c.parent.in_(ids_of(marked))):
-        tx.update(THREADS, child.id, parent=None)
-        tx.publish("thread", child.id)
+    forget_replies(tx, ids_of(marked))
+    for (child,) in tx.query(ids_of(IS_KEPT, THREADS.c.parent.in_(ids_of(marked)))):
+        tx.update(THREADS, child, parent=None)
+        tx.publish("thread", child)
+    watches.tell_due(tx)
     return taken
 
 
@@ -92,11 +95,6 @@ def _mark(tx: Transaction, threads: Condition, **columns: object) -> list[str]:
     tx.publish("actions")
     tx.publish("environments")
     return taken
-
-
-def _record(tx: Transaction, threads: list[str], actor: Actor, *, archived: bool) -> None:
-    for thread in threads:
-        journal.append(tx, thread, ThreadChanged(settings={"archived": archived}), actor=actor.id)
 
 
 def _quieten(tx: Transaction, threads: Condition) -> None:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sql
 
 from treadle_engine.store.blobs import RELEASED
-from treadle_engine.store.idempotency import forget_replies
 from treadle_engine.store.store import Store
 from treadle_engine.store.table import Table
 from treadle_engine.store.tables import (
@@ -18,6 +17,7 @@ from treadle_engine.store.tables import (
     FEED,
     ITEMS,
     JOBS,
+    POSTS,
     PROJECTS,
     RECORDS,
     RUNS,
@@ -26,6 +26,7 @@ from treadle_engine.store.tables import (
     ThreadRow,
 )
 from treadle_engine.store.transaction import Transaction
+from treadle_engine.work.lifecycle.journals import forget_replies
 from treadle_engine.work.races.rows import forget_races
 
 if TYPE_CHECKING:
@@ -33,13 +34,23 @@ if TYPE_CHECKING:
 
 _ROWS_AT_ONCE = 250
 # The tables that grow with a thread. A row goes before those that it is read with.
-_LARGE: tuple[Table[Any], ...] = (RUNS, DELIVERIES, JOBS, SEARCH_ENTRIES, CHUNKS, ITEMS, RECORDS)
+_LARGE: tuple[Table[Any], ...] = (
+    RUNS,
+    DELIVERIES,
+    POSTS,
+    JOBS,
+    SEARCH_ENTRIES,
+    CHUNKS,
+    ITEMS,
+    RECORDS,
+)
 _ROWID = sql.column("rowid", sql.Integer)
 
 
-async def purge_threads(work: "Workshop", threads: list[ThreadRow]) -> None:
-    """For stopped threads of one environment. Their rows go last, as the record of this duty."""
-    store, ids = work.store, [thread.id for thread in threads]
+async def purge_threads(work: "Workshop", ids: list[str]) -> None:
+    """For one of `next_batches`. Their rows go last, as the record of this duty."""
+    store = work.store
+    threads = store.db.all(THREADS, THREADS.c.id.in_(ids))
     await _empty(store, ids)
     for attachment in store.db.all(ATTACHMENTS, ATTACHMENTS.c.thread.in_(ids)):
         work.copies.cancel(attachment.id)
@@ -95,10 +106,11 @@ def _remove_rows(tx: Transaction, threads: list[ThreadRow]) -> None:
     for attachment in tx.all(ATTACHMENTS, ATTACHMENTS.c.thread.in_(ids)):
         tx.release_blobs(attachment.id)
     tx.delete(FEED, FEED.c.id.in_(ids))
+    # Work that was in flight may have written since the mark.
+    for holder in {blob.holder for blob in tx.all(BLOBS, BLOBS.c.holder.in_(ids))}:
+        tx.release_blobs(holder)
+    forget_replies(tx, ids)
     for thread in ids:
-        # Work that was in flight may have written since the mark.
-        tx.release_blobs(thread)
-        forget_replies(tx, thread)
         # This one entry stays, to tell a client that was away.
         tx.publish("thread", thread)
     tx.delete(THREADS, THREADS.c.id.in_(ids))

@@ -16,7 +16,8 @@ from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.threads import runs
 from treadle_engine.work.findings import call_fix
 from treadle_engine.work.hooks import Advice
-from treadle_engine.work.lifecycle import marks
+from treadle_engine.work.lifecycle import branching, marks
+from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.lifecycle.sweep import Sweep
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Lifecycle:
         # First, because no other reason to wait matters while a thread is archived.
         work.hooks.gates.insert(0, _gate)
         work.hooks.advisers.insert(0, _advise)
+        work.hooks.briefers.append(branching.brief)
 
     async def run(self) -> None:
         await self.sweep.run()
@@ -55,7 +57,8 @@ class Lifecycle:
                     await store.waiters.wait(("environments", ""))
 
     def _stop_starting(self, tx: Transaction, threads: Condition, actor: Actor) -> None:
-        live = tx.all(RUNS, runs.IS_LIVE, RUNS.c.thread.in_(marks.ids_of(threads)))
+        taken = marks.ids_of(with_dependents(threads))
+        live = tx.all(RUNS, runs.IS_LIVE, RUNS.c.thread.in_(taken))
         started = {run.thread: run.status for run in live if run.status != "queued"}
         for thread in {run.thread for run in live}:
             if thread not in started:

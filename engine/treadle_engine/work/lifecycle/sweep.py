@@ -10,12 +10,11 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-import sqlalchemy as sql
-
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.store.tables import PROJECTS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Subject
-from treadle_engine.work.lifecycle.marks import IS_DELETED, stops_at
+from treadle_engine.work.lifecycle.batches import next_batches
+from treadle_engine.work.lifecycle.marks import stops_at
 from treadle_engine.work.lifecycle.purging import purge_project, purge_threads
 from treadle_engine.work.lifecycle.stopping import still_at_work, stop_thread, stray_terminals
 
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_THREADS_AT_ONCE = 50
 _STEPS_AT_ONCE = 16
 _FIRST_PAUSE, _LONGEST_PAUSE = 5, 15 * 60
 
@@ -39,7 +37,7 @@ class Sweep:
         self._work = work
         self._store = work.store
         self._woken = asyncio.Event()
-        # A step is known by the id of what it stops or removes.
+        # A step is known by the id of what it stops or removes, or of the host where it does.
         self._under_way: set[str] = set()
         self._retries: dict[str, _Retry] = {}
         self._spared: set[str] = set()
@@ -86,15 +84,10 @@ class Sweep:
 
     def _purge(self, at_work: list[str], now: float) -> None:
         db = self._store.db
-        stopped = IS_DELETED & THREADS.c.id.not_in([*at_work, *self._under_way, *self._spared])
         failed = [key for key, retry in self._retries.items() if retry.at > now]
-        free = THREADS.c.environment.not_in([*self._under_way, *failed])
-        places = sql.select(THREADS.c.environment).where(stopped, free).distinct()
-        for (place,) in db.query(places.limit(max(0, _STEPS_AT_ONCE - len(self._under_way)))):
-            threads = db.all(
-                THREADS, stopped, THREADS.c.environment == place, limit=_THREADS_AT_ONCE
-            )
-            self._begin(place, partial(purge_threads, self._work, threads))
+        batches = next_batches(db, {*at_work, *self._under_way, *self._spared, *failed})
+        for step in list(batches)[: max(0, _STEPS_AT_ONCE - len(self._under_way))]:
+            self._begin(step, partial(purge_threads, self._work, batches[step]))
         for project in db.all(PROJECTS, PROJECTS.c.deleted_at.is_not(None)):
             if not db.first(THREADS, THREADS.c.project == project.id):
                 self._begin(project.id, partial(purge_project, self._work, project.id))

@@ -1,6 +1,9 @@
 """Operations that archive and delete threads, and delete projects."""
 
+from collections.abc import Callable
+
 from treadle_engine.contracts import operations as ops
+from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.environments import Losses, ShowLosses
 from treadle_engine.contracts.projects import ChangeProject
 from treadle_engine.contracts.threads import ChangedThreads, ChangeThread, UnarchiveThread
@@ -8,6 +11,7 @@ from treadle_engine.store.tables import PROJECTS, THREADS
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.work.lifecycle import marks
 from treadle_engine.work.lifecycle.losses import losses_of
+from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project
 from treadle_engine.work.thread_settings import find_thread
@@ -17,14 +21,15 @@ handles = Handlers()
 
 @handles(ops.THREAD_LOSSES)
 async def losses(call: Call, request: ShowLosses) -> Losses:
-    return await losses_of(call.work, find_thread(call.db, request.thread), delete=request.delete)
+    thread = find_thread(call.db, request.thread)
+    return await losses_of(call.work, thread, call.may_read(THREADS.c.id), delete=request.delete)
 
 
 @handles(ops.THREAD_ARCHIVE)
 async def archive(call: Call, request: ChangeThread) -> ChangedThreads:
     def change(tx: Transaction) -> ChangedThreads:
         threads = THREADS.c.id == find_thread(tx, request.thread).id
-        return ChangedThreads(threads=call.work.lifecycle.archive(tx, threads, call.actor))
+        return _as_seen(call, lambda: call.work.lifecycle.archive(tx, threads, call.actor))
 
     return call.commit(change)
 
@@ -33,9 +38,12 @@ async def archive(call: Call, request: ChangeThread) -> ChangedThreads:
 async def unarchive(call: Call, request: UnarchiveThread) -> ChangedThreads:
     def change(tx: Transaction) -> ChangedThreads:
         thread = find_thread(tx, request.thread)
-        together = request.undo and thread.archive
-        threads = THREADS.c.archive == thread.archive if together else THREADS.c.id == thread.id
-        return ChangedThreads(threads=marks.unarchive(tx, threads, call.actor))
+        threads = THREADS.c.id == thread.id
+        if request.undo and thread.archive:
+            together = THREADS.c.archive == thread.archive
+            # A client takes back no more than it could have archived from this thread.
+            threads = together if call.actor == USER else together & with_dependents(threads)
+        return _as_seen(call, lambda: marks.unarchive(tx, threads, call.actor))
 
     return call.commit(change)
 
@@ -45,7 +53,7 @@ async def delete(call: Call, request: ChangeThread) -> ChangedThreads:
     threads = THREADS.c.id == find_thread(call.db, request.thread).id
     lifecycle = call.work.lifecycle
     deleted = call.commit(
-        lambda tx: ChangedThreads(threads=lifecycle.delete(tx, threads, call.actor))
+        lambda tx: _as_seen(call, lambda: lifecycle.delete(tx, threads, call.actor))
     )
     await lifecycle.wait_until_gone(THREADS, threads)
     return deleted
@@ -64,3 +72,11 @@ async def delete_project(call: Call, request: ChangeProject) -> ChangedThreads:
     deleted = call.commit(change)
     await lifecycle.wait_until_gone(PROJECTS, PROJECTS.c.id == project)
     return deleted
+
+
+def _as_seen(call: Call, change: Callable[[], list[str]]) -> ChangedThreads:
+    """A change takes every dependent, but tells a client only of its own threads."""
+    if call.actor == USER:
+        return ChangedThreads(threads=change())
+    known = {each for (each,) in call.db.query(marks.ids_of(call.may_read(THREADS.c.id)))}
+    return ChangedThreads(threads=[thread for thread in change() if thread in known])

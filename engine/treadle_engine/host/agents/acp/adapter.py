@@ -118,6 +118,11 @@ class AcpAdapter(Adapter):
         model = self._settings.model
         return Session(id=self._session, model=model.value if model else None)
 
+    async def fork(self, session: str, request: OpenSession) -> str:
+        await self._initialize()
+        reply = await self._call("session/fork", {"sessionId": session, **self._place})
+        return str(reply["sessionId"])
+
     def prompt(self, prompt: Prompt) -> None:
         self._interrupted = False
         self._in_background(self._take_turn(prompt))

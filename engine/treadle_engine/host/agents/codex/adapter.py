@@ -100,15 +100,7 @@ class CodexAdapter(Adapter):
         await self._initialize()
         if not await self._is_signed_in():
             raise refusal(sign_in_required())
-        support = self._profile.authorities[request.authority]
-        params = {
-            "cwd": request.workspace,
-            "model": request.model,
-            "sandbox": support.sandbox,
-            "approvalPolicy": support.approval_policy,
-            # The user's own settings could hand approvals to a model.
-            "approvalsReviewer": "user",
-        }
+        params = self._terms(request)
         if request.resume:
             reply = await self._resume(request.resume, params)
         else:
@@ -116,6 +108,11 @@ class CodexAdapter(Adapter):
         self._thread = reply["thread"]["id"]
         self._choose(await self._models(), reply, request.options)
         return Session(id=reply["thread"]["id"], model=reply["model"])
+
+    async def fork(self, session: str, request: OpenSession) -> str:
+        await self._initialize()
+        reply = await self._resume(session, self._terms(request), as_copy=True)
+        return str(reply["thread"]["id"])
 
     def prompt(self, prompt: Prompt) -> None:
         self._turn = asyncio.get_running_loop().create_future()
@@ -172,13 +169,24 @@ class CodexAdapter(Adapter):
             if not (cursor := page.get("nextCursor")):
                 return
 
-    async def _resume(self, thread: str, params: Json) -> Json:
+    def _terms(self, request: OpenSession) -> Json:
+        support = self._profile.authorities[request.authority]
+        return {
+            "cwd": request.workspace,
+            "model": request.model,
+            "sandbox": support.sandbox,
+            "approvalPolicy": support.approval_policy,
+            # The user's own settings could hand approvals to a model.
+            "approvalsReviewer": "user",
+        }
+
+    async def _resume(self, thread: str, params: Json, *, as_copy: bool = False) -> Json:
         config = (await self._rpc.call("config/read", {"cwd": self._workspace}))["config"]
         provider = config.get("model_provider") or _DEFAULT_PROVIDER
         params = params | {"threadId": thread, "excludeTurns": True}
         try:
             stored = (await self._rpc.call("thread/read", {"threadId": thread}))["thread"]
-            if stored["modelProvider"] == provider:
+            if stored["modelProvider"] == provider and not as_copy:
                 return await self._rpc.call("thread/resume", params)
             # A thread is bound to its provider, so after a change of route a copy goes on.
             model = params["model"] or config.get("model")

@@ -1,0 +1,34 @@
+"""Chooses the deleted threads whose rows can go now. An owner's never goes before a dependent's."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+import sqlalchemy as sql
+
+from treadle_engine.store.tables import ENVIRONMENTS, THREADS
+from treadle_engine.store.transaction import Reader
+from treadle_engine.work.lifecycle.marks import IS_DELETED
+
+_THREADS_AT_ONCE = 250
+
+# A worktree is slow to remove and can fail alone, so it has its own step. The rest go by host.
+_STEP = sql.case((ENVIRONMENTS.c.managed == 1, ENVIRONMENTS.c.id), else_=ENVIRONMENTS.c.host)
+_DELETED = sql.select(THREADS.c.ordinal, THREADS.c.id, THREADS.c.owner, _STEP).where(
+    IS_DELETED, ENVIRONMENTS.c.id == THREADS.c.environment
+)
+
+
+def next_batches(db: Reader, busy: Collection[str]) -> dict[str, list[str]]:
+    """Each step's threads. `busy` names the threads and the steps that have to wait."""
+    batches: defaultdict[str, list[str]] = defaultdict(list)
+    # For each owner, the steps that take its dependents. None stands for one that stays.
+    taken_by: defaultdict[str, set[str | None]] = defaultdict(set)
+    # Newest first, so that each thread is met after all that it owns.
+    for _, thread, owner, step in sorted(map(tuple, db.query(_DELETED)), reverse=True):
+        is_free = thread not in busy and step not in busy and taken_by[thread] <= {step}
+        goes = is_free and len(batches[step]) < _THREADS_AT_ONCE
+        if goes:
+            batches[step].append(thread)
+        if owner:
+            taken_by[owner].add(step if goes else None)
+    return batches
