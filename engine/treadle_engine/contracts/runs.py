@@ -44,7 +44,7 @@ Offer = Literal["continue", "resend", "restart"]
 class Hold(Model):
     """Why a queued run has not started."""
 
-    reason: Literal["earlier_run", "held", "blocker", "cap", "job", "archived"]
+    reason: Literal["earlier_run", "held", "blocker", "cap", "job", "archived", "carrier"]
     """`held` lasts until the user resumes or drops the run. The others clear by themselves."""
     message: str
     blockers: list[Finding] = []

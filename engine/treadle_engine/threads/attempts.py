@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.store.tables import ATTEMPTS, RUNS, THREADS, RunRow
+from treadle_engine.store.tables import ATTEMPTS, RUNS, THREADS, AttemptRow, RunRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import journal
 from treadle_engine.threads.records import AttemptStarted
@@ -36,6 +36,16 @@ def start_attempt(tx: Transaction, run: RunRow, carrier: str, checkpoint: int = 
     started = AttemptStarted(epoch=epoch, carrier=carrier)
     journal.append(tx, run.thread, started, run=run.id, attempt=attempt)
     return Fence(attempt, epoch, checkpoint, revision=0)
+
+
+def take_over(tx: Transaction, attempt: AttemptRow, carrier: str) -> None:
+    """Go on from the attempt's checkpoint under a new epoch, which fences off who had it."""
+    epoch = tx.get(THREADS, attempt.thread).epoch + 1
+    tx.update(ATTEMPTS, attempt.id, carrier=carrier, epoch=epoch)
+    tx.update(THREADS, attempt.thread, epoch=epoch)
+    started = AttemptStarted(epoch=epoch, carrier=carrier)
+    journal.append(tx, attempt.thread, started, run=attempt.run, attempt=attempt.id)
+    tx.publish("thread", attempt.thread)
 
 
 def advance(tx: Transaction, fence: Fence, batch: int) -> Fence | None:

@@ -78,7 +78,7 @@ class Approvals:
         if choice.option in _STANDING and action.command:
             thread, whole_project = tx.get(THREADS, row.thread), choice.option == "allow_project"
             authority.add_rule(tx, thread, action.command, whole_project=whole_project)
-        self._answer(tx, row, allow=choice.option not in ("deny", "skip"), answers=answers)
+        self._answer(tx, row, allow=allows(choice.option), answers=answers)
         _show_whether_waiting(tx, tx.get(ATTEMPTS, row.attempt).run)
 
     def _answer(
@@ -91,6 +91,11 @@ class Approvals:
         carrier.last_heard = self._clock.awake()
         answer = Answer(request=row.request, allow=allow, answers=answers or {})
         tx.after_commit(lambda: self._tasks.spawn(self._host.answer(carrier.id, answer)))
+
+
+def allows(decision: str | None) -> bool:
+    """What lapsed has no decision."""
+    return decision not in (None, "deny", "skip")
 
 
 def _approval(tx: Transaction, run: RunRow, agent: str, asked: ApprovalAsked) -> Action:

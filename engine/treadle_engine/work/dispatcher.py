@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -29,6 +29,8 @@ class Dispatcher:
         self._starting: dict[str, asyncio.Task[None]] = {}
         # Threads whose blockers are to be looked at again, and whether that may start the agent.
         self._retries: dict[str, bool] = {}
+        self.start_carried: Callable[[str], Awaitable[None]]
+        """Starts the next run of a thread that has an outside carrier."""
         store.on_commit.append(self._committed)
 
     def is_starting(self, thread: str | None = None) -> bool:
@@ -52,6 +54,14 @@ class Dispatcher:
                 self._retries[head.recipient] = recheck or self._retries.get(head.recipient, False)
         self._woken.set()
 
+    async def consider(self, thread: str) -> None:
+        """Look at the queues now, and return when that thread's next run has had its chance."""
+        if not self._paused:
+            self._retries.setdefault(thread, False)
+            self._dispatch()
+        if task := self._starting.get(thread):
+            await asyncio.wait([task])
+
     async def run(self) -> None:
         while True:
             await self._woken.wait()
@@ -67,7 +77,7 @@ class Dispatcher:
         topics = {topic for topic, _ in subjects}
         if topics & {"agents", "project", "routes", "environments"}:
             self.retry_blocked(recheck=False)
-        elif topics & {"thread", "settings"}:
+        elif topics & {"thread", "settings", "clients"}:
             self._woken.set()
 
     def _dispatch(self) -> None:
@@ -111,7 +121,10 @@ class Dispatcher:
 
     async def _start(self, thread: str, recheck: bool) -> None:
         try:
-            await self._starter.start_next(thread, recheck=recheck)
+            if self._store.db.get(THREADS, thread).carried_by:
+                await self.start_carried(thread)
+            else:
+                await self._starter.start_next(thread, recheck=recheck)
         except TreadleError as error:
             if error.code != Code.STORE_FAILED:
                 self._starter.give_up(thread, Problem(code=error.code, message=error.message))

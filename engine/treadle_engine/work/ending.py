@@ -145,4 +145,6 @@ def _why_lapsed(outcome: Outcome, error: Problem | None, stopping: bool) -> str:
         return "It lapsed because the turn ended."
     if error.code == Code.AGENT_EXITED:
         return "It lapsed because the agent exited."
+    if error.code in (Code.CLAIM_EXPIRED, Code.CARRIER_MISSING):
+        return "It lapsed because its carrier went away."
     return "It lapsed because Treadle stopped the run."

@@ -9,13 +9,21 @@ from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Usage
 from treadle_engine.contracts.host import EventBatch, Host
-from treadle_engine.delivery import deliveries
+from treadle_engine.delivery import deliveries, inbox_offers
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, SESSIONS, THREADS, RunRow
+from treadle_engine.store.tables import (
+    ATTEMPTS,
+    DELIVERIES,
+    RUNS,
+    SESSIONS,
+    THREADS,
+    AttemptRow,
+    RunRow,
+)
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import attempts, journal, runs
 from treadle_engine.threads.attempts import Fence
-from treadle_engine.threads.records import Observation
+from treadle_engine.threads.records import Observation, Origin
 from treadle_engine.work.agents import mark_signed_out
 from treadle_engine.work.approvals import Approvals
 from treadle_engine.work.carriers import Carrier, Carriers
@@ -92,16 +100,22 @@ class Observer:
         carrier.last_heard = tx.awake
         attempt = tx.get(ATTEMPTS, carrier.fence.attempt)
         for event in batch.events:
-            if isinstance(event, Observation | events.TurnStarted | events.TurnEnded):
-                journal.append(
-                    tx, attempt.thread, event, run=attempt.run, attempt=attempt.id, origin="stream"
-                )
-            if not isinstance(event, events.TextAdded):
-                self._react(tx, carrier, tx.get(RUNS, attempt.run), event)
+            self.record(tx, attempt, event, "stream")
+            if isinstance(event, events.TurnEnded | events.AgentExited):
+                self._take_ending(tx, carrier, tx.get(RUNS, attempt.run), event)
 
-    def _react(
-        self, tx: Transaction, carrier: Carrier, run: RunRow, event: events.AgentEvent
+    def record(
+        self, tx: Transaction, attempt: AttemptRow, event: events.AgentEvent, origin: Origin
     ) -> None:
+        """The same for every carrier. The caller has moved the attempt's checkpoint."""
+        if isinstance(event, Observation | events.TurnStarted | events.TurnEnded):
+            journal.append(
+                tx, attempt.thread, event, run=attempt.run, attempt=attempt.id, origin=origin
+            )
+        if not isinstance(event, events.TextAdded):
+            self._react(tx, tx.get(RUNS, attempt.run), event)
+
+    def _react(self, tx: Transaction, run: RunRow, event: events.AgentEvent) -> None:
         match event:
             case events.MessageArrived():
                 _take_proof(tx, run, event.message)
@@ -115,6 +129,11 @@ class Observer:
                 _merge_usage(tx, run.thread, event.usage)
             case events.SessionUpdated():
                 _store_offers(tx, run.thread, event)
+
+    def _take_ending(
+        self, tx: Transaction, carrier: Carrier, run: RunRow, event: events.AgentEvent
+    ) -> None:
+        match event:
             case events.TurnEnded():
                 error = event.error and blaming_route(event.error, carrier.terms)
                 self._end(tx, run, event.outcome, error)
@@ -151,6 +170,7 @@ def _take_proof(tx: Transaction, run: RunRow, message: str) -> None:
         # What went beside the prompt has arrived with it.
         instructions = start.body.instruction_digests.get(PROJECT_INSTRUCTIONS)
         tx.update(SESSIONS, run.thread, had_turn=True, recap="", instructions_digest=instructions)
+        inbox_offers.prompt_arrived(tx, run)
 
 
 def _merge_usage(tx: Transaction, thread: str, update: Usage) -> None:

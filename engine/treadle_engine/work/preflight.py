@@ -20,6 +20,7 @@ from treadle_engine.work import findings
 from treadle_engine.work.agents import Agents
 from treadle_engine.work.attachments import rows
 from treadle_engine.work.attachments.copies import Copies
+from treadle_engine.work.carrying import standing
 from treadle_engine.work.hooks import Advice, Hooks
 from treadle_engine.work.instructions import effective_instructions
 from treadle_engine.work.known_agent import KnownAgent
@@ -30,6 +31,7 @@ from treadle_engine.work.thread_settings import can_change_agent
 
 _NEARLY_SPENT_PERCENT = 90
 
+_CARRIED = "relies on its carrier asking"
 _ENFORCEMENT_NOTES: dict[Enforcement | None, str] = {
     "sandbox": "enforced by sandbox",
     "asking": "relies on the agent asking",
@@ -85,7 +87,7 @@ class Preflights:
             models=way.models,
             takes_any_model=way.takes_any_model,
             route=way.route,
-            routes=self._routes.choices(agent),
+            routes=[] if thread.carried_by else self._routes.choices(agent),
             workspace=Workspace(
                 host=environment.host,
                 path=environment.path,
@@ -98,7 +100,7 @@ class Preflights:
             instructions_assumed=not agent.profile.is_known,
             authority=thread.authority,
             enforcement=enforcement,
-            enforcement_note=_ENFORCEMENT_NOTES[enforcement],
+            enforcement_note=_CARRIED if thread.carried_by else _ENFORCEMENT_NOTES[enforcement],
         )
         return Checked(preflight, agent, way.access)
 
@@ -138,6 +140,8 @@ class Preflights:
         )
 
     async def _agent_and_way(self, thread: ThreadRow, recheck: bool) -> tuple[KnownAgent, Way]:
+        if thread.carried_by:
+            return standing.stand_in(thread), Way(model=thread.model)
         on_route = thread.route is not None
         agent = await self._agents.of_thread(thread.agent, recheck=recheck, on_route=on_route)
         return agent, await self._routes.way_of(thread, agent, recheck=recheck)

@@ -13,6 +13,7 @@ from treadle_engine.store.tables import DELIVERIES, META, RUNS
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import journal, runs
 from treadle_engine.work.carriers import Carriers
+from treadle_engine.work.carrying import leases
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import attempt_of, end_turn, end_unstarted, return_to_queue
 from treadle_engine.work.settler import Settler
@@ -99,14 +100,18 @@ class Recovery:
                 _end_started_runs(tx, problem)
         finally:
             await self._carriers.close_all()
-        ended = self._store.db.all(RUNS, runs.IS_STARTED)
+        db = self._store.db
+        ended = [run for run in db.all(RUNS, runs.IS_STARTED) if attempt_of(db, run).ending]
         await asyncio.gather(*(asyncio.shield(self._settler.settle(run.id)) for run in ended))
 
 
 def _end_started_runs(tx: Transaction, problem: Problem) -> None:
     for run in tx.all(RUNS, runs.IS_STARTED):
-        unsent = tx.get(DELIVERIES, run.delivery).state == "claimed"
-        if unsent and not attempt_of(tx, run).ending:
+        state = tx.get(DELIVERIES, run.delivery).state
+        if problem in (_CRASHED, _QUIT) and state == "delivered" and leases.is_leased(tx, run):
+            # Its agent outlives this engine, and its carrier can claim it from the next.
+            continue
+        if state == "claimed" and not attempt_of(tx, run).ending:
             return_to_queue(tx, run)
         else:
             last_heard = (

@@ -9,6 +9,7 @@ from treadle_engine.store.store import Store
 from treadle_engine.store.tables import RUNS, SESSIONS, THREADS, RunRow
 from treadle_engine.threads.records import RunEnded
 from treadle_engine.work.agents import Agents
+from treadle_engine.work.carrying import leases
 from treadle_engine.work.ending import attempt_of, without_snapshot, write_receipt
 from treadle_engine.work.evidence import with_changes
 from treadle_engine.work.hooks import Hooks
@@ -50,7 +51,7 @@ class Settler:
                 change(tx)
             for listener in self._hooks.on_receipt:
                 listener(tx, run, receipt)
-        if receipt.status == "uncertain":
+        if receipt.status == "uncertain" and not leases.is_leased(self._db, run):
             self._tasks.spawn(self._look_in_history(run))
 
     async def _receipt(self, run: RunRow) -> RunEnded:

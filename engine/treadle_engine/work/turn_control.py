@@ -1,19 +1,21 @@
 """What the user can do to a live turn: stop it, restart it, or steer it."""
 
 from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import Host, Prompt
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, RunRow
+from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import actions, runs
 from treadle_engine.work.admission import note_user_message
 from treadle_engine.work.attachments.handover import hand_over
 from treadle_engine.work.carriers import Carrier, Carriers
+from treadle_engine.work.carrying import leases
 from treadle_engine.work.dispatcher import Dispatcher
-from treadle_engine.work.ending import attempt_of, end_turn, end_unstarted, turn_is_live
+from treadle_engine.work.ending import Outcome, attempt_of, end_turn, end_unstarted, turn_is_live
 from treadle_engine.work.settler import Settler
 from treadle_engine.work.tasks import Tasks
 
@@ -49,13 +51,23 @@ class TurnControl:
         actions.lapse_actions(tx, why, ACTIONS.c.attempt == run.attempt)
         carrier = self._carriers.of_thread(thread)
         if run.status == "starting":
-            end_turn(tx, tx.get(RUNS, run.id), "cancelled")
             tx.after_commit(lambda: self._dispatcher.abort(thread))
-            tx.after_commit(lambda: self._settler.settle(run.id))
+            self.end(tx, run, "cancelled")
+        elif leases.is_leased(tx, run):
+            leases.cut_short(tx, run)
+            if kill:
+                self.end(tx, run, "cut")
         elif carrier and kill:
             tx.after_commit(lambda: self._tasks.spawn(self._carriers.close(carrier)))
         elif carrier:
             tx.after_commit(lambda: self._tasks.spawn(self._host.stop_turn(carrier.id)))
+
+    def end(
+        self, tx: Transaction, run: RunRow, outcome: Outcome, error: Problem | None = None
+    ) -> None:
+        """The receipt follows, once the evidence is taken."""
+        end_turn(tx, tx.get(RUNS, run.id), outcome, error)
+        tx.after_commit(lambda: self._settler.settle(run.id))
 
     def can_steer(self, db: Reader, thread: str) -> bool:
         live = self._live_turn(db, thread)
@@ -63,6 +75,9 @@ class TurnControl:
 
     def steer(self, tx: Transaction, thread: str, content: Content, actor: Actor) -> str:
         """Returns the live run."""
+        if tx.get(THREADS, thread).carried_by:
+            message = "An outside carrier cannot be steered. Queue the message instead."
+            raise TreadleError(Code.UNSUPPORTED, message)
         live = self._live_turn(tx, thread)
         if live is None:
             message = "No turn is at work, so there is nothing to steer. Send it as a new message."

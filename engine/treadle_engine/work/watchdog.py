@@ -5,7 +5,7 @@ It counts awake time, so a sleep alone makes nothing expire. With nothing to wat
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from treadle_engine.contracts import limits
@@ -14,8 +14,8 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import Host
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import RUNS, RunRow
-from treadle_engine.store.transaction import Subject
+from treadle_engine.store.tables import RUNS, THREADS, RunRow
+from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.threads import runs
 from treadle_engine.work.carriers import Carriers
 from treadle_engine.work.dispatcher import Dispatcher
@@ -52,6 +52,8 @@ class Watchdog:
         self._woken = asyncio.Event()
         self._recheck_pause = _SWEEP_SECONDS
         self._next_recheck = 0.0
+        self.on_sweep: list[Callable[[Transaction], None]] = []
+        """In the commit of each sweep that finds a run at work."""
         store.on_commit.append(self._committed)
 
     async def run(self) -> None:
@@ -86,6 +88,8 @@ class Watchdog:
 
     def _sweep_runs(self, started: list[RunRow]) -> None:
         with self._store.transaction() as tx:
+            for listener in self.on_sweep:
+                listener(tx)
             # Renewing comes first, so that only a claim which nobody works on can run out.
             worked_on = [row.id for row in deliveries.under_claim(tx) if self._works_on(row.thread)]
             deliveries.renew(tx, worked_on)
@@ -100,6 +104,9 @@ class Watchdog:
             self._settler.settle(run.id)
 
     def _works_on(self, thread: str) -> bool:
+        # An outside carrier's lease stands for its claim.
+        if self._store.db.get(THREADS, thread).carried_by:
+            return True
         return self._dispatcher.is_starting(thread) or self._carriers.of_thread(thread) is not None
 
     def _stop_idle_agents(self, at_work: set[str]) -> None:

@@ -16,7 +16,13 @@ _LEFT_OUT_NAMED = 10
 async def hand_over(
     host: Host, db: Reader, content: Content, carrier: Carrier
 ) -> list[PromptAttachment]:
-    workspace, takes_images = carrier.terms.workspace, "images" in carrier.abilities
+    takes_images = "images" in carrier.abilities
+    return await shelve_all(host, db, content, carrier.terms.workspace, takes_images)
+
+
+async def shelve_all(
+    host: Host, db: Reader, content: Content, workspace: str, takes_images: bool
+) -> list[PromptAttachment]:
     return [
         await _hand_over(host, db, db.get(ATTACHMENTS, each), workspace, takes_images)
         for each in content.attachment_ids

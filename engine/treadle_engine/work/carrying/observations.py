@@ -1,0 +1,76 @@
+"""Commits a batch from an outside carrier, which is trusted less than an adapter."""
+
+from pydantic import ValidationError
+
+from treadle_engine.contracts import events, limits
+from treadle_engine.contracts.carrying import Checkpoint, Observe, Observed
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.store.tables import ACTIONS, ITEMS, RUNS, AttemptRow
+from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.threads import actions, attempts
+from treadle_engine.threads.attempts import Fence
+from treadle_engine.work.carrying import leases
+from treadle_engine.work.carrying.tables import LEASES
+from treadle_engine.work.observer import Observer
+
+_IDS = ("item", "request", "turn", "message")
+
+
+def commit_batch(
+    tx: Transaction, observer: Observer, attempt: AttemptRow, batch: Observe
+) -> Checkpoint:
+    if attempt.snapshot is None:
+        raise TreadleError(Code.CONFLICT, "The turn has not started. Call attempt.start_turn.")
+    _check_form(batch.events)
+    run = tx.get(RUNS, attempt.run)
+    leases.renew(tx, run)
+    shown = Fence(attempt.id, batch.epoch, attempt.checkpoint, batch.revision)
+    fence = attempts.advance(tx, shown, batch.checkpoint)
+    if fence is None:
+        revision = attempt.checkpoint_revision
+        return Checkpoint(checkpoint=attempt.checkpoint, revision=revision, replayed=True)
+    tx.update(LEASES, attempt.id, position=batch.position)
+    for event in batch.events:
+        if isinstance(event, events.ApprovalAsked | events.QuestionAsked):
+            _check_request(tx, attempt, event.request)
+        elif isinstance(event, events.MessageArrived) and event.message != run.delivery:
+            message = f"This turn's message is “{run.delivery}”, not “{event.message}”."
+            raise TreadleError(Code.INVALID, message)
+        observer.record(tx, attempt, event, batch.origin)
+    too_long = ITEMS.c.text_length > limits.ITEM_TEXT_CHARS
+    if tx.count(ITEMS, ITEMS.c.thread == run.thread, ITEMS.c.run == run.id, too_long):
+        message = f"An item holds at most {limits.ITEM_TEXT_CHARS:,} characters. Begin another."
+        raise TreadleError(Code.LIMIT, message)
+    return Checkpoint(checkpoint=fence.checkpoint, revision=fence.revision, replayed=False)
+
+
+def _check_form(batch: list[Observed]) -> None:
+    if len(batch) > limits.OBSERVATIONS:
+        message = f"A batch holds at most {limits.OBSERVATIONS:,} events. Split it."
+        raise TreadleError(Code.LIMIT, message)
+    size = 0
+    for number, event in enumerate(batch, 1):
+        stored = event.model_dump_json()
+        size += len(stored.encode())
+        if size > limits.REQUEST_BYTES:
+            message = f"A batch holds at most {limits.REQUEST_BYTES // 2**20} MiB. Split it."
+            raise TreadleError(Code.LIMIT, message)
+        if any(len(getattr(event, field, None) or "") > limits.NAME_CHARS for field in _IDS):
+            message = f"Event {number} has an id of more than {limits.NAME_CHARS} characters."
+            raise TreadleError(Code.LIMIT, message)
+        try:
+            type(event).model_validate_json(stored)
+        except ValidationError:
+            # NaN is stored as null, which would make the record unreadable for ever.
+            message = f"Event {number} holds a number that cannot be stored."
+            raise TreadleError(Code.INVALID, message) from None
+
+
+def _check_request(db: Reader, attempt: AttemptRow, request: str) -> None:
+    own = ACTIONS.c.attempt == attempt.id
+    if db.count(ACTIONS, own, ACTIONS.c.request == request):
+        message = f"The request “{request}” was asked before. Each needs an id of its own."
+        raise TreadleError(Code.CONFLICT, message)
+    if db.count(ACTIONS, own, actions.IS_OPEN) >= limits.OPEN_REQUESTS:
+        message = f"{limits.OPEN_REQUESTS} requests are open already. Wait for their answers."
+        raise TreadleError(Code.LIMIT, message)
