@@ -1,11 +1,14 @@
 """The calls in flight, and what becomes of each when its caller leaves or the server stops."""
 
 import asyncio
+from collections import Counter
 from typing import Any
 
 from treadle_engine.api.refusals import stopping
+from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.base import Mutation
+from treadle_engine.contracts.base import Request
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operation import Operation, ReplyT, RequestT, Service
 
 
@@ -14,6 +17,7 @@ class Calls:
         self._service = service
         self._waits: set[asyncio.Task[Any]] = set()
         self._work: set[asyncio.Task[Any]] = set()
+        self._waiting: Counter[str] = Counter()
         self._closed = False
 
     async def call(
@@ -21,17 +25,23 @@ class Calls:
     ) -> ReplyT:
         if self._closed:
             raise stopping()
+        waits = _may_wait(request)
+        if waits and self._waiting[actor.id] >= limits.WAITERS:
+            message = (
+                f"A caller may have at most {limits.WAITERS:,} calls waiting at once. "
+                "Let some end, or wait for several things with one feed."
+            )
+            raise TreadleError(Code.LIMIT, message)
         task = asyncio.create_task(self._service.call(actor, operation, request))
-        # A read that may wait can be cut short. Any other call runs to its end.
-        only_waits = (
-            not isinstance(request, Mutation) and {"wait", "timeout"} & vars(request).keys()
-        )
-        (self._waits if only_waits else self._work).add(task)
+        # A wait can be cut short. Any other call runs to its end.
+        (self._waits if waits else self._work).add(task)
         task.add_done_callback(self._forget)
+        self._waiting[actor.id] += waits
         try:
             await asyncio.wait([task])
         finally:
-            if task in self._waits:
+            self._waiting[actor.id] -= waits
+            if waits:
                 task.cancel()
         if task.cancelled():
             raise stopping()
@@ -54,3 +64,7 @@ class Calls:
         if not task.cancelled():
             # A refusal whose caller has left is not worth asyncio's report of a lost error.
             task.exception()
+
+
+def _may_wait(request: Request) -> bool:
+    return bool(getattr(request, "wait", 0) or getattr(request, "timeout", 0))

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import resource
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
+from itertools import accumulate
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -14,10 +16,16 @@ from treadle_engine.contracts.errors import Code, TreadleError
 
 log = logging.getLogger(__name__)
 
+_OPEN_FILES = 4 * limits.WAITERS
+# As signed bytes: one level down, or one up.
+_BRACKET_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
+
 
 class JsonServer(web.Server):
     def __init__(self, handler: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]) -> None:
         super().__init__(handler, handler_cancellation=True)
+        _allow_many_connections()
 
     def __call__(self) -> web.RequestHandler:
         loop = asyncio.get_running_loop()
@@ -56,7 +64,26 @@ async def read_body(request: web.BaseRequest) -> bytes:
             _check_size(len(body))
     except (web.RequestPayloadError, HttpProcessingError, ConnectionError):
         raise _not_http() from None
+    _check_depth(body)
     return bytes(body)
+
+
+def _check_depth(body: bytearray) -> None:
+    """Before any parser sees it, since those recurse."""
+    unescaped = bytes(body).replace(b"\\\\", b"").replace(b'\\"', b"")
+    outside_strings = b"".join(unescaped.split(b'"')[::2])
+    steps = memoryview(outside_strings.translate(_BRACKET_STEPS, _NOT_BRACKETS)).cast("b")
+    if limits.JSON_DEPTH + 1 in accumulate(steps):
+        message = f"A request's JSON may be nested at most {limits.JSON_DEPTH} levels deep."
+        raise TreadleError(Code.LIMIT, message)
+
+
+def _allow_many_connections() -> None:
+    """Each waiting call holds a socket, and many systems start a process with 1,024 or fewer."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else min(_OPEN_FILES, most)
+    if 0 <= allowed < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 def _check_size(size: int) -> None:

@@ -75,7 +75,7 @@ class Capabilities(Model):
     schema_version: int
     migrations: list[str]
     operations: dict[str, str]
-    """Each operation, with the grant that it needs."""
+    """Each operation, with what it needs of its caller. The report itself grants nothing."""
     limits: dict[str, float]
 
 

@@ -31,6 +31,13 @@ class Blobs:
             raise TreadleError(Code.STORE_DAMAGED, message)
         return content
 
+    def is_sound(self, digest: str) -> bool:
+        try:
+            with self.path(digest).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest() == digest
+        except OSError:
+            return False
+
     def incoming(self, name: str) -> Path:
         """An empty file to fill and sync on a worker thread, and then to `adopt`."""
         self._folder.mkdir(mode=0o700, exist_ok=True)

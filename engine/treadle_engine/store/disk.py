@@ -6,6 +6,9 @@ from pathlib import Path
 
 from treadle_engine.contracts import limits
 
+# Larger than the blocks in which file systems compress.
+_BLOCK_BYTES = 256 * 1024
+
 
 class Disk:
     def __init__(self, home: Path) -> None:
@@ -24,7 +27,8 @@ class Disk:
         laid = self._ballast.exists() and self._ballast.stat().st_size == limits.BALLAST_BYTES
         if not laid and not self.shortfall(0):
             # Random, because a compressing file system would store zeros in no space.
-            self._ballast.write_bytes(os.urandom(limits.BALLAST_BYTES))
+            block = os.urandom(_BLOCK_BYTES)
+            self._ballast.write_bytes(block * (limits.BALLAST_BYTES // _BLOCK_BYTES))
 
     def drop_ballast(self) -> None:
         self._ballast.unlink(missing_ok=True)

@@ -32,16 +32,19 @@ class Waiters:
     def __init__(self) -> None:
         self._waiting: dict[Subject | None, set[asyncio.Future[None]]] = defaultdict(set)
 
-    async def wait(self, subject: Subject | None = None) -> None:
-        """Without a subject, any one will do."""
+    async def wait(self, *subjects: Subject) -> None:
+        """For the first of these. Without a subject, any one will do."""
         woken = asyncio.get_running_loop().create_future()
-        self._waiting[subject].add(woken)
+        wanted: set[Subject | None] = set(subjects) or {None}
+        for subject in wanted:
+            self._waiting[subject].add(woken)
         try:
             await woken
         finally:
-            self._waiting[subject].discard(woken)
-            if not self._waiting[subject]:
-                del self._waiting[subject]
+            for subject in wanted:
+                self._waiting[subject].discard(woken)
+                if not self._waiting[subject]:
+                    del self._waiting[subject]
 
     def wake(self, subjects: Iterable[Subject]) -> None:
         for subject in (None, *subjects):

@@ -74,8 +74,7 @@ class Store:
                 raise TreadleError(Code.STALE, message)
             tx = Transaction(self._connection, self._blobs, self.clock, self.incarnation)
             yield tx
-            for topic, subject in tx.published:
-                tx.insert(FEED, topic=topic, id=subject)
+            tx.insert_all(FEED, [{"topic": topic, "id": name} for topic, name in tx.published])
         for effect in tx.effects:
             effect()
         if tx.published:
@@ -97,6 +96,15 @@ class Store:
                 return read(Reader(connection, self._blobs))
 
         return await asyncio.to_thread(run)
+
+    async def read_with_blobs(self, read: Callable[[Reader], ResultT]) -> ResultT:
+        """Like `read_aside`, and no blob of that moment is deleted meanwhile."""
+
+        def keeping_blobs(db: Reader) -> ResultT:
+            with self.backing_up:
+                return read(db)
+
+        return await self.read_aside(keeping_blobs)
 
     def collect_blobs(self) -> None:
         """Delete the blobs that were released. During a backup they wait for the next time."""

@@ -18,7 +18,8 @@ class Table(Generic[RowT]):
         self._key_names = [f"key_{field}" for field in key]
         by_key = [self.c[field] == sql.bindparam(f"key_{field}") for field in key]
         self.insert = sql.insert(self.sql)
-        self.select_by_key = sql.select(self.sql).where(*by_key)
+        self.select = sql.select(self.sql)
+        self.select_by_key = self.select.where(*by_key)
         self.update_by_key = sql.update(self.sql).where(*by_key)
 
     def key_values(self, key: tuple[object, ...]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Reading the store, and changing it inside a transaction."""
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sql
@@ -48,7 +48,11 @@ class Reader:
         order: sql.ColumnElement[Any] | None = None,
         limit: int | None = None,
     ) -> list[RowT]:
-        query = sql.select(table.sql).where(*conditions).order_by(order).limit(limit)
+        query = table.select.where(*conditions)
+        if order is not None:
+            query = query.order_by(order)
+        if limit is not None:
+            query = query.limit(limit)
         return [table.row._make(row) for row in self._connection.execute(query)]
 
     def first(
@@ -107,6 +111,10 @@ class Transaction(Reader):
 
     def insert(self, table: Table[Any], /, **values: object) -> None:
         self._connection.execute(table.insert, values)
+
+    def insert_all(self, table: Table[Any], rows: Sequence[Mapping[str, object]]) -> None:
+        if rows:
+            self._connection.execute(table.insert, rows)
 
     def update(self, table: Table[Any], /, *key: object, **values: object) -> None:
         self._connection.execute(table.update_by_key, values | table.key_values(key))

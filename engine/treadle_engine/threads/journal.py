@@ -6,8 +6,9 @@ from typing import TypeVar, cast
 
 import sqlalchemy as sql
 
-from treadle_engine.contracts import limits
+from treadle_engine.contracts import events, limits
 from treadle_engine.contracts.base import Model
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.store.tables import ITEMS, RECORDS, THREADS
 from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.threads.folding import fold
@@ -18,6 +19,10 @@ BodyT = TypeVar("BodyT", bound=Model)
 _LAST_NUMBER = sql.select(sql.func.max(RECORDS.c.number)).where(
     RECORDS.c.thread == sql.bindparam("thread")
 )
+
+
+class _TooLargeError(Exception):
+    pass
 
 
 def next_number(db: Reader, thread: str) -> int:
@@ -41,6 +46,13 @@ def append(
 ) -> int:
     """Returns the record's number."""
     record = Record(thread, next_number(tx, thread), tx.now, actor, body, run, attempt, origin)
+    try:
+        envelope = encode(record, partial(_write_body, tx, record))
+    except _TooLargeError:
+        return [
+            append(tx, thread, part, run=run, actor=actor, attempt=attempt, origin=origin)
+            for part in _in_place_of(record)
+        ][-1]
     tx.insert(
         RECORDS,
         thread=thread,
@@ -48,7 +60,7 @@ def append(
         family=record.family,
         type=record.type,
         run=run,
-        envelope=encode(record, partial(tx.write_blob, thread)),
+        envelope=envelope,
     )
     _project(tx, record)
     return record.number
@@ -86,3 +98,26 @@ def rebuild_narrative(tx: Transaction, thread: str) -> None:
 def _project(tx: Transaction, record: Record[Model]) -> None:
     fold(tx, record)
     tx.update(THREADS, record.thread, narrative_cursor=record.number)
+
+
+def _write_body(tx: Transaction, record: Record[Model], body: bytes) -> str:
+    """The limit is on what comes from outside. No limit refuses a record that ends work."""
+    if len(body) > limits.RECORD_BYTES and record.family in ("message", "observation"):
+        raise _TooLargeError
+    return tx.write_blob(record.thread, body)
+
+
+def _in_place_of(record: Record[Model]) -> list[Model]:
+    """An agent cannot be refused, and the rest of its batch must not be lost with one event."""
+    limit = f"A record holds at most {limits.RECORD_BYTES // 2**20} MiB"
+    match record.body:
+        case events.TextAdded(text=text) as body if len(text) > limits.INLINE_BODY_BYTES:
+            middle = len(text) // 2
+            return [
+                body.model_copy(update={"text": text[:middle]}),
+                body.model_copy(update={"text": text[middle:], "replace": False}),
+            ]
+        case _ if record.family == "observation":
+            text = f"{limit}, so a larger event from the agent was left out."
+            return [events.NoteAdded(level="warning", text=text)]
+    raise TreadleError(Code.LIMIT, f"{limit}. Send less, or attach a file.")

@@ -183,8 +183,8 @@ def _show_capabilities(report: Json) -> None:
     )
     out.line()
     out.table(
-        ["Operation", "Grant"],
-        [(name, words.spaced(grant)) for name, grant in report["operations"].items()],
+        ["Operation", "Needs"],
+        [(name, words.spaced(needs)) for name, needs in sorted(report["operations"].items())],
     )
     out.line()
     out.line(bold("Limits"))

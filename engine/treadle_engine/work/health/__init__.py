@@ -1,0 +1,1 @@
+"""Checks the store, and rebuilds what is folded from its records."""
