@@ -37,6 +37,8 @@ class Transcript:
                 self._show_user_message(item)
             case "message":
                 self._stream(item, Span)
+            case "post":
+                self._show_post(item)
             case "reasoning":
                 self._stream(item, dim)
             case "tool":
@@ -53,15 +55,11 @@ class Transcript:
                 out.line(dim(f"{item['name']}: {words.gist(item['text'])}"))
             case "job" if not self._live or item["job"]["ended_at"]:
                 self._show_job(item)
-            case "run" if not self._live:
+            case "run" if not self._live and self._is_news(item, "heading", True):
                 out.line()
                 out.line(bold(item["agent"]), dim(f" · run {words.short(item['run'])}"))
             case "evidence" if not self._live:
-                views.show_changes(item)
-                _show_steps(item["checks"], indent="")
-                out.line(words.state(item["status"]))
-                if item["error"]:
-                    out.indented(item["error"]["message"])
+                self._show_evidence(item)
 
     def finish(self) -> None:
         """Show the ends of the texts that were too long to show whole."""
@@ -84,12 +82,35 @@ class Transcript:
         remark = " · queued" if item["queued"] else " · steering" if item["steer"] else ""
         if any(said != item["id"] for said, _ in self._said):
             out.line()
-        out.line(bold("You"), dim(remark), yellow(" · the agent never took this in" * lost))
+        sender = bold(item["sender"] or "You")
+        out.line(sender, dim(remark), yellow(" · the agent never took this in" * lost))
         if item["text"]:
             out.indented(item["text"], indent="")
         self._note_length(item)
         self.finish()
         views.show_attachments(out, item["attachments"])
+
+    def _show_post(self, item: Json) -> None:
+        if self._is_news(item, "text", True):
+            out.end_line()
+            out.line()
+            show_post(item, item["message"])
+            self._note_length(item)
+            self.finish()
+            self._is_news(item, "recipients", item["recipients"])
+        elif self._is_news(item, "recipients", item["recipients"]):
+            out.line(dim(f"{words.short(item['message'])} to {fates(item)}"))
+
+    def _show_evidence(self, item: Json) -> None:
+        is_new = self._is_news(item, "status", item["status"])
+        if is_new:
+            views.show_changes(item)
+        checks = [check for check in item["checks"] if self._is_news(check, "is", check["status"])]
+        _show_steps(checks, indent="")
+        if is_new:
+            out.line(words.state(item["status"]))
+            if item["error"]:
+                out.indented(item["error"]["message"])
 
     def _show_tool(self, item: Json) -> None:
         # A message run as a command needs no heading, and its run's ending says how it went.
@@ -122,7 +143,7 @@ class Transcript:
     def _show_action(self, item: Json) -> None:
         action = item["action"]
         if action["status"] == "open":
-            if not self._live:
+            if not self._live and self._is_news(item, "status", "open"):
                 views.show_action(out, action)
                 views.show_how_to_resolve(out, action)
         elif self._is_news(item, "status", action["status"]):
@@ -150,6 +171,23 @@ class Transcript:
             return False
         self._said[key] = value
         return True
+
+
+def fates(post: Json) -> str:
+    """Each recipient, with how far the message has got."""
+    return ", ".join(f"{to['address']} ({to['state']})" for to in post["recipients"]) or "nobody"
+
+
+def show_post(post: Json, message: str) -> None:
+    what = f"{post['purpose']} {words.short(message)}"
+    if post["reply_to"]:
+        what += f", in reply to {words.short(post['reply_to'])}"
+    sender = "You" if post["sender"] == "user" else post["sender"]
+    out.line(bold(sender), dim(f" · {what} · to {fates(post)}"))
+    out.indented(post["text"], indent="")
+    for to in post["recipients"]:
+        if to["reason"]:
+            out.line(yellow(f"{to['address']}: {to['reason']}"))
 
 
 def _show_steps(steps: list[Json], indent: str) -> None:

@@ -1,13 +1,13 @@
 """Messages between the user and clients, the claims they arrive under, and subscriptions."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Ref, Request
-from treadle_engine.contracts.narrative import Item, Purpose, Recipient
+from treadle_engine.contracts.narrative import Purpose, Recipient
 from treadle_engine.contracts.runs import DeliveryState
 
 Address = Annotated[Name, Field(description="`user` or `client:NAME`.")]
@@ -97,6 +97,8 @@ class Arrivals(Model):
     """None when nothing was waiting."""
     news: list[str] = []
     """The subscriptions that have a page to read."""
+    settled: bool = False
+    """In a wait with `reply_to`: no further reply can come."""
 
 
 class RenewClaim(Mutation):
@@ -132,8 +134,10 @@ class OpenSubscription(Mutation):
 
     thread: Ref
     name: Name
-    after: int | None = Field(default=0, ge=0, lt=2**63)
-    """Where a new one starts: after this record, or with null after the newest."""
+    start: Literal["beginning", "now"] = "beginning"
+    """Where a new one starts."""
+    durable: bool = True
+    """Otherwise it is forgotten when the engine stops."""
 
 
 class CloseSubscription(Mutation):
@@ -146,8 +150,6 @@ class ReadSubscription(Request):
     limit: int = Field(default=100, ge=1, le=limits.PAGE_ITEMS)
     timeout: WaitSeconds = 0
     """How long to wait for a record when there is none."""
-    items: bool = False
-    """Add the narrative items that these records were the last to change."""
 
 
 class RecordPage(Model):
@@ -156,7 +158,6 @@ class RecordPage(Model):
     last: int
     records: list[dict[str, Any]]
     """The journal's envelopes."""
-    items: list[Item] = []
 
 
 class NextPage(Model):

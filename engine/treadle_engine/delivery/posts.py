@@ -6,6 +6,8 @@ and clients claim theirs, which are of the kind `post`. The caller has checked w
 
 from collections.abc import Sequence
 
+import sqlalchemy as sql
+
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -15,13 +17,19 @@ from treadle_engine.delivery import deliveries
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import DELIVERIES, ITEMS, POSTS, THREADS, DeliveryRow, PostRow
 from treadle_engine.store.transaction import Reader, Transaction, new_id
-from treadle_engine.threads import journal, notices
+from treadle_engine.threads import access, journal, notices
 from treadle_engine.threads.folding import post_id
 from treadle_engine.threads.items import read_fields
 from treadle_engine.threads.records import Posted, PostedAgain
 
 IS_POST = DELIVERIES.c.kind == "post"
 IS_PENDING = DELIVERIES.c.state == "pending"
+# A deleted thread's records are on their way out, so nothing may be added to them.
+IN_KEPT_THREAD = sql.exists().where(
+    THREADS.c.id == DELIVERIES.c.thread, THREADS.c.deleted_at.is_(None)
+)
+
+_SETTLED = ("acknowledged", "answered", "expired", "cancelled", "failed")
 
 
 def thread_of(address: str) -> str | None:
@@ -70,17 +78,15 @@ def answer(tx: Transaction, delivery: str, text: str) -> PostRow:
     """Close a request and file its reply: beside it, or in the inbox of the agent that asked."""
     request = tx.get(DELIVERIES, delivery)
     deliveries.advance(tx, delivery, "answered", actor=request.recipient)
-    asker = tx.find(THREADS, thread_of(request.sender))
-    if asker and asker.deleted_at is not None:
-        asker = None
-    is_gone = thread_of(request.sender) and not asker
+    is_there = access.is_known(tx, request.sender)
+    inbox = thread_of(request.sender) if is_there else None
     return post(
         tx,
-        asker.id if asker else request.thread,
+        inbox or request.thread,
         request.recipient,
-        [] if is_gone else [request.sender],
+        [request.sender] if is_there else [],
         text,
-        purpose="note" if asker else "message",
+        purpose="note" if inbox else "message",
         reply_to=request.post,
     )
 
@@ -102,9 +108,8 @@ def require_text(text: str) -> None:
 
 
 def require_room(db: Reader, address: str) -> None:
-    if db.count(DELIVERIES, IS_PENDING, DELIVERIES.c.recipient == address) >= (
-        limits.PENDING_DELIVERIES
-    ):
+    waiting = db.count(DELIVERIES, IS_PENDING, DELIVERIES.c.recipient == address)
+    if waiting >= limits.PENDING_DELIVERIES:
         message = (
             f"{limits.PENDING_DELIVERIES:,} messages already wait for {address}, which is the "
             "limit. Send again once some are claimed or cancelled."
@@ -114,6 +119,12 @@ def require_room(db: Reader, address: str) -> None:
 
 def deliveries_of(db: Reader, post: str) -> list[DeliveryRow]:
     return db.all(DELIVERIES, DELIVERIES.c.post == post, order=DELIVERIES.c.ordinal)
+
+
+def is_settled(db: Reader, row: PostRow) -> bool:
+    """No recipient can answer it any more."""
+    latest = {each.recipient: each for each in deliveries_of(db, row.id)}
+    return all(each.state in _SETTLED or each.withdrawn for each in latest.values())
 
 
 def text_of(db: Reader, row: PostRow) -> str:
@@ -162,5 +173,8 @@ def _add_delivery(
 def _tell_user(tx: Transaction, row: PostRow, delivery: str, text: str) -> None:
     item = tx.get(ITEMS, row.thread, post_id(row.id))
     tx.update(THREADS, row.thread, news_position=item.position)
-    said = f"Message from {name_of(row.sender)}: {text}"
-    notices.notify(tx, row.thread, delivery, "needs_you", said, item.id)
+    if row.purpose == "notice":
+        notices.notify(tx, row.thread, delivery, "finished", text, item.id)
+    else:
+        said = f"{'Reply' if row.reply_to else 'Message'} from {name_of(row.sender)}: {text}"
+        notices.notify(tx, row.thread, delivery, "needs_you", said, item.id)

@@ -229,6 +229,7 @@ class SubscriptionRow(NamedTuple):
     reader: str
     name: str
     thread: str
+    durable: bool
     cursor: int
     incarnation: int
     page: str | None

@@ -51,7 +51,12 @@ def _blocks(item: Item, *, is_output: bool) -> list[str]:
         case narrative.MessageItem(role="user"):
             how = " (queued)" if item.queued else " (steer)" if item.steer else ""
             attached = [f"- Attached: {_plain(each.name)}" for each in item.attachments]
-            return [f"## You{how}", _quoted(item.text), "\n".join(attached)]
+            heading = f"## {_plain(item.sender or 'You')}{how}"
+            return [heading, _quoted(item.text), "\n".join(attached)]
+        case narrative.PostItem():
+            what = "Reply" if item.reply_to else item.purpose.capitalize()
+            fates = [f"- To {_plain(to.address)}: {to.state}" for to in item.recipients]
+            return [f"## {what} from {_plain(item.sender)}", _quoted(item.text), "\n".join(fates)]
         case narrative.MessageItem():
             return [_fenced(item.text) if is_output else _closed(item.text.strip())]
         case narrative.RunItem():

@@ -23,6 +23,10 @@ def recap(db: Reader, thread: str) -> Recap:
         match record.body:
             case records.UserMessage(message=message):
                 deliveries[message] = "pending"
+            case records.Posted() as posted:
+                deliveries |= {delivery: "pending" for _, delivery in posted.deliveries}
+            case records.PostedAgain(delivery=delivery):
+                deliveries[delivery] = "pending"
             case records.DeliveryMoved(delivery=delivery, state=state):
                 deliveries[delivery] = state
             case records.RunAdmitted():
@@ -63,7 +67,8 @@ def _latest_messages(db: Reader, thread: str, unsent: set[str | None]) -> list[s
     )
     messages = []
     for row in reversed(rows):
-        speaker = read_fields(row)["role"].capitalize()
+        fields = read_fields(row)
+        speaker = fields.get("sender") or fields["role"].capitalize()
         cut = " […]" if row.text_length > _MESSAGE_CHARS else ""
         messages.append(f"{speaker}: {read_text(db, row, _MESSAGE_CHARS).strip()}{cut}")
     return messages

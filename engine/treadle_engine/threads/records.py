@@ -243,9 +243,17 @@ def encode(record: Record[Model], write_blob: Callable[[bytes], str]) -> str:
     return canonical(envelope | {"body": body})
 
 
+def whole_envelope(text: str, read_blob: Callable[[str], bytes]) -> dict[str, Any]:
+    """With its body in it, also where that is kept as a blob."""
+    envelope: dict[str, Any] = json.loads(text)
+    if "blob" in envelope:
+        envelope["body"] = json.loads(read_blob(envelope.pop("blob")))
+    return envelope
+
+
 def decode(text: str, read_blob: Callable[[str], bytes]) -> Record[Model]:
-    envelope = json.loads(text)
-    fields = envelope["body"] if "body" in envelope else json.loads(read_blob(envelope["blob"]))
+    envelope = whole_envelope(text, read_blob)
+    fields = envelope["body"]
     if body_type := _BODY_OF.get(envelope["type"]):
         body = body_type.model_validate(fields)
     else:

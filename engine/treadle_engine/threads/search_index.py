@@ -72,7 +72,7 @@ def forget_index(tx: Transaction, thread: str) -> None:
 
 def _searched_text(db: Reader, row: ItemRow) -> str:
     """Of a long output, the start and the end say the most."""
-    if row.kind == "message":
+    if row.kind in ("message", "post"):
         return without_markup(read_text(db, row, limits.SEARCHED_MESSAGE_CHARS))
     if row.text_length <= limits.SEARCHED_OUTPUT_CHARS:
         return read_text(db, row)

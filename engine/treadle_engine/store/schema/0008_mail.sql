@@ -28,6 +28,7 @@ CREATE TABLE subscriptions (
     reader TEXT NOT NULL,
     name TEXT NOT NULL,
     thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
+    durable INTEGER NOT NULL,
     cursor INTEGER NOT NULL,
     incarnation INTEGER NOT NULL,
     -- The page that was handed out and is not confirmed yet.
@@ -36,3 +37,11 @@ CREATE TABLE subscriptions (
     UNIQUE (reader, name)
 );
 CREATE INDEX subscriptions_by_thread ON subscriptions (thread);
+
+-- A claim's reply, kept under its key, may hold the messages of several threads.
+CREATE TRIGGER claimed_text_goes_too AFTER UPDATE OF deleted_at ON threads
+WHEN EXISTS (SELECT 1 FROM posts WHERE thread = new.id)
+BEGIN
+    UPDATE requests SET reply = ''
+    WHERE thread IS NULL AND reply LIKE '{"claim":{%' AND instr(reply, new.id);
+END;

@@ -5,6 +5,7 @@ from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.attention import MarkRead, Need, News, Notice
 from treadle_engine.contracts.base import Done, Mutation, Page, PageRequest
 from treadle_engine.contracts.threads import ChangeThread, ShowThread
+from treadle_engine.delivery import claims
 from treadle_engine.store.paging import page_of_rows, slice_of_list
 from treadle_engine.store.tables import NOTICES
 from treadle_engine.store.transaction import Transaction
@@ -53,7 +54,9 @@ async def news(call: Call, request: ShowThread) -> News:
 @handles(ops.THREAD_MARK_READ)
 async def mark_read(call: Call, request: MarkRead) -> Done:
     def change(tx: Transaction) -> Done:
-        reading.mark_read(tx, find_thread(tx, request.thread), request.position)
+        thread = find_thread(tx, request.thread)
+        reading.mark_read(tx, thread, request.position)
+        claims.seen_by_user(tx, thread.id)
         return Done()
 
     return call.commit(change)
