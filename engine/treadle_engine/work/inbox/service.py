@@ -2,21 +2,24 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import TreadleError
-from treadle_engine.delivery import inbox_notes, inbox_offers, watches
+from treadle_engine.delivery import deliveries, inbox_notes, inbox_offers, watches
 from treadle_engine.delivery.inbox_tables import NOTES
 from treadle_engine.store.backups import RESTORED_MARK
-from treadle_engine.store.tables import RUNS, ThreadRow
+from treadle_engine.store.tables import DELIVERIES, RUNS, ThreadRow
 from treadle_engine.store.transaction import Subject, Transaction
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
 log = logging.getLogger(__name__)
+
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(\s|$)")
 
 
 class Inboxes:
@@ -32,7 +35,7 @@ class Inboxes:
         with self._store.transaction() as tx:
             inbox_offers.recover(tx, restored=tx.meta(RESTORED_MARK) is not None)
             watches.tell_due(tx)
-            tx.delete(NOTES, NOTES.c.orphaned_at < tx.now - limits.RETIRED_SECONDS)
+            tx.delete(NOTES, NOTES.c.orphaned_at < tx.now - limits.NOTE_FATE_SECONDS)
 
     async def run(self) -> None:
         while True:
@@ -61,5 +64,11 @@ class Inboxes:
 def _offer_beside_prompt(tx: Transaction, thread: ThreadRow) -> str | None:
     # An outside carrier asks for its notes.
     attempt = None if thread.carried_by else inbox_notes.live_attempt(tx, thread.id)
-    note = inbox_offers.offer(tx, attempt) if attempt else None
+    if attempt is None:
+        return None
+    message = deliveries.content_of(tx, tx.get(DELIVERIES, tx.get(RUNS, attempt.run).delivery))
+    # An agent would take the command for prose after a note, or obey it and drop the note.
+    if _SLASH_COMMAND.match(message.text):
+        return None
+    note = inbox_offers.offer(tx, attempt)
     return inbox_offers.quoted(tx, note) if note else None
