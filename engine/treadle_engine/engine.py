@@ -3,11 +3,11 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 from importlib import import_module
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from treadle_engine.client.data_folder import LOCK_FILE, LOG_FILE
 from treadle_engine.contracts import limits
@@ -23,8 +23,9 @@ from treadle_engine.store.store import Store
 from treadle_engine.store.tables import RUNS
 from treadle_engine.store.upkeep import Upkeep
 from treadle_engine.threads import runs
+from treadle_engine.work.clients.reserved import without_other_threads
 from treadle_engine.work.operations import HANDLERS
-from treadle_engine.work.operations.call import Call
+from treadle_engine.work.operations.call import Call, Handler
 from treadle_engine.work.workshop import Workshop
 
 log = logging.getLogger(__name__)
@@ -89,8 +90,8 @@ class Engine:
         finally:
             self._calls -= 1
             self._last_busy = self.work.store.clock.awake()
-            # A change goes through even when its caller has left.
-            if not isinstance(request, Mutation):
+            # A change goes through even when its caller has left, but not one that waits for work.
+            if not isinstance(request, Mutation) or getattr(request, "timeout", 0):
                 task.cancel()
         if task.cancelled():
             raise TreadleError(Code.ENGINE_UNAVAILABLE, "The engine has stopped.")
@@ -124,15 +125,17 @@ class Engine:
             raise TreadleError(Code.INTERNAL, message) from error
 
     async def _perform(self, call: Call, operation: AnyOperation) -> Model:
-        handler, request = HANDLERS[operation], call.request
-        # A change that is under way is left to meet the check in its own commit.
-        if call.actor.kind == "user" or not {"wait", "timeout"} & vars(request).keys():
-            reply: Model = await handler(call, request)
-        else:
-            async with self.work.clients.while_allowed(call.actor, call.check_access):
-                reply = await handler(call, request)
+        handler: Handler[Any, Model] = HANDLERS[operation]
+        request = call.request
+        if call.actor.kind == "user":
+            return await handler(call, request)
+        # Only a wait is cut short. A change that is under way meets the check in its own commit.
+        waits = {"wait", "timeout"} & vars(request).keys()
+        watched = self.work.clients.while_allowed(call.actor, call.check_access)
+        async with watched if waits else nullcontext():
+            reply = await handler(call, request)
         call.check_access()
-        return reply
+        return without_other_threads(reply)
 
 
 @contextmanager

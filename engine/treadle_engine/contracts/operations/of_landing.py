@@ -21,7 +21,7 @@ THREAD_WORK = declare(
     "thread.work",
     threads.ShowThread,
     landing.WorkState,
-    Needs.OBSERVER,
+    Needs.USER,
     "Say where a thread's work stands, and what can be done with it.",
 )
 THREAD_COMMIT = declare(

@@ -45,7 +45,8 @@ def admit(
     if grant := _GRANTS.get(operation.needs):
         require_grant(db, actor, grant, operation.name)
     ids = {} if operation.needs is Needs.ANYONE else _check_roles(db, actor, operation, request)
-    if project := getattr(request, "project", None):
+    # Beside an address, a project is only what the sender believes of it, for the inbox to compare.
+    if (project := getattr(request, "project", None)) and not hasattr(request, "address"):
         ids["project"] = find_project(db, project, sees_project(db, actor)).id
     refuse_reserved_fields(operation.name, request)
     return request.model_copy(update=ids)

@@ -7,8 +7,9 @@ from typing import Any
 import sqlalchemy as sql
 
 from treadle_engine.contracts.agents import SHELL_AGENT
-from treadle_engine.contracts.base import Request
+from treadle_engine.contracts.base import Model, Request
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.preflight import Preflight
 from treadle_engine.store.table import Table
 from treadle_engine.store.tables import RUNS, THREADS
 from treadle_engine.store.transaction import Transaction
@@ -22,6 +23,10 @@ _BY_OPERATION = {
         "options": "set an agent's options",
     },
     "thread.export": {"path": "write to a file. Leave out `path` to get the text"},
+}
+_WITHOUT_TITLES: dict[str, str] = {
+    Code.WORKSPACE_SHARED: "Other work is going on in the same folder.",
+    Code.COLLISION: "Other work changes the same files.",
 }
 
 
@@ -49,6 +54,17 @@ def within_authority(tx: Transaction) -> Iterator[None]:
             "Shell runs commands without asking, so a client may send them only to a Shell "
             "thread that the user made and added it to.",
         )
+
+
+def without_other_threads(reply: Model) -> Model:
+    """The user's warnings name other threads, which a client may not be in."""
+    if not isinstance(reply, Preflight):
+        return reply
+    warnings = [
+        each.model_copy(update={"message": _WITHOUT_TITLES.get(each.code, each.message)})
+        for each in reply.warnings
+    ]
+    return reply.model_copy(update={"warnings": warnings})
 
 
 def _last_ordinal(tx: Transaction, table: Table[Any]) -> int:
