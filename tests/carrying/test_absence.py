@@ -3,11 +3,10 @@
 import asyncio
 
 from tests.carrying.carrier import GRANTS, Turn, ask, carried_thread, say
-from tests.support.crashing import crash
 from tests.support.waiting import eventually
 from tests.support.world import refusal
 from treadle_engine.contracts import limits
-from treadle_engine.store.tables import THREADS
+from treadle_engine.store.tables import REQUESTS, THREADS
 
 
 async def three_stages(world, editor):
@@ -48,15 +47,10 @@ async def test_a_silent_carrier_loses_its_lease(world, editor):
     assert (again.run, again.attempt.epoch) == (unsent.run, unsent.attempt.epoch + 1)
 
 
-async def nothing(victim):
-    pass
-
-
 async def test_a_restart_keeps_a_turn_that_arrived(world, editor):
     turns = _, _, old = await three_stages(world, editor)
     await old.observe(say("Half"), ask("1"), position="byte 80")
     await world.stop()
-    await crash(world, "end", nothing)
     world.clock.pass_awake(10 * limits.CLAIM_SECONDS)
     await world.start()
     world.pass_awake(1)
@@ -72,6 +66,14 @@ async def test_a_restart_keeps_a_turn_that_arrived(world, editor):
     assert (await new.call("settle", outcome="succeeded")).answer == "Half and half"
 
 
+async def test_an_expired_client_carries_no_more(world):
+    brief = await world.client("brief", grants=GRANTS, expires_in=60)
+    turn = await Turn.at_work(brief, await carried_thread(world, brief))
+    world.pass_awake(61)
+    assert (await world.ended(turn.run)).error.message == "The client “brief” has expired."
+    assert await world.blockers(turn.attempt.thread) == ["carrier_missing"]
+
+
 async def test_a_stop_that_is_ignored_ends_the_run_and_says_so(world, editor, thread):
     turn = await Turn.at_work(editor, thread)
     orders = asyncio.create_task(turn.call("wait"))
@@ -82,10 +84,13 @@ async def test_a_stop_that_is_ignored_ends_the_run_and_says_so(world, editor, th
     assert (await world.ended(turn.run)).status == "cancelled"
     assert "may still be at work" in (await world.items(thread, "note"))[0].text
 
-    turn = await Turn.at_work(editor, thread)
+    await world.send(thread, "Private")
+    turn = await Turn.claim(editor, thread)
+    await turn.call("start_turn", key="kept with its reply")
     await world.call("thread.delete", thread=thread)
     assert (await refusal(turn.observe(say("Gone")))).code == "not_found"
     await eventually(lambda: not world.store.db.count(THREADS))
+    assert [row.reply for row in world.store.db.all(REQUESTS) if "Private" in row.reply] == []
 
 
 async def test_another_takes_over_and_a_revoked_one_leaves_a_way_on(world, editor, thread):

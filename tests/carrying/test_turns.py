@@ -103,6 +103,7 @@ async def test_a_bad_batch_is_refused_whole(world, editor, thread, monkeypatch):
         ([ask("first", "rm -r .")], "conflict", "asked before"),
         ([{"type": "message_arrived", "message": "other"}], "invalid", "“other”"),
         ([no_time], "invalid", "Event 2"),
+        ([{"type": "usage_updated", "usage": {"context_used": 10**400}}], "invalid", "range"),
     ]:
         error = await refusal(turn.observe(say("Lost with it"), *events))
         assert (error.code, words in error.message) == (code, True), error.message
@@ -112,6 +113,9 @@ async def test_a_bad_batch_is_refused_whole(world, editor, thread, monkeypatch):
     assert await world.items(thread) == before
     assert (await turn.observe(say("Hi") | {"role": "user"})).checkpoint == 3
     assert (await world.items(thread, "message"))[-1].role == "agent"
+    retried = {"checkpoint": 4, "revision": 3, "key": "same"}
+    tool = {"type": "tool_updated", "item": "1"}
+    assert await turn.observe(tool, **retried) == await turn.observe(tool, **retried)
 
 
 async def test_the_example_over_http(world, editor):

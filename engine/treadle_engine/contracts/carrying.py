@@ -1,11 +1,12 @@
 """Outside carriers: clients that run an agent themselves, and tell Treadle what it does."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_serializer
 
 from treadle_engine.contracts import events, limits
 from treadle_engine.contracts.base import Authority, Model, Mutation, Name, Ref, Request
+from treadle_engine.contracts.host import Prompt
 from treadle_engine.contracts.runs import DeliveryState, RunStatus
 
 # The largest whole number that every JSON reader keeps exact.
@@ -97,6 +98,10 @@ class StartTurn(Mutation, Fenced):
     pass
 
 
+class Turn(Prompt):
+    thread: str
+
+
 class AttachSession(Mutation, Fenced):
     session: Name
 
@@ -109,6 +114,14 @@ class Observe(Mutation, Fenced):
     """Where to go on reading, such as an offset in a transcript, for whoever takes over."""
     origin: Literal["stream", "hook", "transcript", "mcp"] = "stream"
     events: list[Observed]
+
+    @field_serializer("events")
+    def _as_given(self, batch: list[Observed]) -> list[dict[str, Any]]:
+        """A tool call's time is now by default, which would make a retry another request."""
+        return [
+            event.model_dump(mode="json", exclude_unset=True) | {"type": event.type}
+            for event in batch
+        ]
 
 
 class Checkpoint(Model):

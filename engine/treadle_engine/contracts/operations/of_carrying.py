@@ -3,7 +3,6 @@
 from treadle_engine.contracts import carrying
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Done
-from treadle_engine.contracts.host import Prompt
 from treadle_engine.contracts.operations.registry import declare
 from treadle_engine.contracts.runs import Run
 from treadle_engine.contracts.threads import Thread
@@ -46,7 +45,7 @@ ATTEMPT_CLAIM = declare(
 ATTEMPT_START_TURN = declare(
     "attempt.start_turn",
     carrying.StartTurn,
-    Prompt,
+    carrying.Turn,
     Needs.LIFECYCLE,
     "Commit the intent to send, and get the prompt, once.",
 )

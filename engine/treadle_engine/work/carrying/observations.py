@@ -1,6 +1,6 @@
 """Commits a batch from an outside carrier, which is trusted less than an adapter."""
 
-from pydantic import ValidationError
+from datetime import datetime
 
 from treadle_engine.contracts import events, limits
 from treadle_engine.contracts.carrying import Checkpoint, Observe, Observed
@@ -38,7 +38,7 @@ def commit_batch(
             raise TreadleError(Code.INVALID, message)
         observer.record(tx, attempt, event, batch.origin)
     too_long = ITEMS.c.text_length > limits.ITEM_TEXT_CHARS
-    if tx.count(ITEMS, ITEMS.c.thread == run.thread, ITEMS.c.run == run.id, too_long):
+    if tx.count(ITEMS, ITEMS.c.run == run.id, too_long):
         message = f"An item holds at most {limits.ITEM_TEXT_CHARS:,} characters. Begin another."
         raise TreadleError(Code.LIMIT, message)
     return Checkpoint(checkpoint=fence.checkpoint, revision=fence.revision, replayed=False)
@@ -50,20 +50,30 @@ def _check_form(batch: list[Observed]) -> None:
         raise TreadleError(Code.LIMIT, message)
     size = 0
     for number, event in enumerate(batch, 1):
-        stored = event.model_dump_json()
-        size += len(stored.encode())
+        size += len(event.model_dump_json().encode())
         if size > limits.REQUEST_BYTES:
             message = f"A batch holds at most {limits.REQUEST_BYTES // 2**20} MiB. Split it."
             raise TreadleError(Code.LIMIT, message)
         if any(len(getattr(event, field, None) or "") > limits.NAME_CHARS for field in _IDS):
             message = f"Event {number} has an id of more than {limits.NAME_CHARS} characters."
             raise TreadleError(Code.LIMIT, message)
-        try:
-            type(event).model_validate_json(stored)
-        except ValidationError:
-            # NaN is stored as null, which would make the record unreadable for ever.
-            message = f"Event {number} holds a number that cannot be stored."
-            raise TreadleError(Code.INVALID, message) from None
+        if not _in_range(event.model_dump()):
+            message = f"Event {number} holds a number or a date that is out of range."
+            raise TreadleError(Code.INVALID, message)
+
+
+def _in_range(value: object) -> bool:
+    """A record is for ever, so none may hold what a later sum or view would fail on, like NaN."""
+    match value:
+        case int() | float():
+            return abs(value) < 2**53
+        case datetime():
+            return 1970 < value.year < 3000
+        case dict():
+            return all(map(_in_range, value.values()))
+        case list():
+            return all(map(_in_range, value))
+    return True
 
 
 def _check_request(db: Reader, attempt: AttemptRow, request: str) -> None:

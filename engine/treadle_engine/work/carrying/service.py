@@ -10,6 +10,7 @@ from treadle_engine.contracts import events
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.preflight import Finding
 from treadle_engine.contracts.runs import Hold
 from treadle_engine.delivery import queue
 from treadle_engine.store.tables import ATTEMPTS, RUNS, THREADS, AttemptRow, RunRow, ThreadRow
@@ -50,7 +51,8 @@ class Carrying:
         if leased := leases.leased_runs(self._store.db):
             with self._store.transaction() as tx:
                 for run in leased:
-                    leases.renew(tx, run)
+                    restart = leases.cut_short if run.status == "stopping" else leases.renew
+                    restart(tx, run)
 
     async def run(self) -> None:
         while await self._clients_changed.wait():
@@ -94,7 +96,7 @@ class Carrying:
         for run in leases.leased_runs(tx):
             carrier = tx.get(THREADS, run.thread).carried_by
             assert carrier, "a thread keeps a carrier while a run of its is leased"
-            if why := standing.why_unable(tx, carrier, run.thread):
+            if why := standing.why_unable(tx, tx.now, carrier, run.thread):
                 self._abandon(tx, run, Problem(code=Code.CARRIER_MISSING, message=why))
             elif tx.get(LEASES, run.attempt).expires <= tx.awake:
                 message = f"Its carrier, “{standing.name_of(carrier)}”, stopped reporting."
@@ -120,7 +122,7 @@ class Carrying:
     def _gate(self, db: Reader, thread: ThreadRow) -> Hold | None:
         if thread.carried_by is None or (thread.id, thread.carried_by) in self._asking:
             return None
-        if blockers := standing.blockers(db, thread):
+        if blockers := self._blockers(thread):
             return Hold(reason="blocker", message=blockers[0].message, blockers=blockers)
         name = standing.name_of(thread.carried_by)
         return Hold(reason="carrier", message=f"Waits for its carrier, “{name}”, to take it.")
@@ -130,13 +132,16 @@ class Carrying:
         head = queue.head_of(self._store.db, thread.id) if thread.carried_by else None
         if head is None:
             return
-        blockers = standing.blockers(self._store.db, thread)
+        blockers = self._blockers(thread)
         if bool(blockers) != (Code.CARRIER_MISSING in (head.blockers or "")):
             with self._store.transaction() as tx:
                 queue.set_hold(tx, head, "blocker" if blockers else None, blockers)
 
     async def _advise(self, thread: ThreadRow) -> Advice:
-        return Advice(standing.blockers(self._store.db, thread))
+        return Advice(self._blockers(thread))
+
+    def _blockers(self, thread: ThreadRow) -> list[Finding]:
+        return standing.blockers(self._store.db, self._store.clock.now(), thread)
 
     def _committed(self, subjects: Collection[Subject]) -> None:
         if any(topic == "clients" for topic, _ in subjects):

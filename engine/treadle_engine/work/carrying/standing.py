@@ -13,6 +13,8 @@ from treadle_engine.contracts.preflight import Finding, Fix
 from treadle_engine.store.tables import ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import access
+from treadle_engine.threads.access_tables import CLIENTS
+from treadle_engine.work.clients.credentials import state_of
 from treadle_engine.work.known_agent import KnownAgent
 
 _GRANTS = (Grant.CARRY, Grant.OBSERVE, Grant.LIFECYCLE)
@@ -22,10 +24,11 @@ def name_of(carrier: str) -> str:
     return carrier.removeprefix(CLIENT_PREFIX)
 
 
-def why_unable(db: Reader, carrier: str, thread: str) -> str | None:
+def why_unable(db: Reader, now: float, carrier: str, thread: str) -> str | None:
     name = name_of(carrier)
-    if not access.is_known(db, carrier):
-        return f"The client “{name}” has been revoked."
+    client = db.find(CLIENTS, carrier)
+    if client and (state := state_of(client, now)) != "active":
+        return f"The client “{name}” {'was revoked' if state == 'revoked' else 'has expired'}."
     if not access.has_role(db, carrier, thread, "participant"):
         return f"The client “{name}” is not a participant of this thread."
     if lacking := [grant for grant in _GRANTS if not access.has_grant(db, carrier, grant)]:
@@ -33,8 +36,8 @@ def why_unable(db: Reader, carrier: str, thread: str) -> str | None:
     return None
 
 
-def blockers(db: Reader, thread: ThreadRow) -> list[Finding]:
-    why = thread.carried_by and why_unable(db, thread.carried_by, thread.id)
+def blockers(db: Reader, now: float, thread: ThreadRow) -> list[Finding]:
+    why = thread.carried_by and why_unable(db, now, thread.carried_by, thread.id)
     if not why:
         return []
     fix = Fix(

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from treadle_engine.contracts.carrying import Turn
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host import Prompt
 from treadle_engine.contracts.preflight import Preflight
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, THREADS, RunRow, ThreadRow
@@ -37,7 +37,7 @@ class OutsideStarter:
         with self._work.store.transaction() as tx:
             self._claim(tx, thread, head.id, checked.preflight)
 
-    async def prepare_turn(self, run: RunRow) -> Callable[[Transaction], Prompt]:
+    async def prepare_turn(self, run: RunRow) -> Callable[[Transaction], Turn]:
         """Take the snapshot. The change that is returned commits the intent to send."""
         work, thread = self._work, self._db.get(THREADS, run.thread)
         content = deliveries.content_of(self._db, self._db.get(DELIVERIES, run.delivery))
@@ -46,15 +46,19 @@ class OutsideStarter:
         snapshot = await work.host.snapshot(workspace)
         attachments = await shelve_all(work.host, self._db, content, workspace, takes_images=True)
 
-        def commit_intent(tx: Transaction) -> Prompt:
+        def commit_intent(tx: Transaction) -> Turn:
             require_unsent(tx.get(RUNS, run.id))
             deliveries.commit_intent(tx, run.delivery)
             runs.move(tx, run, "running")
             leases.renew(tx, run)
             tx.update(ATTEMPTS, run.attempt, snapshot=snapshot.model_dump_json())
             beside = beside_prompt(tx, facts, work.hooks)
-            return Prompt(
-                message=run.delivery, text=content.text, beside=beside, attachments=attachments
+            return Turn(
+                thread=thread.id,
+                message=run.delivery,
+                text=content.text,
+                beside=beside,
+                attachments=attachments,
             )
 
         return commit_intent

@@ -26,7 +26,7 @@ def reassign(
     """From one client to another, a live attempt goes along, for the new one to claim."""
     if carrier is None and thread.carried_by is None:
         raise TreadleError(Code.CONFLICT, "Treadle runs this thread's agent already.")
-    if carrier and (why := standing.why_unable(tx, carrier, thread.id)):
+    if carrier and (why := standing.why_unable(tx, tx.now, carrier, thread.id)):
         raise TreadleError(Code.CONFLICT, f"{why} So it cannot carry the thread.")
     has_past = thread.runs or tx.get(SESSIONS, thread.id).session
     if has_past and None in (carrier, thread.carried_by):

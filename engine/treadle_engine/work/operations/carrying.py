@@ -8,7 +8,6 @@ from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.access import CLIENT_PREFIX
 from treadle_engine.contracts.base import Done, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host import Prompt
 from treadle_engine.contracts.runs import LIVE, Run
 from treadle_engine.contracts.threads import NewThread, Thread
 from treadle_engine.delivery.deliveries import Content
@@ -105,12 +104,12 @@ async def claim(call: Call, request: carrying.ClaimAttempt) -> carrying.Attempt:
 
 
 @handles(ops.ATTEMPT_START_TURN)
-async def start_turn(call: Call, request: carrying.StartTurn) -> Prompt:
+async def start_turn(call: Call, request: carrying.StartTurn) -> carrying.Turn:
     run = call.db.get(RUNS, _held(call, call.db, request).run)
     require_unsent(run)
     commit_intent = await call.work.carrying.starter.prepare_turn(run)
 
-    def change(tx: Transaction) -> Prompt:
+    def change(tx: Transaction) -> carrying.Turn:
         _held(call, tx, request)
         return commit_intent(tx)
 
