@@ -8,7 +8,8 @@ from tests.support.fake_agent import fake_script
 from tests.support.model_server import offered_tools, script
 from tests.support.waiting import eventually
 from tests.support.world import refusal
-from treadle_engine.store.tables import RECORDS, THREADS
+from treadle_engine import restore
+from treadle_engine.store.tables import RECORDS, REQUESTS, THREADS
 from treadle_engine.threads import journal
 
 
@@ -57,9 +58,11 @@ async def send_and_die(victim, thread):
     await victim.call("run.wait", run=run.id)
 
 
-async def test_a_note_that_was_leaving_at_a_crash_is_offered_again(world):
+async def test_a_note_that_was_leaving_at_a_crash_or_a_backup_is_offered_again(world):
     thread = await world.thread()
     note = await leave(world, thread, "remember")
+    backup = world.folder / "backup"
+    await world.call("engine.backup", path=str(backup))
     await world.stop()
     await crash(world, "before prompt", send_and_die, thread)
     await world.start()
@@ -70,6 +73,11 @@ async def test_a_note_that_was_leaving_at_a_crash_is_offered_again(world):
     await world.do(thread, "again")
     shown = await world.call("note.show", note=note.id)
     assert (shown.state, shown.offers, shown.piped) == ("delivered", 2, True)
+
+    await world.stop()
+    restore(world.home, backup)
+    await world.start()
+    assert await fate(world, note) == ("uncertain", "waiting_for_restart")
 
 
 async def test_only_the_live_carrier_reads_acknowledges_and_replies(world):
@@ -110,11 +118,24 @@ async def test_only_the_live_carrier_reads_acknowledges_and_replies(world):
     [received] = (await ci.call("message.wait")).claim.messages
     assert (received.text, received.sender) == ("Done.", f"thread:{thread}")
 
+    # An answer to that reply is a note too, and gets in by the same rules.
+    answer = {"message": received.id, "text": "Thanks."}
+    await world.call("inbox.allow", thread=thread, writers=[])
+    assert (await refusal(ci.call("message.reply", **answer))).code == "denied"
+    await world.call("inbox.allow", thread=thread, writers=["clients"])
+    await ci.call("message.reply", **answer)
+    assert (await carrier.call("note.read", **fence, key="kept")).note.text == "Thanks."
+
     await carrier.call("attempt.settle", **fence, outcome="cancelled")
     await world.call("thread.delete", thread=thread)
     await eventually(lambda: not world.store.db.all(THREADS))
     kept = [(note.state, note.waits, note.reply) for note in (await ci.call("note.sent")).items]
-    assert kept == [("answered", None, "Done."), ("acknowledged", None, None)]
+    assert kept == [
+        ("uncertain", "undeliverable", None),
+        ("answered", None, "Done."),
+        ("acknowledged", None, None),
+    ]
+    assert not world.store.db.all(REQUESTS, REQUESTS.c.reply.contains("Thanks."))
 
 
 @pytest.mark.parametrize("real_agent", ["codex"], indirect=True)

@@ -110,6 +110,7 @@ class ReadNote(Mutation):
 
 
 class NextNote(Model):
+    thread: str
     note: Note | None
     quoted: str | None
     """The note as a model should get it: as data, with its sender named."""

@@ -19,6 +19,7 @@ from treadle_engine.store.tables import DELIVERIES, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import access, journal
 from treadle_engine.threads.records import InboxChanged
+from treadle_engine.threads.secrets import find_secret
 
 _FIRST_EPOCH = 1
 
@@ -68,22 +69,35 @@ def allow(
 
 
 def admit(tx: Transaction, sender: str, note: SendNote) -> NoteRow:
+    inbox = require_entry(tx, sender, note.address, note.text, allow_secret=note.allow_secret)
+    _require_addressed(inbox, note)
+    post = posts.post(tx, inbox.thread, sender, [note.address], note.text, purpose="note")
+    return tx.get(NOTES, posts.deliveries_of(tx, post.id)[0].id)
+
+
+def require_entry(
+    db: Reader, sender: str, address: str, text: str, *, allow_secret: bool = False
+) -> Inbox:
     """Each check tells only what the checks before it have shown that the sender may know."""
-    require_text(note.text, "note")
-    if not access.has_grant(tx, sender, Grant.SEND, note.address):
-        message = f"Sending to {note.address} needs the send grant for it. The user can give that."
+    require_text(text, "note")
+    if not access.has_grant(db, sender, Grant.SEND, address):
+        message = f"Sending to {address} needs the send grant for it. The user can give that."
         raise TreadleError(Code.DENIED, message)
-    inbox = show(tx, _thread_at(tx, note.address))
-    if not _has_place(tx, inbox, sender):
+    inbox = show(db, _thread_at(db, address))
+    if not _has_place(db, inbox, sender):
         message = (
             f"{sender} is not among the inbox's writers. "
             "The thread's owner can add it with `treadle inbox allow`."
         )
         raise TreadleError(Code.DENIED, message)
-    _require_addressed(inbox, note)
     _require_room(inbox)
-    post = posts.post(tx, inbox.thread, sender, [note.address], note.text, purpose="note")
-    return tx.get(NOTES, posts.deliveries_of(tx, post.id)[0].id)
+    if not allow_secret and (secret := find_secret(text)):
+        message = (
+            f"Line {secret[1]} of the note seems to hold {secret[0]}, which would go to the "
+            "model's provider. Take it out, or use `treadle inbox send --allow-secret`."
+        )
+        raise TreadleError(Code.SECRET_IN_MESSAGE, message)
+    return inbox
 
 
 def withdraw(tx: Transaction, note: NoteRow, actor: str) -> None:

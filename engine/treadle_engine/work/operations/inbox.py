@@ -36,7 +36,6 @@ from treadle_engine.store.paging import page_of_rows
 from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, THREADS, AttemptRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import access
-from treadle_engine.threads.secrets import find_secret
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.thread_settings import IS_KEPT, find_thread
 
@@ -65,13 +64,6 @@ async def describe(call: Call, request: DescribeAddress) -> AddressCard:
 
 @handles(ops.INBOX_SEND)
 async def send(call: Call, request: SendNote) -> Note:
-    inbox.require_text(request.text, "note")
-    if not request.allow_secret and (secret := find_secret(request.text)):
-        message = (
-            f"Line {secret[1]} of the note seems to hold {secret[0]}, which would go to the "
-            "model's provider. Take it out, or add --allow-secret."
-        )
-        raise TreadleError(Code.SECRET_IN_MESSAGE, message)
     return call.commit(lambda tx: inbox_notes.describe(tx, inbox.admit(tx, call.actor.id, request)))
 
 
@@ -123,9 +115,14 @@ async def withdraw(call: Call, request: WithdrawNote) -> Note:
 @handles(ops.NOTE_READ)
 async def read(call: Call, request: ReadNote) -> NextNote:
     def change(tx: Transaction) -> NextNote:
-        if (note := inbox_offers.offer(tx, _carried(call, tx, request))) is None:
-            return NextNote(note=None, quoted=None)
-        return NextNote(note=inbox_notes.describe(tx, note), quoted=inbox_offers.quoted(tx, note))
+        attempt = _carried(call, tx, request)
+        if (note := inbox_offers.offer(tx, attempt)) is None:
+            return NextNote(thread=attempt.thread, note=None, quoted=None)
+        return NextNote(
+            thread=attempt.thread,
+            note=inbox_notes.describe(tx, note),
+            quoted=inbox_offers.quoted(tx, note),
+        )
 
     return call.commit(change)
 
@@ -166,13 +163,13 @@ async def add_watch(call: Call, request: AddWatch) -> Watch:
         if not access.has_role(tx, call.actor.id, own.id, "participant"):
             message = "A notice goes to a thread of your own, and you only observe that one."
             raise TreadleError(Code.DENIED, message)
+        number = request.attempt_number
         if request.attempt:
             readable = call.may_read(ATTEMPTS.c.thread)
             attempt = tx.resolve(ATTEMPTS, request.attempt, "attempt", readable)
             run, number = tx.get(RUNS, attempt.run), watches.number_of(tx, attempt)
         else:
             run = tx.resolve(RUNS, request.run or "", "run", call.may_read(RUNS.c.thread))
-            number = request.attempt_number
         return watches.describe(watches.add(tx, call.actor.id, own.id, run, number))
 
     return call.commit(change)
