@@ -1,5 +1,6 @@
 """`treadle action` and `treadle rule`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ from treadle.cli.engine import all_items, call, project_names
 from treadle.cli.reply import Reply, done
 from treadle.cli.terminal import Text, dim, out
 from treadle_engine.client.blocking import Json
+from treadle_engine.contracts.errors import TreadleError
 
 app = typer.Typer()
 actions = typer.Typer(help="See and decide what waits on you.")
@@ -75,6 +77,9 @@ def _show_actions(page: Json) -> None:
         views.show_how_to_resolve(out, action)
     if not page["items"]:
         out.line("No decision waits on you.")
-    if any(need["action"] is None for need in all_items("need.list")):
-        views.show_command(out, "Queued messages are held or blocked. To see them", "treadle needs")
+    # A client may list actions, and not the user's needs.
+    with suppress(TreadleError):
+        if any(need["action"] is None for need in all_items("need.list")):
+            hint = "Queued messages are held or blocked. To see them"
+            views.show_command(out, hint, "treadle needs")
     views.show_more(page)
