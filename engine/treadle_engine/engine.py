@@ -91,7 +91,7 @@ class Engine:
             self._calls -= 1
             self._last_busy = self.work.store.clock.awake()
             # A change goes through even when its caller has left, but not one that waits for work.
-            if not isinstance(request, Mutation) or getattr(request, "timeout", 0):
+            if not isinstance(request, Mutation) or vars(request).get("timeout"):
                 task.cancel()
         if task.cancelled():
             raise TreadleError(Code.ENGINE_UNAVAILABLE, "The engine has stopped.")

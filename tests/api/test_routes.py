@@ -80,9 +80,10 @@ async def test_malformed_bodies_are_refused(http):
         b'{"actor": "someone else"}',
         b'{"cursor": "\xff"}',
         b'{"cursor": "\\ud800"}',
-        b'{"cursor": ' + b"[" * 100_000 + b"]" * 100_000 + b"}",
     ):
         assert await refusal(http.post("/v1/thread.list", data=body)) == (400, "invalid")
+    deep = b'{"cursor": ' + b"[" * 100_000 + b"]" * 100_000 + b"}"
+    assert await refusal(http.post("/v1/thread.list", data=deep)) == (413, "limit")
     assert await goes_on(http)
 
 

@@ -11,7 +11,7 @@ PROJECT_ADD = declare(
     "project.add",
     projects.AddProject,
     projects.Project,
-    Needs.USER,
+    Needs.CREATE_THREADS,
     "Make a folder a project, or return the one it is.",
 )
 PROJECT_LIST = declare(

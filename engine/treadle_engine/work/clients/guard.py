@@ -46,7 +46,8 @@ def admit(
         require_grant(db, actor, grant, operation.name)
     ids = {} if operation.needs is Needs.ANYONE else _check_roles(db, actor, operation, request)
     # Beside an address, a project is only what the sender believes of it, for the inbox to compare.
-    if (project := getattr(request, "project", None)) and not hasattr(request, "address"):
+    is_addressed = "address" in operation.request.model_fields
+    if (project := getattr(request, "project", None)) and not is_addressed:
         ids["project"] = find_project(db, project, sees_project(db, actor)).id
     refuse_reserved_fields(operation.name, request)
     return request.model_copy(update=ids)

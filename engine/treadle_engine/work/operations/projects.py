@@ -1,7 +1,10 @@
 """Operations on projects."""
 
+from contextlib import suppress
+
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.base import Page, PageRequest
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.projects import (
     AddProject,
     Project,
@@ -10,7 +13,7 @@ from treadle_engine.contracts.projects import (
     UpdateProject,
 )
 from treadle_engine.store.paging import page_of_rows
-from treadle_engine.store.tables import PROJECTS
+from treadle_engine.store.tables import ENVIRONMENTS, PROJECTS
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.work import projects
 from treadle_engine.work.clients.references import sees_project
@@ -22,8 +25,22 @@ handles = Handlers()
 
 @handles(ops.PROJECT_ADD)
 async def add(call: Call, request: AddProject) -> Project:
+    if call.actor.kind != "user":
+        return await _find_by_folder(call, request.path)
     path = await call.work.host.resolve_folder(request.path)
     return call.commit(lambda tx: describe_project(tx, projects.add_project(tx, path)))
+
+
+async def _find_by_folder(call: Call, folder: str) -> Project:
+    """A client gets the same refusal whether or not the folder exists."""
+    source = None
+    with suppress(TreadleError):
+        path = await call.work.host.resolve_folder(folder)
+        source = call.db.first(ENVIRONMENTS, ENVIRONMENTS.c.path == path)
+    if source is None:
+        message = f"{folder} is not a project, and only the user may make it one."
+        raise TreadleError(Code.DENIED, message)
+    return call.commit(lambda tx: describe_project(tx, find_project(tx, source.project).id))
 
 
 @handles(ops.PROJECT_LIST)
