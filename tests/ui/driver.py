@@ -39,9 +39,9 @@ class Driver:
         return self.dock.watch.activity
 
     def front(self):
-        """The dialog or popover that is open, or else the window."""
+        """The topmost dialog or popover, or else the window."""
         for kind in (QDialog, Popover, Palette):
-            for found in self.frame.findChildren(kind):
+            for found in reversed(self.frame.findChildren(kind)):
                 if found.isVisible():
                     return found
         return self.frame
@@ -125,6 +125,25 @@ class Driver:
         [action] = [each for each in menu.actions() if each.text().split("\t")[0] == title]
         centre = menu.actionGeometry(action).center()
         self.qtbot.mouseClick(menu, Qt.MouseButton.LeftButton, pos=centre)
+
+    def pick(self, picker, title, nth=0):
+        self.click(picker, nth)
+        self.choose_from_menu(title)
+
+    def command(self, title):
+        """From the palette."""
+        self.settle()
+        self.press(Qt.Key.Key_K, Qt.KeyboardModifier.ControlModifier)
+        palette = self.front()
+        palette.field.setText(title)
+        self.until(lambda: title in [entry.title for entry in palette.results.entries[:2]])
+        self.press(Qt.Key.Key_Return)
+
+    def settle(self):
+        """Once the sheets have closed. No window manager hands the focus back here."""
+        self.until(lambda: self.front() is self.frame)
+        self.frame.come_forward()
+        self.until(self.frame.isActiveWindow)
 
     def row_titles(self):
         return ["  " * row.depth + row.title for row in self.bench.sidebar.threads.rows.rows]

@@ -38,7 +38,7 @@ from treadle_engine.contracts.attention import Need
 from treadle_engine.contracts.projects import AddProject
 from treadle_engine.contracts.threads import ShowThread, Thread
 
-# Below this width, the sidebar gives way to the evidence pane.
+# Below this width, the sidebar gives way to the pane beside the thread.
 _WIDTH_FOR_THREE = 1180
 _OPEN_THREAD_KEY = "open_thread"
 
@@ -52,7 +52,7 @@ class Workbench(QWidget):
         self.link = link
         self._frame = frame
         self._last_project = ""
-        self.overview = Overview(link, self)
+        self.overview: Overview = Overview(link, self)
         self.drafts = Drafts(link, self)
         self._starter = ThreadStarter(link, self.overview)
         self.archiver: Archiver = Archiver(link, self.overview, self, self.show_thread)
@@ -75,7 +75,7 @@ class Workbench(QWidget):
     def _connect(self) -> None:
         threads = self.sidebar.threads
         threads.thread_chosen.connect(self.show_thread)
-        threads.thread_entered.connect(self.desk.focus_composer)
+        threads.thread_entered.connect(self._start_writing)
         threads.window_requested.connect(self.windows.open)
         threads.new_thread_requested.connect(self.new_thread)
         threads.menu_requested.connect(self._show_row_menu)
@@ -90,7 +90,7 @@ class Workbench(QWidget):
         for target in (self.welcome, self.sidebar):
             FolderDrop(target).dropped.connect(self.open_folder)
         self.desk.changed.connect(self._follow_desk)
-        self.desk.evidence_toggled.connect(self._fit_sidebar)
+        self.desk.pane_toggled.connect(self._fit_sidebar)
         self.windows.opened.connect(self._equip_window)
         self._frame.activated.connect(self.desk.look_again)
         self._frame.activated.connect(threads.viewport().update)
@@ -134,6 +134,28 @@ class Workbench(QWidget):
         self._frame.come_forward()
 
     def show_thread(self, thread_id: str) -> None:
+        """A side chat opens beside its thread."""
+        browsing = self.sidebar.threads.hasFocus()
+        thread = self.overview.threads.get(thread_id)
+        if thread and thread.side_chat and thread.source in self.overview.threads:
+            self._put_on_desk(thread.source)
+            self.desk.show_side_chat(thread_id)
+            if not browsing:
+                self.desk.focus_side_chat()
+        else:
+            self._put_on_desk(thread_id)
+        self.sidebar.threads.mark_open(thread_id)
+
+    def take_up(self, made: Thread, desk: Desk) -> None:
+        """Show a thread that was just started from another, by a command of that desk."""
+        self.overview.include(made)
+        if made.side_chat and made.source == desk.thread_id:
+            desk.show_side_chat(made.id)
+            desk.focus_side_chat()
+        else:
+            self.show_item(made.id, None)
+
+    def _put_on_desk(self, thread_id: str) -> None:
         if thread_id == self.desk.thread_id:
             return
         if self.overview.find(thread_id) is None:
@@ -141,7 +163,6 @@ class Workbench(QWidget):
         browsing = self.sidebar.threads.hasFocus()
         self._centre.setCurrentWidget(self.desk)
         self.desk.show_thread(thread_id)
-        self.sidebar.threads.mark_open(thread_id)
         saved_state().setValue(_OPEN_THREAD_KEY, thread_id)
         if not browsing:
             self.desk.focus_composer()
@@ -153,7 +174,8 @@ class Workbench(QWidget):
             self.come_forward()
             self.show_thread(thread_id)
         if item_id:
-            desk.page.show_item(item_id, focus=focus)
+            page = desk.side if desk.side and desk.side_chat_id == thread_id else desk.page
+            page.show_item(item_id, focus=focus)
 
     def step(self, step: int) -> None:
         if neighbour := self.sidebar.threads.neighbour(step):
@@ -227,11 +249,23 @@ class Workbench(QWidget):
 
     def _make_desk(self) -> Desk:
         desk = Desk(self.link, self.overview, self.drafts)
-        desk.page.thread_created.connect(self._take_over_thread)
-        desk.page.narrative.thread_requested.connect(self._go_to)
+        self._equip_page(desk.page)
+        desk.side_made.connect(lambda: self._equip_page(desk.side))
         desk.page.race_requested.connect(lambda: self.racing.start(desk))
         desk.page.header.race.clicked.connect(lambda: self.racing.compare(desk))
         return desk
+
+    def _equip_page(self, page: ThreadPage | None) -> None:
+        if page:
+            page.thread_created.connect(self._take_over_thread)
+            page.narrative.thread_requested.connect(self._go_to)
+            page.relations.thread_requested.connect(self._go_to)
+
+    def _start_writing(self) -> None:
+        if self.sidebar.threads.rows.open_thread == self.desk.side_chat_id:
+            self.desk.focus_side_chat()
+        else:
+            self.desk.focus_composer()
 
     def _go_to(self, thread_id: str) -> None:
         self.show_item(thread_id, None)
@@ -243,7 +277,7 @@ class Workbench(QWidget):
         if thread_id != self.desk.thread_id:
             return
         threads = self.overview.threads_of(self._last_project) or self.overview.threads.values()
-        if other := latest(threads):
+        if other := latest(each for each in threads if not each.side_chat):
             self.show_thread(other.id)
             # What was being typed for one thread must not go on in another.
             self.page.setFocus()
@@ -264,7 +298,8 @@ class Workbench(QWidget):
 
     def _active_desk_of(self, thread_id: str) -> Desk | None:
         for desk in (self.desk, *(window.desk for window in self.windows.by_thread.values())):
-            if desk.thread_id == thread_id and desk.isVisible() and desk.isActiveWindow():
+            is_there = thread_id in (desk.thread_id, desk.side_chat_id)
+            if is_there and desk.isVisible() and desk.isActiveWindow():
                 return desk
         return None
 
@@ -274,9 +309,10 @@ class Workbench(QWidget):
     def _uncover_sidebar(self) -> None:
         if self.sidebar.isHidden():
             self.desk.hide_evidence()
+            self.desk.hide_side_chat()
 
     def _fit_sidebar(self) -> None:
-        self.sidebar.setVisible(self.desk.evidence.isHidden() or self.width() >= _WIDTH_FOR_THREE)
+        self.sidebar.setVisible(not self.desk.has_pane or self.width() >= _WIDTH_FOR_THREE)
         if layout := self.layout():
             layout.activate()
 
@@ -285,6 +321,9 @@ class Workbench(QWidget):
         self._commands.menu(on, "Thread" if row.thread else "Project").popup(at)
 
     def _follow_desk(self) -> None:
+        threads = self.sidebar.threads
+        if not self.desk.side_chat_id and threads.rows.open_thread != self.desk.thread_id:
+            threads.mark_open(self.desk.thread_id)
         if self.open_thread:
             self._last_project = self.open_thread.project
         self._frame.name_after(one_line(self.open_thread.title) if self.open_thread else "")

@@ -17,7 +17,7 @@ def rest(desk):
 
 def test_a_thread_opens_at_its_first_unread_item_and_is_read_only_as_far_as_seen(desk):
     desk.old_thread(steps(400), read_to=200)
-    desk.sees("Since you last looked\nThe work has gone on\nStep 100.")
+    desk.sees("Since you last looked\nStep 100.")
     assert "Step 97." not in desk.text()
     height = desk.view.viewport().height()
     whole = [each for each in desk.view.scroller.visible if each.y + each.layout.height <= height]

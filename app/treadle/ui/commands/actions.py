@@ -32,7 +32,8 @@ class Commands(QObject):
                     action.triggered.connect(partial(self._press, command))
                     scope.addAction(action)
         desk.changed.connect(self._update)
-        desk.evidence_toggled.connect(self._update)
+        desk.pane_toggled.connect(self._update)
+        desk.side_made.connect(self._adopt_side)
         desk.palette_requested.connect(self.open_palette)
         desk.page.header.menu_requested.connect(self._show_window_menu)
         bench.archiver.changed.connect(self._update)
@@ -80,6 +81,14 @@ class Commands(QObject):
         for command, action in self._shortcuts.items():
             action.setShortcut(QKeySequence(self._keys(command)))
             action.setEnabled(command in available)
+
+    def _adopt_side(self) -> None:
+        if side := self._desk.side:
+            side.header.menu_requested.connect(self._show_side_menu)
+
+    def _show_side_menu(self, top_right: QPoint) -> None:
+        menu = self.menu(Target(self._bench, self._desk, self._desk.side_chat_id or ""), "Thread")
+        menu.popup(top_right - QPoint(menu.sizeHint().width(), 0))
 
     def _show_window_menu(self, top_right: QPoint) -> None:
         menu = self.menu(self._target(), "Thread", "Work", "Project", "Treadle")

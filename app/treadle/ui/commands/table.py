@@ -12,14 +12,18 @@ from treadle.ui.commands.target import Target
 from treadle.ui.evidence.revert import ask_to_revert
 from treadle.ui.link import EngineLink
 from treadle.ui.preflight.instructions import edit_project_instructions
+from treadle.ui.sharing.inbox import InboxSheet
+from treadle.ui.sharing.members import MembersSheet
+from treadle.ui.thread import branching
 from treadle.ui.thread.deleting import ask_to_delete_project, ask_to_delete_thread
 from treadle.ui.thread.export import export_thread
+from treadle.ui.thread.unarchiving import unarchive
 from treadle.ui.work import acts
 from treadle.ui.worktrees.opening import open_in_editor, open_in_file_manager
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.checks import RunChecks
 from treadle_engine.contracts.system import Settings, ThemeMode, UpdateSettings
-from treadle_engine.contracts.threads import UnarchiveThread
 
 Group = Literal["Thread", "Work", "Project", "Go", "View", "Treadle"]
 
@@ -74,7 +78,12 @@ def _change(fact: str, offered: Callable[[Target], object] = lambda on: True) ->
 
 
 def _has_model(on: Target) -> bool:
-    return on.desk.composer is not None and not on.desk.composer.runs_commands
+    composer = on.desk.page.composer
+    return composer is not None and not (composer.runs_commands or on.thread.carried_by)
+
+
+def _can_branch(on: Target) -> bool:
+    return _has_run(on) and not on.thread.archived
 
 
 def _act(
@@ -115,6 +124,26 @@ _THREAD = [
         lambda on: on.desk is on.bench.desk,
     ),
     Command(
+        "Fork thread…",
+        lambda on: branching.ask_to_fork(on.link, on.desk, on.thread, on.take_up),
+        offered=_can_branch,
+    ),
+    Command(
+        "New side chat",
+        lambda on: on.spawn(branching.start_side_chat(on.link, on.thread, on.take_up)),
+        "Ctrl+;",
+        lambda on: _can_branch(on) and not on.thread.side_chat and on.thread.agent != SHELL_AGENT,
+    ),
+    Command(
+        "Continue with another agent…",
+        lambda on: on.spawn(branching.ask_to_continue(on.link, on.desk, on.thread, on.take_up)),
+        offered=_can_branch,
+    ),
+    Command(
+        "Members…", lambda on: MembersSheet(on.link, on.bench.overview, on.desk, on.thread).open()
+    ),
+    Command("Inbox and notes…", lambda on: InboxSheet(on.link, on.desk, on.thread).open()),
+    Command(
         "Export as Markdown…",
         lambda on: export_thread(on.link, on.desk, on.thread, "markdown"),
         offered=_has_run,
@@ -142,7 +171,7 @@ _THREAD = [
     Command("Archive thread", Target.archive, "Ctrl+Shift+W", lambda on: not on.thread.archived),
     Command(
         "Unarchive thread",
-        lambda on: on.do(operations.THREAD_UNARCHIVE, UnarchiveThread(thread=on.thread_id)),
+        lambda on: on.spawn(unarchive(on.link, on.desk, on.thread)),
         offered=lambda on: on.thread.archived,
     ),
     Command(
@@ -170,6 +199,12 @@ _WORK = [
         in_menus=False,
     ),
     Command("Show or hide changes", lambda on: on.desk.toggle_changes(), "Ctrl+D"),
+    Command(
+        "Show or hide the side chat",
+        lambda on: on.desk.toggle_side_chat(),
+        offered=lambda on: branching.side_chat_of(on.bench.overview, on.thread_id),
+        in_menus=False,
+    ),
     Command("Show checks", lambda on: on.desk.show_checks(), "Ctrl+Shift+K"),
     Command("Show the terminal", lambda on: on.desk.show_terminal(), "Ctrl+`"),
     Command("Run checks", _run_checks, offered=_has_folder, in_menus=False),
@@ -297,6 +332,7 @@ _TREADLE = [
     _settings_page("Settings: agents", "agents"),
     _settings_page("Settings: routes and keys", "routes"),
     _settings_page("Settings: standing approvals", "approvals"),
+    _settings_page("Settings: clients and grants", "clients"),
     _settings_page("Settings: editor", "editor"),
     _settings_page("Settings: notifications", "notifications"),
     Command(

@@ -64,6 +64,9 @@ class Target:
         is_open = self.thread_id == self.desk.thread_id
         self.spawn(self.bench.archiver.archive(self.thread, self.desk, is_open=is_open))
 
+    def take_up(self, made: Thread) -> None:
+        self.bench.take_up(made, self.desk)
+
     def pin(self, pinned: bool) -> None:
         self.do(operations.THREAD_UPDATE, UpdateThread(thread=self.thread_id, pinned=pinned))
 

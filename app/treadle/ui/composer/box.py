@@ -80,6 +80,10 @@ class Composer(QFrame):
         return self._watch.runs_commands
 
     @property
+    def _is_side_chat(self) -> bool:
+        return self._watch.activity is not None and self._watch.activity.thread.side_chat
+
+    @property
     def can_stop(self) -> bool:
         live = self._watch.activity.live if self._watch.activity else None
         return live is not None and live.status != "stopping"
@@ -160,7 +164,7 @@ class Composer(QFrame):
         self.editor.setFont(theme().mono_font() if commands else theme().ui_font())
         self.chips.mark(preflight.blockers if preflight else [])
         self.attach_button.setVisible(not commands)
-        self.race_button.setVisible(not commands and not live)
+        self.race_button.setVisible(not (commands or live or self._is_side_chat))
         self.stop_button.setVisible(live is not None)
         self.stop_button.setEnabled(self.can_stop)
         self.stop_button.setText("Stopping…" if live and live.status == "stopping" else "Stop")
@@ -194,6 +198,8 @@ class Composer(QFrame):
             return (
                 "Queue a follow-up, or steer this turn" if self.can_steer else "Queue a follow-up"
             )
+        if self._is_side_chat:
+            return "Ask a quick question"
         if activity and activity.thread.runs:
             return "Describe the next outcome"
         return "Describe the outcome"

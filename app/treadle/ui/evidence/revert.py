@@ -8,13 +8,17 @@ from treadle.ui.evidence.diff_view import DiffView
 from treadle.ui.evidence.patch import visible
 from treadle.ui.evidence.patches import Patches
 from treadle.ui.kit.controls import Button, label, paragraph
-from treadle.ui.kit.layouts import column
+from treadle.ui.kit.layouts import column, row
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.kit.toast import Toast
 from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.work.wording import file_names
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.review import ListChanges, PreviewRevert, Revert, RevertPreview
+from treadle_engine.contracts.runs import ShowRun
+from treadle_engine.contracts.threads import ShowThread
 
 _CONFLICTS_NAMED = 8
 _ROWS_SHOWN = 4
@@ -54,13 +58,19 @@ class RevertSheet(Sheet):
         self._meanwhile = QWidget()
         why = "Also changed meanwhile. These stay, unless you tick them."
         column(label(why, "muted", wrap=True), self.others, on=self._meanwhile, spacing=4)
-        self.body.addLayout(column(self._conflicts, self._effect, self.view, spacing=4), 1)
+        self._unreported: list[str] = []
+        self._doubt = paragraph(tone="warning")
+        self._doubts = QWidget()
+        spare = Button("Leave them out", self._leave_unreported_out)
+        row(self._doubt, spare, on=self._doubts).setStretch(0, 1)
+        parts = (self._conflicts, self._doubts, self._effect, self.view)
+        self.body.addLayout(column(*parts, spacing=4), 1)
         self.body.addWidget(self._meanwhile)
         self._leave_out = Button("Leave those files out", self._leave_conflicts_out)
         self._confirm = Button("Revert", self._confirmed, "primary")
         self.add_button(self._leave_out)
         self.add_button(self._confirm)
-        for widget in (self._conflicts, self._meanwhile, self._leave_out):
+        for widget in (self._conflicts, self._doubts, self._meanwhile, self._leave_out):
             widget.hide()
         self._left_out: set[str] = set()
         self._choose_again()
@@ -84,6 +94,18 @@ class RevertSheet(Sheet):
             self._left_out.update(self.preview.conflicts)
             self._choose_again()
 
+    def _leave_unreported_out(self) -> None:
+        self._left_out.update(self._unreported)
+        self._choose_again()
+
+    async def _read_unreported(self) -> set[str]:
+        """Shell reports no files, so its silence says nothing."""
+        thread = await self._link.call(operations.THREAD_SHOW, ShowThread(thread=self._thread))
+        if thread.agent == SHELL_AGENT:
+            return set()
+        run = await self._link.call(operations.RUN_SHOW, ShowRun(run=self._asked.run))
+        return {each.path for each in run.changes if not (each.reported or each.meanwhile)}
+
     async def _current_choice(self) -> PreviewRevert:
         if not self._ticked() and not self._left_out:
             return self._asked
@@ -100,6 +122,7 @@ class RevertSheet(Sheet):
         try:
             choice = await self._current_choice()
             preview = await self._link.call(operations.RUN_PREVIEW_REVERT, choice)
+            unreported = await self._read_unreported()
         except TreadleError as error:
             self._effect.setText("This cannot be reverted now.")
             self.view.clear()
@@ -108,6 +131,7 @@ class RevertSheet(Sheet):
             return
         if wishes == (self._ticked(), self._left_out):
             self._choice, self.preview = choice, preview
+            self._unreported = [each.path for each in preview.items if each.path in unreported]
             self._present(preview)
 
     def _present(self, preview: RevertPreview) -> None:
@@ -119,6 +143,11 @@ class RevertSheet(Sheet):
             f"The revert would change {files}" if changes else "There is nothing to revert."
         )
         self._effect.setVisible(not preview.conflicts)
+        self._doubt.setText(
+            f"The agent did not report changing {file_names(self._unreported)}. "
+            "Only the timing points to this run, so the edits may be your own."
+        )
+        self._doubts.setVisible(bool(self._unreported))
         self._conflicts.setText(_in_the_way(preview.conflicts))
         self._conflicts.setVisible(bool(preview.conflicts))
         self._leave_out.setVisible(bool(preview.conflicts and changes))

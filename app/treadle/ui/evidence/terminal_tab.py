@@ -1,5 +1,6 @@
 """A shell in each thread's workspace. The engine keeps it while another thread is open."""
 
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -11,9 +12,14 @@ from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.terminals import ListTerminals, OpenTerminal
 
+_SETTLE_MILLISECONDS = 500
+
 
 class TerminalTab(QWidget):
     """Coming into view starts a shell. Passing through threads with the tab open starts none."""
+
+    settled = Signal()
+    """Output has paused, so a command may just have changed files."""
 
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
@@ -22,6 +28,8 @@ class TerminalTab(QWidget):
         self._thread: str | None = None
         self._may_start = False
         self._finder = Refresher(link, self, self._find_shell)
+        self._pause = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
+        self._pause.timeout.connect(self.settled)
         self._word = paragraph()
         self._again = Button("", self._start_again)
         self._bar = QWidget()
@@ -55,6 +63,7 @@ class TerminalTab(QWidget):
         self._bar.hide()
         self.view = TerminalView(self._link)
         self.view.ended.connect(lambda: self._offer("The shell has ended.", "Start a new shell"))
+        self.view.output_arrived.connect(self._pause.start)
         self._page.insertWidget(1, self.view, 1000)
         self.view.show()
         self._may_start = may_start

@@ -27,6 +27,10 @@ class Picker(Button):
         self._shown.setText(titles.get(self.value, ""))
         self.setAccessibleDescription(self._shown.text())
 
+    def show_value(self, value: str) -> None:
+        """Without emitting `chosen`."""
+        self.offer(self._titles, value)
+
     def _open(self) -> None:
         menu = QMenu(self)
         menu.aboutToHide.connect(menu.deleteLater)
@@ -38,5 +42,5 @@ class Picker(Button):
         menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
 
     def _choose(self, value: str) -> None:
-        self.offer(self._titles, value)
+        self.show_value(value)
         self.chosen.emit()

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -37,7 +37,10 @@ class Sheet(QDialog):
         *,
         dismiss: str = "Cancel",
         width: int = 520,
+        snug: bool = False,
     ) -> None:
+        """A `snug` one is always just as tall as what it holds."""
+        self._snug = snug
         super().__init__(parent.window())
         self._link = link
         self.setWindowTitle(title)
@@ -75,11 +78,12 @@ class Sheet(QDialog):
     def add_button(self, button: Button) -> None:
         self._buttons.addWidget(button)
 
-    def add_submit(self, text: str, submit: Callable[[], Awaitable[object]]) -> None:
+    def add_submit(self, text: str, submit: Callable[[], Awaitable[object]]) -> Button:
         """The primary button. The sheet closes once `submit` has succeeded."""
         button = Button(text, lambda: self.attempt(submit, button, close=True), "primary")
         self.add_button(button)
         button.setDefault(True)
+        return button
 
     def attempt(
         self, work: Callable[[], Awaitable[object]], button: Button, *, close: bool = False
@@ -92,7 +96,7 @@ class Sheet(QDialog):
                 self.problem.show()
                 self.resize(self.width(), max(self.height(), height_at(self, self.width())))
             else:
-                if close:
+                if close and self.isVisible():
                     self.accept()
             button.setEnabled(True)
 
@@ -103,6 +107,13 @@ class Sheet(QDialog):
     def open(self) -> None:
         self.resize(self.minimumWidth(), height_at(self, self.minimumWidth()))
         super().open()
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        # Wrapped text keeps Qt from fitting the sheet to parts that come and go.
+        if self._snug and event.type() == QEvent.Type.LayoutRequest:
+            self.resize(self.width(), height_at(self, self.width()))
+        return handled
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         editors = self.findChildren(QPlainTextEdit)

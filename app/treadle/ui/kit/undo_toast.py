@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -21,6 +21,7 @@ class UndoToast(QFrame):
         for earlier in window.findChildren(UndoToast):
             earlier.dismiss()
         super().__init__(window)
+        self._over = over
         self.setProperty("role", "popover")
         self.setAccessibleName(f"{text} {detail}".strip())
         close = Button("×", self.dismiss, "quiet", name="Dismiss")
@@ -31,7 +32,7 @@ class UndoToast(QFrame):
             lines.addWidget(label(detail, "muted", scale=SMALL, wrap=True))
         self.show()
         self._place()
-        window.installEventFilter(self)
+        over.installEventFilter(self)
         QAccessible.updateAccessibility(QAccessibleEvent(self, QAccessible.Event.Alert))
         QTimer.singleShot(seconds * 1000, self, self.dismiss)
 
@@ -45,5 +46,7 @@ class UndoToast(QFrame):
         return False
 
     def _place(self) -> None:
-        left = self.window().width() - _WIDTH - 16
-        self.setGeometry(left, _FROM_TOP, _WIDTH, height_at(self, _WIDTH))
+        """Below the headers, whose tabs and buttons stay within reach."""
+        corner = QPoint((self._over.width() - _WIDTH) // 2, _FROM_TOP)
+        self.move(self._over.mapTo(self.window(), corner))
+        self.resize(_WIDTH, height_at(self, _WIDTH))

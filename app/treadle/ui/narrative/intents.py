@@ -106,6 +106,16 @@ class OpenLink:
     address: str
 
 
+@dataclass(frozen=True)
+class ReplyToPost:
+    message: str
+
+
+@dataclass(frozen=True)
+class AcknowledgePost:
+    message: str
+
+
 WorkIntent = Act | RevertRun | RunChecks | Trust | TakeJobOffer | CancelJob | ShowJob | OpenLink
 Intent = (
     Fold
@@ -119,5 +129,7 @@ Intent = (
     | Decide
     | ShowChecks
     | OpenThread
+    | ReplyToPost
+    | AcknowledgePost
     | WorkIntent
 )

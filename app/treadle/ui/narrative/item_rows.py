@@ -14,6 +14,7 @@ from treadle.ui.narrative.text_rows import (
     plain_rows,
     spaced,
 )
+from treadle_engine.contracts.mail import name_of
 from treadle_engine.contracts.narrative import (
     MessageItem,
     NoteItem,
@@ -51,9 +52,19 @@ def _bubble(item: MessageItem, is_command: bool, unabridged: bool) -> list[Row]:
     shown = start[0].text if len(start) > 2 and not unabridged else item.text
     text = Span((shown if is_command else without_controls(shown)).strip("\n"), mono=is_command)
     rows = plain_rows(item.id, item.position, text, reveal=is_command)
-    rows = boxed("bubble", rows + cut_notice(item, len(shown)))
-    rows = [*(rows if item.text.strip() else ()), *_attachment_rows(item)]
+    rows = rows + cut_notice(item, len(shown)) if item.text.strip() else []
+    if item.sender:
+        # The bubble is for the user's own words.
+        rows = boxed("card", [_sender_line(item, item.sender), *rows])
+    else:
+        rows = boxed("bubble", rows)
+    rows += _attachment_rows(item)
     return [*rows, _steer_caption(item)] if item.steer else rows
+
+
+def _sender_line(item: MessageItem, sender: str) -> Row:
+    name = Span(one_line(name_of(sender)), bold=True, elides=True)
+    return Row(f"{item.id}/sender", item.position, Line((muted("Sent by "), name)), below=2)
 
 
 def _attachment_rows(item: MessageItem) -> list[Row]:

@@ -1,6 +1,8 @@
 """Rows for what Treadle itself does: a card while it runs or when it has failed, else a line."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 from treadle.ui.checks.wording import JOB_NAMES, JOB_STATES, OFFER_NAMES, job_sentence
 from treadle.ui.kit.inert import without_escapes
@@ -10,13 +12,27 @@ from treadle.ui.narrative.proof_rows import chips
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import plain_rows, spaced
+from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.jobs import UNFINISHED, Job
-from treadle_engine.contracts.narrative import JobItem
+from treadle_engine.contracts.narrative import Item, JobItem
+
+Reverted = Literal["reverted", "partly reverted"]
 
 _MARK_WIDTH = 20
 _PATHS_NAMED = 5
 _PREPARATIONS = ("worktree", "setup")
 _WITH_OUTPUT = ("setup", "check")
+_REFUSALS_BY_FILES = (Code.MERGE_CONFLICT, Code.FILES_IN_THE_WAY)
+
+
+def reverted_runs(items: Sequence[Item]) -> dict[str, Reverted]:
+    """A revert stands for as long as it can be undone."""
+    reverted: dict[str, Reverted] = {}
+    for job in (item.job for item in items if item.kind == "job"):
+        if job.kind == "revert" and job.run and "undo" in job.offers:
+            is_whole = job.summary.startswith("Reverted run ") and "except" not in job.summary
+            reverted[job.run] = "reverted" if is_whole else "partly reverted"
+    return reverted
 
 
 def job_rows(item: JobItem, tail: str) -> list[Row]:
@@ -78,7 +94,9 @@ def _steps(item: JobItem) -> list[Row]:
 
 
 def _tail(item: JobItem, tail: str) -> list[Row]:
-    if not tail or tail in job_sentence(item.job):
+    # When files refuse a landing, its output is only that of the commit which went well.
+    is_about_files = item.job.error and item.job.error.code in _REFUSALS_BY_FILES
+    if not tail or is_about_files or tail in job_sentence(item.job):
         return []
     rows = [
         Row(

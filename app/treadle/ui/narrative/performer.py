@@ -13,6 +13,7 @@ from treadle.ui.narrative.visits import Visit
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.actions import ResolveAction
 from treadle_engine.contracts.base import Request
+from treadle_engine.contracts.mail import Acknowledge
 from treadle_engine.contracts.operation import Operation
 from treadle_engine.contracts.runs import ChangeRun
 
@@ -40,6 +41,8 @@ class Performer(QObject):
                 answers = visit.reading.answers.get(action, {}) if option == "answer" else {}
                 request = ResolveAction(action=action, option=option, answers=answers)
                 await self._once(action, operations.ACTION_RESOLVE, request)
+            case intents.AcknowledgePost(post):
+                await self._once(post, operations.MESSAGE_ACKNOWLEDGE, Acknowledge(message=post))
             case intents.ShowWhole(item):
                 await pages.show_whole(item)
                 visit.reading.unabridged.add(item)

@@ -129,6 +129,8 @@ def collision_rows(item: EvidenceItem, standing: Standing | None) -> list[Row]:
         text = Text((Span(*describe_collision(collision, standing.titles)),))
         thread = other_thread(collision, standing.titles)
         buttons = (Button("Open it", intents.OpenThread(thread), "link"),) if thread else ()
+        if collision.conflict and not thread and "land" in standing.work.offers:
+            buttons = (Button("Land to resolve…", intents.Act("land"), "link"),)
         key, above = f"{item.id}/collision/{number}", 8 if number else 0
         rows.append(Row(key, item.position, text, above=above, buttons=buttons))
     if (rest := len(collisions) - _NAMED) > 0:

@@ -11,7 +11,9 @@ _FILES_NAMED = 6
 
 def recap_rows(news: News, position: int) -> list[Row]:
     title = Line((Span("Since you last looked", "accent", bold=True),), end="New", rule="accent")
-    bodies: list[Text | Line] = [Text((Span(news.text), *line_counts(news.added, news.removed)))]
+    bodies: list[Text | Line] = []
+    if news.runs or news.open_actions:
+        bodies.append(Text((Span(news.text), *line_counts(news.added, news.removed))))
     if files := news.changed_files:
         names = Span(", ".join(map(one_line, files[:_FILES_NAMED])), "muted", elides=True)
         rest = len(files) - _FILES_NAMED

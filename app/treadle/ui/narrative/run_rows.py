@@ -7,6 +7,7 @@ from datetime import datetime
 from treadle.ui.kit.inert import without_escapes
 from treadle.ui.narrative.cards import card, section
 from treadle.ui.narrative.intents import Fold, RevertRun, Review, TakeOffer
+from treadle.ui.narrative.job_rows import Reverted
 from treadle.ui.narrative.proof_rows import check_rows, collision_rows, work_buttons
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
 from treadle.ui.narrative.text import one_line
@@ -70,16 +71,20 @@ def quiet_rows(run: str, position: int, seconds: float, offers: Sequence[Offer])
 
 
 def evidence_rows(
-    item: EvidenceItem, offers: Sequence[Offer], standing: Standing | None
+    item: EvidenceItem,
+    offers: Sequence[Offer],
+    standing: Standing | None,
+    reverted: Reverted | None,
 ) -> list[Row]:
     """`standing` is given for the thread's latest run, while no other is under way."""
     buttons = _offer_buttons(item.run, offers) if item.run else ()
+    can_revert = reverted != "reverted"
     if standing:
-        buttons += work_buttons(standing.work) + _revert_button(item)
+        buttons += work_buttons(standing.work) + (_revert_button(item) if can_revert else ())
     choice = Row(f"{item.id}/offers", item.position, buttons=buttons, waits=bool(offers))
     sections = [
         _ending(item),
-        _changes(item, offers_revert=standing is None),
+        _changes(item, reverted, offers_revert=can_revert and standing is None),
         _skipped(item),
         check_rows(item, standing),
         collision_rows(item, standing),
@@ -115,7 +120,7 @@ def _ending(item: EvidenceItem) -> list[Row]:
     return section(label, rows)
 
 
-def _changes(item: EvidenceItem, *, offers_revert: bool) -> list[Row]:
+def _changes(item: EvidenceItem, reverted: Reverted | None, *, offers_revert: bool) -> list[Row]:
     own = [change for change in item.changes if not change.meanwhile]
     summary: tuple[Span, ...]
     unseen = next((each for each in item.skipped if each.path == _WHOLE_WORKSPACE), None)
@@ -128,6 +133,8 @@ def _changes(item: EvidenceItem, *, offers_revert: bool) -> list[Row]:
         summary = (muted("None by this run"),)
     else:
         summary = (muted("No changes seen" if item.skipped else "No changes"),)
+    if reverted:
+        summary += (Span(f"  {reverted}", "warning"),)
     head = _text_row(item, "changes", *summary)
     if item.changes and item.run:
         revert = (Button("Revert", RevertRun(item.run), "quiet"),) if offers_revert else ()

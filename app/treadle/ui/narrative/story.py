@@ -10,6 +10,7 @@ from typing import Any
 
 from treadle.ui.narrative import action_rows, item_rows, job_rows, run_rows, tool_rows
 from treadle.ui.narrative.decisions import fold_decisions
+from treadle.ui.narrative.post_rows import post_rows
 from treadle.ui.narrative.recap_rows import recap_rows
 from treadle.ui.narrative.rows import Row, indented
 from treadle.ui.work.standing import Standing
@@ -22,6 +23,7 @@ from treadle_engine.contracts.narrative import (
     MessageItem,
     NoteItem,
     PlanItem,
+    PostItem,
     ReasoningItem,
     RunItem,
     ToolItem,
@@ -85,6 +87,7 @@ class StoryTeller:
         self._reading = Reading()
         self._present = Present()
         self._remarks: dict[str, str] = {}
+        self._reverted: dict[str, job_rows.Reverted] = {}
 
     def tell(self, items: Sequence[Item], reading: Reading, present: Present) -> Story:
         self._reading, self._present = reading, present
@@ -93,6 +96,7 @@ class StoryTeller:
         last = items[-1] if items else None
         first = items[0].position if items else 0
         needless, self._remarks = fold_decisions(items, plain_output=present.plain_output)
+        self._reverted = job_rows.reverted_runs(items)
         if present.plain_output:
             # When the message is itself the command, a line for it would only repeat that.
             needless |= {item.id for item in items if item.kind == "tool"}
@@ -122,9 +126,8 @@ class StoryTeller:
                 story.rows += self._item_rows(group[0])
             if summary := summaries.get(group[0].id):
                 story.rows.append(summary)
-        # A worktree's preparation, before any run, is nothing to catch up on.
-        news = reading.news if any(item.kind != "job" for item in items) else None
-        if news and (unread := news.first_position) and unread >= first:
+        news = reading.news
+        if news and (unread := news.first_position) and _is_news(items, first, unread):
             number = bisect_left(story.rows, unread, key=lambda row: row.position)
             if number < len(story.rows):
                 story.rows[number:number] = recap_rows(news, story.rows[number].position)
@@ -158,6 +161,8 @@ class StoryTeller:
             case MessageItem():
                 whole = key in self._reading.unabridged
                 return self._kept(key, item_rows.message_rows, item, present.plain_output, whole)
+            case PostItem():
+                return self._kept(key, post_rows, item)
             case RunItem():
                 return [run_rows.header_row(item, present.now, present.quiet.get(item.run or ""))]
             case ReasoningItem():
@@ -178,7 +183,8 @@ class StoryTeller:
             case EvidenceItem():
                 offers = present.offers.get(item.run or "", ())
                 standing = present.standings.get(item.run or "")
-                return self._kept(key, run_rows.evidence_rows, item, offers, standing)
+                reverted = self._reverted.get(item.run or "")
+                return self._kept(key, run_rows.evidence_rows, item, offers, standing, reverted)
             case JobItem():
                 return self._kept(key, job_rows.job_rows, item, present.tails.get(key, ""))
 
@@ -197,6 +203,12 @@ def _group_head(key: str, calls: Sequence[ToolItem], is_open: bool) -> list[Row]
 
 def _group_member(call: ToolItem, is_open: bool, unabridged: bool, remark: str) -> list[Row]:
     return indented(tool_rows.tool_rows(call, is_open, unabridged, remark))
+
+
+def _is_news(items: Sequence[Item], first: int, unread: int) -> bool:
+    """Jobs and remarks alone, such as a worktree's preparation, are nothing to catch up on."""
+    since = (item for item in items if item.position >= unread)
+    return unread >= first and any(item.kind not in ("job", "note") for item in since)
 
 
 def _worth_telling(items: Sequence[Item]) -> list[Item]:
@@ -232,7 +244,7 @@ def _may_fold(item: Item, header: RunItem) -> bool:
             return item.role == "agent"
         case ToolItem():
             return item.status != "running" and not tool_rows.has_failed(item)
-        case JobItem():
+        case JobItem() | PostItem():
             return False
         case NoteItem():
             return item.level == "info"

@@ -31,6 +31,7 @@ from treadle.ui.narrative.surface import Surface
 from treadle.ui.narrative.tiles import Attachments
 from treadle.ui.narrative.visits import Sought, Visit, Visits
 from treadle.ui.narrative.work_performer import WorkPerformer
+from treadle.ui.sharing.writing import ask_for_reply
 from treadle.ui.theme import theme
 from treadle.ui.work.standing import StandingWatch
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -140,6 +141,10 @@ class NarrativeView(Surface):
     def show_item(self, item_id: str, *, focus: bool = False) -> None:
         """Go to an item, unfold it and light it up. The focus goes to its row, never a button."""
         self._seek(Sought(item_id, focus=focus))
+
+    def look_at_files(self) -> None:
+        """They may have changed, with no word from the engine."""
+        self._standing.refresh()
 
     def open_find(self) -> None:
         self._finder.open()
@@ -340,6 +345,8 @@ class NarrativeView(Surface):
                 show_attachment(self._link, self, attached)
             case intents.Review(run):
                 self.review_requested.emit(run)
+            case intents.ReplyToPost(message):
+                self._link.spawn(ask_for_reply(self._link, self, message), self)
             case intents.ShowChecks():
                 self.checks_requested.emit()
             case intents.OpenThread(thread):
@@ -371,7 +378,7 @@ class NarrativeView(Surface):
     def extend_menu(self, menu: QMenu, position: int) -> None:
         for item in self.loaded_items:
             if item.position == position and item.text:
-                label = "Copy message" if item.kind == "message" else "Copy whole text"
+                label = "Copy message" if item.kind in ("message", "post") else "Copy whole text"
                 menu.addAction(label, partial(self._perform, intents.CopyItem(item.id)))
 
 

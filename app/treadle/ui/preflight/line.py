@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QWidget
 from treadle.ui import wording
 from treadle.ui.kit.controls import SMALL, Button, font, one_line
 from treadle.ui.kit.layouts import WrappingRow
+from treadle.ui.preflight.carrier import explain_carrier
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.preflight.instructions import explain_instructions
 from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
+from treadle_engine.contracts.mail import name_of
 from treadle_engine.contracts.preflight import Instruction, Preflight
 from treadle_engine.contracts.threads import Activity
 
@@ -67,9 +69,10 @@ class PreflightLine(QWidget):
     def __init__(self, watch: ThreadWatch, choices: Choices) -> None:
         super().__init__()
         self._watch = watch
+        self._choices = choices
         self.state = Fact("Preflight", lambda _: choices.check_again())
         self.state.setToolTip("Check again")
-        self.agent = Fact("Agent", choices.offer_agents)
+        self.agent = Fact("Agent", self._explain_agent)
         self.model = Fact("Model", choices.offer_models)
         self.route = Fact("Route", choices.offer_routes)
         self.workspace = Fact("Workspace", choices.offer_workspaces)
@@ -85,6 +88,16 @@ class PreflightLine(QWidget):
         theme().changed.connect(self._show_preflight)
         self._show_preflight()
 
+    @property
+    def _carrier(self) -> str | None:
+        return self._watch.activity.thread.carried_by if self._watch.activity else None
+
+    def _explain_agent(self, fact: Fact) -> None:
+        if carrier := self._carrier:
+            explain_carrier(self._watch, fact, carrier)
+        else:
+            self._choices.offer_agents(fact)
+
     def _show_preflight(self) -> None:
         preflight, activity = self._watch.preflight, self._watch.activity
         if self._watch.chore or preflight is None:
@@ -97,15 +110,24 @@ class PreflightLine(QWidget):
             self.state.say([("●", "danger"), ("Blocked", "danger")])
         if preflight is None:
             return
-        self.agent.say([(preflight.agent.title, "text")])
-        self.model.say(_model_words(preflight, activity))
-        self.route.say(_route_words(preflight))
+        carrier = self._carrier
+        self.agent.say(_agent_words(preflight, carrier))
+        self.model.say([] if carrier else _model_words(preflight, activity))
+        self.route.say([] if carrier else _route_words(preflight))
         self.workspace.say(_workspace_words(preflight))
-        reads_nothing = preflight.agent.runs_commands
+        reads_nothing = preflight.agent.runs_commands or carrier
         self.instructions.say([] if reads_nothing else _instruction_words(preflight.instructions))
         name = wording.AUTHORITY_NAMES[preflight.authority]
         token = "warning" if preflight.authority == "full" else "text"
         self.authority.say([("authority", "muted"), (name, token)])
+
+
+def _agent_words(preflight: Preflight, carrier: str | None) -> Words:
+    agent = [(preflight.agent.title, "text")]
+    if carrier is None:
+        return agent
+    carried = [("carried by", "muted"), (name_of(carrier), "text")]
+    return carried if name_of(carrier) == preflight.agent.title else agent + carried
 
 
 def _model_words(preflight: Preflight, activity: Activity | None) -> Words:

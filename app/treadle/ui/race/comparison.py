@@ -87,8 +87,10 @@ class ComparisonSheet(CarefulSheet):
 
     def _present(self) -> None:
         entries = {entry.thread.id: entry for entry in self._race.entries}
+        names = _names(self._race.entries)
         for thread_id, each in self._columns.items():
-            each.present(entries.get(thread_id), self._race.winner == thread_id)
+            has_won = self._race.winner == thread_id
+            each.present(entries.get(thread_id), names.get(thread_id, ""), has_won)
         if any(entry.run and entry.run.status == "running" for entry in entries.values()):
             self._clock.start()
 
@@ -114,7 +116,7 @@ class _Column:
             # Equal columns, whatever they hold.
             cell.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
-    def present(self, entry: RaceEntry | None, has_won: bool) -> None:
+    def present(self, entry: RaceEntry | None, name: str, has_won: bool) -> None:
         for layout in (self._state, *self._facts):
             clear(layout)
         self.cells[0].setEnabled(entry is not None)
@@ -122,7 +124,7 @@ class _Column:
             self._state.addWidget(label("Deleted", "muted"))
             return
         thread, run = entry.thread, entry.run
-        self._agent.setText(" · ".join(filter(None, [entry.agent, thread.model])))
+        self._agent.setText(name)
         self._state.addWidget(label(*_state_of(entry, has_won)))
         is_done = run is not None and run.status not in LIVE
         has_work = bool(thread.added or thread.removed or (run and run.changes))
@@ -137,6 +139,15 @@ class _Column:
         amount = cost(thread.usage) if thread.usage else ""
         spent.addWidget(label(amount) if amount else label("not reported", "muted"))
         answer.addWidget(label(_answer_of(entry), "muted", scale=SMALL, wrap=True))
+
+
+def _names(entries: list[RaceEntry]) -> dict[str, str]:
+    """By thread. Entrants that are alike are numbered, as their threads are."""
+    names = [" · ".join(filter(None, [each.agent, each.thread.model])) for each in entries]
+    return {
+        entry.thread.id: f"{name} {place}" if names.count(name) > 1 else name
+        for place, (entry, name) in enumerate(zip(entries, names, strict=True), 1)
+    }
 
 
 def _state_of(entry: RaceEntry, has_won: bool) -> tuple[str, Tone]:

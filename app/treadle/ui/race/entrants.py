@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 from treadle.ui.kit.controls import Button
 from treadle.ui.kit.layouts import row
 from treadle.ui.kit.picker import Picker
-from treadle_engine.contracts import limits
+from treadle.ui.link import EngineLink
+from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.agents import Agent
+from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.races import Entrant
 from treadle_engine.contracts.routes import Route
@@ -21,7 +23,15 @@ class Field(NamedTuple):
 
     agents: dict[str, Agent]
     routes: dict[str, Route]
-    branches: list[str]
+
+
+async def read_field(link: EngineLink) -> Field:
+    agents = await link.read_all(operations.AGENT_LIST, PageRequest())
+    routes = await link.read_all(operations.ROUTE_LIST, PageRequest())
+    return Field(
+        {each.name: each for each in agents if each.enabled and each.state != "missing"},
+        {each.name: each for each in routes},
+    )
 
 
 class EntrantRow(QWidget):

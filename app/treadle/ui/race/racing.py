@@ -21,8 +21,8 @@ class Racing:
         self._link = bench.link
 
     def start(self, desk: Desk) -> None:
-        if (thread := desk.open_thread) and desk.composer:
-            asking = ask_to_race(self._link, desk, thread, desk.composer.draft, self._follow)
+        if (thread := desk.open_thread) and (composer := desk.page.composer):
+            asking = ask_to_race(self._link, desk, thread, composer.draft, self._follow)
             self._link.spawn(asking, desk)
 
     def compare(self, desk: Desk, race_id: str | None = None) -> None:

@@ -12,9 +12,8 @@ from treadle.ui.kit.picker import Picker
 from treadle.ui.kit.segments import Segments
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
-from treadle.ui.race.entrants import EntrantRow, Field
+from treadle.ui.race.entrants import EntrantRow, Field, read_field
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.projects import ShowProject
 from treadle_engine.contracts.races import Race, StartRace
@@ -28,15 +27,9 @@ _ABOUT = "Each works in a worktree of its own, from the same commit. You compare
 async def ask_to_race(
     link: EngineLink, parent: QWidget, thread: Thread, draft: Draft, begun: Callable[[Race], object]
 ) -> None:
-    agents = await link.read_all(operations.AGENT_LIST, PageRequest())
-    routes = await link.read_all(operations.ROUTE_LIST, PageRequest())
+    field = await read_field(link)
     branches = await link.call(operations.PROJECT_BRANCHES, ShowProject(project=thread.project))
-    field = Field(
-        {each.name: each for each in agents if each.enabled and each.state != "missing"},
-        {each.name: each for each in routes},
-        branches.items,
-    )
-    RaceSheet(link, parent, thread, draft, field, begun).open()
+    RaceSheet(link, parent, thread, draft, field, branches.items, begun).open()
 
 
 class RaceSheet(Sheet):
@@ -47,6 +40,7 @@ class RaceSheet(Sheet):
         thread: Thread,
         draft: Draft,
         field: Field,
+        branches: list[str],
         begun: Callable[[Race], object],
     ) -> None:
         super().__init__(link, parent, "Start a race", _ABOUT, width=680)
@@ -64,7 +58,7 @@ class RaceSheet(Sheet):
         self._add_rival()
         self._authority = Segments("Authority", wording.AUTHORITY_NAMES, thread.authority)
         self._base = Picker("Base")
-        self._base.offer({name: name for name in field.branches} or {"": "No commit yet"}, "")
+        self._base.offer({name: name for name in branches} or {"": "No commit yet"}, "")
         self.body.addLayout(
             row(
                 column(label("Authority", "muted", scale=SMALL), self._authority, spacing=4),

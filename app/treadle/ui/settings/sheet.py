@@ -14,6 +14,7 @@ from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.settings.agents import agents_page
 from treadle.ui.settings.approvals import approvals_page
+from treadle.ui.settings.clients import clients_page
 from treadle.ui.settings.preferences import Preferences
 from treadle.ui.settings.routes import routes_page
 
@@ -30,6 +31,7 @@ class SettingsSheet(Sheet):
             "agents": partial(agents_page, link),
             "routes": partial(routes_page, link),
             "approvals": partial(approvals_page, link, overview),
+            "clients": partial(clients_page, link, overview),
             "appearance": preferences.appearance_page,
             "sending": preferences.sending_page,
             "editor": preferences.editor_page,

@@ -12,8 +12,9 @@ from treadle.ui.kit.layouts import STRETCH, Scroller, column
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.overview import Overview
 from treadle.ui.thread.deleting import ask_to_delete_thread
+from treadle.ui.thread.unarchiving import unarchive
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.threads import ListThreads, Thread, UnarchiveThread
+from treadle_engine.contracts.threads import ListThreads, Thread
 
 _LISTED = 40
 
@@ -95,6 +96,7 @@ class _ArchivedThread(Entry[Thread]):
             f"archived {wording.ago(thing.archived_at or thing.updated_at)}",
             wording.counted(thing.runs, "run"),
             "worktree" if thing.worktree else "",
+            "side chat" if thing.side_chat else "has an owner" if thing.owner else "",
         ]
         self.title.setText(thing.title)
         self.detail.setText(" · ".join(filter(None, facts)))
@@ -102,8 +104,7 @@ class _ArchivedThread(Entry[Thread]):
             button.setAccessibleDescription(thing.title)
 
     def _unarchive(self) -> None:
-        request = UnarchiveThread(thread=self._thread.id)
-        self.attempt("Unarchiving…", lambda: self.link.call(operations.THREAD_UNARCHIVE, request))
+        self.attempt("Unarchiving…", lambda: unarchive(self.link, self, self._thread))
 
     def _delete(self) -> None:
         self.attempt("Looking…", lambda: ask_to_delete_thread(self.link, self, self._thread))

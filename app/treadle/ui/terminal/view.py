@@ -26,6 +26,7 @@ _SETTLE_MS = 300
 
 
 class TerminalView(QFrame):
+    output_arrived = Signal()
     ended = Signal(int)
     """The exit code, after the last output is shown. It is -1 for a terminal that was closed."""
 
@@ -86,6 +87,7 @@ class TerminalView(QFrame):
         self._say(_HINT)
         self._session = Session(self._link, terminal_id, self.console.contents, self)
         self._session.changed.connect(self.console.show_changes)
+        self._session.changed.connect(self.output_arrived)
         self._session.troubled.connect(self._warn)
         self._session.ended.connect(self._end)
 

@@ -1,5 +1,6 @@
 """Asks before a thread or a project is deleted, with all that would go."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 
 from PySide6.QtCore import Qt
@@ -10,6 +11,7 @@ from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import Button, label, paragraph
 from treadle.ui.kit.layouts import Scroller, column, row
 from treadle.ui.link import EngineLink
+from treadle.ui.work.wording import file_names
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.environments import ListEnvironments, ShowLosses
 from treadle_engine.contracts.projects import ChangeProject, Project
@@ -40,6 +42,7 @@ async def ask_to_delete_project(link: EngineLink, parent: QWidget, project: Proj
     sentences = [f"Treadle forgets the project for good, with {threads}{among}."]
     if busy := sum(each.status in ("working", "needs_you") for each in active):
         sentences.append(f"This stops the work of {wording.counted(busy, 'thread')} at once.")
+    sentences += await _losses_elsewhere(link, project)
     sentences += await _worktree_losses(link, project)
     sentences.append(f"The files in {wording.short_path(project.path)} stay as they are.")
     ask_to_destroy(
@@ -50,6 +53,23 @@ async def ask_to_delete_project(link: EngineLink, parent: QWidget, project: Proj
         "Delete the project",
         lambda: link.call(operations.PROJECT_DELETE, ChangeProject(project=project.id)),
     )
+
+
+async def _losses_elsewhere(link: EngineLink, project: Project) -> list[str]:
+    """The threads of other projects that this one's threads own, however deep."""
+    threads = await link.read_all(operations.THREAD_LIST, ListThreads())
+    threads += await link.read_all(operations.THREAD_LIST, ListThreads(archived=True))
+    owned: dict[str | None, list[Thread]] = defaultdict(list)
+    for thread in threads:
+        if thread.project != project.id:
+            owned[thread.owner].append(thread)
+    going = [each for each in threads if each.project == project.id]
+    for thread in going:
+        going += owned[thread.id]
+    if not (names := [f"“{each.title}”" for each in going if each.project != project.id]):
+        return []
+    count = wording.counted(len(names), "thread")
+    return [f"This also deletes {count} that it owns in other projects: {file_names(names)}."]
 
 
 async def _worktree_losses(link: EngineLink, project: Project) -> list[str]:
@@ -78,7 +98,7 @@ def ask_to_destroy(
     answer: str,
     destroy: Callable[[], Awaitable[object]],
 ) -> None:
-    sheet = CarefulSheet(link, parent, question)
+    sheet = CarefulSheet(link, parent, question, snug=True)
     listing = QWidget()
     lines = column(on=listing, spacing=6)
     for sentence in consequences:

@@ -1,32 +1,38 @@
-"""A thread with its evidence beside it. Each window has one."""
+"""A thread with its evidence or its side chat beside it. Each window has one."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from treadle.ui.composer.box import Composer
 from treadle.ui.composer.drafts import Drafts
 from treadle.ui.evidence.pane import EvidencePane
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
+from treadle.ui.thread.branching import side_chat_of
 from treadle.ui.thread.page import ThreadPage
 from treadle_engine.contracts.runs import Run
 from treadle_engine.contracts.threads import Thread
 
-_EVIDENCE_WIDTH = 440
+_PANE_WIDTH = 440
 
 
 class Desk(QSplitter):
     changed = Signal()
     """The thread, or what can be done with it."""
-    evidence_toggled = Signal()
+    pane_toggled = Signal()
+    side_made = Signal()
     palette_requested = Signal()
 
     def __init__(self, link: EngineLink, overview: Overview, drafts: Drafts) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self.thread_id: str | None = None
+        self.side: ThreadPage | None = None
+        """Made when the first side chat is shown."""
+        self._make_side = partial(ThreadPage, link, overview, drafts, beside=True)
         self._overview = overview
         self.page = ThreadPage(link, overview, drafts)
         self.evidence = EvidencePane(link)
@@ -39,14 +45,29 @@ class Desk(QSplitter):
         self.page.header.evidence.clicked.connect(self.toggle_evidence)
         self.page.changed.connect(self.changed)
         self.evidence.close_requested.connect(self.hide_evidence)
+        self.evidence.terminal.settled.connect(self.page.narrative.look_at_files)
+        self.page.header.side_chat.clicked.connect(self.toggle_side_chat)
         overview.changed.connect(self.changed)
+        overview.gone.connect(self._leave_side_chat)
+        self.changed.connect(self._offer_side_chat)
 
     @property
     def open_thread(self) -> Thread | None:
         return self._overview.find(self.thread_id)
 
     @property
+    def side_chat_id(self) -> str | None:
+        return self.side.thread_id if self.side else None
+
+    @property
+    def has_pane(self) -> bool:
+        return bool(self.side_chat_id) or not self.evidence.isHidden()
+
+    @property
     def composer(self) -> Composer | None:
+        """The side chat's while the focus is there, so that Stop and Steer act on that."""
+        if self.side and self.side_chat_id and self.side.isAncestorOf(self.window().focusWidget()):
+            return self.side.composer
         return self.page.composer
 
     @property
@@ -56,6 +77,7 @@ class Desk(QSplitter):
 
     def show_thread(self, thread_id: str | None) -> None:
         self.thread_id = thread_id
+        self.hide_side_chat()
         if thread_id is None:
             self.hide_evidence()
         self.evidence.show_thread(thread_id)
@@ -63,13 +85,45 @@ class Desk(QSplitter):
         self.changed.emit()
 
     def focus_composer(self) -> None:
-        if self.composer:
-            self.composer.setFocus()
+        if self.page.composer:
+            self.page.composer.setFocus()
 
     def look_again(self) -> None:
         """The user is back, perhaps from signing in or editing instructions."""
         if self.page.dock:
             self.page.dock.watch.recheck()
+
+    def show_side_chat(self, thread_id: str) -> None:
+        side = self.side or self._add_side()
+        if thread_id != self.side_chat_id:
+            self.hide_evidence()
+            side.show_thread(thread_id)
+            side.show()
+            self.pane_toggled.emit()
+            width = min(_PANE_WIDTH, self.width() // 2)
+            self.setSizes([self.width() - width, 0, width])
+            self.changed.emit()
+
+    def focus_side_chat(self) -> None:
+        if self.side and self.side.composer:
+            self.side.composer.setFocus()
+
+    def hide_side_chat(self) -> None:
+        if self.side and self.side_chat_id:
+            if self.side.isAncestorOf(self.window().focusWidget()):
+                self.page.setFocus()
+            self.side.show_thread(None)
+            self.side.hide()
+            self.pane_toggled.emit()
+            self.changed.emit()
+
+    def toggle_side_chat(self) -> None:
+        if self.side_chat_id:
+            self.hide_side_chat()
+            self.focus_composer()
+        elif chat := side_chat_of(self._overview, self.thread_id or ""):
+            self.show_side_chat(chat.id)
+            self.focus_side_chat()
 
     def show_changes(self, run_id: str | None = None) -> None:
         self._show_evidence(partial(self.evidence.show_changes, run_id))
@@ -86,7 +140,7 @@ class Desk(QSplitter):
             self.focus_composer()
         self.evidence.hide()
         self.page.header.evidence.setChecked(False)
-        self.evidence_toggled.emit()
+        self.pane_toggled.emit()
 
     def toggle_evidence(self) -> None:
         if self.evidence.isHidden():
@@ -103,8 +157,33 @@ class Desk(QSplitter):
     def _show_evidence(self, choose_tab: Callable[[], object]) -> None:
         # First, since a tab reads as soon as it is on screen.
         choose_tab()
+        self.hide_side_chat()
         self.page.header.evidence.setChecked(True)
         if self.evidence.isHidden():
             self.evidence.show()
-            self.evidence_toggled.emit()
-            self.setSizes([self.width() - _EVIDENCE_WIDTH, _EVIDENCE_WIDTH])
+            self.pane_toggled.emit()
+            self.setSizes([self.width() - _PANE_WIDTH, _PANE_WIDTH])
+
+    def _add_side(self) -> ThreadPage:
+        self.side = side = self._make_side()
+        side.setAccessibleName("Side chat")
+        self.addWidget(side)
+        side.changed.connect(self.changed)
+        side.header.leave.clicked.connect(self.toggle_side_chat)
+        side.narrative.checks_requested.connect(self.show_checks)
+        cast(QApplication, QApplication.instance()).focusChanged.connect(self._follow_focus)
+        self.side_made.emit()
+        return side
+
+    def _follow_focus(self, earlier: QWidget | None, focused: QWidget | None) -> None:
+        if self.side_chat_id and focused:
+            self.changed.emit()
+
+    def _leave_side_chat(self, gone: str) -> None:
+        if gone == self.side_chat_id:
+            self.hide_side_chat()
+
+    def _offer_side_chat(self) -> None:
+        button = self.page.header.side_chat
+        button.setVisible(side_chat_of(self._overview, self.thread_id or "") is not None)
+        button.setChecked(self.side_chat_id is not None)

@@ -16,8 +16,10 @@ class Header(QFrame):
     menu_requested = Signal(QPoint)
     """The menu's top right corner."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, beside: bool = False) -> None:
+        """That of a side chat `beside` its thread has a way to close it, and no evidence."""
         super().__init__()
+        self._beside = beside
         self._usage: Usage | None = None
         self.setProperty("role", "header")
         self.setFixedHeight(HEADER_HEIGHT)
@@ -31,23 +33,28 @@ class Header(QFrame):
         self.evidence.setCheckable(True)
         self.evidence.setToolTip("Changes, checks and a terminal")
         self._archived = label("Archived", "warning", scale=SMALL)
-        for sometimes in (self.race, self._archived):
+        self.side_chat = Button("Side chat", variant="quiet")
+        self.side_chat.setCheckable(True)
+        self.leave = Button("×", variant="quiet", name="Close the side chat")
+        unused = self.evidence if beside else self.leave
+        for sometimes in (self.race, self._archived, self.side_chat, unused):
             sometimes.hide()
         self._more = Button("•••", self._request_menu, "quiet", name="Menu")
+        buttons = (self.usage, self.race, self.side_chat, self.evidence, self._more, self.leave)
         row(
             self.project,
             label("›", "muted"),
             self.title,
             self._archived,
             STRETCH,
-            row(self.usage, self.race, self.evidence, self._more, spacing=2),
+            row(*buttons, spacing=2),
             on=self,
             spacing=6,
             margins=(20, 0, 12, 0),
         )
 
     def show_thread(self, project_name: str, thread: Thread) -> None:
-        self.project.setText(project_name)
+        self.project.setText("Side chat" if self._beside else project_name)
         self.title.setText(thread.title)
         self.race.setVisible(thread.race is not None)
         self._archived.setVisible(thread.archived)
@@ -55,7 +62,7 @@ class Header(QFrame):
         summary = usage.summary(thread.usage)
         self.usage.setText(summary.replace("&", "&&"))
         self.usage.setAccessibleDescription(summary)
-        self.usage.setVisible(bool(summary))
+        self.usage.setVisible(bool(summary) and not self._beside)
 
     def explain_usage(self) -> None:
         usage.explain_usage(self._more, self._usage)

@@ -16,8 +16,10 @@ from treadle.ui.preflight.choices import Choices
 from treadle.ui.preflight.findings import Findings
 from treadle.ui.preflight.line import PreflightLine
 from treadle.ui.thread.header import Header
+from treadle.ui.thread.relations import Relations
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts.agents import SHELL_AGENT
+from treadle_engine.contracts.mail import name_of
 
 COLUMN_WIDTH = 760
 
@@ -45,15 +47,20 @@ class ThreadPage(QWidget):
     thread_created = Signal(str)
     race_requested = Signal()
 
-    def __init__(self, link: EngineLink, overview: Overview, drafts: Drafts) -> None:
+    def __init__(
+        self, link: EngineLink, overview: Overview, drafts: Drafts, *, beside: bool = False
+    ) -> None:
+        """One `beside` another is for that thread's side chat."""
         super().__init__()
+        self._beside = beside
         self.dock: Dock | None = None
         self._link = link
         self._overview = overview
         self._drafts = drafts
         self._narrating = False
         self._wanted_item: tuple[str, bool] | None = None
-        self.header = Header()
+        self.header = Header(beside=beside)
+        self.relations = Relations(link, overview)
         self.narrative = NarrativeView(link)
         self.narrative.send_again_requested.connect(self._offer_again)
         self.narrative.items_loaded.connect(self._show_heading)
@@ -62,9 +69,14 @@ class ThreadPage(QWidget):
         self._body.addWidget(self.narrative)
         self._body.addWidget(self.empty)
         self._dock_place = column()
-        column(self.header, self._body, self._dock_place, on=self, spacing=0).setStretch(1, 1)
+        parts = (self.header, self.relations, self._body, self._dock_place)
+        column(*parts, on=self, spacing=0).setStretch(2, 1)
         AttachmentDrop(self, lambda: self.composer)
         overview.changed.connect(self._show_heading)
+
+    @property
+    def thread_id(self) -> str | None:
+        return self.dock.watch.thread_id if self.dock else None
 
     @property
     def composer(self) -> Composer | None:
@@ -110,15 +122,19 @@ class ThreadPage(QWidget):
         if thread is None or (project := self._overview.projects.get(thread.project)) is None:
             return
         self.header.show_thread(project.name, thread)
-        if thread.agent == SHELL_AGENT:
+        self.relations.show_thread(None if self._beside else thread)
+        if thread.carried_by:
+            self.empty.title.setText(f"{name_of(thread.carried_by)} carries this thread")
+            self.empty.detail.setText("What you send waits until that client takes it up.")
+        elif thread.agent == SHELL_AGENT:
             self.empty.title.setText(f"What should run in {project.name}?")
             self.empty.detail.setText("This agent has no model. It runs your message as a command.")
         else:
             self.empty.title.setText(f"What should be different in {project.name}?")
             self.empty.detail.setText("Describe the outcome. Drop files or screenshots anywhere.")
         started = thread.runs or (watch.activity and watch.activity.live)
-        is_prepared = thread.worktree and self.narrative.loaded_items
-        self._body.setCurrentWidget(self.narrative if started or is_prepared else self.empty)
+        has_story = started or self.narrative.loaded_items
+        self._body.setCurrentWidget(self.narrative if has_story else self.empty)
 
     def _show_activity(self) -> None:
         if self.dock and (activity := self.dock.watch.activity):

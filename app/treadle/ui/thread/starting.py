@@ -51,7 +51,9 @@ class ThreadStarter:
         """Take the settings of the last thread with this agent. Full is chosen anew each time."""
         threads = self._overview.threads.values()
         last = latest(
-            each for each in threads if each.agent == new.agent and each.runs and not each.parent
+            each
+            for each in threads
+            if each.agent == new.agent and each.runs and _stands_alone(each)
         )
         if last is None:
             return new
@@ -70,4 +72,10 @@ class ThreadStarter:
 
 
 def _is_unused(thread: Thread) -> bool:
-    return thread.runs == 0 and thread.status == "idle" and not (thread.parent or thread.race)
+    return (
+        thread.runs == 0 and thread.status == "idle" and _stands_alone(thread) and not thread.race
+    )
+
+
+def _stands_alone(thread: Thread) -> bool:
+    return not (thread.parent or thread.source or thread.owner or thread.carried_by)

@@ -65,6 +65,7 @@ class ThreadWindow(QWidget):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Quitting closes no window, so only one that the user closes is forgotten."""
+        self.desk.hide_side_chat()
         if self.desk.composer:
             self.desk.composer.draft.save_now()
         self.closed.emit(self._thread_id)

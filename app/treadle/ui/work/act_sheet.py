@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, frame, label, paragraph
-from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, height_at, row
+from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, row
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
 from treadle.ui.wording import counted, line_counts
@@ -61,7 +61,7 @@ class ActSheet(Sheet):
         self, link: EngineLink, parent: QWidget, situation: Situation, seen: str | None
     ) -> None:
         self.situation = situation
-        super().__init__(link, parent, self.heading(), self.explanation(), width=560)
+        super().__init__(link, parent, self.heading(), self.explanation(), width=560, snug=True)
         self._changed = paragraph(_CHANGED, "warning")
         self._summary = row()
         files = QWidget()
@@ -131,18 +131,14 @@ class ActSheet(Sheet):
         self._message_field.setVisible(self.makes_a_commit())
         self.add_notes()
 
-    def event(self, event: QEvent) -> bool:
-        handled = super().event(event)
-        # Wrapped text keeps Qt from fitting the sheet to parts that come and go.
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.resize(self.width(), height_at(self, self.width()))
-        return handled
-
     def _remarks(self, path: str) -> list[QWidget]:
+        remarks: list[QWidget] = []
+        if path in self.situation.work.with_your_edits:
+            remarks.append(label("with your own edits", "warning"))
         if (change := self.situation.changes.get(path)) is None:
-            return []
+            return remarks
         status = {"added": "new", "deleted": "deleted", "renamed": "renamed"}.get(change.status)
-        remarks: list[QWidget] = [label(status, "muted")] if status else []
+        remarks += [label(status, "muted")] if status else []
         return remarks + [label(*count) for count in line_counts(change.added, change.removed)]
 
     async def _begin(self) -> None:

@@ -12,7 +12,7 @@ from treadle.ui.kit.switch import Switch
 from treadle.ui.link import Refresher
 from treadle.ui.work.act_sheet import ActSheet
 from treadle.ui.work.standing import read_standing
-from treadle.ui.work.wording import describe_collision
+from treadle.ui.work.wording import describe_collision, file_names
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.landing import BoundToTree, Land, OpenPullRequest
@@ -32,6 +32,9 @@ class _OnBranch(ActSheet):
         return BoundToTree(thread=thread.id, tree=work.tree, message=self.message())
 
     def add_notes(self) -> None:
+        if mixed := self.situation.work.with_your_edits:
+            text = f"A file is committed whole, so your own edits to {file_names(mixed)} go in too."
+            self.notes.addWidget(paragraph(text, "warning"))
         checks = self.situation.checks
         for check in checks.items if checks else ():
             state = check_state(check)

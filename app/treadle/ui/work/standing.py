@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.link import EngineLink, Refresher
@@ -19,6 +19,7 @@ from treadle_engine.contracts.threads import ShowThread
 
 _PACE_SECONDS = 0.2
 _GLANCE_SECONDS = 2
+_VIGIL_MILLISECONDS = 5000
 _TOPICS = ("jobs", "review", "environments", "project")
 
 
@@ -56,7 +57,10 @@ async def read_standing(link: EngineLink, thread: str, *, with_work: bool = True
 
 
 class StandingWatch(QObject):
-    """Reads again on news from the engine, and whenever the user comes back to the widget."""
+    """Reads again on news from the engine, and whenever the user comes back to the widget.
+
+    A result that is said to hold for these exact files is also checked for as long as it is seen.
+    """
 
     changed = Signal()
 
@@ -69,6 +73,9 @@ class StandingWatch(QObject):
         self._with_work = with_work
         self._read_at = 0.0
         self._reader = Refresher(link, self, self._read)
+        self._verifier = Refresher(link, self, self._verify)
+        self._vigil = QTimer(self, singleShot=True, interval=_VIGIL_MILLISECONDS)
+        self._vigil.timeout.connect(self._verifier.request)
         link.changed.connect(self._on_changed)
         link.resumed.connect(self.refresh)
         widget.installEventFilter(self)
@@ -105,5 +112,20 @@ class StandingWatch(QObject):
             if standing != self.standing:
                 self.standing = standing
                 self.changed.emit()
+            self._keep_vigil()
             # Each read takes a snapshot, so a burst of news shares one.
             await asyncio.sleep(_PACE_SECONDS)
+
+    def _keep_vigil(self) -> None:
+        checks = self.standing.checks if self.standing else None
+        if checks and not all(check.stale for check in checks.items):
+            self._vigil.start()
+
+    async def _verify(self) -> None:
+        """Out of sight it rests, since coming back reads again."""
+        if self.thread_id and self._widget.isVisible() and self._widget.isActiveWindow():
+            now = await read_standing(self._link, self.thread_id, with_work=False)
+            if self.standing and now.checks == self.standing.checks:
+                self._keep_vigil()
+            else:
+                self.refresh()

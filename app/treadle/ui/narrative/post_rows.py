@@ -1,0 +1,54 @@
+"""Rows for what starts no run: messages between you and clients, notes and notices."""
+
+from datetime import UTC, datetime
+
+from treadle.ui.kit.inert import without_controls
+from treadle.ui.narrative.intents import AcknowledgePost, ReplyToPost
+from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
+from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text_rows import cut_notice, plain_rows, spaced
+from treadle.ui.narrative.wording import clock
+from treadle_engine.contracts.access import THREAD_PREFIX, USER
+from treadle_engine.contracts.mail import name_of
+from treadle_engine.contracts.narrative import PostItem, Recipient
+from treadle_engine.contracts.runs import DeliveryState
+
+_STATES: dict[DeliveryState, Span] = {
+    "pending": muted("waiting"),
+    "claimed": muted("picked up"),
+    "dispatching": muted("being handed over"),
+    "delivered": muted("delivered"),
+    "acknowledged": Span("read", "success"),
+    "answered": Span("answered", "success"),
+    "uncertain": Span("may not have arrived", "warning"),
+    "expired": Span("expired", "warning"),
+    "cancelled": muted("taken back"),
+    "failed": Span("not delivered", "danger"),
+}
+_OPEN: tuple[DeliveryState, ...] = ("pending", "delivered")
+
+
+def post_rows(item: PostItem) -> list[Row]:
+    kind = "Reply" if item.reply_to else item.purpose.capitalize()
+    sender = Span(one_line(name_of(item.sender)), bold=True, elides=True)
+    when = muted(f"  {clock(item.at, datetime.now(UTC))}")
+    joint = "for" if item.purpose == "notice" else "from"
+    head = Row(item.id, item.position, Line((muted(f"{kind} {joint} "), sender, when)))
+    text = plain_rows(f"{item.id}/text", item.position, Span(without_controls(item.text).strip()))
+    fates = [_fate(item, recipient) for recipient in item.recipients]
+    return boxed("card", [head, *spaced(text, 2, 4), *cut_notice(item), *fates])
+
+
+def _fate(item: PostItem, recipient: Recipient) -> Row:
+    key = f"{item.id}/to/{recipient.address}"
+    if recipient.address == USER.id and recipient.state in _OPEN:
+        buttons = (
+            Button("Reply…", ReplyToPost(item.message)),
+            Button("Mark as read", AcknowledgePost(item.message), "quiet"),
+        )
+        return Row(key, item.position, above=4, buttons=buttons)
+    is_agent = recipient.address.startswith(THREAD_PREFIX)
+    name = "the agent" if is_agent else one_line(name_of(recipient.address))
+    reason = muted(f" · {one_line(recipient.reason)}" if recipient.reason else "")
+    spans = (muted(f"To {name}: "), _STATES[recipient.state], reason)
+    return Row(key, item.position, Text(spans), decoration=True)
