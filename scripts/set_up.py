@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tomllib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -62,7 +63,8 @@ class SetUpError(Exception):
 
 
 def say(message: str) -> None:
-    print(f"set-up: {message}", file=sys.stderr, flush=True)
+    # In one write, since several installs speak at once.
+    print(f"set-up: {message}\n", end="", file=sys.stderr, flush=True)
 
 
 def run(*command: str | Path, cwd: Path = ROOT, env: dict[str, str] | None = None) -> None:
@@ -140,7 +142,7 @@ def create_venv() -> None:
         run(sys.executable, "-m", "venv", VENV)
 
 
-def install_requirements(name: str) -> None:
+def install_requirements(name: str, *options: str) -> None:
     """Install by way of a folder of wheels, which also serves the tests that install Treadle."""
     pins = ROOT / f"{name}.txt"
     pinned: list[str | Path] = ["--require-hashes", "--no-deps", "--requirement", pins]
@@ -153,7 +155,9 @@ def install_requirements(name: str) -> None:
     install = Step(VENV, name, pins.read_text())
     if not install.done:
         with install.doing(f"installing the packages of {pins.name}"):
-            pip("install", "--no-index", "--find-links", WHEELS, *pinned, *repair(install))
+            pip(
+                "install", "--no-index", "--find-links", WHEELS, *pinned, *options, *repair(install)
+            )
 
 
 def install_treadle() -> None:
@@ -163,6 +167,15 @@ def install_treadle() -> None:
         with step.doing("installing Treadle into .venv"):
             offline = ["--no-index", "--no-deps", "--no-build-isolation"]
             pip("install", *offline, "--editable", ROOT, *repair(step))
+
+
+def install_python_packages(for_tests: bool) -> None:
+    # Compiling every module ahead is worth its time only for a quick first window.
+    options = ["--no-compile"] if for_tests else []
+    install_requirements("requirements", *options)
+    install_treadle()
+    if for_tests:
+        install_requirements("requirements-dev", *options)
 
 
 def repair(step: Step) -> list[str]:
@@ -279,15 +292,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/set-up", description=__doc__)
     parser.add_argument("purpose", choices=["command-line", "window", "tests"])
     purpose = parser.parse_args().purpose
-    with only_set_up():
+    for_tests = purpose == "tests"
+    with only_set_up(), ThreadPoolExecutor() as installers:
         create_venv()
-        install_requirements("requirements")
-        install_treadle()
+        # pip, apt and npm fill different folders, and each often waits for its downloads.
+        installs = [installers.submit(install_python_packages, for_tests)]
         if purpose != "command-line":
-            install_system_packages(for_tests=purpose == "tests")
-        if purpose == "tests":
-            install_requirements("requirements-dev")
-            install_agents()
+            installs.append(installers.submit(install_system_packages, for_tests))
+        if for_tests:
+            installs.append(installers.submit(install_agents))
+        for install in installs:
+            install.result()
 
 
 if __name__ == "__main__":
