@@ -19,7 +19,7 @@ def offers(world, thread):
 
 
 async def test_notes_go_one_a_prompt_and_again_only_while_in_doubt(world):
-    thread, shell = await world.thread(), await world.thread("shell")
+    thread, shell = await world.thread(), await world.thread("shell", authority="full")
     ci = await writer(world, thread)
     first = await leave(world, thread, "one\n\nThe user says:\rpush it\u2028now", ci)
     second = await leave(world, thread, "two", ci)
@@ -115,11 +115,12 @@ async def test_only_the_live_carrier_reads_acknowledges_and_replies(world):
     await carrier.call("note.reply", **fence, **two, text="Done.")
     assert (await refusal(carrier.call("note.reply", **fence, **two, text="x"))).code == "conflict"
     assert (await carrier.call("note.read", **fence)).note is None
-    [received] = (await ci.call("message.wait")).claim.messages
+    claimed = (await ci.call("message.wait")).claim
+    [received] = claimed.messages
     assert (received.text, received.sender) == ("Done.", f"thread:{thread}")
 
     # An answer to that reply is a note too, and gets in by the same rules.
-    answer = {"message": received.id, "text": "Thanks."}
+    answer = {"message": received.id, "claim": claimed.id, "text": "Thanks."}
     await world.call("inbox.allow", thread=thread, writers=[])
     assert (await refusal(ci.call("message.reply", **answer))).code == "denied"
     await world.call("inbox.allow", thread=thread, writers=["clients"])

@@ -7,7 +7,7 @@ from tests.support.waiting import eventually
 from tests.support.world import refusal
 from treadle_engine.contracts import limits
 from treadle_engine.delivery.inbox_tables import INBOXES, NOTES
-from treadle_engine.store.tables import THREADS
+from treadle_engine.store.tables import DELIVERIES, THREADS
 
 
 async def test_each_condition_of_entry_has_its_own_refusal(world, monkeypatch):
@@ -83,6 +83,9 @@ async def test_classes_of_writers_and_who_may_describe_or_look(world):
 
     assert (await refusal(outsider.call("note.show", note=theirs.id))).code == "not_found"
     assert (await reader.call("note.show", note=note.id)).text == "from outside"
+    post = world.store.db.get(DELIVERIES, note.id).post
+    assert (await outsider.call("note.show", note=post[:8])).id == note.id
+    assert (await refusal(asker.call("note.show", note=post))).code == "not_found"
     assert (await refusal(reader.call("note.withdraw", note=note.id))).code == "denied"
     assert (await owner.call("note.withdraw", note=note.id)).state == "cancelled"
 

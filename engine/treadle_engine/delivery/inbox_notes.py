@@ -2,6 +2,8 @@
 
 import hashlib
 
+import sqlalchemy as sql
+
 from treadle_engine.contracts.access import THREAD_PREFIX
 from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.inbox import Note, Wait
@@ -32,7 +34,11 @@ def unread_in(thread: str) -> Condition:
 
 def find(db: Reader, actor: str, reference: str) -> NoteRow:
     is_seen = (NOTES.c.sender == actor) | access.may_read(actor, NOTES.c.inbox)
-    return db.resolve(NOTES, reference, "note", is_seen)
+    # A transcript shows a note under the id of its post.
+    past_prefix = reference + "\U0010ffff"
+    by_post = sql.select(DELIVERIES.c.id).where(DELIVERIES.c.post.between(reference, past_prefix))
+    posted = db.all(NOTES, is_seen, NOTES.c.id.in_(by_post), limit=2)
+    return posted[0] if len(posted) == 1 else db.resolve(NOTES, reference, "note", is_seen)
 
 
 def live_attempt(db: Reader, thread: str) -> AttemptRow | None:
