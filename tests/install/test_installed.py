@@ -41,16 +41,18 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
+def pip(venv, *arguments):
+    run(sys.executable, "-m", "pip", "--python", venv / "bin/python", *arguments)
+
+
 def install(source, venv):
     """Install with only the declared dependencies, from the wheels that set-up keeps."""
     # The folder may still hold wheels of other versions.
     pins = re.findall(r"^\S+==[^\\\n]+", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
     constraints = venv.with_name("constraints.txt")
     constraints.write_text("\n".join(pins))
-    run(sys.executable, "-m", "venv", "--without-pip", venv)
-    pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
     offline = ["--no-index", "--find-links", ROOT / ".cache/wheels", "--constraint", constraints]
-    run(*pip, "install", "--no-compile", *offline, source)
+    pip(venv, "install", "--no-compile", *offline, source)
     return venv / "bin/treadle"
 
 
@@ -104,15 +106,18 @@ def check_the_window_opens(treadle, **where):
         wait_until(window_is_visible)
 
 
-# One test for each source, as the install is the slow part and workers share no fixtures.
-@pytest.mark.parametrize("make_source", [built_wheel, git_url])
-def test_installed_treadle_runs_a_command_and_opens_its_window(make_source, tmp_path, user_env):
-    treadle = install(make_source(tmp_path / "source"), tmp_path / "venv")
-    project = tmp_path / "project"
+def test_installed_treadle_runs_a_command_and_opens_its_window(tmp_path, user_env):
+    """The sources share their dependencies, which are the slow part of an install."""
+    venv, project = tmp_path / "venv", tmp_path / "project"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
     run("git", "init", project)
 
-    check_a_command_runs(treadle, cwd=project, env=user_env)
-    check_the_window_opens(treadle, cwd=project, env=user_env)
+    for make_source in (git_url, built_wheel):
+        treadle = install(make_source(tmp_path / make_source.__name__), venv)
+        check_a_command_runs(treadle, cwd=project, env=user_env)
+        check_the_window_opens(treadle, cwd=project, env=user_env)
+        pip(venv, "uninstall", "--yes", "treadle")
+        assert not treadle.exists()
 
 
 def test_the_wheel_holds_every_source_and_resource_file_and_no_other(tmp_path):
