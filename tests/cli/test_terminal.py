@@ -33,5 +33,6 @@ def test_streamed_output_reads_the_same_wherever_it_was_split(monkeypatch, step)
     monkeypatch.setattr(transcript, "out", Screen(written))
     shown = transcript.Transcript("thread", live=True)
     for end in range(0, len(OUTPUT) + step, step):
-        shown.show({"kind": "message", "role": "agent", "id": "one", "text": OUTPUT[:end]})
+        text = {"text": OUTPUT[:end], "text_length": len(OUTPUT[:end])}
+        shown.show({"kind": "message", "role": "agent", "id": "one", **text})
     assert written.getvalue() == "red\nhalf\nwhole\n"

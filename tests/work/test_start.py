@@ -89,15 +89,18 @@ async def test_an_engine_on_its_own_thread_answers_until_it_is_closed(home):
 async def test_an_idle_engine_leaves_only_with_no_client_and_no_run_at_work(world, monkeypatch):
     monkeypatch.setattr(limits, "ENGINE_IDLE_SECONDS", 0.2)
     leaving = world.engine.work.shutdown_requested
-    _, gate = await world.busy(await world.thread())
+    run, gate = await world.busy(await world.thread())
     watcher = asyncio.ensure_future(world.engine.stop_when_idle())
     await asyncio.wait([watcher], timeout=0.5)
     assert not leaving.is_set()
 
     client = asyncio.ensure_future(world.call("feed.read", cursor=2**62, wait=60))
-    await asyncio.wait([watcher], timeout=0.1)
-    client.cancel()
     gate.touch()
+    await world.ended(run)
+    await asyncio.wait([watcher], timeout=0.5)
+    assert not client.done() and not leaving.is_set()
+
+    client.cancel()
     await eventually(leaving.is_set)
 
 
