@@ -14,7 +14,7 @@ from treadle_engine.contracts.mail import (
     SendMessage,
     ShowMessage,
 )
-from treadle_engine.delivery import claims, deliveries, posts
+from treadle_engine.delivery import claims, deliveries, inbox, posts
 from treadle_engine.store.paging import page_of_rows
 from treadle_engine.store.tables import DELIVERIES, POSTS, THREADS
 from treadle_engine.store.transaction import Transaction
@@ -115,6 +115,8 @@ async def reply(call: Call, request: Reply) -> Message:
         row = addressing.find_post(tx, call.actor.id, request.message)
         delivery = claims.require_answerable(tx, call.actor.id, row.id, request.claim)
         posts.require_text(request.text)
+        if posts.thread_of(delivery.sender):
+            inbox.require_entry(tx, call.actor.id, delivery.sender, request.text)
         return posts.describe(tx, posts.answer(tx, delivery.id, request.text))
 
     call.work.mail.sweep()

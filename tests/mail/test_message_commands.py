@@ -1,0 +1,57 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.cli.driver import Treadle
+
+EXAMPLE = Path(__file__).parents[2] / "docs/examples/answer_requests.py"
+
+
+@pytest.fixture
+def treadle(home):
+    treadle = Treadle(home)
+    yield treadle
+    treadle.run("shutdown")
+
+
+def test_the_example_answers_and_the_commands_carry_a_conversation(treadle, tmp_path):
+    thread = treadle.new_thread(tmp_path)
+    secret = treadle.call("client.add", name="counter")["secret"]
+    treadle.call("member.add", thread=thread, member="client:counter", role="participant")
+    as_client = treadle.env | {"TREADLE_TOKEN": secret}
+    ask = ("message", "send", thread, "--to", "counter", "--wait", "--timeout", "40")
+
+    # -S leaves it the standard library alone.
+    with subprocess.Popen([sys.executable, "-S", EXAMPLE, treadle.data], env=as_client) as script:
+        try:
+            answered = treadle.json(*ask, "one two three")
+        finally:
+            script.kill()
+    assert [reply["text"] for reply in answered["replies"]] == ["Words: 3"]
+    # The wait of the script that died takes nothing.
+    assert "client:counter (expired)" in treadle.text(*ask, "Anybody?", "--ttl", "0.2", code=1)
+
+    treadle.run("message", "send", thread, "Ship \x1b[2Jit?", "--to", "user", env=as_client)
+    [asked] = treadle.json("message", "wait")["items"]
+    assert asked["recipients"][0]["state"] == "delivered"
+    assert treadle.error("message", "wait", "--timeout", "0", code=1)["code"] == "timeout"
+    assert "user (delivered)" in treadle.text("message", "list", "--thread", thread)
+
+    follow = ("thread", "follow", thread, "--no-wait")
+    story = treadle.text(*follow, "--name", "log")
+    assert "Words: 3" in story
+    assert r"Ship \x1b[2Jit?" in story
+    treadle.run("message", "reply", asked["id"][:8], "Not yet")
+    records = [
+        json.loads(line) for line in treadle.text(*follow, "--name=log", "--json").splitlines()
+    ]
+    assert [record["type"] for record in records] == ["delivery_moved", "posted"]
+
+    treadle.call(
+        "run.wait", run=treadle.call("thread.send", thread=thread, text="expr 6 \\* 7")["id"]
+    )
+    assert treadle.text(*follow).count("\n42\n") == 1
+    assert [each["name"] for each in treadle.call("subscription.list")["items"]] == ["log"]

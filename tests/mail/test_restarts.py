@@ -1,0 +1,48 @@
+from tests.support.crashing import crash
+from tests.support.world import refusal
+from treadle_engine.store.backups import restore_backup, write_backup
+from treadle_engine.store.tables import DELIVERIES, POSTS
+
+
+async def test_no_claim_outlives_its_engine_and_a_restore_doubts_all_unsettled(world, desk):
+    bot = desk.bot
+    sent = [await desk.send(text) for text in ("delivered", "begun", "claimed")]
+    claim = (await desk.claim()).id
+    await bot.call("claim.confirm", claim=claim, messages=sent[:1])
+    await bot.call("claim.intend", claim=claim, messages=sent[1:2])
+    sent += [await desk.send("pending"), await desk.send("For you", "user", by=bot)]
+    backup = world.folder / "backup.db"
+    write_backup(world.home, backup)
+
+    await world.restart()
+    assert await desk.states(*sent) == ["delivered", "uncertain", "pending", "pending", "pending"]
+    assert (await refusal(bot.call("claim.renew", claim=claim))).code == "stale"
+    for message in sent[:3]:
+        late = bot.call("message.reply", message=message, claim=claim, text="Late")
+        assert (await refusal(late)).code == "stale"
+    await bot.call("message.reply", message=sent[0], text="Done")
+
+    await world.stop()
+    restore_backup(world.home, backup, world.clock.now())
+    await world.start()
+    assert await desk.states(*sent) == ["delivered", *["uncertain"] * 3, "pending"]
+    assert len(await world.actions(desk.thread)) == 3
+    assert await desk.claim() is None
+
+
+async def answer(victim, message):
+    claim = (await victim.call("message.claim")).claim.id
+    await victim.call("claim.intend", claim=claim)
+    victim.arm()
+    await victim.call("message.reply", message=message, claim=claim, text="Yes")
+
+
+async def test_a_reply_and_the_closing_of_its_request_are_one_commit(world, desk):
+    for step, expected in ("before commit", ("uncertain", 0)), ("after commit", ("answered", 1)):
+        asked = await desk.send("Well?", "user", by=desk.bot)
+        await world.stop()
+        await crash(world, step, answer, asked)
+        await world.start()
+        db = world.store.db
+        state = db.first(DELIVERIES, DELIVERIES.c.post == asked).state
+        assert (state, db.count(POSTS, POSTS.c.reply_to == asked)) == expected
