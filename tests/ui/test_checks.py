@@ -9,6 +9,7 @@ from tests.support.waiting import TIMEOUT
 from treadle.ui.checks.output import OutputView
 from treadle.ui.checks.tab import ChecksTab
 from treadle.ui.checks.trust import TrustSheet
+from treadle.ui.work.standing import StandingWatch
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.jobs import JobOutput
 
@@ -21,15 +22,21 @@ def come_back(window):
     QApplication.sendEvent(window.frame, QEvent(QEvent.Type.WindowActivate))
 
 
+@pytest.fixture
+def quick_vigil(monkeypatch):
+    monkeypatch.setattr("treadle.ui.work.standing._VIGIL_MILLISECONDS", 300)
+
+
 def outputs(window):
     views = window.front().findChildren(OutputView)
     return "\n".join(view.toPlainText() for view in views if view.isVisible())
 
 
 def test_a_claim_gets_a_red_check_and_an_edit_makes_a_pass_stale(
-    window, ledger, shell_thread, call, screenshot
+    quick_vigil, window, ledger, shell_thread, call, screenshot, monkeypatch
 ):
     make_repository(ledger, {"Makefile": MAKEFILE, "totals.py": "rounded\n"})
+    (ledger / "totals.py").write_text("rounded by hand\n")
     window.open_thread(shell_thread)
     window.send("echo almost > totals.py")
     window.see("None set up")
@@ -63,12 +70,28 @@ def test_a_claim_gets_a_red_check_and_an_edit_makes_a_pass_stale(
     window.click("Run checks")
     window.see(f"✓ {name}   run by Treadle on these exact files")
 
+    # Nobody touches the window meanwhile.
+    (ledger / "totals.py").write_text("exact, edited outside\n")
+    window.see(f"○ {name} stale   the files have changed since")
+    window.click("Run checks")
+    window.see(f"✓ {name}   run by Treadle on these exact files")
+
+    monkeypatch.setattr(StandingWatch, "_keep_vigil", lambda _: None)
+    window.bench.desk.show_terminal()
+    terminal = window.until(lambda: call(operations.TERMINAL_LIST, thread=shell_thread.id).items)[0]
+    call(operations.TERMINAL_SEND, terminal=terminal.id, text="echo exact again > totals.py\n")
+    window.see(f"○ {name} stale   the files have changed since")
+    window.click("Run checks")
+    window.see(f"✓ {name}   run by Treadle on these exact files")
+
     # The sheet takes no file that the user has not seen.
     window.click("Commit")
     window.field("Commit message").setPlainText("Keep totals exact")
     (ledger / "totals.py").write_text("exact, and\nmuch more\n")
     window.click("Commit")
     window.see("The files have changed since you looked")
+    window.see("with your own edits")
+    window.see("A file is committed whole, so your own edits to totals.py go in too.")
     assert git(ledger, "log", "--format=%s") == "Begin"
     screenshot(window.front(), "commit-stale")
     window.click("Commit")

@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from tests.support.repositories import commit, git, make_repository
+from treadle.ui.checks.output import OutputView
 from treadle.ui.kit.undo_toast import UndoToast
 from treadle_engine.contracts import operations
 
@@ -122,6 +123,7 @@ def test_archive_undo_and_delete_leave_every_window_clean(
     window.send("echo 'RATE = 2' > totals.py")
     window.until(lambda: "collides" in [row.mark for row in bench.sidebar.threads.rows.rows])
     wait_for_runs(window, 1)
+    window.see("Conflicts with main in totals.py")
     screenshot(window.frame, "collides")
     window.type("half a thought")
     window.press(Qt.Key.Key_W, CONTROL | SHIFT)
@@ -195,6 +197,7 @@ def test_a_race_is_started_compared_and_landed(window, repository, new_thread, c
 
     window.click("Compare the race")
     window.until(lambda: window.text().count("✓ tests passed") == 3)
+    assert all(f"Shell {number}" in window.text() for number in (1, 2, 3))
     screenshot(window.front(), "race")
     entries = call(operations.RACE_SHOW, race=window.bench.open_thread.race).entries
     winner = entries[1].thread
@@ -209,3 +212,92 @@ def test_a_race_is_started_compared_and_landed(window, repository, new_thread, c
     window.until(window.frame.isActiveWindow)
     window.press(Qt.Key.Key_T, CONTROL | SHIFT)
     window.until(lambda: len(window.row_titles()) == 5)
+
+
+def test_a_conflict_with_the_base_leads_on_and_a_retired_worktree_is_removed(
+    window, repository, new_thread, call, screenshot
+):
+    commit(repository, {".treadle.toml": '[worktree]\nsetup = "echo No compiler; exit 2"\n'})
+    home = new_thread("Home")
+    call(operations.PROJECT_TRUST, project=home.project)
+    thread = new_thread("Apart", worktree=True)
+    window.open_thread(thread, "Blocked")
+    window.click("Show the output")
+    output = window.until(lambda: window.front().findChild(OutputView))
+    window.until(lambda: "No compiler" in output.toPlainText())
+    window.click("Close")
+    window.click("Skip")
+    window.wait_for_preflight()
+
+    commit(repository, {"totals.py": "RATE = 5\n"})
+    window.send("echo 'RATE = 2' > totals.py")
+    window.click("Land to resolve…")
+    window.click("Land")
+    window.until(lambda: window.buttons("Send back to the agent"))
+    window.see("Nothing was landed.")
+    screenshot(window.frame, "landing-refused")
+    assert "1 file changed" not in window.text()
+
+    call(operations.THREAD_ARCHIVE, thread=thread.id)
+    window.click("Worktrees")
+    window.click("Remove…")
+    window.click("Remove")
+    window.until(lambda: not Path(thread.workspace).exists())
+    window.click("Close")
+    window.click("Archived")
+    window.click("Unarchive")
+    window.see("No archived thread to show.")
+    file = Path(thread.workspace, "totals.py")
+    window.until(lambda: file.exists() and file.read_text() == "RATE = 2\n")
+
+
+def test_checks_are_skipped_and_a_neighbour_works_apart(window, repository, new_thread, call):
+    commit(repository, {".treadle.toml": '[checks]\nslow = "sleep 600"\n'})
+    thread, neighbour = new_thread("First"), new_thread("Second")
+    call(operations.PROJECT_TRUST, project=thread.project)
+    window.open_thread(thread)
+    window.send("echo 'RATE = 2' > totals.py")
+    window.see("slow running")
+    window.send("sleep 600")
+    window.until(lambda: window.activity.queue)
+    window.click("Skip")
+    window.until(lambda: window.activity.live and window.activity.thread.runs == 2)
+
+    window.open_thread(neighbour)
+    window.click("Work apart")
+    window.click("A new worktree")
+    window.until(lambda: window.fact("workspace") == "new worktree from main")
+
+
+def test_the_composer_races_and_the_palette_changes_each_fact(
+    window, repository, faulty_thread, call
+):
+    window.open_thread(faulty_thread)
+    window.command("Change model…")
+    window.click("large")
+    window.until(lambda: window.fact("model") == "large")
+    window.command("Change authority…")
+    window.click("Full")
+    window.until(lambda: window.fact("authority") == "authority Full")
+    window.command("Change route…")
+    window.click("Its own sign-in")
+
+    window.type("true")
+    window.click("Race…")
+    window.pick("Agent", "Shell", 1)
+    window.click("Start the race")
+    window.until(lambda: window.bench.open_thread.race)
+    entries = call(operations.RACE_SHOW, race=window.bench.open_thread.race).entries
+    assert [(e.thread.agent, e.thread.model) for e in entries] == [
+        ("faulty", "large"),
+        ("shell", None),
+    ]
+    window.click("Compare the race")
+    window.click("Keep", 1)
+    window.see("Archived 1 other thread of the race")
+    assert window.bench.open_thread.id == entries[1].thread.id
+
+    window.open_thread(faulty_thread)
+    window.command("Change agent…")
+    window.click("Shell")
+    window.until(lambda: window.fact("agent") == "Shell")

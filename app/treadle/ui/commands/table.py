@@ -225,18 +225,21 @@ _WORK = [
     _change("workspace", lambda on: not _has_run(on)),
     _change("authority"),
     Command(
-        "Find in this thread", lambda on: on.desk.page.narrative.open_find(), "Ctrl+F", _has_run
+        "Find in this thread",
+        lambda on: on.desk.page_in_use.narrative.open_find(),
+        "Ctrl+F",
+        _has_run,
     ),
     Command(
         "Find next",
-        lambda on: on.desk.page.narrative.find_next(False),
+        lambda on: on.desk.page_in_use.narrative.find_next(False),
         "F3",
         _has_run,
         in_menus=False,
     ),
     Command(
         "Find previous",
-        lambda on: on.desk.page.narrative.find_next(True),
+        lambda on: on.desk.page_in_use.narrative.find_next(True),
         "Shift+F3",
         _has_run,
         in_menus=False,
@@ -250,7 +253,7 @@ _WORK = [
     Command("Go to the message", lambda on: on.desk.focus_composer(), "Ctrl+L", in_menus=False),
     Command(
         "Go to the conversation",
-        lambda on: on.desk.page.narrative.setFocus(Qt.FocusReason.ShortcutFocusReason),
+        lambda on: on.desk.page_in_use.narrative.setFocus(Qt.FocusReason.ShortcutFocusReason),
         "Ctrl+Shift+L",
         _has_run,
         in_menus=False,

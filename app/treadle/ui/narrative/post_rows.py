@@ -42,10 +42,9 @@ def post_rows(item: PostItem) -> list[Row]:
 def _fate(item: PostItem, recipient: Recipient) -> Row:
     key = f"{item.id}/to/{recipient.address}"
     if recipient.address == USER.id and recipient.state in _OPEN:
-        buttons = (
-            Button("Reply…", ReplyToPost(item.message)),
-            Button("Mark as read", AcknowledgePost(item.message), "quiet"),
-        )
+        reply = Button("Reply…", ReplyToPost(item.message))
+        read = Button("Mark as read", AcknowledgePost(item.message), "quiet")
+        buttons = (read,) if item.sender == USER.id else (reply, read)
         return Row(key, item.position, above=4, buttons=buttons)
     is_agent = recipient.address.startswith(THREAD_PREFIX)
     name = "the agent" if is_agent else one_line(name_of(recipient.address))

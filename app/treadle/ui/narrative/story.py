@@ -127,7 +127,7 @@ class StoryTeller:
             if summary := summaries.get(group[0].id):
                 story.rows.append(summary)
         news = reading.news
-        if news and (unread := news.first_position) and _is_news(items, first, unread):
+        if news and (unread := news.first_position) and unread >= first and _is_news(news, items):
             number = bisect_left(story.rows, unread, key=lambda row: row.position)
             if number < len(story.rows):
                 story.rows[number:number] = recap_rows(news, story.rows[number].position)
@@ -205,10 +205,10 @@ def _group_member(call: ToolItem, is_open: bool, unabridged: bool, remark: str) 
     return indented(tool_rows.tool_rows(call, is_open, unabridged, remark))
 
 
-def _is_news(items: Sequence[Item], first: int, unread: int) -> bool:
+def _is_news(news: News, items: Sequence[Item]) -> bool:
     """Jobs and remarks alone, such as a worktree's preparation, are nothing to catch up on."""
-    since = (item for item in items if item.position >= unread)
-    return unread >= first and any(item.kind not in ("job", "note") for item in since)
+    is_slight = any(item.id == news.first_item and item.kind in ("job", "note") for item in items)
+    return bool(news.runs or news.open_actions) or not is_slight
 
 
 def _worth_telling(items: Sequence[Item]) -> list[Item]:

@@ -40,6 +40,7 @@ def ask_for_client(
     sheet = Sheet(link, parent, "Add a client", width=560, snug=True)
     name = sheet.add_line("Name", placeholder="my-editor")
     name.setMaxLength(_NAME_CHARS)
+    name.textChanged.connect(sheet.problem.hide)
     lifetime = _add_lifetime(sheet)
     form = _add_grants(sheet, GrantsForm(overview, others, []))
 

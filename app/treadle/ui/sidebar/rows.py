@@ -146,8 +146,8 @@ class Rows(QAbstractListModel):
         current: dict[str, Thread] = {}
         while wanted:
             thread = wanted.pop()
-            if thread.id not in current and thread.parent in by_id:
-                wanted.append(by_id[thread.parent])
+            if thread.id not in current and (above := _above(thread)) in by_id:
+                wanted.append(by_id[above])
             current[thread.id] = thread
         return list(current.values())
 
@@ -167,12 +167,17 @@ def mark_of(thread: Thread) -> Mark | None:
     return "pinned" if thread.pinned else None
 
 
+def _above(thread: Thread) -> str:
+    """The thread that it is listed under, if any."""
+    return (thread.source if thread.side_chat else thread.parent) or ""
+
+
 def _tree(project: Project, threads: list[Thread]) -> Iterator[Row]:
     """Pinned threads come first, then the newest. Activity moves nothing under the pointer."""
     shown = {thread.id for thread in threads}
     under: dict[str | None, list[Thread]] = defaultdict(list)
     for thread in sorted(threads, key=lambda each: (each.pinned, each.created_at)):
-        under[thread.parent if thread.parent in shown else None].append(thread)
+        under[_above(thread) if _above(thread) in shown else None].append(thread)
     stack = [(thread, 0) for thread in under[None]]
     while stack:
         thread, depth = stack.pop()

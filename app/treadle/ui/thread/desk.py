@@ -64,11 +64,15 @@ class Desk(QSplitter):
         return bool(self.side_chat_id) or not self.evidence.isHidden()
 
     @property
-    def composer(self) -> Composer | None:
-        """The side chat's while the focus is there, so that Stop and Steer act on that."""
+    def page_in_use(self) -> ThreadPage:
+        """The side chat while the focus is there, so that Stop, Steer and Find act on that."""
         if self.side and self.side_chat_id and self.side.isAncestorOf(self.window().focusWidget()):
-            return self.side.composer
-        return self.page.composer
+            return self.side
+        return self.page
+
+    @property
+    def composer(self) -> Composer | None:
+        return self.page_in_use.composer
 
     @property
     def last_run(self) -> Run | None:

@@ -36,14 +36,15 @@ class Header(QFrame):
         self.side_chat = Button("Side chat", variant="quiet")
         self.side_chat.setCheckable(True)
         self.leave = Button("×", variant="quiet", name="Close the side chat")
-        unused = self.evidence if beside else self.leave
-        for sometimes in (self.race, self._archived, self.side_chat, unused):
+        arrow = label("›", "muted")
+        unused = (self.project, arrow, self.evidence) if beside else (self.leave,)
+        for sometimes in (self.race, self._archived, self.side_chat, *unused):
             sometimes.hide()
         self._more = Button("•••", self._request_menu, "quiet", name="Menu")
         buttons = (self.usage, self.race, self.side_chat, self.evidence, self._more, self.leave)
         row(
             self.project,
-            label("›", "muted"),
+            arrow,
             self.title,
             self._archived,
             STRETCH,
@@ -54,7 +55,7 @@ class Header(QFrame):
         )
 
     def show_thread(self, project_name: str, thread: Thread) -> None:
-        self.project.setText("Side chat" if self._beside else project_name)
+        self.project.setText(project_name)
         self.title.setText(thread.title)
         self.race.setVisible(thread.race is not None)
         self._archived.setVisible(thread.archived)

@@ -5,11 +5,18 @@ import asyncio
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview, latest
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.environments import SetWorkspace
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.projects import ShowProject
-from treadle_engine.contracts.threads import ListThreads, NewThread, Thread, UpdateThread
+from treadle_engine.contracts.threads import (
+    ListThreads,
+    NewThread,
+    ShowThread,
+    Thread,
+    UpdateThread,
+)
 
 
 class ThreadStarter:
@@ -23,12 +30,16 @@ class ThreadStarter:
         async with self._starting:
             newest = await self._link.call(operations.THREAD_LIST, ListThreads(project=project))
             thread = next(filter(_is_unused, newest.items), None)
-            if thread is None:
+            if thread is None or await self._is_shared(thread):
                 made = await self._link.call(operations.THREAD_NEW, NewThread(project=project))
                 thread = await self.carry_over(made)
             thread = await self.keep_apart(thread)
         self._overview.include(thread)
         return thread
+
+    async def _is_shared(self, thread: Thread) -> bool:
+        members = await self._link.call(operations.MEMBER_LIST, ShowThread(thread=thread.id))
+        return any(each.member != USER.id for each in members.items)
 
     async def keep_apart(self, new: Thread) -> Thread:
         """Beside another thread at work it gets a worktree, where the project has a commit."""
