@@ -17,8 +17,10 @@ async def test_the_users_own_edits_are_never_published_for_a_thread(world, proje
     assert project.git("show", "--format=", "--name-only", "@{upstream}").split() == ["b.txt"]
 
     await project.run(thread, "echo theirs >> a.txt")
+    await project.run(thread, "echo theirs >> b.txt")
     assert (await project.work(thread)).with_your_edits == ["a.txt"]
-    assert "a.txt also holds" in (await refusal(world.call("thread.push", thread=thread))).message
+    write(project.root, {"b.txt": "mine now\n"})
+    assert "in a.txt, b.txt." in (await refusal(world.call("thread.push", thread=thread))).message
 
 
 async def test_a_commit_that_only_a_worktrees_submodule_has_cannot_land(world, project):

@@ -95,6 +95,15 @@ async def _is_unlisted(world):
     return not (await world.call("environment.list", managed=True)).items
 
 
+async def test_a_worktree_with_nothing_to_save_comes_back(world, project):
+    thread, folder = await worktree_thread(world)
+    place = await retire(world, thread)
+    await world.call("environment.remove", environment=place.id)
+    await world.call("thread.unarchive", thread=thread)
+    await in_state(world, thread, "ready")
+    assert git(folder, "status", "--porcelain") == ""
+
+
 async def test_work_that_no_save_holds_keeps_the_folder(world, project, monkeypatch):
     library = make_repository(world.folder / "library")
     allow = ("-c", "protocol.file.allow=always")

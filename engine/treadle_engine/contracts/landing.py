@@ -29,7 +29,7 @@ class WorkState(Model):
     uncommitted: list[str]
     """The files that a commit would take."""
     with_your_edits: list[str] = []
-    """Those of them that held uncommitted edits before the thread changed them."""
+    """Those of them that were edited before the thread changed them, or since its last run."""
     unlanded: bool
     message: str
     """A suggested commit message."""

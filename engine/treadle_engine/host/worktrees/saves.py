@@ -65,6 +65,8 @@ class Save:
         with unfinished.open("wb") as file:
             headers = {"names": json.dumps(names)}
             with tarfile.open(fileobj=file, mode="w", pax_headers=headers) as archive:
+                # A header with no member after it could not be read back.
+                archive.add(root, ".", recursive=False)
                 for name in names:
                     if os.path.lexists(root / name) and not is_behind_link(root, name):
                         archive.add(root / name, name, recursive=False)

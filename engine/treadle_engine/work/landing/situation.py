@@ -75,8 +75,8 @@ class Situation:
             return TreadleError(Code.CONFLICT, message)
         if mixed := ", ".join(self.with_your_edits):
             message = (
-                f"{mixed} also holds uncommitted edits that are not this thread's, which would be "
-                "published too. Look at them, and commit first."
+                f"Edits that are not this thread's would be published too, in {mixed}. "
+                "Look at them, and commit first."
             )
             return TreadleError(Code.CONFLICT, message)
         return None
@@ -115,7 +115,7 @@ class Situation:
 async def _still_changed(
     work: "Workshop", thread: ThreadRow, folder: str, touched: set[str]
 ) -> tuple[set[str], set[str]]:
-    """Those that differ from how the thread found them, and which of them were edited by then."""
+    """Those that differ from how the thread found them, and which of them others edited too."""
     if not touched:
         return set(), set()
     scopes = Scopes(work.store.db, work.host, thread)
@@ -124,8 +124,13 @@ async def _still_changed(
     if not (own and changes.before and changes.after):
         return set(), set()
     committed = await work.host.review.at_base(folder, "HEAD", changes.after)
-    earlier = await work.host.changes(folder, committed, changes.before) if committed else []
-    return own, own & {name for file in earlier for name in names_of(file.change)}
+    by_others = [
+        file
+        for old, new in ((committed, changes.before), (scopes.last_left, changes.after))
+        if old and old != new
+        for file in await work.host.changes(folder, old, new)
+    ]
+    return own, own & {name for file in by_others for name in names_of(file.change)}
 
 
 def _unsupported(message: str) -> TreadleError:
