@@ -36,3 +36,14 @@ def test_do_goes_on_after_its_thread_was_deleted(treadle, tmp_path):
     do = ("do", "true", "--in", str(folder), *SHELL)
     treadle.call("thread.delete", thread=treadle.json(*do)["thread"])
     assert treadle.json(*do)["status"] == "succeeded"
+
+
+def test_fork_continue_and_owner(treadle, tmp_path):
+    source = treadle.new_thread(tmp_path, *SHELL, "--title", "Importer")
+    project = treadle.call("thread.show", thread=source)["project"]
+    owned = treadle.json("thread", "new", "--project", project, *SHELL, "--owner", source)
+    assert "Forked from “Importer”" in treadle.text("thread", "fork", source)
+    on = ("thread", "continue", source, "--agent", "shell", "--recap", "-")
+    assert treadle.json(*on, input="As edited")["source"] == source
+    assert "--undo" in treadle.text("thread", "archive", source)
+    assert treadle.call("thread.show", thread=owned["id"])["archived"]

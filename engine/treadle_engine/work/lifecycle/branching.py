@@ -79,7 +79,7 @@ async def prepare_fork(
     opening = "A read-only side chat of" if request.side_chat else "Forked from"
     sentences = [f"{opening} “{source.title or UNTITLED}”.", knowledge.sentence]
     if request.worktree:
-        start = f"the branch {base}" if base else "the last commit"
+        start = f"the branch {base}" if base else "the project's last commit"
         sentences.append(f"Its new worktree starts from {start}, without the work done since.")
     explanation = " ".join(sentences)
     return Branch(source, agent.name, settings, place, knowledge, explanation, request.side_chat)

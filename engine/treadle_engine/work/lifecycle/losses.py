@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
 _JOB_NAMES = {"check": "checks", "land": "landing", "pull_request": "pull request"}
-_FILE_LISTS = {"uncommitted", "ignored", "unsaveable"}
 _NAMED = 5
 _WORKTREES_LOOKED_AT = 10
 
@@ -83,7 +82,7 @@ def _dependents(
     yield f"This also {verb} {counted(count, 'thread')} that it owns{which}."
     if away := db.count(THREADS, dependents, THREADS.c.project != thread.project):
         yield f"That includes {counted(away, 'thread')} outside this project."
-    live = THREADS.c.id.in_(sql.select(RUNS.c.thread).where(runs.IS_STARTED))
+    live: Condition = THREADS.c.id.in_(sql.select(RUNS.c.thread).where(runs.IS_STARTED))
     live |= THREADS.c.id.in_(sql.select(JOBS.c.thread).where(jobs.IS_UNFINISHED))
     live |= THREADS.c.id.in_([each.thread for each in work.terminals.all() if each.live])
     if at_work := db.count(THREADS, dependents, live):
@@ -93,25 +92,34 @@ def _dependents(
 async def _with_worktrees(
     work: "Workshop", losses: Losses, dependents: Condition, readable: Condition, delete: bool
 ) -> Losses:
-    """Adds those that dependents give up. Their files are listed with the folder."""
+    """Adds those that dependents give up."""
     db = work.store.db
     users = {each.environment: each for each in db.all(THREADS, dependents, readable)}
     looked_at = list(users.values())[:_WORKTREES_LOOKED_AT]
     places = db.query(sql.select(THREADS.c.environment).where(dependents).distinct())
     for user in looked_at:
         found = await work.worktrees.losses(user.environment, delete)
-        added: dict[str, object] = {
-            name: getattr(losses, name) + [f"{found.worktree}/{path}" for path in paths]
-            for name, paths in found.model_dump(include=_FILE_LISTS).items()
-        }
-        added["unlanded_commits"] = losses.unlanded_commits + found.unlanded_commits
-        theirs = [f"“{user.title or UNTITLED}”: {sentence}" for sentence in found.sentences]
-        losses = losses.model_copy(update=added | {"sentences": losses.sentences + theirs})
+        losses = _joined(losses, found, user.title or UNTITLED)
     if rest := len(places) - len(looked_at):
         fate = "removes {}, with any uncommitted work" if delete else "saves and retires {}"
         sentence = f"This also {fate.format(counted(rest, 'other worktree'))}."
         losses = losses.model_copy(update={"sentences": [*losses.sentences, sentence]})
     return losses
+
+
+def _joined(losses: Losses, theirs: Losses, title: str) -> Losses:
+    def in_full(paths: list[str]) -> list[str]:
+        return [f"{theirs.worktree}/{path}" for path in paths]
+
+    return Losses(
+        threads=losses.threads,
+        worktree=losses.worktree,
+        uncommitted=losses.uncommitted + in_full(theirs.uncommitted),
+        unlanded_commits=losses.unlanded_commits + theirs.unlanded_commits,
+        ignored=losses.ignored + in_full(theirs.ignored),
+        unsaveable=losses.unsaveable + in_full(theirs.unsaveable),
+        sentences=losses.sentences + [f"“{title}”: {each}" for each in theirs.sentences],
+    )
 
 
 def _history(db: Reader, thread: ThreadRow) -> Iterator[str]:

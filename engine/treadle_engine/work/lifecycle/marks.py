@@ -9,7 +9,7 @@ import sqlalchemy as sql
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.delivery import queue, watches
+from treadle_engine.delivery import claims, queue, watches
 from treadle_engine.store.tables import (
     ACTIONS,
     DELIVERIES,
@@ -61,6 +61,7 @@ def unarchive(tx: Transaction, threads: Condition, actor: Actor) -> list[str]:
     wanted = threads & IS_ARCHIVED & IS_KEPT
     require_owners_back(tx, wanted, may_read(actor.id, THREADS.c.id))
     _lift_holds(tx, wanted)
+    claims.wake_recipients(tx, ids_of(wanted))
     record_archived(tx, wanted, actor, archived=False)
     return _mark(tx, wanted, archived_at=None, archive=None)
 

@@ -48,7 +48,7 @@ _ROWID = sql.column("rowid", sql.Integer)
 
 
 async def purge_threads(work: "Workshop", ids: list[str]) -> None:
-    """For one of `next_batches`. Their rows go last, as the record of this duty."""
+    """For one of `Batches`. Their rows go last, as the record of this duty."""
     store = work.store
     threads = store.db.all(THREADS, THREADS.c.id.in_(ids))
     await _empty(store, ids)

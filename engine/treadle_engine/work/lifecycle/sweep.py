@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.store.tables import PROJECTS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Subject
-from treadle_engine.work.lifecycle.batches import next_batches
+from treadle_engine.work.lifecycle.batches import Batches
 from treadle_engine.work.lifecycle.marks import stops_at
 from treadle_engine.work.lifecycle.purging import purge_project, purge_threads
 from treadle_engine.work.lifecycle.stopping import still_at_work, stop_thread, stray_terminals
@@ -36,6 +36,7 @@ class Sweep:
     def __init__(self, work: "Workshop") -> None:
         self._work = work
         self._store = work.store
+        self._batches = Batches(work.store.db)
         self._woken = asyncio.Event()
         # A step is known by the id of what it stops or removes, or of the host where it does.
         self._under_way: set[str] = set()
@@ -85,7 +86,7 @@ class Sweep:
     def _purge(self, at_work: list[str], now: float) -> None:
         db = self._store.db
         failed = [key for key, retry in self._retries.items() if retry.at > now]
-        batches = next_batches(db, {*at_work, *self._under_way, *self._spared, *failed})
+        batches = self._batches.next({*at_work, *self._under_way, *self._spared, *failed})
         for step in list(batches)[: max(0, _STEPS_AT_ONCE - len(self._under_way))]:
             self._begin(step, partial(purge_threads, self._work, batches[step]))
         for project in db.all(PROJECTS, PROJECTS.c.deleted_at.is_not(None)):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.environments import SetWorkspace
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.store.tables import JOBS, THREADS, ThreadRow
+from treadle_engine.store.tables import JOBS, SESSIONS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import jobs, journal, runs
 from treadle_engine.threads.records import ThreadChanged
@@ -93,6 +93,7 @@ async def _leave(work: "Workshop", old: Worktree, thread: ThreadRow) -> None:
 
 
 def _require_unstarted(db: Reader, thread: ThreadRow) -> None:
-    if thread.runs or runs.started_run(db, thread.id):
+    # A fork has its agent's session before its first run, and a session belongs to its folder.
+    if thread.runs or runs.started_run(db, thread.id) or db.get(SESSIONS, thread.id).had_turn:
         message = "A thread stays where it has worked. Start a new thread to work elsewhere."
         raise TreadleError(Code.CONFLICT, message)
