@@ -121,4 +121,6 @@ async def test_another_takes_over_and_a_revoked_one_leaves_a_way_on(world, edito
     await eventually(needs_you)
     await world.call("thread.update", thread=thread, authority="full")
     await world.call(blocker.fix.operation, **blocker.fix.request, agent="shell")
+    assert (await world.run(run)).hold.reason == "held"
+    await world.call("thread.resume", thread=thread)
     assert (await world.ended(run)).status == "succeeded"

@@ -16,6 +16,8 @@ async def test_a_run_from_the_queue_to_its_receipt(world, editor, thread):
     preflight = await world.call("thread.preflight", thread=thread)
     assert (preflight.ready, preflight.agent.title) == (True, "editor")
     await world.call("project.update", project=preflight.project, instructions="Be brief.")
+    (world.workspace / ".treadle.toml").write_text('[checks]\nwritten = "test -f a.txt"\n')
+    await world.call("project.trust", project=preflight.project)
     (world.folder / "spec.txt").write_text("The spec")
     added = await world.call("attachment.add", thread=thread, path=str(world.folder / "spec.txt"))
     run = await world.send(thread, "Write a.txt", attachments=[added.id])
@@ -53,6 +55,7 @@ async def test_a_run_from_the_queue_to_its_receipt(world, editor, thread):
     ended = await turn.call("settle", outcome="succeeded")
     assert (ended.status, ended.answer) == ("succeeded", "Done")
     assert [(change.path, change.added) for change in ended.changes] == [("a.txt", 1)]
+    assert [check.status for check in (await world.ended(run)).checks] == ["passed"]
     texts = [each for each in journal.scan(world.store.db, thread) if each.type == "text_added"]
     assert [record.origin for record in texts] == ["transcript"]
     assert (await refusal(turn.observe(say("Late")))).code == "stale"

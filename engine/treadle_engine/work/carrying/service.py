@@ -120,10 +120,12 @@ class Carrying:
         return attempt
 
     def _gate(self, db: Reader, thread: ThreadRow) -> Hold | None:
-        if thread.carried_by is None or (thread.id, thread.carried_by) in self._asking:
+        if thread.carried_by is None:
             return None
         if blockers := self._blockers(thread):
             return Hold(reason="blocker", message=blockers[0].message, blockers=blockers)
+        if (thread.id, thread.carried_by) in self._asking:
+            return None
         name = standing.name_of(thread.carried_by)
         return Hold(reason="carrier", message=f"Waits for its carrier, “{name}”, to take it.")
 

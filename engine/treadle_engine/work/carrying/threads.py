@@ -2,6 +2,7 @@
 
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.delivery import queue
 from treadle_engine.store.tables import SESSIONS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import journal
@@ -28,8 +29,10 @@ def reassign(
         raise TreadleError(Code.CONFLICT, "Treadle runs this thread's agent already.")
     if carrier and (why := standing.why_unable(tx, tx.now, carrier, thread.id)):
         raise TreadleError(Code.CONFLICT, f"{why} So it cannot carry the thread.")
-    has_past = thread.runs or tx.get(SESSIONS, thread.id).session
-    if has_past and None in (carrier, thread.carried_by):
-        # Neither side can resume the other's session.
-        thread_settings.leave_session(tx, thread.id, recap(tx, thread.id).text, actor)
+    if None in (carrier, thread.carried_by):
+        # They were written for another agent, and Shell would run them as commands.
+        queue.hold_for_user(tx, thread.id)
+        if thread.runs or tx.get(SESSIONS, thread.id).session:
+            # Neither side can resume the other's session.
+            thread_settings.leave_session(tx, thread.id, recap(tx, thread.id).text, actor)
     set_carrier(tx, thread.id, carrier, agent, actor)
