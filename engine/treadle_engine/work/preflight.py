@@ -190,7 +190,9 @@ class Preflights:
             yield findings.authority_pending(start.body.authority, thread)
         working = self._db.all(RUNS, runs.IS_STARTED, RUNS.c.thread != thread.id)
         others = [self._db.get(THREADS, run.thread) for run in working]
-        if sharing := [other for other in others if other.environment == thread.environment]:
+        writers = [other for other in others if other.authority != "read-only"]
+        sharing = [other for other in writers if other.environment == thread.environment]
+        if sharing and thread.authority != "read-only":
             yield findings.workspace_shared([other.title or UNTITLED for other in sharing], thread)
         # Once the thread has made changes of its own, uncommitted work is to be expected.
         if dirty and not (live or thread.added or thread.removed):
