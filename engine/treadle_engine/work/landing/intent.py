@@ -6,9 +6,9 @@ from treadle_engine.contracts.base import Model
 from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.host_landing import Move, PullRequest
 from treadle_engine.contracts.jobs import JobKind
-from treadle_engine.store.tables import JOBS, RUNS, JobRow
+from treadle_engine.store.tables import JOBS, JobRow
 from treadle_engine.store.transaction import Reader
-from treadle_engine.threads import jobs, runs
+from treadle_engine.threads import jobs
 
 KINDS: tuple[JobKind, ...] = ("commit", "land", "push", "pull_request")
 IS_ACT = JOBS.c.kind.in_(KINDS)
@@ -51,22 +51,3 @@ def conflicted_paths(db: Reader, environment: str) -> list[str]:
         if job.error and job.error.code == Code.MERGE_CONFLICT:
             paths.update(job.paths)
     return sorted(paths)
-
-
-def own_paths(db: Reader, thread: str) -> set[str]:
-    """The files that the thread's runs have changed since it last committed."""
-    acts = map(jobs.describe, db.all(JOBS, JOBS.c.thread == thread, IS_ACT))
-    since = max(
-        (job.started_at.timestamp() for job in acts if job.commit and job.started_at), default=0
-    )
-    paths: set[str] = set()
-    ended = (RUNS.c.thread == thread, RUNS.c.number.is_not(None))
-    for run in db.all(RUNS, *ended, order=RUNS.c.number.desc()):
-        if (receipt := runs.receipt_of(db, run)) is None:
-            continue
-        if receipt.at < since:
-            break
-        for change in receipt.body.changes:
-            if not change.meanwhile:
-                paths |= {change.path, change.old_path or change.path}
-    return paths

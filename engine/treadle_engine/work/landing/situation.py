@@ -7,8 +7,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_landing import Standing
 from treadle_engine.contracts.landing import WorkOffer
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS, EnvironmentRow, ThreadRow
-from treadle_engine.work.landing.intent import own_paths
-from treadle_engine.work.review.scopes import Scopes, names_of
+from treadle_engine.work.landing.share import share_of
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -35,8 +34,7 @@ class Situation:
         standing = await work.host.landing.standing(environment.path, environment.base)
         if environment.managed:
             return cls(thread, environment, standing, standing.uncommitted)
-        touched = own_paths(db, thread.id).intersection(standing.uncommitted)
-        own, mixed = await _still_changed(work, thread, environment.path, touched)
+        own, mixed = await share_of(work, thread, environment.path, standing.uncommitted)
         return cls(thread, environment, standing, sorted(own), sorted(mixed))
 
     @property
@@ -110,27 +108,6 @@ class Situation:
             )
         has_work = self.unlanded or not self.environment.managed
         return None if has_work else _nothing("open a pull request for")
-
-
-async def _still_changed(
-    work: "Workshop", thread: ThreadRow, folder: str, touched: set[str]
-) -> tuple[set[str], set[str]]:
-    """Those that differ from how the thread found them, and which of them others edited too."""
-    if not touched:
-        return set(), set()
-    scopes = Scopes(work.store.db, work.host, thread)
-    changes = await scopes.all(await scopes.now())
-    own = touched & {name for change in changes.items for name in names_of(change)}
-    if not (own and changes.before and changes.after):
-        return set(), set()
-    committed = await work.host.review.at_base(folder, "HEAD", changes.after)
-    by_others = [
-        file
-        for old, new in ((committed, changes.before), (scopes.last_left, changes.after))
-        if old and old != new
-        for file in await work.host.changes(folder, old, new)
-    ]
-    return own, own & {name for file in by_others for name in names_of(file.change)}
 
 
 def _unsupported(message: str) -> TreadleError:

@@ -74,11 +74,6 @@ class Scopes:
         self._mark = db.find(MARKS, thread.id)
         self._history = _read_history(db, thread, managed=self._environment.managed)
 
-    @property
-    def last_left(self) -> str | None:
-        """The snapshot after the last run or revert."""
-        return self._history.last
-
     async def now(self) -> Snapshot:
         """A folder that is retired or gone is shown as the last run or revert left it."""
         last = self._history.last
