@@ -10,7 +10,6 @@ from treadle.cli.jobs import follow_job, show_job
 from treadle.cli.reply import Reply, waited_for
 from treadle.cli.terminal import Text, bold, dim, out, red, yellow
 from treadle_engine.client.blocking import Json
-from treadle_engine.contracts.threads import UNTITLED
 
 app = typer.Typer()
 thread_group = typer.Typer()
@@ -124,5 +123,5 @@ def _show_collisions(items: list[Json]) -> None:
 
 
 def _name(thread: str) -> str:
-    title = call("thread.show", thread=thread)["title"] or UNTITLED
+    title = call("thread.show", thread=thread)["title"]
     return f"“{title}” ({words.short(thread)})"
