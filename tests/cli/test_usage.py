@@ -15,7 +15,7 @@ from tests.cli.driver import PROGRAM
 from treadle.__main__ import main
 from treadle.cli import COMMAND_MODULES
 
-MANUAL = Path(__file__).parents[2] / "docs/command-line.md"
+MANUAL = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture
@@ -113,8 +113,12 @@ def test_every_command_that_the_engine_recommends_exists(commands):
 def test_help_and_the_manual_list_every_command(fresh, commands):
     assert commands.keys() == COMMAND_MODULES.keys()
 
-    listed, manual = fresh.text("--help"), MANUAL.read_text()
-    for name, command in commands.items():
-        assert f"│ {name} " in listed
-        for subcommand in getattr(command, "commands", [""]):
-            assert f"`{name} {subcommand}".strip() in manual
+    listed = fresh.text("--help")
+    assert [name for name in commands if f"│ {name} " not in listed] == []
+    manual = "".join(page.read_text() for page in MANUAL.glob("*.md")).replace("treadle ", "`")
+    spelt = [
+        f"`{name} {subcommand}".strip()
+        for name, command in commands.items()
+        for subcommand in getattr(command, "commands", [""])
+    ]
+    assert [each for each in spelt if each not in manual] == []
