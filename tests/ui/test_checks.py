@@ -24,7 +24,7 @@ def come_back(window):
 
 @pytest.fixture
 def quick_vigil(monkeypatch):
-    monkeypatch.setattr("treadle.ui.work.standing._VIGIL_MILLISECONDS", 300)
+    monkeypatch.setattr("treadle.ui.work.standing._VIGIL_MILLISECONDS", 1000)
 
 
 def outputs(window):
