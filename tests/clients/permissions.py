@@ -24,7 +24,7 @@ ROWS = [
         agent.install agent.installation agent.cancel_install agent.sign_in
         route.list route.add route.set_key route.check route.remove keyring.status
         engine.shutdown engine.backup store.check store.rebuild settings.show settings.update
-        project.update project.relocate project.delete project.commit_all
+        project.update project.relocate project.losses project.delete project.commit_all
         project.config project.trust project.distrust project.collisions check.suggest check.add
         client.add client.list client.grant client.ungrant client.revoke client.renew
         carrier.assign

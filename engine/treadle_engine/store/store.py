@@ -12,6 +12,7 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.system import Topic
+from treadle_engine.store.backups import RESTORED_MARK
 from treadle_engine.store.blobs import RELEASED, Blobs
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.disk import Disk
@@ -122,7 +123,9 @@ class Store:
 
     def _take_incarnation(self) -> None:
         with self._writing():
-            self.incarnation = self._stored_incarnation() + 1
+            # A restored store has gone back in time, and must not repeat a number that was used.
+            floor = 0 if self.db.meta(RESTORED_MARK) is None else int(self.clock.now())
+            self.incarnation = max(self._stored_incarnation() + 1, floor)
             tx = Transaction(self._connection, self._blobs, self.clock, self.incarnation)
             tx.set_meta("incarnation", str(self.incarnation))
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from treadle.cli import inputs, trusting, views, words
-from treadle.cli.engine import all_items, call
+from treadle.cli.engine import call
 from treadle.cli.reply import Reply, done
 from treadle.cli.terminal import bold, out
 from treadle_engine.client.blocking import Json
@@ -105,27 +105,8 @@ def delete(
     """Delete a project with its threads and their worktrees. Its own folder stays."""
     found = call("project.show", project=project)
     if not yes:
-        threads = [
-            thread
-            for archived in (False, True)
-            for thread in all_items("thread.list", project=found["id"], archived=archived)
-        ]
-        worktrees = {thread["environment"] for thread in threads if thread["worktree"]}
-        losses = [
-            call("thread.losses", thread=thread["id"], delete=True)
-            for thread in threads
-            if thread["worktree"]
-        ]
-        unsaved = [path for each in losses for path in each["uncommitted"] + each["unsaveable"]]
-        work = (
-            f"Uncommitted work would be lost: {words.gist(', '.join(unsaved))}. " if unsaved else ""
-        )
-        raise TreadleError(
-            Code.INVALID,
-            f"This would delete {found['name']} for good, with "
-            f"{words.count(len(threads), 'thread')} and {words.count(len(worktrees), 'worktree')}. "
-            f"{work}{found['path']} would stay. Add --yes to do it.",
-        )
+        sentences = call("project.losses", project=found["id"])["sentences"]
+        raise TreadleError(Code.INVALID, " ".join([*sentences, "Add --yes to do it."]))
     deleted = call("project.delete", project=found["id"])
     return done(deleted, f"Deleted {found['name']}. {found['path']} stays.")
 

@@ -9,6 +9,13 @@ from treadle_engine.contracts import (
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.operations.registry import declare
 
+PROJECT_LOSSES = declare(
+    "project.losses",
+    projects.ShowProject,
+    environments.Losses,
+    Needs.USER,
+    "Say what deleting a project would cost.",
+)
 PROJECT_DELETE = declare(
     "project.delete",
     projects.ChangeProject,

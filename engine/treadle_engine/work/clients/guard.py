@@ -49,8 +49,9 @@ def admit(
     is_addressed = "address" in operation.request.model_fields
     if (project := getattr(request, "project", None)) and not is_addressed:
         ids["project"] = find_project(db, project, sees_project(db, actor)).id
-    refuse_reserved_fields(operation.name, request)
-    return request.model_copy(update=ids)
+    request = request.model_copy(update=ids)
+    refuse_reserved_fields(db, operation.name, request)
+    return request
 
 
 def require_grant(db: Reader, actor: Actor, grant: Grant, purpose: str) -> None:

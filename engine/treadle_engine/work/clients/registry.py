@@ -46,6 +46,12 @@ def revoke(tx: Transaction, client: ClientRow) -> None:
     close_instances(tx, client.id)
 
 
+def end_all_secrets(tx: Transaction) -> None:
+    for client in tx.all(CLIENTS):
+        tx.update(CLIENTS, client.id, expires_at=tx.now)
+        close_instances(tx, client.id)
+
+
 def _terms(tx: Transaction, secret: str, expires_in: float | None) -> dict[str, object]:
     return {"secret_digest": digest_of(secret), "expires_at": expires_in and tx.now + expires_in}
 

@@ -10,9 +10,10 @@ from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.base import Model, Request
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Preflight
+from treadle_engine.contracts.threads import UpdateThread
 from treadle_engine.store.table import Table
-from treadle_engine.store.tables import RUNS, THREADS
-from treadle_engine.store.transaction import Transaction
+from treadle_engine.store.tables import RUNS, THREADS, ThreadRow
+from treadle_engine.store.transaction import Reader, Transaction
 
 _UNASKED = ("edit", "full")
 _EVERYWHERE = {"route": "choose a route"}
@@ -30,13 +31,20 @@ _WITHOUT_TITLES: dict[str, str] = {
 }
 
 
-def refuse_reserved_fields(operation: str, request: Request) -> None:
+def refuse_reserved_fields(db: Reader, operation: str, request: Request) -> None:
     for part in (request, *getattr(request, "entrants", ())):
         for field, deed in (_EVERYWHERE | _BY_OPERATION.get(operation, {})).items():
             if getattr(part, field, None) is not None:
                 raise _only_the_user(deed)
     if getattr(request, "authority", None) in _UNASKED:
         raise _only_the_user("let an agent act without asking")
+    if isinstance(request, UpdateThread) and request.authority == "ask":
+        _refuse_if_read_only(db.get(THREADS, request.thread))
+
+
+def _refuse_if_read_only(thread: ThreadRow) -> None:
+    if thread.authority == "read-only":
+        raise _only_the_user("raise a thread's authority")
 
 
 @contextmanager

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.store.backups import RESTORED_MARK
 from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.work.clients.credentials import holder_of
+from treadle_engine.work.clients.registry import end_all_secrets
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -26,7 +28,10 @@ class Clients:
         work.store.on_commit.append(self._review_waits)
 
     def recover(self) -> None:
-        """Nothing of a client is ever left half done."""
+        """A restored backup knows nothing of the secrets that were revoked after it was taken."""
+        if self._work.store.db.meta(RESTORED_MARK) is not None:
+            with self._work.store.transaction() as tx:
+                end_all_secrets(tx)
 
     async def run(self) -> None:
         """A secret or an instance expires by being looked at, with no timer."""

@@ -1,4 +1,4 @@
-"""What archiving or deleting a thread would cost, in words."""
+"""What archiving a thread, or deleting a thread or a project, would cost, in words."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -24,6 +24,7 @@ from treadle_engine.threads.wording import counted
 from treadle_engine.work.lifecycle.marks import IS_ACTIVE, ids_of
 from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.lifecycle.stopping import jobs_to_stop
+from treadle_engine.work.projects import first_source
 from treadle_engine.work.thread_settings import IS_KEPT
 
 if TYPE_CHECKING:
@@ -67,25 +68,59 @@ async def losses_of(
     return await _with_worktrees(work, losses, elsewhere, readable, delete)
 
 
+async def losses_of_project(work: "Workshop", project: str) -> Losses:
+    db, is_own = work.store.db, THREADS.c.project == project
+    family = with_dependents(is_own) & IS_KEPT
+    archived = db.count(THREADS, is_own, IS_KEPT, ~IS_ACTIVE)
+    among = f", {archived:,} of them archived" if archived else ""
+    threads = counted(db.count(THREADS, is_own, IS_KEPT), "thread")
+    sentences = [f"Treadle forgets the project for good, with {threads}{among}."]
+    if away := db.count(THREADS, family, ~is_own):
+        which = _named(db, away, family, ~is_own)
+        sentences.append(
+            f"This also deletes {counted(away, 'thread')} that it owns in other projects{which}."
+        )
+    if at_work := db.count(THREADS, family, _is_at_work(work)):
+        sentences.append(f"This stops the work of {counted(at_work, 'thread')} at once.")
+    sentences.append(f"The files in {first_source(db, project).path} stay as they are.")
+    in_use = sql.select(THREADS.c.environment).where(IS_KEPT, ~family)
+    given_up = sql.select(ENVIRONMENTS.c.id).where(
+        ENVIRONMENTS.c.managed == 1, ENVIRONMENTS.c.id.not_in(in_use)
+    )
+    going = [each for (each,) in db.query(ids_of(family).order_by(THREADS.c.ordinal))]
+    losses = Losses(threads=going, worktree=None, sentences=sentences)
+    in_worktrees = family & THREADS.c.environment.in_(given_up)
+    return await _with_worktrees(work, losses, in_worktrees, sql.true(), delete=True)
+
+
+def _named(db: Reader, count: int, *conditions: Condition) -> str:
+    named = db.all(THREADS, *conditions, order=THREADS.c.ordinal, limit=_NAMED)
+    names = [f"“{each.title or UNTITLED}”" for each in named]
+    if names and count > len(names):
+        names.append(f"{count - len(names):,} more")
+    return f": {_listed(names)}" if names else ""
+
+
+def _is_at_work(work: "Workshop") -> Condition:
+    return (
+        THREADS.c.id.in_(sql.select(RUNS.c.thread).where(runs.IS_STARTED))
+        | THREADS.c.id.in_(sql.select(JOBS.c.thread).where(jobs.IS_UNFINISHED))
+        | THREADS.c.id.in_([each.thread for each in work.terminals.all() if each.live])
+    )
+
+
 def _dependents(
     work: "Workshop", thread: ThreadRow, dependents: Condition, readable: Condition, delete: bool
 ) -> Iterator[str]:
     db = work.store.db
     if not (count := db.count(THREADS, dependents)):
         return
-    named = db.all(THREADS, dependents, readable, order=THREADS.c.ordinal, limit=_NAMED)
-    names = [f"“{each.title or UNTITLED}”" for each in named]
-    if names and count > len(names):
-        names.append(f"{count - len(names):,} more")
-    which = f": {_listed(names)}" if names else ""
+    which = _named(db, count, dependents, readable)
     verb = "deletes" if delete else "archives"
     yield f"This also {verb} {counted(count, 'thread')} that it owns{which}."
     if away := db.count(THREADS, dependents, THREADS.c.project != thread.project):
         yield f"That includes {counted(away, 'thread')} outside this project."
-    live: Condition = THREADS.c.id.in_(sql.select(RUNS.c.thread).where(runs.IS_STARTED))
-    live |= THREADS.c.id.in_(sql.select(JOBS.c.thread).where(jobs.IS_UNFINISHED))
-    live |= THREADS.c.id.in_([each.thread for each in work.terminals.all() if each.live])
-    if at_work := db.count(THREADS, dependents, live):
+    if at_work := db.count(THREADS, dependents, _is_at_work(work)):
         yield f"What is at work in {at_work:,} of them is stopped {_when(delete)}."
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.environments import Losses, ShowLosses
-from treadle_engine.contracts.projects import ChangeProject
+from treadle_engine.contracts.projects import ChangeProject, ShowProject
 from treadle_engine.contracts.threads import ChangedThreads, ChangeThread, UnarchiveThread
 from treadle_engine.store.tables import PROJECTS, THREADS
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.work.lifecycle import marks
-from treadle_engine.work.lifecycle.losses import losses_of
+from treadle_engine.work.lifecycle.losses import losses_of, losses_of_project
 from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project
@@ -57,6 +57,11 @@ async def delete(call: Call, request: ChangeThread) -> ChangedThreads:
     )
     await lifecycle.wait_until_gone(THREADS, threads)
     return deleted
+
+
+@handles(ops.PROJECT_LOSSES)
+async def project_losses(call: Call, request: ShowProject) -> Losses:
+    return await losses_of_project(call.work, find_project(call.db, request.project).id)
 
 
 @handles(ops.PROJECT_DELETE)
