@@ -170,8 +170,6 @@ class NarrativeView(Surface):
         if before and _resting_on(before) != _resting_on(now):
             self._standing.follow(None)
         self._standing.follow(now.thread.id if _resting_on(now) else None)
-        if before and before.thread.collides != now.thread.collides:
-            self._standing.refresh()
 
     def _show_standing(self) -> None:
         """The latest card grows with it. An end that was in sight stays so."""

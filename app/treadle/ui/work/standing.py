@@ -100,7 +100,8 @@ class StandingWatch(QObject):
 
     def _on_changed(self, topic: str, subject: str) -> None:
         # Another thread's run or landing can change this one's folder, base and collisions.
-        if topic in _TOPICS:
+        # Collisions that change are told only as a change of the thread.
+        if topic in _TOPICS or (self._with_work and (topic, subject) == ("thread", self.thread_id)):
             self.refresh()
 
     async def _read(self) -> None:
