@@ -66,6 +66,19 @@ async def test_a_restart_keeps_a_turn_that_arrived(world, editor):
     assert (await new.call("settle", outcome="succeeded")).answer == "Half and half"
 
 
+async def test_a_retried_start_gives_no_prompt_once_its_claim_has_ended(world, editor):
+    for key, end_claim in (
+        ("takeover", lambda thread: Turn.claim(editor, thread)),
+        ("restart", lambda thread: world.restart()),
+    ):
+        thread = await carried_thread(world, editor)
+        await world.send(thread, "Only once")
+        turn = await Turn.claim(editor, thread)
+        assert (await turn.call("start_turn", key=key)).text == "Only once"
+        await end_claim(thread)
+        assert (await refusal(turn.call("start_turn", key=key))).code == "stale"
+
+
 async def test_an_expired_client_carries_no_more(world):
     brief = await world.client("brief", grants=GRANTS, expires_in=60)
     turn = await Turn.at_work(brief, await carried_thread(world, brief))

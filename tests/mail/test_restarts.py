@@ -1,5 +1,6 @@
 from tests.support.crashing import crash
 from tests.support.world import refusal
+from treadle_engine.contracts import limits
 from treadle_engine.store.backups import restore_backup, write_backup
 from treadle_engine.store.tables import DELIVERIES, POSTS
 
@@ -46,3 +47,16 @@ async def test_a_reply_and_the_closing_of_its_request_are_one_commit(world, desk
         db = world.store.db
         state = db.first(DELIVERIES, DELIVERIES.c.post == asked).state
         assert (state, db.count(POSTS, POSTS.c.reply_to == asked)) == expected
+
+
+async def test_a_retried_intent_goes_ahead_only_while_its_claim_lasts(world, desk):
+    async def run_out():
+        world.clock.pass_awake(limits.CLAIM_SECONDS + 1)
+
+    for key, end_claim in ("restart", world.restart), ("time", run_out):
+        await desk.send()
+        intent = {"claim": (await desk.claim()).id, "key": key}
+        first = await desk.bot.call("claim.intend", **intent)
+        assert await desk.bot.call("claim.intend", **intent) == first
+        await end_claim()
+        assert (await refusal(desk.bot.call("claim.intend", **intent))).code == "stale"

@@ -51,7 +51,17 @@ def require_held(
     tx: Transaction, address: str, claim: str, messages: list[str] | None = None
 ) -> list[DeliveryRow]:
     """The deliveries of those messages, or by default all that the claim holds."""
-    held = {row.post: row for row in still_held(tx, address, claim) if _is_live(tx, row)}
+    return require_live(still_held(tx, address, claim), messages, tx.incarnation, tx.awake)
+
+
+def require_live(
+    rows: list[DeliveryRow], messages: list[str] | None, incarnation: int, awake: float
+) -> list[DeliveryRow]:
+    held = {
+        row.post: row
+        for row in rows
+        if row.claim_incarnation == incarnation and (row.claim_expires or 0) > awake
+    }
     if not held:
         raise _ended()
     for message in messages or ():
@@ -106,10 +116,6 @@ def wake_recipients(tx: Transaction, threads: sql.Select[Any]) -> None:
     waiting = IS_PENDING, IS_POST, DELIVERIES.c.thread.in_(threads)
     for (address,) in tx.query(sql.select(DELIVERIES.c.recipient).where(*waiting).distinct()):
         tx.publish("mail", address)
-
-
-def _is_live(tx: Transaction, row: DeliveryRow) -> bool:
-    return row.claim_incarnation == tx.incarnation and (row.claim_expires or 0) > tx.awake
 
 
 def _ended() -> TreadleError:

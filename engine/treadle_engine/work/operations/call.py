@@ -47,7 +47,12 @@ class Call:
     def first_reply(self) -> Model | None:
         """The reply that this same request has had before."""
         stored = self._keyed.first_reply(self.db) if self._keyed else None
-        return None if stored is None else self._operation.reply.model_validate_json(stored)
+        if stored is None:
+            return None
+        first: Model = self._operation.reply.model_validate_json(stored)
+        if fence := _FENCES.get(self._operation):
+            fence(self, self.request, first)
+        return first
 
     def commit(self, change: Callable[[Transaction], ModelT]) -> ModelT:
         """Make the call's one change. Its key is used up with it, and not by a refusal."""
@@ -77,6 +82,21 @@ class Call:
 
 
 Handler = Callable[[Call, RequestT], Awaitable[ReplyT]]
+Fence = Callable[[Call, RequestT, ReplyT], None]
+
+_FENCES: dict[AnyOperation, Fence[Any, Any]] = {}
+
+
+def fences_retry(
+    operation: Operation[RequestT, ReplyT],
+) -> Callable[[Fence[RequestT, ReplyT]], Fence[RequestT, ReplyT]]:
+    """For a reply that says "go ahead". The check refuses a retry once that no longer holds."""
+
+    def register(fence: Fence[RequestT, ReplyT]) -> Fence[RequestT, ReplyT]:
+        _FENCES[operation] = fence
+        return fence
+
+    return register
 
 
 class Handlers:

@@ -20,7 +20,7 @@ from treadle_engine.work.carrying.observations import commit_batch
 from treadle_engine.work.carrying.service import require_carried_by
 from treadle_engine.work.carrying.starter import require_unsent
 from treadle_engine.work.message_findings import Outgoing
-from treadle_engine.work.operations.call import Call, Handlers
+from treadle_engine.work.operations.call import Call, Handlers, fences_retry
 from treadle_engine.work.projects import find_project, first_source
 from treadle_engine.work.thread_settings import find_thread
 
@@ -114,6 +114,11 @@ async def start_turn(call: Call, request: carrying.StartTurn) -> carrying.Turn:
         return commit_intent(tx)
 
     return call.commit(change)
+
+
+@fences_retry(ops.ATTEMPT_START_TURN)
+def _turn_is_still_held(call: Call, request: carrying.StartTurn, first: carrying.Turn) -> None:
+    _held(call, call.db, request)
 
 
 @handles(ops.ATTEMPT_ATTACH_SESSION)
