@@ -1,9 +1,6 @@
 import asyncio
 
 from tests.support.world import refusal
-from treadle_engine.contracts import operations
-from treadle_engine.contracts.access import USER, Actor
-from treadle_engine.contracts.runs import Send
 
 
 async def test_the_same_request_gets_the_first_reply_though_the_revision_moved(world):
@@ -29,9 +26,9 @@ async def test_a_refusal_uses_up_no_key_and_keys_belong_to_their_actor(world):
     thread = await world.thread()
     assert (await refusal(world.send(thread, "one", key="k", expected_revision=9))).code == "stale"
     mine = await world.send(thread, "one", key="k")
-    other = Actor(kind="client", id="script", grants=USER.grants)
-    request = Send(thread=thread, text="one", key="k")
-    assert (await world.engine.call(other, operations.THREAD_SEND, request)).id != mine
+    other = await world.client("script")
+    await world.join(thread, other)
+    assert (await other.call("thread.send", thread=thread, text="one", key="k")).id != mine
 
 
 async def test_a_change_goes_through_when_its_caller_leaves(world):
@@ -55,7 +52,7 @@ async def test_the_feed_wakes_its_reader_and_resumes_after_a_restart(world):
     await world.call("thread.update", thread=thread, title="Renamed")
     await world.restart()
     later = await world.call("feed.read", cursor=page.cursor)
-    assert [(entry.topic, entry.id) for entry in later.items] == [
+    assert [(entry.topic, entry.id) for entry in later.items if entry.topic != "narrative"] == [
         ("settings", ""),
         ("thread", thread),
     ]

@@ -5,8 +5,6 @@ import json
 from dataclasses import dataclass
 from typing import Self
 
-import sqlalchemy as sql
-
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Model, Mutation
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -59,11 +57,6 @@ class KeyedRequest:
 def _thread_of(reply: Model) -> str | None:
     thread = reply.id if isinstance(reply, Thread) else getattr(reply, "thread", None)
     return thread if isinstance(thread, str) else None
-
-
-def forget_replies(tx: Transaction, thread: str) -> None:
-    """The keys stay used, but the replies hold the thread's text."""
-    tx.execute(sql.update(REQUESTS.sql).where(REQUESTS.c.thread == thread).values(reply=""))
 
 
 def key_was_used(db: Reader, actor: Actor, key: str) -> bool:

@@ -9,6 +9,7 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.health import Invariant, StoreReport
+from treadle_engine.delivery import watches
 from treadle_engine.store.blobs import RELEASED
 from treadle_engine.store.tables import BLOBS, THREADS
 from treadle_engine.store.transaction import Reader
@@ -108,6 +109,11 @@ def _blobs(db: Reader) -> Iterator[str]:
             yield f"{db.blobs.path(digest)} is missing or damaged."
 
 
+def _notices(db: Reader) -> Iterator[str]:
+    for watch in watches.due(db):
+        yield f"Run {watch.run} has ended, and {watch.watcher} has had no notice."
+
+
 def _projections(db: Reader) -> Iterator[str]:
     with closing(Refolder(db)) as refolder:
         for thread in db.all(THREADS, THREADS.c.deleted_at.is_(None)):
@@ -138,6 +144,12 @@ CHECKS = (
         "No delivery is stuck",
         "Run `treadle shutdown`: the next start settles claims. If this stays, restore a backup.",
         _deliveries,
+    ),
+    Check(
+        "notices",
+        "No watcher is owed a notice",
+        "Run `treadle shutdown`: the next start writes them.",
+        _notices,
     ),
     Check(
         "owners",
