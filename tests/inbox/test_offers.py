@@ -115,8 +115,14 @@ async def test_only_the_live_carrier_reads_acknowledges_and_replies(world):
     await carrier.call("note.reply", **fence, **two, text="Done.")
     assert (await refusal(carrier.call("note.reply", **fence, **two, text="x"))).code == "conflict"
     assert (await carrier.call("note.read", **fence)).note is None
-    claimed = (await ci.call("message.wait")).claim
+    unanswered = await ci.call("message.wait", reply_to=first.message)
+    assert (unanswered.claim, unanswered.settled) == (None, True)
+    claimed = (await ci.call("message.wait", reply_to=second.id)).claim
     [received] = claimed.messages
+    assert received.reply_to == second.message
+    stranger = await world.client("stranger")
+    hidden = await refusal(stranger.call("message.wait", reply_to=second.id))
+    assert (hidden.code, second.message in hidden.message) == ("not_found", False)
     assert (received.text, received.sender) == ("Done.", f"thread:{thread}")
 
     # An answer to that reply is a note too, and gets in by the same rules.

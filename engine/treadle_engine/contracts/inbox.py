@@ -42,6 +42,8 @@ class Inbox(AddressCard):
 
 class Note(Model):
     id: str
+    message: str | None
+    """Its id as a message, which a reply names as `reply_to`. None once the thread is deleted."""
     thread: str
     sender: str
     text: str | None

@@ -65,6 +65,7 @@ def describe(db: Reader, note: NoteRow) -> Note:
     waits, status = _why_unread(db, thread, state) if state in UNREAD else (None, _READ[state])
     return Note(
         id=note.id,
+        message=db.get(DELIVERIES, note.id).post if thread else None,
         thread=note.inbox,
         sender=note.sender,
         text=text,

@@ -124,7 +124,7 @@ def deliveries_of(db: Reader, post: str) -> list[DeliveryRow]:
 def is_settled(db: Reader, row: PostRow) -> bool:
     """No recipient can answer it any more."""
     latest = {each.recipient: each for each in deliveries_of(db, row.id)}
-    return all(each.state in _SETTLED or each.withdrawn for each in latest.values())
+    return all(map(_is_closed, latest.values()))
 
 
 def text_of(db: Reader, row: PostRow) -> str:
@@ -145,6 +145,12 @@ def describe(db: Reader, row: PostRow) -> Message:
         at=moment(record.at),
         expires_at=moment(expires_at) if expires_at else None,
     )
+
+
+def _is_closed(row: DeliveryRow) -> bool:
+    # A note ends at `delivered` only with an agent that cannot reply.
+    is_read_note = row.kind == "note" and row.state == "delivered"
+    return bool(row.state in _SETTLED or row.withdrawn or is_read_note)
 
 
 def _add_delivery(

@@ -46,7 +46,12 @@ def is_visible(address: str) -> Condition:
 
 
 def find_post(db: Reader, address: str, reference: str) -> PostRow:
-    return db.resolve(POSTS, reference, "message", is_visible(address))
+    """By its own id, or by the whole id of the note that it is."""
+    visible, note = is_visible(address), db.find(DELIVERIES, reference)
+    row = (
+        db.first(POSTS, POSTS.c.id == note.post, visible) if note and note.kind == "note" else None
+    )
+    return db.resolve(POSTS, row.id if row else reference, "message", visible)
 
 
 def find_known_thread(db: Reader, address: str, reference: str) -> str:
