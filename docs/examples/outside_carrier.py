@@ -26,6 +26,7 @@ def call(operation, **request):
             return json.load(reply)
     except HTTPError as refusal:
         error = json.load(refusal)["error"]
+        # Any other refusal ends the script, such as `not_found` once the thread is deleted.
         raise (Stale if error["code"] == "stale" else SystemExit)(error["message"]) from None
 
 
@@ -63,8 +64,19 @@ def carry(attempt):
     call("attempt.settle", **fence, outcome="succeeded")
 
 
-# With the key, starting this script again gives the same thread.
-thread = call("carrier.new_thread", project=PROJECT, title="To do", key=f"to-do in {PROJECT}")["id"]
+def own_thread():
+    """The one from an earlier start, unless the user has deleted or archived it."""
+    me, cursor = call("client.show")["id"], None
+    while True:
+        page = call("thread.list", project=PROJECT, cursor=cursor)
+        for thread in page["items"]:
+            if thread["carried_by"] == me:
+                return thread
+        if not (cursor := page["next_cursor"]):
+            return call("carrier.new_thread", project=PROJECT, title="To do")
+
+
+thread = own_thread()["id"]
 print(thread, flush=True)
 while True:
     if started := call("attempt.start", thread=thread)["attempt"]:

@@ -147,3 +147,23 @@ async def test_the_example_over_http(world, editor):
     with example(url, editor.secret, project.name):
         assert (await world.ended(run)).error.message == "The carrier was restarted."
     assert (world.workspace / "TODO.md").read_text() == "- Buy tea\n"
+
+
+async def test_the_example_stops_when_its_thread_is_deleted_and_can_start_again(world, editor):
+    url = await world.engine.open_api()
+    project = await world.call("project.add", path=str(world.workspace))
+
+    async def threads():
+        return [each.id for each in (await world.call("thread.list")).items]
+
+    with example(url, editor.secret, project.name) as script:
+        [deleted] = await eventually(threads)
+        await world.send(deleted, "Never mind")
+        await world.action(deleted)
+        await world.call("thread.delete", thread=deleted)
+        assert await asyncio.to_thread(script.wait, 20) == 1
+    with example(url, editor.secret, project.name):
+        [thread] = await eventually(threads)
+        run = await world.send(thread, "Buy tea")
+        await world.resolve(thread, "allow")
+        assert (await world.ended(run)).status == "succeeded"
