@@ -188,3 +188,17 @@ async def test_leaving_archiving_and_deleting(world, desk):
     db = world.store.db
     await eventually(lambda: not any(map(db.count, (POSTS, DELIVERIES, SUBSCRIPTIONS))))
     assert db.count(REQUESTS, REQUESTS.c.reply.contains("secret to keep")) == 0
+
+
+async def test_a_claim_and_a_page_end_once_they_are_full_of_text(desk, monkeypatch):
+    sent = [await desk.send(text) for text in ("x" * 3000, "é" * 300, "é" * 300, "Last")]
+    monkeypatch.setattr(limits, "REQUEST_BYTES", 1000)
+    for batch in sent[:1], sent[1:3], sent[3:]:
+        assert [message.id for message in (await desk.claim()).messages] == batch
+
+    cursor = None
+    for batch in sent[1:], sent[:1]:
+        page = await desk.bot.call("message.list", cursor=cursor)
+        assert [message.id for message in page.items] == batch[::-1]
+        cursor = page.next_cursor
+    assert cursor is None

@@ -7,8 +7,8 @@ import sqlalchemy as sql
 from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import deliveries
-from treadle_engine.delivery.posts import IN_KEPT_THREAD, IS_PENDING, IS_POST
-from treadle_engine.store.tables import DELIVERIES, ITEMS, THREADS, DeliveryRow
+from treadle_engine.delivery.posts import IN_KEPT_THREAD, IS_PENDING, IS_POST, count_fitting
+from treadle_engine.store.tables import DELIVERIES, ITEMS, POSTS, THREADS, DeliveryRow
 from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.threads.folding import post_id
 
@@ -23,7 +23,7 @@ def waiting_for(
     db: Reader, address: str, now: float, limit: int, *conditions: Condition
 ) -> list[DeliveryRow]:
     """Oldest first. Those of an archived thread wait until it is back."""
-    return db.all(
+    rows = db.all(
         DELIVERIES,
         DELIVERIES.c.recipient == address,
         IS_PENDING,
@@ -34,6 +34,7 @@ def waiting_for(
         order=DELIVERIES.c.ordinal,
         limit=limit,
     )
+    return rows[: count_fitting(db, (db.get(POSTS, row.post) for row in rows))]
 
 
 def still_held(db: Reader, address: str, claim: str) -> list[DeliveryRow]:

@@ -4,7 +4,7 @@ A delivery to `thread:ID` is of the kind `note`, and that thread's inbox hands i
 and clients claim theirs, which are of the kind `post`. The caller has checked who may send.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sql
 
@@ -129,6 +129,17 @@ def is_settled(db: Reader, row: PostRow) -> bool:
 
 def text_of(db: Reader, row: PostRow) -> str:
     return journal.read(db, row.thread, row.record, Posted).body.text
+
+
+def count_fitting(db: Reader, rows: Iterable[PostRow]) -> int:
+    """How many go in one reply. It ends with the message that fills it, so never with none."""
+    count = size = 0
+    for row in rows:
+        count += 1
+        size += len(text_of(db, row).encode())
+        if size >= limits.REQUEST_BYTES:
+            break
+    return count
 
 
 def describe(db: Reader, row: PostRow) -> Message:

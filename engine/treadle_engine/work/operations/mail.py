@@ -71,6 +71,9 @@ async def list_messages(call: Call, request: ListMessages) -> Page[Message]:
         in_state = DELIVERIES.c.post == POSTS.c.id, DELIVERIES.c.state == request.state
         wanted.append(sql.exists().where(*in_state))
     rows, cursor = page_of_rows(db, POSTS, request, *wanted, newest_first=True)
+    if (fitting := posts.count_fitting(db, rows)) < len(rows):
+        shorter = request.model_copy(update={"limit": fitting})
+        rows, cursor = page_of_rows(db, POSTS, shorter, *wanted, newest_first=True)
     return Page[Message](items=[posts.describe(db, row) for row in rows], next_cursor=cursor)
 
 
