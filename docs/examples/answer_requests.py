@@ -8,12 +8,18 @@ The secret is the one that `treadle client add` showed.
 import json
 import os
 import sys
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
-URL = json.loads((Path(sys.argv[1]) / "endpoint.json").read_text())["url"]
+GONE = "Treadle's engine is not running. Start it, and then this script."
+
+try:
+    URL = json.loads((Path(sys.argv[1]) / "endpoint.json").read_text())["url"]
+except FileNotFoundError:
+    sys.exit(GONE)
 HEADERS = {"Authorization": f"Bearer {os.environ['TREADLE_TOKEN']}"}
 # The engine is on this machine, so the secret must not go to a proxy.
 OPENER = build_opener(ProxyHandler({}))
@@ -31,6 +37,8 @@ def call(operation: str, **fields: object) -> Any:
     except HTTPError as refusal:
         error = json.load(refusal)["error"]
         raise Refused(error["code"], error["message"]) from None
+    except (OSError, HTTPException):
+        sys.exit(GONE)
 
 
 def handle(claim: str, message: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ def test_a_client_leaves_a_note_and_the_user_watches_a_run(home, tmp_path):
         assert "describe grant" in script.error("inbox", "send", address, "hi", code=4)["message"]
         card = user.json("inbox", "describe", thread[:8])
         terms = [f"--{name}={card[name]}" for name in ("project", "node", "epoch")]
-        note = script.json("inbox", "send", address, "-", *terms, input="Red\x1b[2J build\r\n")
+        note = script.json("inbox", "send", thread, "-", *terms, input="Red\x1b[2J build\r\n")
         shown = user.text("inbox", "show", thread)
         assert "from client:ci" in shown
         assert "Shell only runs commands" in shown

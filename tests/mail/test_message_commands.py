@@ -32,7 +32,8 @@ def test_the_example_answers_and_the_commands_carry_a_conversation(treadle, tmp_
             script.kill()
     assert [reply["text"] for reply in answered["replies"]] == ["Words: 3"]
     # The wait of the script that died takes nothing.
-    assert "client:counter (expired)" in treadle.text(*ask, "Anybody?", "--ttl", "0.2", code=1)
+    assert "client:counter (expired)" in treadle.text(*ask, "Anybody?", "--ttl", "0.2s", code=1)
+    assert "5m" in treadle.error(*ask, "When?", "--ttl", "soon", code=2)["message"]
 
     treadle.run("message", "send", thread, "Ship \x1b[2Jit?", "--to", "user", env=as_client)
     [asked] = treadle.json("message", "wait")["items"]
@@ -55,3 +56,20 @@ def test_the_example_answers_and_the_commands_carry_a_conversation(treadle, tmp_
     )
     assert treadle.text(*follow).count("\n42\n") == 1
     assert [each["name"] for each in treadle.call("subscription.list")["items"]] == ["log"]
+
+
+def test_the_example_ends_with_a_sentence_when_the_engine_is_gone(treadle):
+    as_client = treadle.env | {"TREADLE_TOKEN": treadle.call("client.add", name="late")["secret"]}
+    endpoint = Path(treadle.data, "endpoint.json")
+    left_by_a_crash = endpoint.read_text()
+    treadle.run("shutdown")
+
+    def last_words():
+        command = [sys.executable, "-S", EXAMPLE, treadle.data]
+        ended = subprocess.run(command, env=as_client, capture_output=True, text=True, timeout=20)
+        assert ended.returncode == 1
+        return ended.stderr
+
+    assert last_words().startswith("Treadle's engine is not running.")
+    endpoint.write_text(left_by_a_crash)
+    assert last_words().startswith("Treadle's engine is not running.")

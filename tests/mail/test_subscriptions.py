@@ -36,8 +36,11 @@ async def test_a_page_stays_until_it_is_confirmed_also_over_a_restart(world, des
     assert (await refusal(confirm(old, page))).code == "stale"
     assert [each.name for each in (await bot.call("subscription.list")).items] == ["all"]
     assert await read(own) == page
-    await confirm(own, page)
+    confirmed = await confirm(own, page)
+    assert await confirm(own, page) == confirmed
     rest = await read(own)
+    assert await confirm(own, page) == confirmed
+    assert await read(own) == rest
     assert (rest.first, rest.records[0]["body"]["text"]) == (page.last + 1, "Small")
     await confirm(own, rest)
     assert await read(own) is None

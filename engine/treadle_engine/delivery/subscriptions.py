@@ -85,6 +85,9 @@ def hand_out(tx: Transaction, row: SubscriptionRow, limit: int) -> RecordPage:
 
 def confirm(tx: Transaction, row: SubscriptionRow, request: ConfirmPage) -> SubscriptionRow:
     require_current(row, request.incarnation, tx.incarnation)
+    is_repeat = request.page != row.page and 1 <= request.first <= request.last <= row.cursor
+    if is_repeat:
+        return row
     if (request.page, request.first, request.last) != (row.page, row.cursor + 1, row.page_last):
         message = "That is not the id and range of the page that was handed out. Read it again."
         raise TreadleError(Code.CONFLICT, message)

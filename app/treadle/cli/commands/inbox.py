@@ -1,5 +1,6 @@
 """`treadle inbox`."""
 
+import re
 from typing import Annotated
 
 import typer
@@ -18,9 +19,12 @@ app.add_typer(group, name="inbox")
 
 _Address = Annotated[
     str,
-    typer.Argument(metavar="ADDRESS", help="thread:ID, or the id of a thread that you can read."),
+    typer.Argument(
+        metavar="ADDRESS", help="thread:ID, or a thread's id: whole, unless you can read it."
+    ),
 ]
 _Note = Annotated[str, typer.Argument(metavar="NOTE", help="A note's id.")]
+_WHOLE_ID = re.compile(r"[0-9a-f]{16}")
 _AS_DESCRIBED = "As `inbox describe` gave it. Without all three, the address is described first."
 
 
@@ -157,6 +161,9 @@ def unwatch(watch: Annotated[str, typer.Argument(metavar="WATCH", help="A watch'
 def _whole(address: str) -> str:
     if address.startswith("thread:"):
         return address
+    # Only a member can look up the start of an id, and a writer need not be one.
+    if _WHOLE_ID.fullmatch(address):
+        return f"thread:{address}"
     return str(call("inbox.show", thread=address)["address"])
 
 

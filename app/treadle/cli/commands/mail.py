@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from treadle.cli import inputs, views, words
+from treadle.cli.durations import seconds_of
 from treadle.cli.engine import all_items, call
 from treadle.cli.reply import Exit, Reply, done
 from treadle.cli.subscribing import Narrator, pages_of
@@ -38,7 +39,10 @@ def send(
         list[str], typer.Option(metavar="ADDRESS", help="user, or a client's name. Repeatable.")
     ],
     ttl: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Let it expire if nobody claims it.")
+        str | None,
+        typer.Option(
+            metavar="TIME", help="Let it expire unless claimed within 30s, 5m, 12h or the like."
+        ),
     ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the replies.")] = False,
     timeout: Timeout = None,
@@ -52,7 +56,7 @@ def send(
         thread=thread,
         to=[name if name == "user" or ":" in name else f"client:{name}" for name in to],
         text=inputs.read_message(text, may_be_empty=False),
-        ttl_seconds=ttl,
+        ttl_seconds=seconds_of(ttl),
     )
     if not wait:
         return done(sent, f"Sent message {words.short(sent['id'])} to {fates(sent)}.")
