@@ -45,6 +45,7 @@ async def test_notes_go_one_a_prompt_and_again_only_while_in_doubt(world):
     ]
     assert len({each.attempt for each in made}) == 3
     assert [await fate(ci, note) for note in (first, second)] == [("delivered", None)] * 2
+    assert (await ci.call("message.wait", reply_to=first.id, timeout=0)).settled
 
     note = await leave(world, shell, "touch ran")
     await world.do(shell, "true")

@@ -28,6 +28,7 @@ async def test_no_claim_outlives_its_engine_and_a_restore_doubts_all_unsettled(w
     await world.start()
     assert await desk.states(*sent) == ["delivered", *["uncertain"] * 3, "pending"]
     assert len(await world.actions(desk.thread)) == 3
+    bot.secret = (await world.call("client.renew", client="bot")).secret
     assert await desk.claim() is None
 
 
