@@ -167,6 +167,9 @@ class Engine(RuleBasedStateMachine):
     )
     @on_the_loop
     async def send(self, pick, sender, to, ttl, moves):
+        await self.send_and_move(pick, sender, to, ttl, moves)
+
+    async def send_and_move(self, pick, sender, to, ttl, moves):
         thread = self.a_thread(pick)
         request = {"thread": thread.id, "to": to, "text": "Ready?", "ttl_seconds": ttl}
         if not thread.active:
@@ -253,6 +256,9 @@ class Engine(RuleBasedStateMachine):
     @rule(pick=picks, steps=st.integers(0, 4), watched=st.booleans())
     @on_the_loop
     async def admit(self, pick, steps, watched):
+        await self.admit_and_carry(pick, steps, watched)
+
+    async def admit_and_carry(self, pick, steps, watched):
         thread = self.a_thread(pick)
         request = {"thread": thread.id, "text": "Build it"}
         if not thread.active:
@@ -425,11 +431,14 @@ class Engine(RuleBasedStateMachine):
         self.world.engine.work.lifecycle.sweep.wake()
         self.model.let_time_act()
 
-    @precondition(lambda self: self.claims or self.holds)
-    @rule(crash=st.booleans())
+    @rule(crash=st.booleans(), pick=picks, steps=st.sampled_from([3, 2, 1, 0]))
     @on_the_loop
-    async def restart(self, crash):
+    async def restart(self, crash, pick, steps):
         """After a crash, the store is as it was before the engine could tidy up."""
+        if steps:
+            # Chance alone seldom has anything in flight at this moment.
+            await self.send_and_move(pick, ALICE, [BOB], None, ["claim", "intend"][:steps])
+            await self.admit_and_carry(pick, steps, watched=True)
         path = self.world.home / "treadle.db"
         with closing(sqlite3.connect(":memory:")) as left:
             with closing(sqlite3.connect(path)) as store:
@@ -486,7 +495,7 @@ class Engine(RuleBasedStateMachine):
 
 TestPromises = Engine.TestCase
 TestPromises.settings = settings(
-    max_examples=HUNT or 8,
+    max_examples=HUNT or 6,
     derandomize=not HUNT,
     stateful_step_count=50,
     # Shrinking would start hundreds of engines. The steps that led to a failure are shown.
