@@ -57,18 +57,6 @@ class App:
         self.desktop.click(self.until(lambda screen: screen.buttons.get(button)))
 
     def close_window(self):
-        # The window manager may keep the focus from a window that has just come back.
-        if not self.until(lambda screen: screen.visible and screen).active:
-            mine = [
-                "--sync",
-                "--onlyvisible",
-                "--all",
-                "--pid",
-                self.process.pid,
-                "--name",
-                "· Treadle",
-            ]
-            self.desktop.run("xdotool", "search", *mine, "windowactivate")
         self.until(lambda screen: screen.active)
         self.desktop.press("alt+F4")
 

@@ -25,6 +25,7 @@ def describe(lifetime):
     return {
         "visible": frame.isVisible(),
         "active": frame.isActiveWindow(),
+        "focused": QApplication.focusWindow() is not None,
         "title": frame.windowTitle(),
         "size": frame.size().toTuple(),
         "middle": middle(frame),

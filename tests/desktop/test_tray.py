@@ -25,7 +25,8 @@ def choose(app, words):
 
 def hide(app):
     app.close_window()
-    app.until(lambda screen: not screen.visible)
+    # Qt lets go of the focus a moment later. A window that is back before then is never active.
+    app.until(lambda screen: not screen.visible and not screen.focused)
 
 
 def test_work_goes_on_in_the_tray_which_leads_to_what_waits(desktop, ledger, tmp_path):

@@ -111,6 +111,9 @@ class Engine(RuleBasedStateMachine):
         clients = [await self.world.client(name, grants.get(name, ())) for name in names]
         self.callers = {client.id: client for client in clients}
         await self.add_thread(await self.add_thread(None))
+        # Chance alone seldom takes a message all the way.
+        await self.send_and_move(0, ALICE, [BOB], None, ["claim", "intend", "reply"])
+        assert self.model.letters_that_are("answered")
 
     async def add_thread(self, owner):
         wanted = {"project": self.project, "agent": "shell", "owner": owner and owner.id}
@@ -163,7 +166,7 @@ class Engine(RuleBasedStateMachine):
         sender=correspondents,
         to=st.sampled_from([[ALICE], [BOB], [ALICE, BOB]]),
         ttl=st.sampled_from([None, 100, 400]),
-        moves=st.lists(st.sampled_from(["claim", "claim", "intend"]), max_size=3),
+        moves=st.lists(st.sampled_from(["claim", "claim", "intend", "reply"]), max_size=3),
     )
     @on_the_loop
     async def send(self, pick, sender, to, ttl, moves):

@@ -10,7 +10,7 @@ from treadle_engine.store import backups, tables
 from treadle_engine.store.migrations import Migration, carried_migrations
 from treadle_engine.store.table import Table
 
-NEXT = Migration("9998_notes", "CREATE TABLE notes (text);")
+NEXT = Migration("9998_notes", "CREATE TABLE jottings (text);")
 BROKEN = Migration("9999_broken", "CREATE TABLE half (text); INSERT INTO nowhere VALUES (1);")
 
 
@@ -88,8 +88,8 @@ def test_each_migration_is_one_transaction_after_a_backup(open_store, tmp_path):
     with pytest.raises(TreadleError, match="nowhere"):
         open_store([*carried_migrations(), NEXT, BROKEN])
 
-    names = "SELECT name FROM sqlite_master WHERE name IN ('notes', 'half')"
-    assert query(tmp_path / "treadle.db", names) == [("notes",)]
+    names = "SELECT name FROM sqlite_master WHERE name IN ('jottings', 'half')"
+    assert query(tmp_path / "treadle.db", names) == [("jottings",)]
     assert query(backups.rolling_backups(tmp_path)[0], names) == []
     assert open_store([*carried_migrations(), NEXT]).incarnation == 2
 

@@ -1,18 +1,17 @@
 """`treadle client`, and the members of a thread."""
 
-import re
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from treadle.cli import inputs, views, words
+from treadle.cli.durations import seconds_of
 from treadle.cli.engine import call
 from treadle.cli.reply import Reply, done
 from treadle.cli.terminal import Text, bold, green, out, red
 from treadle_engine.client.blocking import Json
 from treadle_engine.client.endpoint import TOKEN_VARIABLE
-from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 group = typer.Typer(help="Let editors and scripts use Treadle, each under its own name.")
@@ -20,7 +19,6 @@ app.add_typer(group, name="client")
 thread_group = typer.Typer()
 
 _GRANTS_HELP = "create_threads, observe, carry, lifecycle, send=ADDRESS or describe=ADDRESS."
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 Name = Annotated[str, typer.Argument(metavar="CLIENT", help="The client's name.")]
 Grants = Annotated[list[str], typer.Argument(metavar="GRANT...", help=_GRANTS_HELP)]
@@ -46,7 +44,9 @@ def add(
     expires: Expires = None,
 ) -> Reply:
     """Add a client, and show its secret this once."""
-    added = call("client.add", name=name, grants=_parse(grant or []), expires_in=_seconds(expires))
+    added = call(
+        "client.add", name=name, grants=_parse(grant or []), expires_in=seconds_of(expires)
+    )
     return Reply(added, _show_secret)
 
 
@@ -90,7 +90,7 @@ def revoke(name: Name) -> Reply:
 @group.command()
 def renew(name: Name, expires: Expires = None) -> Reply:
     """Give a client a new secret, even if it was revoked. It keeps its grants and threads."""
-    return Reply(call("client.renew", client=name, expires_in=_seconds(expires)), _show_secret)
+    return Reply(call("client.renew", client=name, expires_in=seconds_of(expires)), _show_secret)
 
 
 @thread_group.command()
@@ -122,14 +122,6 @@ def _parse(grants: list[str]) -> list[Json]:
     return [
         {"grant": name.replace("-", "_"), "address": address or None} for name, _, address in parts
     ]
-
-
-def _seconds(time: str | None) -> float | None:
-    if time is None:
-        return None
-    if match := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([smhd])\s*", time.lower()):
-        return float(match[1]) * _UNIT_SECONDS[match[2]]
-    raise TreadleError(Code.INVALID, f"“{time}” is no length of time. Give one such as 12h or 30d.")
 
 
 def _grants(client: Json) -> str:
