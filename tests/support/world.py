@@ -2,10 +2,9 @@
 
 import json
 import os
-import sqlite3
 import subprocess
 import sys
-from contextlib import AsyncExitStack, closing, suppress
+from contextlib import AsyncExitStack, suppress
 
 import pytest
 
@@ -19,8 +18,7 @@ from treadle_engine.contracts.operations import find_operation
 from treadle_engine.contracts.runs import LIVE
 from treadle_engine.engine import Engine
 from treadle_engine.store.clock import Clock
-from treadle_engine.store.tables import CHUNKS, ITEMS, RECORDS, RUNS, THREADS
-from treadle_engine.threads import journal
+from treadle_engine.work.health import invariants
 
 
 class ShiftedClock(Clock):
@@ -136,20 +134,8 @@ class World:
         return processes_in(self.folder, self.home)
 
     def check_store(self):
-        with closing(sqlite3.connect(self.home / "treadle.db")) as connection:
-            assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-            assert connection.execute("PRAGMA foreign_key_check").fetchall() == []
-        db = self.store.db
-        for run in db.all(RUNS):
-            receipts = db.count(RECORDS, RECORDS.c.run == run.id, RECORDS.c.family == "receipt")
-            assert receipts == (0 if run.status in LIVE else 1)
-        folded = [sorted(db.all(ITEMS)), sorted(db.all(CHUNKS))]
-        with self.store.transaction() as tx:
-            for thread in tx.all(THREADS):
-                numbers = [record.number for record in journal.scan(tx, thread.id)]
-                assert numbers == list(range(1, thread.narrative_cursor + 1))
-                journal.rebuild_narrative(tx, thread.id)
-        assert [sorted(db.all(ITEMS)), sorted(db.all(CHUNKS))] == folded
+        report = invariants.check_store(self.store.db)
+        assert [(each.name, each.examples) for each in report.invariants if each.faults] == []
 
     # Operations.
 

@@ -9,7 +9,7 @@ import sqlalchemy as sql
 from treadle_engine.contracts import events, limits
 from treadle_engine.contracts.base import Model
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.store.tables import ITEMS, RECORDS, THREADS
+from treadle_engine.store.tables import RECORDS, THREADS
 from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.threads.folding import fold
 from treadle_engine.threads.records import ENGINE, Origin, Record, decode, encode
@@ -87,12 +87,6 @@ def scan(
         for row in rows:
             yield decode(row.envelope, db.blobs.read)
         after = rows[-1].number
-
-
-def rebuild_narrative(tx: Transaction, thread: str) -> None:
-    tx.delete(ITEMS, ITEMS.c.thread == thread)
-    for record in scan(tx, thread):
-        _project(tx, record)
 
 
 def _project(tx: Transaction, record: Record[Model]) -> None:
