@@ -88,7 +88,10 @@ def test_a_queued_run_loses_and_gains_attachments(treadle, thread, tmp_path):
         (tmp_path / name).write_text(name)
     treadle.call("thread.send", thread=thread, text=fake_agent.fake_script({"silent": True}))
     run = treadle.json("send", thread, "read", "--attach=a", "--attach=b", cwd=tmp_path)["id"]
-    assert "“c”" in treadle.error("run", "edit", run, "--without", "c", code=4)["message"]
+    start_of_an_id = treadle.call("run.show", run=run)["attachments"][0]["id"][:2]
+    for name in ("c", start_of_an_id):
+        refused = treadle.error("run", "edit", run, "--without", name, code=4)
+        assert f"no attachment “{name}”" in refused["message"]
     edited = treadle.json("run", "edit", run, "--without", "a", "--attach", "c", cwd=tmp_path)
     assert (edited["text"], [each["name"] for each in edited["attachments"]]) == (
         "read",

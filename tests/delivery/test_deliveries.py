@@ -43,6 +43,8 @@ async def test_a_claim_of_an_earlier_incarnation_is_refused(world, delivery):
     await world.restart()
     with world.store.transaction() as tx, pytest.raises(TreadleError, match="earlier engine"):
         deliveries.commit_intent(tx, delivery)
+    with world.store.transaction() as tx:
+        deliveries.move(tx, delivery, "cancelled")
 
 
 async def test_a_claim_runs_out_in_awake_time_alone(world, delivery):

@@ -97,7 +97,7 @@ async def test_a_copy_that_went_missing_holds_its_run_and_spoils_no_backup(world
     attachment = await attach(world, thread, write(world, "a.txt", b"a"))
     _, gate = await world.busy(thread)
     queued = await world.send(thread, "read it", attachments=[attachment.id])
-    (world.home / "blobs" / blobs(world)[0]).unlink()
+    (copy := world.home / "blobs" / blobs(world)[0]).unlink()
     gate.touch()
     held = await world.until_held(queued, "blocker")
     assert [each.state for each in held.attachments] == ["missing"]
@@ -105,6 +105,7 @@ async def test_a_copy_that_went_missing_holds_its_run_and_spoils_no_backup(world
     await world.call("engine.backup", path=str(world.folder / "backup.db"))
     edited = await world.call("run.edit", run=queued, attachments=[])
     assert (await world.ended(edited.id)).status == "succeeded"
+    copy.write_bytes(b"a")
 
 
 async def test_a_folder_says_what_it_leaves_out(world):

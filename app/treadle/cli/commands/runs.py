@@ -16,6 +16,8 @@ from treadle.cli.terminal import Text, bold, dim, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
 
+_SHORTEST_ID = 6
+
 app = typer.Typer()
 group = typer.Typer(help="Inspect runs, wait for them, and manage the queue.")
 group.add_typer(review.run_group)
@@ -114,7 +116,9 @@ def continue_run(run: inputs.Run) -> Reply:
 def _attachment_of(run: Json, reference: str) -> str:
     names: dict[str, str] = {each["id"]: each["name"] for each in run["attachments"]}
     named = [attachment for attachment, name in names.items() if name == reference]
-    found = named or [each for each in names if reference and each.startswith(reference)]
+    # A mistyped name of a letter or two must not pass for the start of an id.
+    is_id = len(reference) >= _SHORTEST_ID
+    found = named or [each for each in names if is_id and each.startswith(reference)]
     if len(found) == 1:
         return found[0]
     code, how_many = (Code.AMBIGUOUS, "more than one") if found else (Code.NOT_FOUND, "no")
