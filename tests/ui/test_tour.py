@@ -135,6 +135,7 @@ def test_each_state_of_the_screen(window, call, codex, home, scripts, model_serv
     window.until(lambda: diffs.files and all(file.patch for file in diffs.files.values()))
     window.until(lambda: not window.activity.thread.unread)
     window.see("111.49")
+    window.see("None set up")
     assert "SCRIPT:" not in window.text() and str(home) not in window.text()
     shoot("changes")
     window.click("Close the evidence pane")
