@@ -17,6 +17,8 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import Host
 from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
 from treadle_engine.host.local import LocalHost
+from treadle_engine.relay.operations import handlers_of
+from treadle_engine.relay.service import Relay
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.ownership import owning
 from treadle_engine.store.store import Store
@@ -36,8 +38,10 @@ _LOG_BYTES = 2 * 1024 * 1024
 class Engine:
     """Use it on the event loop that started it."""
 
-    def __init__(self, work: Workshop, closing: AsyncExitStack) -> None:
-        self.work = work
+    def __init__(self, relay: Relay, closing: AsyncExitStack) -> None:
+        self.relay = relay
+        self.work = work = relay.work
+        self._handlers = HANDLERS | handlers_of(relay)
         self._closing = closing
         self._stopped = False
         self._calls = 0
@@ -56,10 +60,12 @@ class Engine:
             upkeep = Upkeep(store)
             closing.push_async_callback(upkeep.close)
             work = Workshop(store, host or LocalHost(home / "host", data_folder=home))
+            relay = Relay(work)
             closing.push_async_callback(work.stop)
             await work.start()
             work.tasks.spawn(upkeep.run())
-            engine = cls(work, closing)
+            engine = cls(relay, closing)
+            relay.start(engine)
             try:
                 yield engine
             finally:
@@ -125,7 +131,7 @@ class Engine:
             raise TreadleError(Code.INTERNAL, message) from error
 
     async def _perform(self, call: Call, operation: AnyOperation) -> Model:
-        handler: Handler[Any, Model] = HANDLERS[operation]
+        handler: Handler[Any, Model] = self._handlers[operation]
         request = call.request
         if call.actor.kind == "user":
             return await handler(call, request)
@@ -135,7 +141,8 @@ class Engine:
         async with watched if waits else nullcontext():
             reply = await handler(call, request)
         call.check_access()
-        return without_other_threads(reply)
+        # Relay itself decides which other threads an agent may hear of.
+        return reply if call.actor.kind == "agent" else without_other_threads(reply)
 
 
 @contextmanager

@@ -35,6 +35,8 @@ ROWS = [
         diff.mark_reviewed comment.list comment.add comment.change comment.send
         run.preview_revert run.revert rule.list rule.revoke
         terminal.list terminal.open terminal.read terminal.send terminal.resize terminal.close
+        relay.list relay.read relay.excerpt relay.send relay.submit relay.show relay.deliveries
+        relay.cancel relay.resend relay.approve relay.fork pair.list pair.allow pair.revoke
         """,
     ),
     (
@@ -62,6 +64,7 @@ ROWS = [
         """,
     ),
     (CREATORS, "thread.new race.start project.add project.branches carrier.new_thread"),
+    ({"agent"}, "tool.thread_list tool.thread_read tool.thread_send tool.thread_status"),
     (USER | OBSERVING, "attempt.observe"),
     (
         USER | CARRYING,

@@ -43,6 +43,8 @@ class Needs(StrEnum):
     CARRY = "carry"
     LIFECYCLE = "lifecycle"
     """These three need the grant, and the role of a participant."""
+    AGENT = "agent"
+    """One of the four tools. They act for the caller's thread, so only an agent can call them."""
 
 
 @dataclass(frozen=True)

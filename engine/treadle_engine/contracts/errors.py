@@ -19,6 +19,19 @@ class Code(StrEnum):
     BLOCKED = "blocked"
     TIMEOUT = "timeout"
 
+    # Relay.
+    OTHER_PROJECT = "other_project"
+    DEPTH_EXCEEDED = "depth_exceeded"
+    TOO_MANY_OUTSTANDING = "too_many_outstanding"
+    EXPIRED = "expired"
+    STALE_REVISION = "stale_revision"
+    WRONG_TURN = "wrong_turn"
+    ROLE_NOT_USER = "role_not_user"
+    APPROVAL_USED = "approval_used"
+    APPROVAL_ALTERED = "approval_altered"
+    CONFIRM_CLOSED = "confirm_closed"
+    CONDITION_FAILED = "condition_failed"
+
     # The engine and its store.
     ENGINE_RUNNING = "engine_running"
     ENGINE_UNAVAILABLE = "engine_unavailable"

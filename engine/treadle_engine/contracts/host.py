@@ -21,6 +21,7 @@ from treadle_engine.contracts.base import Authority, Model
 from treadle_engine.contracts.events import AgentEvent
 from treadle_engine.contracts.evidence import Change, Skipped
 from treadle_engine.contracts.host_checks import HostChecks
+from treadle_engine.contracts.host_foreign import HostForeign
 from treadle_engine.contracts.host_landing import HostLanding
 from treadle_engine.contracts.host_review import HostReview
 from treadle_engine.contracts.host_terminals import HostTerminals
@@ -147,6 +148,9 @@ class Host(Protocol):
 
     @property
     def landing(self) -> HostLanding: ...
+
+    @property
+    def foreign(self) -> HostForeign: ...
 
     async def start(self) -> None:
         """End the recorded leftovers of an earlier engine. Does not wait for the login shell."""

@@ -11,7 +11,8 @@ from treadle_engine.contracts.base import Model, PageRequest, Problem, Ref, Requ
 from treadle_engine.contracts.events import NoteLevel, PlanStep, ToolKind, ToolStatus
 from treadle_engine.contracts.evidence import Change, ReportedDiff, Skipped, Usage
 from treadle_engine.contracts.jobs import Job
-from treadle_engine.contracts.runs import DeliveryState, RunStatus
+from treadle_engine.contracts.relay_models import Intent, RelayStatus
+from treadle_engine.contracts.runs import DeliveryState, Relayed, RunStatus
 
 Purpose = Literal["message", "note", "notice"]
 
@@ -36,6 +37,7 @@ class MessageItem(BaseItem):
     role: Literal["user", "agent"]
     sender: str | None = None
     """The address of whoever sent it in the user's role, when that was not the user."""
+    relayed: Relayed | None = None
     attachments: list[Attached] = []
     queued: bool = False
     steer: bool = False
@@ -62,6 +64,20 @@ class PostItem(BaseItem):
     sender: str
     recipients: list[Recipient]
     reply_to: str | None = None
+    relayed: Relayed | None = None
+    """For a note from another thread, and for the answer that returns from one."""
+
+
+class RelayItem(BaseItem):
+    """What this thread sent to another. `relay.deliveries` says how its run stands now."""
+
+    kind: Literal["relay"] = "relay"
+    delivery: str
+    intent: Intent
+    status: RelayStatus
+    target_thread: str | None
+    target_title: str
+    child: bool = False
 
 
 class RunItem(BaseItem):
@@ -146,6 +162,7 @@ class EvidenceItem(BaseItem):
 Item = Annotated[
     MessageItem
     | PostItem
+    | RelayItem
     | RunItem
     | ReasoningItem
     | ToolItem

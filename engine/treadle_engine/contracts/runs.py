@@ -39,6 +39,18 @@ DeliveryState = Literal[
 ]
 
 Offer = Literal["continue", "resend", "restart"]
+RelayMode = Literal["user_authored", "agent_proposed_user_approved"]
+
+
+class Relayed(Model):
+    """Where a message came from, when another thread sent it."""
+
+    delivery: str
+    """The id of its receipt."""
+    source: str | None
+    title: str | None
+    """The source's, when the message was sent."""
+    mode: RelayMode
 
 
 class Hold(Model):
@@ -60,6 +72,7 @@ class Run(Model):
     status: RunStatus
     text: str
     attachments: list[Attachment]
+    relayed: Relayed | None = None
     answer: str | None
     """The agent's last message, or the end of one that is past the limit."""
     answer_length: int

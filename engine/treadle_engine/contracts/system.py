@@ -20,6 +20,8 @@ Topic = Literal[
     "clients",
     "mail",
     "inbox",
+    "relay",
+    "pairs",
     "actions",
     "agents",
     "routes",
@@ -86,8 +88,8 @@ class MakeBackup(Mutation):
 class FeedEntry(Model):
     """Says what to read again.
 
-    `project` names a project in `id`, and `thread`, `narrative`, `attachments`, `jobs` and
-    `review` a thread, which may since have been deleted.
+    `project` names a project in `id`, and `thread`, `narrative`, `attachments`, `jobs`,
+    `review` and `relay` a thread, which may since have been deleted.
     `thread` covers its runs, queue, actions and preflight. The other topics stand for a whole
     list and have no id.
     """

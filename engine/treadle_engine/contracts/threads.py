@@ -57,6 +57,10 @@ class Thread(Model):
     source: str | None
     """The thread that it was forked or continued from."""
     side_chat: bool
+    manager: bool = False
+    """It may propose children, and coordinates them."""
+    foreign: str | None = None
+    """The locator of the foreign thread that it stands in for. It holds only Treadle's runs."""
     carried_by: str | None
     """The client that carries its runs, in place of an agent that Treadle starts."""
     runs: int
@@ -126,6 +130,7 @@ class NewThread(Mutation, WorkspaceChoice):
     parent: Ref | None = None
     owner: Ref | None = None
     """A thread of any project that takes this one along when it is archived or deleted."""
+    manager: bool = False
 
 
 class UpdateThread(Mutation):

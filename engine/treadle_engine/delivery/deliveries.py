@@ -10,7 +10,7 @@ from typing import NamedTuple
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.runs import DeliveryState
+from treadle_engine.contracts.runs import DeliveryState, Relayed
 from treadle_engine.store.tables import DELIVERIES, NOTICES, THREADS, DeliveryKind, DeliveryRow
 from treadle_engine.store.transaction import Condition, Reader, Transaction, new_id
 from treadle_engine.threads import journal, notices
@@ -39,6 +39,7 @@ UNDER_CLAIM: tuple[DeliveryState, ...] = ("claimed", "dispatching")
 class Content(NamedTuple):
     text: str
     attachments: Sequence[Attached] = ()
+    relayed: Relayed | None = None
 
     @property
     def attachment_ids(self) -> list[str]:
@@ -64,6 +65,7 @@ def commit_message(
         text=content.text,
         attachments=list(content.attachments),
         steer=kind == "steer",
+        relayed=content.relayed,
         place=place,
     )
     tx.insert(
@@ -83,7 +85,7 @@ def commit_message(
 
 def content_of(db: Reader, delivery: DeliveryRow) -> Content:
     message = journal.read(db, delivery.thread, delivery.message_record, UserMessage).body
-    return Content(message.text, message.attachments)
+    return Content(message.text, message.attachments, message.relayed)
 
 
 def claim(tx: Transaction, batch: list[str]) -> str:

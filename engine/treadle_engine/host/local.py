@@ -28,6 +28,7 @@ from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.carriers import Carriers
 from treadle_engine.host.agents.catalogue import catalogue
 from treadle_engine.host.checks.service import Checks
+from treadle_engine.host.foreign.service import ForeignThreads
 from treadle_engine.host.installs.service import Installs
 from treadle_engine.host.landing.service import Landing
 from treadle_engine.host.login_environment import LoginEnvironment
@@ -61,6 +62,7 @@ class LocalHost:
         self.checks = Checks(parts)
         self.review = Review(parts)
         self.landing = Landing(parts)
+        self.foreign = ForeignThreads(parts)
 
     async def start(self) -> None:
         self._environment.start()
@@ -76,6 +78,7 @@ class LocalHost:
             self.checks.close(),
             self.review.close(),
             self.landing.close(),
+            self.foreign.close(),
             self._workspaces.close(),
             self._sleep.set(False),
         )

@@ -117,6 +117,8 @@ class ThreadRow(NamedTuple):
     owner: str | None
     source: str | None
     side_chat: bool
+    manager: bool
+    stands_for: str | None
     carried_by: str | None
     collides: bool
 

@@ -109,6 +109,8 @@ def _add_user_message(
         item = items.put(_message_id(run), "message", position=position, role="user", queued=True)
     if body.attachments:
         item = items.put(item.id, "message", attachments=body.attachments)
+    if body.relayed:
+        item = items.put(item.id, "message", relayed=body.relayed)
     if sender not in (USER.id, records.ENGINE):
         item = items.put(item.id, "message", sender=sender)
     items.set_text(item, body.text)
@@ -116,7 +118,7 @@ def _add_user_message(
 
 def _add_post(items: ItemWriter, body: records.Posted, sender: str) -> None:
     recipients = [Recipient(address=to, delivery=delivery) for to, delivery in body.deliveries]
-    fields = body.model_dump(include={"message", "purpose", "reply_to"})
+    fields = body.model_dump(include={"message", "purpose", "reply_to", "relayed"})
     item = items.put(post_id(body.message), "post", sender=sender, recipients=recipients, **fields)
     items.set_text(item, body.text)
 

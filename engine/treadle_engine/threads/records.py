@@ -16,7 +16,7 @@ from treadle_engine.contracts.base import Authority, Model, Problem
 from treadle_engine.contracts.evidence import Change, Skipped, Usage
 from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.narrative import Purpose
-from treadle_engine.contracts.runs import DeliveryState, FinalStatus, RunStatus
+from treadle_engine.contracts.runs import DeliveryState, FinalStatus, Relayed, RunStatus
 
 ENGINE = "engine"
 Origin = Literal["stream", "hook", "transcript", "mcp"]
@@ -28,6 +28,7 @@ class UserMessage(Model):
     text: str
     attachments: list[Attached] = []
     steer: bool = False
+    relayed: Relayed | None = None
     place: int
     """Its place in the queue."""
 
@@ -43,6 +44,7 @@ class Posted(Model):
     """Each recipient's address, with the id of its delivery."""
     reply_to: str | None = None
     expires_at: float | None = None
+    relayed: Relayed | None = None
 
 
 class PostedAgain(Model):

@@ -58,6 +58,7 @@ def create_thread(
         "model": request.model,
         "route": find_route(tx, request.route).name if request.route else None,
         "authority": request.authority,
+        "manager": request.manager,
     }
     tx.insert(
         THREADS, id=thread, created_by=actor.id, created_at=tx.now, updated_at=tx.now, **settings

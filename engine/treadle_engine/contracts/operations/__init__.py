@@ -14,6 +14,7 @@ from treadle_engine.contracts.operations.of_lineage import *
 from treadle_engine.contracts.operations.of_mail import *
 from treadle_engine.contracts.operations.of_projects import *
 from treadle_engine.contracts.operations.of_reading import *
+from treadle_engine.contracts.operations.of_relay import *
 from treadle_engine.contracts.operations.of_review import *
 from treadle_engine.contracts.operations.of_runs import *
 from treadle_engine.contracts.operations.of_terminals import *

@@ -115,6 +115,9 @@ CREATE TABLE threads (
     owner TEXT,
     source TEXT,
     side_chat INTEGER NOT NULL DEFAULT 0,
+    manager INTEGER NOT NULL DEFAULT 0,
+    -- The locator of the foreign thread that it stands in for.
+    stands_for TEXT,
     -- The client that carries its runs, in place of an agent that Treadle starts.
     carried_by TEXT,
     collides INTEGER NOT NULL DEFAULT 0

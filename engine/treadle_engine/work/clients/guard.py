@@ -34,6 +34,11 @@ def admit(
     db: Reader, now: float, actor: Actor, operation: AnyOperation, request: RequestT
 ) -> RequestT:
     """Refuse, or return the request with whole ids, so that its handler acts on what was judged."""
+    if operation.needs is Needs.AGENT:
+        if actor.kind != "agent":
+            message = f"{operation.name} is an agent's tool. Use the operations of `relay` instead."
+            raise TreadleError(Code.DENIED, message)
+        return request
     if actor.kind == "user":
         return request
     if actor.kind == "agent":

@@ -1,0 +1,1 @@
+"""Threads that were begun outside Treadle."""

@@ -1,0 +1,1 @@
+"""Thread Relay: reading and addressing any thread, with the user in charge."""

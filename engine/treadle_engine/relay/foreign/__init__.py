@@ -1,0 +1,1 @@
+"""Threads that were begun in the Codex CLI or another ACP client."""

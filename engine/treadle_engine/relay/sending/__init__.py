@@ -1,0 +1,1 @@
+"""Admission, receipts and the answer's way back."""
