@@ -116,6 +116,22 @@ class AcknowledgePost:
     message: str
 
 
+@dataclass(frozen=True)
+class SendToThread:
+    item: str
+
+
+@dataclass(frozen=True)
+class TellThread:
+    thread: str
+    text: str
+
+
+@dataclass(frozen=True)
+class ShowDelivery:
+    delivery: str
+
+
 WorkIntent = Act | RevertRun | RunChecks | Trust | TakeJobOffer | CancelJob | ShowJob | OpenLink
 Intent = (
     Fold
@@ -131,5 +147,8 @@ Intent = (
     | OpenThread
     | ReplyToPost
     | AcknowledgePost
+    | SendToThread
+    | TellThread
+    | ShowDelivery
     | WorkIntent
 )

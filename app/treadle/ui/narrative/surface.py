@@ -192,6 +192,12 @@ class Surface(QAbstractScrollArea):
             self.link_activated.emit(link)
 
     @property
+    def has_cursor(self) -> bool:
+        """The keyboard is on a row. That lasts while a menu or the palette has the focus."""
+        focused = self.window().focusWidget()
+        return focused is self and not self.is_pointed_at
+
+    @property
     def is_selecting(self) -> bool:
         return self._pressed_at is not None
 
@@ -210,13 +216,12 @@ class Surface(QAbstractScrollArea):
                 menu.addAction(label, partial(self.link_activated.emit, link))
         elif link := self._link_at(point):
             menu.addAction("Copy link", lambda: QApplication.clipboard().setText(link))
-        if placed:
-            self.extend_menu(menu, placed.layout.row.position)
+        self.extend_menu(menu, placed.layout.row.position if placed else None)
         menu.addAction("Select all", self.select_all)
         menu.popup(at)
 
-    def extend_menu(self, menu: QMenu, position: int) -> None:
-        """Add what can be done with the item at this position."""
+    def extend_menu(self, menu: QMenu, position: int | None) -> None:
+        """Add what can be done with the selection, or with the item at this position."""
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):

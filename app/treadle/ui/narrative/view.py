@@ -38,6 +38,8 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.narrative import Item
 from treadle_engine.contracts.threads import Activity
 
+_SEND_TO_THREAD = "Send to thread…"
+
 
 class NarrativeView(Surface):
     review_requested = Signal(str)
@@ -48,6 +50,12 @@ class NarrativeView(Surface):
     thread_requested = Signal(str)
     send_again_requested = Signal(str)
     """The whole text of a steer that the agent did not take in."""
+    send_to_thread = Signal(str)
+    """A message or a selection that the user wants to send to another thread."""
+    tell_thread = Signal(str, str)
+    """A thread that this one collides with, and a message to suggest."""
+    delivery_requested = Signal(str)
+    """The id of a delivery, to be shown in the Relay tab."""
 
     def __init__(self, link: EngineLink, parent: QWidget | None = None) -> None:
         super().__init__(Scroller(self._lay_out), parent)
@@ -77,6 +85,7 @@ class NarrativeView(Surface):
         self._performer.copied.connect(self._confirm_copy)
         self._performer.items_changed.connect(self._retell_in_place)
         self._performer.send_again_requested.connect(self.send_again_requested)
+        self._performer.send_to_thread.connect(self.send_to_thread)
         self._standing = StandingWatch(link, self, with_work=True)
         self._standing.changed.connect(self._show_standing)
         self._work_performer = WorkPerformer(link, self, self._standing)
@@ -151,6 +160,16 @@ class NarrativeView(Surface):
 
     def find_next(self, backwards: bool = False) -> None:
         self._finder.step(backwards)
+
+    def text_to_send(self) -> str:
+        """The selection, else the message that the keyboard is on, else the last answer."""
+        if selected := self.selection.text():
+            return selected
+        placed = self.row_cursor.placed if self.has_cursor else None
+        if placed and (item := self._item_at(placed.layout.row.position)) and _is_said(item):
+            return item.text
+        latest_first = reversed(self.loaded_items)
+        return next((i.text for i in latest_first if i.kind == "message" and i.role == "agent"), "")
 
     def visible_rows(self) -> list[Row]:
         return [placed.layout.row for placed in self.scroller.visible]
@@ -349,6 +368,10 @@ class NarrativeView(Surface):
                 self.checks_requested.emit()
             case intents.OpenThread(thread):
                 self.thread_requested.emit(thread)
+            case intents.TellThread(thread, text):
+                self.tell_thread.emit(thread, text)
+            case intents.ShowDelivery(delivery):
+                self.delivery_requested.emit(delivery)
             case _ if isinstance(intent, intents.WorkIntent):
                 self._work_performer.perform(intent, visit.pages.thread)
             case _:
@@ -373,11 +396,22 @@ class NarrativeView(Surface):
         elif not QDesktopServices.openUrl(url):
             self._link.failed.emit(f"No application could open {url.toDisplayString()}.")
 
-    def extend_menu(self, menu: QMenu, position: int) -> None:
-        for item in self.loaded_items:
-            if item.position == position and item.text:
-                label = "Copy message" if item.kind in ("message", "post") else "Copy whole text"
-                menu.addAction(label, partial(self._perform, intents.CopyItem(item.id)))
+    def _item_at(self, position: int | None) -> Item | None:
+        return next((item for item in self.loaded_items if item.position == position), None)
+
+    def extend_menu(self, menu: QMenu, position: int | None) -> None:
+        item = self._item_at(position)
+        if item and item.text:
+            label = "Copy message" if _is_said(item) else "Copy whole text"
+            menu.addAction(label, partial(self._perform, intents.CopyItem(item.id)))
+        if selected := self.selection.text():
+            menu.addAction(_SEND_TO_THREAD, partial(self.send_to_thread.emit, selected))
+        elif item and _is_said(item):
+            menu.addAction(_SEND_TO_THREAD, partial(self._perform, intents.SendToThread(item.id)))
+
+
+def _is_said(item: Item) -> bool:
+    return item.kind in ("message", "post", "relay") and bool(item.text)
 
 
 def _resting_on(activity: Activity | None) -> str | None:
