@@ -22,6 +22,7 @@ COMMAND_MODULES = {
     "push": "landing",
     "pull-request": "landing",
     "race": "lifecycle",
+    "relay": "relay",
     "attachment": "attachments",
     "action": "actions",
     "rule": "actions",

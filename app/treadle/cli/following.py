@@ -16,6 +16,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 
 # How often a plain wait looks up, to say what is keeping the run.
 _LOOK_UP_SECONDS = 1
+_ASIDE = ("reconcile", "proposal")
 
 
 class _Obstacles:
@@ -39,9 +40,18 @@ class _Obstacles:
         if run["status"] == "waiting" or (run["hold"] and run["hold"]["reason"] == "earlier_run"):
             self._present_actions(run)
 
+    def present_proposals(self, run: Json) -> None:
+        for action in all_items("action.list", thread=run["thread"]):
+            is_new = action["proposal"] and action["id"] not in self._actions
+            if is_new and action["run"] == run["id"]:
+                self._actions.add(action["id"])
+                out.end_line()
+                put_to_user(action, may_ask=self._may_ask)
+
     def _present_actions(self, run: Json) -> None:
         for action in all_items("action.list", thread=run["thread"]):
-            if action["id"] not in self._actions and action["kind"] != "reconcile":
+            # A proposal keeps no run waiting.
+            if action["id"] not in self._actions and action["kind"] not in _ASIDE:
                 self._actions.add(action["id"])
                 out.end_line()
                 put_to_user(action, may_ask=self._may_ask and action["run"] == run["id"])
@@ -124,6 +134,7 @@ class _Follower:
             # The run is read first, so that all it said before it ended or asked gets shown.
             run = call("run.show", run=run_id)
             self._show_news(run)
+            self._obstacles.present_proposals(run)
             if run["ended_at"]:
                 if self._transcript:
                     self._transcript.finish()

@@ -39,6 +39,9 @@ class Transcript:
                 self._stream(item, Span)
             case "post":
                 self._show_post(item)
+            case "relay" if self._is_news(item, "status", item["status"]):
+                sent = f"Relay {words.short(item['delivery'])} to “{item['target_title']}” · "
+                out.line(cyan(sent), words.state(item["status"]))
             case "reasoning":
                 self._stream(item, dim)
             case "tool":
@@ -82,7 +85,8 @@ class Transcript:
         remark = " · queued" if item["queued"] else " · steering" if item["steer"] else ""
         if any(said != item["id"] for said, _ in self._said):
             out.line()
-        sender = bold(item["sender"] or "You")
+        relayed = item["relayed"]
+        sender = bold(words.relayer(relayed) if relayed else item["sender"] or "You")
         out.line(sender, dim(remark), yellow(" · the agent never took this in" * lost))
         if item["text"]:
             out.indented(item["text"], indent="")
@@ -183,6 +187,8 @@ def show_post(post: Json, message: str) -> None:
     if post["reply_to"]:
         what += f", in reply to {words.short(post['reply_to'])}"
     sender = "You" if post["sender"] == "user" else post["sender"]
+    if post.get("relayed"):
+        sender = words.relayer(post["relayed"])
     out.line(bold(sender), dim(f" · {what} · to {fates(post)}"))
     out.indented(post["text"], indent="")
     for to in post["recipients"]:

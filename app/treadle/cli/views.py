@@ -10,6 +10,11 @@ from treadle_engine.client.blocking import Json
 
 _PATCH_STYLES = {"+": green, "-": red, "@": cyan}
 _OFFERS = {"continue": "To continue", "resend": "To send it again", "restart": "To start it again"}
+_WAYS = {
+    "follow_up": "It queues a run.",
+    "steer": "It enters the live turn.",
+    "message": "It leaves a note, and starts nothing.",
+}
 
 
 def listing(
@@ -133,6 +138,9 @@ def show_hold(screen: Screen, run: Json) -> None:
 def show_action(screen: Screen, action: Json) -> None:
     """All that the user is asked to decide on, never shortened."""
     screen.line(yellow("Needs you: "), bold(action["title"]))
+    if action["proposal"]:
+        _show_proposal(screen, action["proposal"])
+        return
     if action["detail"]:
         screen.indented(action["detail"])
     if action["command"]:
@@ -144,6 +152,22 @@ def show_action(screen: Screen, action: Json) -> None:
         screen.columns([[dim(f"in {action['folder']}")]], indent="  ")
     for diff in action["diffs"]:
         show_patch(screen, diff, indent="  ")
+
+
+def _show_proposal(screen: Screen, proposal: Json) -> None:
+    target = "a new child thread " * proposal["child"] + f"“{proposal['target_title']}”"
+    screen.indented(f"To {target} in {proposal['target_project']}. {_WAYS[proposal['intent']]}")
+    for line in proposal["text"].split("\n"):
+        screen.line("  $ " if proposal["runs_commands"] else "  > ", bold(line))
+    if proposal["runs_commands"]:
+        screen.indented(yellow("It would run as a command."))
+    screen.indented(f"{proposal['agent']} would have the authority {proposal['authority']}.")
+    if proposal["answer_returns"]:
+        screen.indented("The answer returns to the thread that asks.")
+    if proposal["confirm_closed"]:
+        screen.indented(yellow("Allow it only if that thread is closed in every other client."))
+    if proposal["asked_again"]:
+        screen.indented(yellow(proposal["asked_again"]))
 
 
 def show_question(screen: Screen, question: Json, labels: Sequence[str]) -> None:

@@ -15,6 +15,10 @@ _STATE_STYLES = {
     "succeeded": green,
     "finished": green,
     "ready": green,
+    "passed": green,
+    "answered": green,
+    "proposed": yellow,
+    "expired": yellow,
     "starting": cyan,
     "running": cyan,
     "working": cyan,
@@ -47,6 +51,13 @@ def state(name: str) -> Span:
 def run_state(run: Json) -> Span:
     dropped = run["status"] == "cancelled" and not run["started_at"]
     return state("dropped" if dropped else run["status"])
+
+
+def relayer(relayed: Json) -> str:
+    """Who sent a relayed message."""
+    if relayed["source"] is None:
+        return "You"
+    return f"From “{gist(relayed['title'] or '')}” ({short(relayed['source'])})"
 
 
 def run_ids(run: Json) -> str:

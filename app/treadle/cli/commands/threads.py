@@ -45,6 +45,9 @@ def new(
     route: inputs.Route = None,
     parent: Annotated[str | None, typer.Option(help="The thread to list it under.")] = None,
     owner: lineage.Owner = None,
+    manager: Annotated[
+        bool, typer.Option("--manager", help="Let it propose child threads, and coordinate them.")
+    ] = False,
     worktree: worktrees.Worktree = False,
     base: worktrees.Base = None,
     share: worktrees.Share = None,
@@ -60,6 +63,7 @@ def new(
         route=route,
         parent=parent,
         owner=owner,
+        manager=manager,
         **worktrees.choice(worktree, base, share),
     )
     return Reply(thread, _show_thread)
@@ -212,6 +216,8 @@ def _show_thread(thread: Json) -> None:
             ("Parent", thread["parent"] and words.short(thread["parent"])),
             ("Owner", thread["owner"] and words.short(thread["owner"])),
             (origin, thread["source"] and words.short(thread["source"])),
+            ("Manager", "Yes" if thread["manager"] else None),
+            ("Stands in for", thread["foreign"]),
             ("Carried by", thread["carried_by"]),
             ("Agent", thread["agent"]),
             ("Model", thread["model"]),
