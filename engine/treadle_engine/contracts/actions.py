@@ -40,10 +40,15 @@ class Proposal(Model):
     target_title: str
     target_project: str
     """Its name."""
+    other_project: bool = False
     target_revision: int | None
     target_turn: str | None = None
     agent: str
     """The title of the target's agent."""
+    agent_name: str = ""
+    route: str | None = None
+    model: str | None = None
+    """Those of the target. None is the agent's own."""
     authority: Authority
     """What it would run under."""
     runs_commands: bool = False

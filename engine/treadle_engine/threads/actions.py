@@ -11,6 +11,7 @@ from treadle_engine.threads.records import ENGINE, ActionClosed, ActionOpened
 from treadle_engine.threads.wording import one_line
 
 IS_OPEN = ACTIONS.c.status == "open"
+IS_PROPOSAL = ACTIONS.c.kind == "proposal"
 
 
 def open_actions(db: Reader, *conditions: Condition) -> list[ActionRow]:
@@ -26,7 +27,8 @@ def subject_of(action: Action) -> str:
     """What it is about, in one line."""
     files = ", ".join(diff.path for diff in action.diffs)
     questions = " ".join(question.text for question in action.questions)
-    return one_line(action.command or files or questions or action.detail)
+    proposed = action.proposal.text if action.proposal else ""
+    return one_line(action.command or files or questions or proposed or action.detail)
 
 
 def open_action(
@@ -57,6 +59,9 @@ def open_action(
 
 
 def require_open(db: Reader, row: ActionRow) -> None:
+    if row.kind == "proposal" and row.decision == "allow":
+        message = "That proposal was allowed already, and an approval is used only once."
+        raise TreadleError(Code.APPROVAL_USED, message)
     if row.status != "open":
         message = f"That action is no longer open. {read_action(db, row).outcome}"
         raise TreadleError(Code.CONFLICT, message)

@@ -165,6 +165,7 @@ def _close(
 
 def _show_whether_waiting(tx: Transaction, run_id: str) -> None:
     run = tx.get(RUNS, run_id)
-    waiting = bool(actions.open_actions(tx, ACTIONS.c.run == run.id))
+    # The agent does not wait for a proposal.
+    waiting = bool(actions.open_actions(tx, ACTIONS.c.run == run.id, ~actions.IS_PROPOSAL))
     if run.status == ("running" if waiting else "waiting"):
         runs.move(tx, run, "waiting" if waiting else "running")

@@ -1,6 +1,7 @@
 """Where the parts that work in a workspace take part in a run's life."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads.records import RunEnded
 
 Change = Callable[[Transaction], Taken]
+Decision = Callable[[Transaction], object]
+CheckedDecider = Callable[[ActionRow, str, Actor], AbstractAsyncContextManager[Decision]]
 
 
 class Advice(NamedTuple):
@@ -47,6 +50,10 @@ class Hooks:
         default_factory=dict
     )
     """Close an action with the option that was chosen."""
+    checked_deciders: dict[ActionKind, CheckedDecider] = field(default_factory=dict)
+    """Like `deciders`, for a decision that has to ask the host first. It is committed inside."""
+    at_start: list[Callable[[], None]] = field(default_factory=list)
+    """Before any run is recovered, while a restored store still bears its mark."""
 
     def hold_of(self, db: Reader, thread: ThreadRow) -> Hold | None:
         return next(filter(None, (gate(db, thread) for gate in self.gates)), None)

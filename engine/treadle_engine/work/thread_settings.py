@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.threads import NewThread, UpdateThread
 from treadle_engine.delivery import queue
@@ -47,6 +48,8 @@ def create_thread(
     parent = find_thread(tx, request.parent) if request.parent else None
     if parent and parent.project != project.id:
         raise TreadleError(Code.INVALID, "A thread's parent must be in the same project.")
+    if request.manager:
+        _require_able_to_manage(agent)
     thread = new_id()
     settings = {
         "project": project.id,
@@ -117,12 +120,20 @@ def _refuse_fixed_settings(thread: ThreadRow, request: UpdateThread) -> None:
     if thread.side_chat and request.authority not in (None, "read-only"):
         message = "A side chat stays read-only. Fork it to let the agent make changes."
         raise TreadleError(Code.CONFLICT, message)
+    if thread.manager and request.agent:
+        _require_able_to_manage(request.agent)
     if thread.carried_by and (request.agent not in (None, thread.agent) or request.route):
         message = (
             f"{thread.carried_by} carries this thread, and chooses its agent and route. "
             "`treadle call carrier.assign` hands it over."
         )
         raise TreadleError(Code.CONFLICT, message)
+
+
+def _require_able_to_manage(agent: str) -> None:
+    if agent == SHELL_AGENT:
+        message = "Shell only runs commands, so it cannot be a manager. Choose another agent."
+        raise TreadleError(Code.UNSUPPORTED, message)
 
 
 def _forget_session(tx: Transaction, thread: str, recap: str) -> None:

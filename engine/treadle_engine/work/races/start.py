@@ -116,17 +116,21 @@ async def _blockers(work: "Workshop", thread: ThreadRow, request: StartRace) -> 
     for row in _attachments(db, request):
         attached = Outgoing(attachments=(row.id,), allow_secret=request.allow_secret)
         blockers += message_blockers(db, row.thread, attached, agent, keys)
-    return [_without_thread(blocker, thread.id) for blocker in blockers]
+    return [_for_entrant(blocker, thread.id) for blocker in blockers]
 
 
-def _without_thread(blocker: Finding, thread: str) -> Finding:
-    """A way out that changes the entrant's thread leads nowhere, since that thread is dropped."""
+def _for_entrant(blocker: Finding, thread: str) -> Finding:
     if blocker.code == Code.SECRET_IN_MESSAGE:
         command = "treadle race start TEXT --allow-secret ..."
-        fixes = [Fix(kind="allow_secret", label="Send it anyway", command=command)]
-    else:
-        offered = filter(None, [blocker.fix, *blocker.other_fixes])
-        fixes = [fix for fix in offered if thread not in fix.model_dump_json()]
+        fix = Fix(kind="allow_secret", label="Send it anyway", command=command)
+        return blocker.model_copy(update={"fix": fix, "other_fixes": []})
+    return without_thread(blocker, thread)
+
+
+def without_thread(blocker: Finding, thread: str) -> Finding:
+    """A way out that changes a hidden thread leads nowhere, since that thread is dropped."""
+    offered = filter(None, [blocker.fix, *blocker.other_fixes])
+    fixes = [fix for fix in offered if thread not in fix.model_dump_json()]
     return blocker.model_copy(update={"fix": next(iter(fixes), None), "other_fixes": fixes[1:]})
 
 

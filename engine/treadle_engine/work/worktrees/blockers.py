@@ -46,16 +46,20 @@ async def find_start(work: "Workshop", worktree: Worktree) -> str:
     )
     if commit:
         return commit
-    repository = await host.repository(source)
+    raise await why_no_start(work, source, place.base)
+
+
+async def why_no_start(work: "Workshop", source: str, base: str | None) -> TreadleError:
+    repository = await work.host.worktrees.repository(source)
     if not repository.exists:
         cause = f"{source} is not a git repository"
     elif not repository.branches:
         cause = "the repository has no commit yet"
-    elif place.base and place.base not in repository.branches:
-        cause = f"the branch {place.base} is gone"
+    elif base and base not in repository.branches:
+        cause = f"the branch {base} is gone"
     else:
-        cause = f"nothing of {source} is committed on {place.base or 'HEAD'}"
-    raise TreadleError(Code.NO_COMMITS, f"A worktree starts from a commit, and {cause}.")
+        cause = f"nothing of {source} is committed on {base or 'HEAD'}"
+    return TreadleError(Code.NO_COMMITS, f"A worktree starts from a commit, and {cause}.")
 
 
 def setup_command(config: ProjectConfig) -> str | None:
@@ -74,9 +78,7 @@ def for_obstacle(problem: Problem, worktree: Worktree, thread: ThreadRow) -> Fin
     if problem.code == Code.WORKSPACE_MISSING:
         return workspace_missing(worktree.checkout.source, project)
     if problem.code == Code.NO_COMMITS:
-        command = f"treadle worktree first-commit {project}"
-        commit = call_fix("Commit the folder", ops.PROJECT_COMMIT_ALL, command, project=project)
-        fixes = [commit, *_elsewhere(thread), CHECK_AGAIN]
+        fixes = [first_commit(project), *_elsewhere(thread), CHECK_AGAIN]
     elif problem.code == Code.PROJECT_UNTRUSTED:
         command = f"treadle project trust {project}"
         trust = Fix(kind="trust", label="Review and trust", command=command, subject=project)
@@ -86,6 +88,11 @@ def for_obstacle(problem: Problem, worktree: Worktree, thread: ThreadRow) -> Fin
         if worktree.is_open or ".treadle.toml" in problem.message:
             fixes.append(_skip(worktree, thread))
     return _finding(problem.code, problem.message, fixes)
+
+
+def first_commit(project: str) -> Fix:
+    command = f"treadle worktree first-commit {project}"
+    return call_fix("Commit the folder", ops.PROJECT_COMMIT_ALL, command, project=project)
 
 
 def for_failure(job: Job, worktree: Worktree, thread: ThreadRow) -> Finding:
