@@ -50,6 +50,7 @@ class RealAgent(ABC):
     arguments: tuple[str, ...]
     route_api: str
     route_model: str
+    tool_prefix: str
 
     def __init__(self, home, model_url, *, signed_in=True):
         if not is_isolated():
@@ -67,6 +68,10 @@ class RealAgent(ABC):
 
     def sign_out(self):
         self._configure(signed_in=False)
+
+    def call_tool(self, tool, **arguments):
+        """The script steps that make the agent call one of Treadle's four tools."""
+        return [{"call": self.tool_prefix + tool, "args": arguments}]
 
     @abstractmethod
     def run_command(self, command):
@@ -117,6 +122,7 @@ class Codex(RealAgent):
     arguments = ("app-server",)
     route_api = "openai-responses"
     route_model = "gpt-5.5"
+    tool_prefix = ""
 
     def read_file(self, path):
         return self.run_command(shlex.join(["cat", str(path)]))
@@ -151,6 +157,7 @@ class Gemini(RealAgent):
     arguments = ("--acp",)
     route_api = "gemini"
     route_model = "gemini-2.5-pro"
+    tool_prefix = "mcp_treadle_"
 
     def read_file(self, path):
         return [{"call": "read_file", "args": {"file_path": str(path)}}]
@@ -197,6 +204,7 @@ class OpenCode(RealAgent):
     arguments = ("acp",)
     route_api = "openai-chat"
     route_model = "vendor/coder-1.5:8b"
+    tool_prefix = "treadle_"
 
     def read_file(self, path):
         return [{"call": "read", "args": {"filePath": str(path)}}]

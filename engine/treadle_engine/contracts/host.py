@@ -25,6 +25,7 @@ from treadle_engine.contracts.host_foreign import HostForeign
 from treadle_engine.contracts.host_landing import HostLanding
 from treadle_engine.contracts.host_review import HostReview
 from treadle_engine.contracts.host_terminals import HostTerminals
+from treadle_engine.contracts.host_tools import HostTools, ToolOffer
 from treadle_engine.contracts.host_worktrees import HostWorktrees
 from treadle_engine.contracts.preflight import Instruction
 from treadle_engine.contracts.routes import ModelApi
@@ -52,6 +53,7 @@ class OpenSession(Model):
     options: dict[str, str] = {}
     env: dict[str, str] = Field(default={}, repr=False)
     """For this process alone, such as its token. The values are kept out of its events."""
+    tools: ToolOffer | None = None
     resume: str | None = None
     """The agent's session id, to go on with."""
 
@@ -151,6 +153,9 @@ class Host(Protocol):
 
     @property
     def foreign(self) -> HostForeign: ...
+
+    @property
+    def tools(self) -> HostTools: ...
 
     async def start(self) -> None:
         """End the recorded leftovers of an earlier engine. Does not wait for the login shell."""

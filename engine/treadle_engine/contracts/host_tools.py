@@ -8,12 +8,29 @@ from typing import Any, Protocol
 from treadle_engine.contracts.base import Model
 
 
+class ToolOffer(Model):
+    """Gives a session the four tools."""
+
+    guide: str
+    """A few lines that tell the agent of them."""
+    token_variable: str
+    """Names the variable of the session's `env` by whose value its tool server is known."""
+
+
 class ToolCall(Model):
     id: str
     carrier: str
     """The host tells it from the connection, never from what the agent says."""
+    after_batch: int
+    """The carrier's events up to this batch came first, so they are committed first."""
     tool: str
-    arguments: dict[str, Any]
+    arguments: Any
+
+
+class CallWithdrawn(Model):
+    """The agent no longer waits: it gave up, its turn is over, or its process has ended."""
+
+    call: str
 
 
 class ToolResult(Model):
@@ -24,7 +41,7 @@ class ToolResult(Model):
 
 
 class HostTools(Protocol):
-    async def calls(self) -> list[ToolCall]:
+    async def calls(self) -> list[ToolCall | CallWithdrawn]:
         """Wait for calls. Returns an empty list once the host has closed."""
 
     async def answer(self, result: ToolResult) -> None:

@@ -1,5 +1,6 @@
 """Commits what agents do: each batch with its checkpoint, and all that are ready in one go."""
 
+import asyncio
 import logging
 
 from pydantic_core import to_json
@@ -52,10 +53,27 @@ class Observer:
         self._approvals = approvals
         self._settler = settler
         self._tasks = tasks
+        self._last_batches: dict[str, int] = {}
+        self._progressed = asyncio.Event()
 
     async def run(self) -> None:
         while batches := await self._host.receive():
             self.commit(batches)
+            self._note_progress(batches)
+
+    async def caught_up(self, carrier: str, batch: int) -> None:
+        """Wait until that batch has been dealt with, or its carrier is gone."""
+        while self._carriers.named(carrier) and self._last_batches.get(carrier, 0) < batch:
+            self._progressed.clear()
+            await self._progressed.wait()
+
+    def _note_progress(self, batches: list[EventBatch]) -> None:
+        for batch in batches:
+            if self._carriers.named(batch.carrier):
+                self._last_batches[batch.carrier] = batch.number
+            else:
+                self._last_batches.pop(batch.carrier, None)
+        self._progressed.set()
 
     def commit(self, batches: list[EventBatch]) -> None:
         try:

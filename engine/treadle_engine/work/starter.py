@@ -27,6 +27,7 @@ from treadle_engine.work.projects import workspace_of
 from treadle_engine.work.routes.access import blaming_route
 from treadle_engine.work.settings import read_settings
 from treadle_engine.work.settler import Settler
+from treadle_engine.work.tool_guide import tool_offer
 
 # Found only by opening the session, and so remembered for preflight to show.
 _OBSTACLES = {
@@ -150,6 +151,7 @@ class Starter:
             model=preflight.model if access else thread.model,
             route=access,
             options=json.loads(thread.options),
+            tools=tool_offer(thread, agent.profile),
             resume=tx.get(SESSIONS, thread.id).session,
         )
         warm = self._carriers.of_thread(thread.id)

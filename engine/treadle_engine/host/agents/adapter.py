@@ -20,6 +20,7 @@ from treadle_engine.contracts.events import (
 )
 from treadle_engine.contracts.host import Answer, OpenSession, Prompt, Session
 from treadle_engine.host.agents.wire import Json, Wire
+from treadle_engine.host.tools.calls import ToolLine
 
 Emit = Callable[[AgentEvent], None]
 
@@ -49,6 +50,7 @@ class Adapter(ABC):
         self._workspace = workspace
         self._asks: dict[str, tuple[Ask, Callable[[Json], None]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._tools: ToolLine | None = None
 
     @abstractmethod
     async def listen(self) -> None:
@@ -59,7 +61,7 @@ class Adapter(ABC):
         """`recognise` gives the profile for the name that the agent gives itself."""
 
     @abstractmethod
-    async def open(self, request: OpenSession, shelf: Path) -> Session:
+    async def open(self, request: OpenSession, shelf: Path, tools: ToolLine | None) -> Session:
         """`shelf` is the folder of the attachments that the agent must be able to read."""
 
     @abstractmethod
@@ -89,6 +91,9 @@ class Adapter(ABC):
         send(ask.reply(answer))
 
     def cancel_asks(self) -> None:
+        """End all that the agent waits for, its tool calls included."""
+        if self._tools:
+            self._tools.withdraw_all()
         asks, self._asks = self._asks, {}
         for ask, send in asks.values():
             send(ask.cancelled)

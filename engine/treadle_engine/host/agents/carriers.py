@@ -15,17 +15,23 @@ from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.event_queue import EventQueue, EventQueues
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.processes.registry import ProcessRegistry
+from treadle_engine.host.tools.calls import ToolCalls, ToolLine
 
 ResultT = TypeVar("ResultT")
 
 
 class Carriers:
     def __init__(
-        self, scratch: Path, registry: ProcessRegistry, environment: LoginEnvironment
+        self,
+        scratch: Path,
+        registry: ProcessRegistry,
+        environment: LoginEnvironment,
+        tools: ToolCalls,
     ) -> None:
         self._scratch = scratch
         self._registry = registry
         self._environment = environment
+        self._tools = tools
         self._queues = EventQueues()
         self._living: set[Carrier] = set()
         self._named: dict[str, Carrier] = {}
@@ -67,8 +73,14 @@ class Carriers:
         carrier = await self._start_for(request, shelf, events)
         self._named[request.carrier] = carrier
         carrier.life.add_done_callback(lambda _: self._forget(request.carrier))
+        tools = None
+        if request.tools:
+            tools = line = ToolLine(
+                self._tools, request.carrier, request.tools.guide, events.last_batch
+            )
+            carrier.life.add_done_callback(lambda _: line.withdraw_all())
         try:
-            session = await carrier.consult(lambda adapter: adapter.open(request, shelf))
+            session = await carrier.consult(lambda adapter: adapter.open(request, shelf, tools))
         except BaseException:
             await carrier.close()
             raise
@@ -98,6 +110,7 @@ class Carriers:
         self._closed = True
         await asyncio.gather(*(carrier.close() for carrier in self._living))
         self._queues.close()
+        self._tools.close()
 
     async def receive(self) -> list[EventBatch]:
         return await self._queues.receive()

@@ -81,6 +81,13 @@ class EventQueue:
         self._number += 1
         return EventBatch(carrier=self._carrier, number=self._number, events=events)
 
+    def last_batch(self) -> int:
+        """Send what waits at once, and give the number of the batch that holds the last event."""
+        if not self._events:
+            return self._number
+        self._queues.mark_due(self)
+        return self._number + 1
+
     async def wait_for_room(self) -> None:
         while self._bounded and self._chars >= _FULL_CHARS:
             self._room.clear()

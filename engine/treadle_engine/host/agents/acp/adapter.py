@@ -43,6 +43,7 @@ from treadle_engine.host.agents.forms import form_ask
 from treadle_engine.host.agents.prompts import content_blocks
 from treadle_engine.host.agents.templates import route_support
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
+from treadle_engine.host.tools.calls import ToolLine
 
 log = logging.getLogger(__name__)
 
@@ -95,7 +96,7 @@ class AcpAdapter(Adapter):
             options=self._settings.options(),
         )
 
-    async def open(self, request: OpenSession, shelf: Path) -> Session:
+    async def open(self, request: OpenSession, shelf: Path, tools: ToolLine | None) -> Session:
         if (await self._initialize()).takes_folders or self._profile.takes_folders:
             self._place["additionalDirectories"] = [str(shelf)]
         route = route_support(self._profile, request)

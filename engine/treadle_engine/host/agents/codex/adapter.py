@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from treadle_engine.contracts.events import (
     TurnStarted,
 )
 from treadle_engine.contracts.host import Answer, OpenSession, Prompt, Session
+from treadle_engine.contracts.host_tools import ToolResult
 from treadle_engine.host.agents.adapter import (
     Adapter,
     Ask,
@@ -34,6 +35,8 @@ from treadle_engine.host.agents.codex.shelf_reads import only_reads
 from treadle_engine.host.agents.failures import explain, refusal, sign_in_required
 from treadle_engine.host.agents.prompts import content_blocks
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
+from treadle_engine.host.tools.calls import ToolLine
+from treadle_engine.host.tools.specs import tool_specs
 
 log = logging.getLogger(__name__)
 
@@ -95,8 +98,8 @@ class CodexAdapter(Adapter):
             options=settings.session_options(models, model, chosen),
         )
 
-    async def open(self, request: OpenSession, shelf: Path) -> Session:
-        self._shelf = shelf
+    async def open(self, request: OpenSession, shelf: Path, tools: ToolLine | None) -> Session:
+        self._shelf, self._tools = shelf, tools
         await self._initialize()
         if not await self._is_signed_in():
             raise refusal(sign_in_required())
@@ -104,7 +107,7 @@ class CodexAdapter(Adapter):
         if request.resume:
             reply = await self._resume(request.resume, params)
         else:
-            reply = await self._rpc.call("thread/start", params)
+            reply = await self._rpc.call("thread/start", params | await self._tool_terms())
         self._thread = reply["thread"]["id"]
         self._choose(await self._models(), reply, request.options)
         return Session(id=reply["thread"]["id"], model=reply["model"])
@@ -180,8 +183,23 @@ class CodexAdapter(Adapter):
             "approvalsReviewer": "user",
         }
 
+    async def _config(self) -> Json:
+        config: Json = (await self._rpc.call("config/read", {"cwd": self._workspace}))["config"]
+        return config
+
+    async def _tool_terms(self) -> Json:
+        """Codex keeps both with the thread, and with its copies."""
+        if self._tools is None:
+            return {}
+        # Ours would otherwise take the place of the user's own.
+        theirs = (await self._config()).get("developer_instructions")
+        return {
+            "dynamicTools": [{"type": "function", **spec} for spec in tool_specs()],
+            "developerInstructions": "\n\n".join(filter(None, [theirs, self._tools.guide])),
+        }
+
     async def _resume(self, thread: str, params: Json, *, as_copy: bool = False) -> Json:
-        config = (await self._rpc.call("config/read", {"cwd": self._workspace}))["config"]
+        config = await self._config()
         provider = config.get("model_provider") or _DEFAULT_PROVIDER
         params = params | {"threadId": thread, "excludeTurns": True}
         try:
@@ -255,6 +273,10 @@ class CodexAdapter(Adapter):
                 self._rpc.refuse(message["id"], method)
 
     def _request(self, request_id: object, method: str, params: Json) -> bool:
+        if method == "item/tool/call" and self._tools:
+            call = self._tools.call(params["tool"], params["arguments"])
+            self._in_background(self._answer_call(request_id, call))
+            return True
         ask = read_ask(method, params, self._items, self._workspace)
         if ask is None:
             return False
@@ -264,6 +286,11 @@ class CodexAdapter(Adapter):
             self._ask_ids[request_id] = ask.event.request
             self._open_ask(ask, partial(self._rpc.reply, request_id))
         return True
+
+    async def _answer_call(self, request_id: object, call: Awaitable[ToolResult]) -> None:
+        result = await call
+        content = [{"type": "inputText", "text": result.text}]
+        self._rpc.reply(request_id, {"success": not result.failed, "contentItems": content})
 
     def _reads_attachments(self, ask: Ask) -> bool:
         """A request that gives a reason wants more than the sandbox allows."""

@@ -11,11 +11,13 @@ from treadle_engine.contracts.events import (
     ToolUpdated,
 )
 from treadle_engine.contracts.evidence import ReportedDiff
+from treadle_engine.contracts.tools import TOOLS
 from treadle_engine.host.agents.adapter import Emit, unknown_event
 from treadle_engine.host.agents.edits import diff_of_hunks, diff_of_texts, shown_path
 from treadle_engine.host.agents.growing_text import Channel, GrowingText
 from treadle_engine.host.agents.titles import edit_title, one_line
 from treadle_engine.host.agents.wire import Json
+from treadle_engine.host.tools.wording import call_title, refusal_in
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
 _SYSTEM_FOLDERS = ("/bin/", "/usr/", "/opt/homebrew/", "/nix/store/", "/run/current-system/")
@@ -133,6 +135,9 @@ class Items:
             )
         elif item["type"] == "fileChange":
             self.change_files(item["id"], item["changes"], status)
+        elif _is_ours(item):
+            title = call_title(item["tool"], item.get("arguments"))
+            self._emit(ToolUpdated(item=item["id"], tool="other", title=title, status=status))
         elif item["type"] in _OTHER_TOOLS:
             tool, template = _OTHER_TOOLS[item["type"]]
             title = template.format_map(item)
@@ -187,7 +192,14 @@ def _with_questions(message: Json) -> str:
     return text
 
 
+def _is_ours(item: Json) -> bool:
+    return item["type"] == "dynamicToolCall" and item["tool"] in TOOLS
+
+
 def _output(item: Json) -> str:
+    if _is_ours(item) and item.get("status") == "failed":
+        blocks = item.get("contentItems") or ()
+        return refusal_in("".join(block.get("text", "") for block in blocks)) or ""
     if error := item.get("error"):
         return str(error["message"])
     if item["type"] == "mcpToolCall":

@@ -1,0 +1,1 @@
+"""The four tools, on their way between an agent and the engine."""
