@@ -109,6 +109,7 @@ def try_again(tx: Transaction, thread: str) -> None:
 
 
 def leave_session(tx: Transaction, thread: str, recap: str, actor: Actor) -> None:
+    _refuse_if_foreign(tx.get(THREADS, thread))
     if runs.started_run(tx, thread):
         raise TreadleError(Code.CONFLICT, "The thread is at work. Stop it, or let it finish first.")
     _forget_session(tx, thread, recap)
@@ -120,12 +121,23 @@ def _refuse_fixed_settings(thread: ThreadRow, request: UpdateThread) -> None:
     if thread.side_chat and request.authority not in (None, "read-only"):
         message = "A side chat stays read-only. Fork it to let the agent make changes."
         raise TreadleError(Code.CONFLICT, message)
+    if request.route:
+        _refuse_if_foreign(thread)
     if thread.manager and request.agent:
         _require_able_to_manage(request.agent)
     if thread.carried_by and (request.agent not in (None, thread.agent) or request.route):
         message = (
             f"{thread.carried_by} carries this thread, and chooses its agent and route. "
             "`treadle call carrier.assign` hands it over."
+        )
+        raise TreadleError(Code.CONFLICT, message)
+
+
+def _refuse_if_foreign(thread: ThreadRow) -> None:
+    if thread.stands_for:
+        message = (
+            "This thread goes on in a session that was begun elsewhere, which keeps its own "
+            "history and provider. Fork it instead."
         )
         raise TreadleError(Code.CONFLICT, message)
 
