@@ -20,13 +20,15 @@ class ThreadList(Request):
 
 
 class ThreadRead(Request):
-    """Read a thread's latest messages, or with thread "inbox" your oldest unread note."""
+    """Read a thread's latest messages. With thread "inbox", read your oldest unread note."""
 
     thread: str = Field(min_length=1, max_length=1024, description=f'{_THREAD} Or "inbox".')
     cursor: str | None = Field(default=None, max_length=4096, description="For older messages.")
     limit: int = Field(default=20, ge=1, le=limits.RELAY_READ_MESSAGES)
     acknowledge: Name | None = Field(
-        default=None, description='With "inbox": the id of a note that you have finished with.'
+        default=None,
+        description='With "inbox": the id of the note that you have finished with, or "last". '
+        "You then get the next.",
     )
 
 
@@ -59,12 +61,13 @@ class ThreadStatus(Request):
     thread: str = Field(
         min_length=1,
         max_length=1024,
-        description=f'{_THREAD} Or "sent" for all that you proposed, children included.',
+        description=f'{_THREAD} Or "sent" for all that you proposed, children included, '
+        'or "inbox".',
     )
     wait: float = Field(
         default=0,
         ge=0,
-        description="Seconds to wait for it to end, or for a note. "
+        description="Seconds to wait until it has finished, or a note arrives. "
         f"One call waits {limits.TOOL_WAIT_SECONDS} at most.",
     )
     notify: bool = Field(default=False, description="Get one note when its current run ends.")
@@ -81,3 +84,4 @@ TOOLS: dict[ToolName, type[Request]] = {
 TOOL_SERVER = "treadle"
 INBOX, NEW_CHILD, SENT = "inbox", "new", "sent"
 """What a tool takes in place of a thread."""
+LAST_NOTE = "last"

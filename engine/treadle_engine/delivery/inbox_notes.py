@@ -47,9 +47,20 @@ def live_attempt(db: Reader, thread: str) -> AttemptRow | None:
     return attempt if attempt and attempt.ending is None else None
 
 
-def text_of(db: Reader, note: NoteRow) -> str:
+def is_in_hand(db: Reader, delivery: str) -> bool:
+    """The attempt that got the note is still at work, and so may yet reply."""
+    note = db.get(NOTES, delivery)
+    live = live_attempt(db, note.inbox)
+    return live is not None and live.id == note.attempt
+
+
+def posted_as(db: Reader, note: NoteRow) -> Posted:
     delivery = db.get(DELIVERIES, note.id)
-    return journal.read(db, delivery.thread, delivery.message_record, Posted).body.text
+    return journal.read(db, delivery.thread, delivery.message_record, Posted).body
+
+
+def text_of(db: Reader, note: NoteRow) -> str:
+    return posted_as(db, note).text
 
 
 def digest_of(text: str) -> str:

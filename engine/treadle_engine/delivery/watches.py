@@ -112,7 +112,7 @@ def _tell_of_ending(tx: Transaction, run: RunRow) -> None:
 def _outcome(db: Reader, watch: WatchRow) -> WatchOutcome:
     if not access.is_known(db, f"thread:{watch.watched}"):
         return "deleted"
-    if access.role_of(db, watch.watcher, watch.watched) is None:
+    if not _may_read(db, watch, watch.watched):
         return "withheld"
     run = db.get(RUNS, watch.run)
     receipt = runs.receipt_of(db, run)
@@ -141,4 +141,10 @@ def _can_receive(db: Reader, watch: WatchRow) -> bool:
         posts.require_room(db, watch.watcher)
     except TreadleError:
         return False
-    return access.role_of(db, watch.watcher, watch.thread) is not None
+    return _may_read(db, watch, watch.thread)
+
+
+def _may_read(db: Reader, watch: WatchRow, thread: str) -> bool:
+    # An agent is no member of threads. Its watches end with the pair that let it see them.
+    is_agent = posts.thread_of(watch.watcher) is not None
+    return is_agent or access.role_of(db, watch.watcher, thread) is not None

@@ -29,6 +29,13 @@ def accepted_revision(agent: KnownAgent) -> str:
     return capability_revision(agent.accepted)
 
 
+def is_usable(agent: KnownAgent) -> bool:
+    """As far as is known without starting it."""
+    return agent.enabled and not (
+        agent.probe and agent.accepted and _change(agent.probe, agent.accepted)
+    )
+
+
 def require_as_it_was(db: Reader, agent: KnownAgent, revision: str | None) -> None:
     """For the commit of a send, by what the store knows now."""
     if revision == CARRIED:
@@ -45,11 +52,17 @@ def require_as_it_was(db: Reader, agent: KnownAgent, revision: str | None) -> No
 
 
 def _require_same(agent: KnownAgent, probe: AgentProbe, accepted: AgentProbe) -> None:
+    if how := _change(probe, accepted):
+        raise _changed(agent, how)
+
+
+def _change(probe: AgentProbe, accepted: AgentProbe) -> str | None:
     if probe.version != accepted.version:
-        raise _changed(agent, f"went from {accepted.version} to {probe.version}")
+        return f"went from {accepted.version} to {probe.version}"
     # A signed-out agent cannot show all that it can do.
     if probe.signed_in and accepted.signed_in and set(probe.methods) != set(accepted.methods):
-        raise _changed(agent, "no longer offers what it did when it was enabled")
+        return "does not offer what it did when it was enabled"
+    return None
 
 
 def _changed(agent: KnownAgent, how: str) -> TreadleError:

@@ -40,7 +40,7 @@ class Targets:
         thread = self.own_thread(locator, source)
         if thread.stands_for:
             return await self._foreign.find(thread.stands_for, scope)
-        agent = await self._agent_of(thread)
+        agent = await self._agent_now(thread)
         if to_send:
             capability.require_enabled(agent)
         revision = capability.CARRIED if thread.carried_by else capability.accepted_revision(agent)
@@ -91,9 +91,12 @@ class Targets:
         return db.get(ATTEMPTS, run.attempt).turn or run.id
 
     def title_of(self, thread: ThreadRow) -> str:
-        return safe_title(thread.title or UNTITLED, self._work.routes.known_keys())
+        return safe_title(thread.title or UNTITLED, self.known_keys())
 
-    async def _agent_of(self, thread: ThreadRow) -> KnownAgent:
+    def known_keys(self) -> set[str]:
+        return self._work.routes.known_keys()
+
+    async def _agent_now(self, thread: ThreadRow) -> KnownAgent:
         if thread.carried_by:
             return standing.stand_in(thread)
         known = await self._work.agents.find(thread.agent)

@@ -15,3 +15,6 @@ WHEN new.deleted_at IS NOT NULL
 BEGIN
     DELETE FROM pairs WHERE new.id IN (first, second);
 END;
+
+-- So that reading a conversation steps over no tool calls.
+CREATE INDEX messages_by_position ON items (thread, position) WHERE kind = 'message';

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import TreadleError
-from treadle_engine.delivery import deliveries, inbox_notes, inbox_offers, watches
+from treadle_engine.delivery import deliveries, inbox_notes, inbox_offers, inbox_wording, watches
 from treadle_engine.delivery.inbox_tables import NOTES
 from treadle_engine.store.backups import RESTORED_MARK
 from treadle_engine.store.tables import DELIVERIES, RUNS, ThreadRow
@@ -56,7 +56,7 @@ class Inboxes:
         db = self._store.db
         run = db.find(RUNS, run_id)
         # The agent's proof may have come first, so the note's state says nothing here.
-        if run and (note := db.first(NOTES, NOTES.c.attempt == run.attempt)):
+        if run and (note := db.first(NOTES, NOTES.c.attempt == run.attempt, order=NOTES.c.ordinal)):
             with self._store.transaction() as tx:
                 inbox_offers.mark_piped(tx, note)
 
@@ -71,4 +71,4 @@ def _offer_beside_prompt(tx: Transaction, thread: ThreadRow) -> str | None:
     if _SLASH_COMMAND.match(message.text):
         return None
     note = inbox_offers.offer(tx, attempt)
-    return inbox_offers.quoted(tx, note) if note else None
+    return inbox_wording.quoted(tx, note) if note else None

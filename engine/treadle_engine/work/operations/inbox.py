@@ -30,7 +30,7 @@ from treadle_engine.contracts.inbox import (
     Watch,
     WithdrawNote,
 )
-from treadle_engine.delivery import inbox, inbox_notes, inbox_offers, watches
+from treadle_engine.delivery import inbox, inbox_notes, inbox_offers, inbox_wording, watches
 from treadle_engine.delivery.inbox_tables import NOTES, WATCHES, NoteRow
 from treadle_engine.store.paging import page_of_rows
 from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, THREADS, AttemptRow
@@ -121,7 +121,7 @@ async def read(call: Call, request: ReadNote) -> NextNote:
         return NextNote(
             thread=attempt.thread,
             note=inbox_notes.describe(tx, note),
-            quoted=inbox_offers.quoted(tx, note),
+            quoted=inbox_wording.quoted(tx, note),
         )
 
     return call.commit(change)
