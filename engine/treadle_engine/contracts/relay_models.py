@@ -126,6 +126,8 @@ class ThreadDeliveryReceiptV1(Model):
     mode: RelayMode
     intent: Intent
     status: RelayStatus
+    """A follow-up settles when its run ends: as `answered` if that succeeded, and as `delivered`,
+    with a reason, if it arrived and the run did not."""
     created_at: datetime
     expires_at: datetime | None
     """None while it is proposed, since the expiry counts from the approval."""

@@ -29,6 +29,8 @@ _MORE_MOVES: dict[DeliveryKind, dict[DeliveryState, set[DeliveryState]]] = {
     "post": {"uncertain": {"delivered", "cancelled"}},
     # Only a note is ever offered twice under the same id.
     "note": {"dispatching": {"pending"}, "uncertain": {"pending", "delivered", "cancelled"}},
+    # It holds a relay back, and is delivered when the target admits that.
+    "relay": {"pending": {"delivered", "failed"}},
 }
 _WAY: tuple[DeliveryState, ...] = ("pending", "claimed", "dispatching", "delivered")
 

@@ -13,6 +13,7 @@ from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.mail import Message, name_of
 from treadle_engine.contracts.narrative import Purpose
+from treadle_engine.contracts.runs import Relayed
 from treadle_engine.delivery import deliveries
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import DELIVERIES, ITEMS, POSTS, THREADS, DeliveryRow, PostRow
@@ -47,6 +48,7 @@ def post(
     purpose: Purpose = "message",
     reply_to: str | None = None,
     ttl_seconds: float | None = None,
+    relayed: Relayed | None = None,
 ) -> PostRow:
     posted = Posted(
         message=new_id(),
@@ -55,6 +57,7 @@ def post(
         deliveries=[(address, new_id()) for address in dict.fromkeys(recipients)],
         reply_to=reply_to,
         expires_at=tx.now + ttl_seconds if ttl_seconds else None,
+        relayed=relayed,
     )
     tx.insert(
         POSTS,

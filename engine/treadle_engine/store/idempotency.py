@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.base import Model, Mutation
+from treadle_engine.contracts.base import Model, Request
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.threads import Thread
 from treadle_engine.store.tables import REQUESTS
@@ -20,7 +20,7 @@ class KeyedRequest:
     digest: str
 
     @classmethod
-    def of(cls, actor: Actor, operation: str, key: str, request: Mutation) -> Self:
+    def of(cls, actor: Actor, operation: str, key: str, request: Request) -> Self:
         # Without defaults, a field that a later release adds leaves old digests as they were.
         fields = request.model_dump(mode="json", exclude={"key"}, exclude_defaults=True)
         canonical = json.dumps([operation, fields], sort_keys=True)

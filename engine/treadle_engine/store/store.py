@@ -42,6 +42,8 @@ class Store:
         self.migrations = migrations or carried_migrations()
         self.disk = Disk(home)
         self.waiters = Waiters()
+        self.before_commit: list[Callable[[Transaction], None]] = []
+        """They add what follows from a change, by what it has published."""
         self.on_commit: list[Callable[[Collection[Subject]], None]] = []
         self.on_failed_write: list[Callable[[TreadleError], None]] = []
         self.backing_up = threading.Lock()
@@ -75,6 +77,8 @@ class Store:
                 raise TreadleError(Code.STALE, message)
             tx = Transaction(self._connection, self._blobs, self.clock, self.incarnation)
             yield tx
+            for follower in self.before_commit:
+                follower(tx)
             tx.insert_all(FEED, [{"topic": topic, "id": name} for topic, name in tx.published])
         for effect in tx.effects:
             effect()

@@ -8,13 +8,14 @@ from treadle_engine.contracts.attention import NoticeKind
 from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.jobs import JobKind, JobStatus
 from treadle_engine.contracts.narrative import Purpose
-from treadle_engine.contracts.runs import DeliveryState, RunStatus
+from treadle_engine.contracts.relay_models import Intent, RelayStatus
+from treadle_engine.contracts.runs import DeliveryState, RelayMode, RunStatus
 from treadle_engine.contracts.system import Topic
 from treadle_engine.store.table import Table
 
 Json = str
-DeliveryKind = Literal["run", "steer", "post", "note"]
-HoldReason = Literal["held", "blocker", "cap"]
+DeliveryKind = Literal["run", "steer", "post", "note", "relay"]
+HoldReason = Literal["held", "blocker", "cap", "condition"]
 
 
 class MetaRow(NamedTuple):
@@ -226,6 +227,38 @@ class PostRow(NamedTuple):
     reply_to: str | None
 
 
+class RelayRow(NamedTuple):
+    ordinal: int
+    id: str
+    source: str | None
+    target: str | None
+    target_thread: str | None
+    target_title: str
+    child: bool
+    actor: str
+    mode: RelayMode
+    intent: Intent
+    text: str
+    attachments: Json
+    content_digest: str
+    capability_revision: str | None
+    expected_revision: int | None
+    after_run: str | None
+    closed_elsewhere: bool
+    delivery: str | None
+    run: str | None
+    turn: str | None
+    status: RelayStatus
+    code: str | None
+    reason: str | None
+    created_at: float
+    expires_at: float | None
+    admitted_at: float | None
+    settled_at: float | None
+    answer_note: str | None
+    successor: str | None
+
+
 class SubscriptionRow(NamedTuple):
     ordinal: int
     reader: str
@@ -328,6 +361,7 @@ RUNS = Table("runs", RunRow)
 ATTEMPTS = Table("attempts", AttemptRow)
 DELIVERIES = Table("deliveries", DeliveryRow)
 POSTS = Table("posts", PostRow)
+RELAYS = Table("relays", RelayRow)
 SUBSCRIPTIONS = Table("subscriptions", SubscriptionRow, key=("reader", "name"))
 ACTIONS = Table("actions", ActionRow)
 JOBS = Table("jobs", JobRow)

@@ -28,6 +28,10 @@ def post_id(post: str) -> str:
     return f"post/{post}"
 
 
+def relay_id(relay: str) -> str:
+    return f"relay/{relay}"
+
+
 def _message_id(run: str | None) -> str:
     return f"{run}/request"
 
@@ -67,6 +71,8 @@ def fold(tx: Transaction, record: Record[Model]) -> None:
             _change_recipient(items, post, body.delivery, moved)
         case records.DeliveryMoved(steer=True) as body:
             items.put(f"steer/{body.delivery}", "message", delivery=body.state)
+        case records.RelayChanged() as body:
+            _show_relay(items, body)
         case records.RunStarted() as body:
             _start_run(items, run, body)
         case records.RunMoved() as body:
@@ -132,6 +138,12 @@ def _change_recipient(
         for each in read_fields(item)["recipients"]
     ]
     items.put(item.id, "post", recipients=recipients)
+
+
+def _show_relay(items: ItemWriter, body: records.RelayChanged) -> None:
+    item = items.put(relay_id(body.delivery), "relay", **body.model_dump(exclude={"type", "text"}))
+    if body.text is not None:
+        items.set_text(item, body.text)
 
 
 def _start_run(items: ItemWriter, run: str | None, body: records.RunStarted) -> None:

@@ -16,6 +16,7 @@ from treadle_engine.contracts.base import Authority, Model, Problem
 from treadle_engine.contracts.evidence import Change, Skipped, Usage
 from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.narrative import Purpose
+from treadle_engine.contracts.relay_models import Intent, RelayStatus
 from treadle_engine.contracts.runs import DeliveryState, FinalStatus, Relayed, RunStatus
 
 ENGINE = "engine"
@@ -53,6 +54,20 @@ class PostedAgain(Model):
     delivery: str
     follows: str
     """The uncertain delivery that it takes over from."""
+
+
+class RelayChanged(Model):
+    """In the journal of the thread that sent it."""
+
+    type: Literal["relay_changed"] = "relay_changed"
+    delivery: str
+    intent: Intent
+    status: RelayStatus
+    target_thread: str | None
+    target_title: str
+    child: bool = False
+    text: str | None = None
+    """Only the first has it."""
 
 
 class RunAdmitted(Model):
@@ -188,6 +203,7 @@ _FAMILIES: dict[str, tuple[type[Model], ...]] = {
         SessionLeft,
         DeliveryMoved,
         PostedAgain,
+        RelayChanged,
         ActionOpened,
         ActionClosed,
         JobChanged,

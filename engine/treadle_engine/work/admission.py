@@ -1,6 +1,6 @@
 """Admission: a message, its run and its delivery are committed together, or not at all."""
 
-from collections.abc import Sized
+from collections.abc import Callable, Sized
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
@@ -15,6 +15,18 @@ from treadle_engine.threads.secrets import find_secret
 from treadle_engine.threads.wording import one_line
 
 _TITLE_CHARS = 60
+
+Repeater = Callable[[Transaction, str, Content, Actor, Callable[[Content], str]], str | None]
+_REPEATERS: list[Repeater] = []
+
+
+def repeats_runs(repeater: Repeater) -> Repeater:
+    """Lets a higher room take over when a run of its own is edited, continued or sent again.
+
+    It gets that run's id and a function that admits the next, and returns None if it is not its own.
+    """
+    _REPEATERS.append(repeater)
+    return repeater
 
 
 def check_size(text: str, noun: str = "message", limit: int = limits.MESSAGE_BYTES) -> None:
@@ -41,6 +53,23 @@ def admit_run(
     *,
     follows: str | None = None,
     place: int | None = None,
+) -> str:
+    def admit(content: Content) -> str:
+        return _admit(tx, thread, content, actor, follows, place)
+
+    for repeater in _REPEATERS:
+        if follows and (run := repeater(tx, follows, content, actor, admit)):
+            return run
+    return admit(content)
+
+
+def _admit(
+    tx: Transaction,
+    thread: str,
+    content: Content,
+    actor: Actor,
+    follows: str | None,
+    place: int | None,
 ) -> str:
     if tx.count(RUNS, RUNS.c.status == "queued", RUNS.c.thread == thread) >= limits.QUEUED_RUNS:
         message = f"The thread already has {limits.QUEUED_RUNS} queued runs. Drop some, or wait."

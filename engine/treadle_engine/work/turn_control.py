@@ -1,5 +1,7 @@
 """What the user can do to a live turn: stop it, restart it, or steer it."""
 
+from collections.abc import Sequence
+
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -7,7 +9,7 @@ from treadle_engine.contracts.host import Host, Prompt
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, THREADS, RunRow
+from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, THREADS, DeliveryRow, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import actions, runs
 from treadle_engine.work.admission import note_user_message
@@ -73,8 +75,14 @@ class TurnControl:
         live = self._live_turn(db, thread)
         return live is not None and "steer" in live[1].abilities
 
-    def steer(self, tx: Transaction, thread: str, content: Content, actor: Actor) -> str:
-        """Returns the live run."""
+    def steer(
+        self,
+        tx: Transaction,
+        thread: str,
+        content: Content,
+        actor: Actor,
+        beside: Sequence[str] = (),
+    ) -> DeliveryRow:
         if tx.get(THREADS, thread).carried_by:
             message = "An outside carrier cannot be steered. Queue the message instead."
             raise TreadleError(Code.UNSUPPORTED, message)
@@ -93,10 +101,14 @@ class TurnControl:
         deliveries.claim(tx, [delivery.id])
         deliveries.commit_intent(tx, delivery.id)
         note_user_message(tx, thread, content)
-        tx.after_commit(lambda: self._tasks.spawn(self._send_steer(carrier, delivery.id, content)))
-        return run.id
+        tx.after_commit(
+            lambda: self._tasks.spawn(self._send_steer(carrier, delivery.id, content, beside))
+        )
+        return delivery
 
-    async def _send_steer(self, carrier: Carrier, delivery: str, content: Content) -> None:
+    async def _send_steer(
+        self, carrier: Carrier, delivery: str, content: Content, beside: Sequence[str]
+    ) -> None:
         def is_open() -> bool:
             return self._store.db.get(DELIVERIES, delivery).state == "dispatching"
 
@@ -104,7 +116,12 @@ class TurnControl:
             attachments = await hand_over(self._host, self._store.db, content, carrier)
             # The turn may have ended meanwhile, and the next one must not get this steer.
             if is_open():
-                prompt = Prompt(message=delivery, text=content.text, attachments=attachments)
+                prompt = Prompt(
+                    message=delivery,
+                    text=content.text,
+                    beside=list(beside),
+                    attachments=attachments,
+                )
                 await self._host.steer(carrier.id, prompt)
         except TreadleError:
             if is_open():

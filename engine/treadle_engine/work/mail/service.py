@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,7 @@ class Mail:
     def __init__(self, work: "Workshop") -> None:
         self._store = work.store
         self._woken = asyncio.Event()
+        self.on_restore: list[Callable[[Transaction], None]] = []
         self._store.on_commit.append(self._committed)
         self._reconcile_run = work.hooks.deciders["reconcile"]
         work.hooks.deciders["reconcile"] = self._reconcile
@@ -46,6 +47,8 @@ class Mail:
             tx.delete(SUBSCRIPTIONS, SUBSCRIPTIONS.c.durable == 0)
             if tx.meta(RESTORED_MARK) is not None:
                 _doubt_unsettled(tx)
+                for listener in self.on_restore:
+                    listener(tx)
             for row in tx.all(DELIVERIES, *_CLAIMED):
                 if row.state == "dispatching":
                     doubts.doubt(tx, row, _RESTARTED)

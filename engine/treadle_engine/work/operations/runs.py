@@ -50,7 +50,7 @@ async def send(call: Call, request: Send) -> Run:
         require_revision(tx.get(THREADS, thread.id), request.expected_revision)
         content = Content(request.text, take_for_message(tx, thread.id, request.attachments))
         if request.steer:
-            run = call.work.turns.steer(tx, thread.id, content, call.actor)
+            run = tx.get(RUNS, call.work.turns.steer(tx, thread.id, content, call.actor).run).id
         else:
             run = admission.admit_run(tx, thread.id, content, call.actor)
         tx.delete(DRAFTS, DRAFTS.c.id == thread.id, DRAFTS.c.send_key == request.key)

@@ -1,0 +1,117 @@
+"""How a relay stands, for the user's eyes."""
+
+import json
+from typing import Literal
+
+from treadle_engine.contracts.errors import Code
+from treadle_engine.contracts.preflight import Finding
+from treadle_engine.contracts.relay import RelayProgress
+from treadle_engine.contracts.relay_models import RelayStatus
+from treadle_engine.contracts.runs import LIVE, Run, RunStatus
+from treadle_engine.contracts.threads import UNTITLED
+from treadle_engine.delivery import inbox_notes
+from treadle_engine.delivery.inbox_tables import NOTES
+from treadle_engine.relay.sending import answers, receipts
+from treadle_engine.relay.sending.conditions import awaited_run
+from treadle_engine.relay.sending.receipts import kept_thread
+from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, THREADS, RelayRow
+from treadle_engine.store.transaction import Reader
+from treadle_engine.threads import actions
+from treadle_engine.work.workshop import Workshop
+
+_OF_RUNS: dict[RunStatus, str] = {
+    "queued": "It is queued.",
+    "starting": "The agent is starting.",
+    "running": "The agent is at work on it.",
+    "waiting": "The agent waits for you.",
+    "stopping": "The agent is stopping.",
+    "succeeded": "The run succeeded.",
+}
+_OF_STATUSES: dict[RelayStatus, str] = {
+    "proposed": "It waits for your approval.",
+    "denied": "You denied it.",
+    "dispatching": "It is on its way to the agent.",
+    "delivered": "It reached the agent.",
+    "acknowledged": "The agent acknowledged it.",
+    "answered": "The agent answered.",
+}
+
+
+def progress_of(work: Workshop, row: RelayRow) -> RelayProgress:
+    """Its checks are not weighed against the files as they are now."""
+    db = work.store.db
+    source, target = kept_thread(db, row.source), kept_thread(db, row.target_thread)
+    has_run = target and row.run and row.intent == "follow_up"
+    run = work.run_view(row.run) if has_run and row.run else None
+    changes = [change for change in run.changes if not change.meanwhile] if run else []
+    proposals = actions.open_actions(db, receipts.proposal_of(row))
+    blockers = run.hold.blockers if run and run.hold else _blockers_of_held(db, row)
+    answer = None
+    if run and run.status not in LIVE:
+        answer = answers.answer_of(db, db.get(RUNS, run.id), work.routes.known_keys())
+    return RelayProgress(
+        receipt=receipts.receipt_of(row),
+        text=row.text,
+        source_title=(source.title or UNTITLED) if source else None,
+        target_title=answers.target_title(db, row),
+        target_thread=target.id if target else None,
+        child=row.child,
+        action=proposals[0].id if proposals else None,
+        after_run=row.after_run,
+        progress=_sentence(db, row, run, blockers),
+        blockers=blockers,
+        run_status=run.status if run else None,
+        needs_you=bool(blockers) or (run is not None and _needs_user(db, run)),
+        answer=answer,
+        error=run.error if run else None,
+        files=len(changes),
+        added=sum(change.added for change in changes),
+        removed=sum(change.removed for change in changes),
+        checks=run.checks if run else [],
+        offers=offers_of(db, row),
+    )
+
+
+def offers_of(db: Reader, row: RelayRow) -> list[Literal["cancel", "resend"]]:
+    if row.settled_at is None:
+        return ["cancel"] if _can_cancel(db, row) else []
+    ends_are_there = all(kept_thread(db, each) for each in (row.source, row.target_thread) if each)
+    was_sent = row.delivery is not None
+    can_resend = row.status in ("expired", "failed") and was_sent and ends_are_there
+    return ["resend"] if can_resend and not row.successor else []
+
+
+def _can_cancel(db: Reader, row: RelayRow) -> bool:
+    if row.run:
+        return db.get(RUNS, row.run).status == "queued"
+    return row.status in ("proposed", "pending")
+
+
+def _blockers_of_held(db: Reader, row: RelayRow) -> list[Finding]:
+    if row.settled_at is not None or row.code != Code.BLOCKED:
+        return []
+    stored = json.loads(db.get(DELIVERIES, row.delivery).blockers or "[]")
+    return [Finding.model_validate(each) for each in stored]
+
+
+def _needs_user(db: Reader, run: Run) -> bool:
+    is_held = run.hold is not None and run.hold.reason == "held"
+    return is_held or bool(actions.open_actions(db, ACTIONS.c.run == run.id))
+
+
+def _sentence(db: Reader, row: RelayRow, run: Run | None, blockers: list[Finding]) -> str:
+    if row.settled_at is None:
+        if run:
+            return run.hold.message if run.hold else _OF_RUNS[run.status]
+        if blockers:
+            return f"{row.reason} {blockers[0].message}"
+        if row.after_run and (awaited := awaited_run(db, row.after_run)):
+            title = db.get(THREADS, awaited.thread).title or UNTITLED
+            return f"It waits until “{title}” passes its checks."
+        if row.intent == "message" and row.delivery:
+            return inbox_notes.describe(db, db.get(NOTES, row.delivery)).status
+    if row.code == Code.CONDITION_FAILED and offers_of(db, row):
+        return f"{row.reason} Sending it again does not wait."
+    if run and run.status == "succeeded":
+        return _OF_RUNS[run.status]
+    return row.reason or _OF_STATUSES.get(row.status, f"It is {row.status}.")
