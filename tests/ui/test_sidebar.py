@@ -11,7 +11,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
 from treadle.ui.kit.elide import elided
-from treadle.ui.sidebar.rows import RECENT_THREADS, Rows
+from treadle.ui.sidebar.row import RECENT_THREADS
+from treadle.ui.sidebar.rows import Rows
 from treadle.ui.theme import theme
 from treadle_engine.contracts import limits, operations
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QObject, Signal
 
+from treadle.ui.foreign.listings import Listings
 from treadle.ui.link import EngineLink, Refresher
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Need
@@ -32,6 +33,8 @@ class Overview(QObject):
         """Only those that were asked for."""
         self.needs: list[Need] = []
         """Oldest first."""
+        self.foreign = Listings(link, self)
+        self.foreign.changed.connect(self.changed)
         self._link = link
         self._everything_stale = False
         self._needs_stale = False
@@ -42,6 +45,7 @@ class Overview(QObject):
 
     async def load(self) -> None:
         self._everything_stale = True
+        await self.foreign.read_agents()
         await self._refresh()
 
     def find(self, thread_id: str | None) -> Thread | None:
@@ -57,9 +61,16 @@ class Overview(QObject):
     def threads_of(self, project: str) -> list[Thread]:
         return [thread for thread in self.threads.values() if thread.project == project]
 
+    def stand_in_for(self, locator: str) -> Thread | None:
+        return next((each for each in self.threads.values() if each.foreign == locator), None)
+
+    def title_of(self, thread: Thread) -> str:
+        """A stand-in goes by its foreign thread's title, once that has been read."""
+        return self.foreign.titles.get(thread.foreign or "") or thread.title
+
     def describe(self, thread: Thread) -> str:
-        project = self.projects.get(thread.project)
-        return f"{project.name} › {thread.title}" if project else thread.title
+        project, title = self.projects.get(thread.project), self.title_of(thread)
+        return f"{project.name} › {title}" if project else title
 
     def include(self, thread: Thread) -> None:
         """Show a thread that was just made or set up, ahead of the feed."""

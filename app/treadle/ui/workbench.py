@@ -1,5 +1,6 @@
 """The Work screen: the sidebar, and which thread is open beside it or in a window of its own."""
 
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,6 +12,8 @@ from treadle.ui.commands.actions import Commands
 from treadle.ui.commands.shortcuts import show_shortcuts
 from treadle.ui.commands.target import Target
 from treadle.ui.composer.drafts import Drafts
+from treadle.ui.foreign.origin import Origin
+from treadle.ui.foreign.page import ForeignPage
 from treadle.ui.frame import Frame
 from treadle.ui.kit.controls import Button, one_line
 from treadle.ui.kit.folder_drop import FolderDrop
@@ -20,11 +23,12 @@ from treadle.ui.kit.sheet import choose_folder, dialogs_closed
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview, latest
 from treadle.ui.race.racing import Racing
+from treadle.ui.relay.sheet import ask_to_send
 from treadle.ui.saved_state import saved_state
 from treadle.ui.settings.sheet import SettingsSheet
 from treadle.ui.sidebar.archived import ArchivedSheet
 from treadle.ui.sidebar.panel import Sidebar
-from treadle.ui.sidebar.rows import Row
+from treadle.ui.sidebar.row import Row
 from treadle.ui.theme import theme
 from treadle.ui.thread.archiving import Archiver
 from treadle.ui.thread.desk import Desk
@@ -36,6 +40,7 @@ from treadle.ui.worktrees.listing import WorktreesSheet
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Need
 from treadle_engine.contracts.projects import AddProject
+from treadle_engine.contracts.relay import RelayThread
 from treadle_engine.contracts.threads import ShowThread, Thread
 
 # Below this width, the sidebar gives way to the pane beside the thread.
@@ -59,6 +64,7 @@ class Workbench(QWidget):
         self.racing: Racing = Racing(self)
         self.sidebar = Sidebar(self.overview)
         self.welcome = Welcome(link, self.add_project)
+        self.foreign_page = ForeignPage(link, self.overview)
         self.desk: Desk = self._make_desk()
         self.windows: ThreadWindows = ThreadWindows(self._make_desk, frame, self)
         self._commands = Commands(self, self.desk, self)
@@ -69,6 +75,7 @@ class Workbench(QWidget):
         self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.desk)
         self._centre.addWidget(self._vacant)
+        self._centre.addWidget(self.foreign_page)
         row(self.sidebar, self._centre, on=self, spacing=0)
         self._connect()
 
@@ -89,6 +96,10 @@ class Workbench(QWidget):
         self.sidebar.need_chosen.connect(self._show_need)
         for target in (self.welcome, self.sidebar):
             FolderDrop(target).dropped.connect(self.open_folder)
+        self.overview.changed.connect(self._follow_foreign_page)
+        self.foreign_page.sent.connect(self._follow_foreign_page)
+        self.foreign_page.header.menu_requested.connect(self._show_foreign_menu)
+        self._equip_origin(self.foreign_page.origin)
         self.desk.changed.connect(self._follow_desk)
         self.desk.pane_toggled.connect(self._fit_sidebar)
         self.windows.opened.connect(self._equip_window)
@@ -134,7 +145,12 @@ class Workbench(QWidget):
         self._frame.come_forward()
 
     def show_thread(self, thread_id: str) -> None:
-        """A side chat opens beside its thread."""
+        """It takes a foreign thread's locator too. A side chat opens beside its thread."""
+        if stand_in := self.overview.stand_in_for(thread_id):
+            thread_id = stand_in.id
+        elif foreign := self.overview.foreign.find(thread_id):
+            self._show_foreign(foreign)
+            return
         browsing = self.sidebar.threads.hasFocus()
         thread = self.overview.threads.get(thread_id)
         if thread and thread.side_chat and thread.source in self.overview.threads:
@@ -158,14 +174,47 @@ class Workbench(QWidget):
     def _put_on_desk(self, thread_id: str) -> None:
         if thread_id == self.desk.thread_id:
             return
-        if self.overview.find(thread_id) is None:
+        if (thread := self.overview.find(thread_id)) is None:
             self.link.spawn(self.overview.fetch(thread_id), self)
+        elif thread.foreign:
+            self.drafts.of(thread_id).put_first(self.foreign_page.give_up_text(thread.foreign))
         browsing = self.sidebar.threads.hasFocus()
         self._centre.setCurrentWidget(self.desk)
+        self.foreign_page.show_thread(None)
         self.desk.show_thread(thread_id)
         saved_state().setValue(_OPEN_THREAD_KEY, thread_id)
         if not browsing:
             self.desk.focus_composer()
+
+    def _show_foreign(self, thread: RelayThread) -> None:
+        page = self.foreign_page
+        browsing = self.sidebar.threads.hasFocus()
+        if page.locator != thread.locator:
+            page.show_thread(thread)
+            self._last_project = thread.project
+            self._centre.setCurrentWidget(page)
+            self.desk.show_thread(None)
+        if not browsing:
+            page.setFocus()
+
+    def _follow_foreign_page(self) -> None:
+        """Once it has been addressed, by the user or from another thread, its runs are shown."""
+        page = self.foreign_page
+        if page.shown and page.shown.project not in self.overview.projects:
+            page.show_thread(None)
+            self._vacate()
+        elif page.locator and self.overview.stand_in_for(page.locator) and not page.is_sending:
+            self.show_thread(page.locator)
+
+    def _take_up_fork(self, origin: Origin, fork: Thread) -> None:
+        """The message that could not be sent goes along."""
+        locator = origin.history.reading.locator or ""
+        self.drafts.of(fork.id).put_first(self.foreign_page.give_up_text(locator))
+        if stand_in := self.overview.stand_in_for(locator):
+            left = self.drafts.of(stand_in.id)
+            self.drafts.of(fork.id).put_first(left.text)
+            left.edit("")
+        self.take_up(fork, self.desk)
 
     def show_item(self, thread_id: str, item_id: str | None, *, focus: bool = False) -> None:
         """In the main window, unless the user is already in that thread's own."""
@@ -206,8 +255,11 @@ class Workbench(QWidget):
     def open_folder(self, folder: Path) -> None:
         self.link.spawn(self._open_folder(folder), self)
 
-    def new_thread(self, project_id: str) -> None:
-        self.link.spawn(self._open_unused_thread(project_id), self)
+    def new_thread(self, project_id: str, *, manager: bool = False) -> None:
+        self.link.spawn(self._open_unused_thread(project_id, manager=manager), self)
+
+    def open_pairs(self, project_id: str, over: QWidget) -> None:
+        SettingsSheet(self.link, self.overview, over, "pairs", project_id).open()
 
     def open_settings(self, page: str | None = None, over: QWidget | None = None) -> None:
         SettingsSheet(self.link, self.overview, over or self, page).open()
@@ -232,8 +284,8 @@ class Workbench(QWidget):
         else:
             await self._open_unused_thread(project.id)
 
-    async def _open_unused_thread(self, project_id: str) -> None:
-        self.show_thread((await self._starter.unused_thread(project_id)).id)
+    async def _open_unused_thread(self, project_id: str, *, manager: bool = False) -> None:
+        self.show_thread((await self._starter.unused_thread(project_id, manager=manager)).id)
         self.desk.focus_composer()
 
     def _take_over_thread(self, thread_id: str) -> None:
@@ -260,9 +312,17 @@ class Workbench(QWidget):
             page.thread_created.connect(self._take_over_thread)
             page.narrative.thread_requested.connect(self._go_to)
             page.relations.thread_requested.connect(self._go_to)
+            page.thread_requested.connect(self._go_to)
+
+    def _equip_origin(self, origin: Origin) -> None:
+        origin.forked.connect(partial(self._take_up_fork, origin))
+        send = partial(ask_to_send, self.link, self.overview, origin, None)
+        origin.history.conversation.send_to_thread.connect(send)
 
     def _start_writing(self) -> None:
-        if self.sidebar.threads.rows.open_thread == self.desk.side_chat_id:
+        if self.foreign_page.shown:
+            self.foreign_page.setFocus()
+        elif self.sidebar.threads.rows.open_thread == self.desk.side_chat_id:
             self.desk.focus_side_chat()
         else:
             self.desk.focus_composer()
@@ -282,6 +342,9 @@ class Workbench(QWidget):
             # What was being typed for one thread must not go on in another.
             self.page.setFocus()
             return
+        self._vacate()
+
+    def _vacate(self) -> None:
         self.desk.show_thread(None)
         self.sidebar.threads.mark_open(None)
         saved_state().remove(_OPEN_THREAD_KEY)
@@ -317,13 +380,22 @@ class Workbench(QWidget):
             layout.activate()
 
     def _show_row_menu(self, row: Row, at: QPoint) -> None:
+        if row.foreign and not row.thread:
+            return
         on = Target(self, self.desk, row.thread.id if row.thread else "", row.project.id)
         self._commands.menu(on, "Thread" if row.thread else "Project").popup(at)
 
+    def _show_foreign_menu(self, top_right: QPoint) -> None:
+        on = Target(self, self.desk, "", self.current_project)
+        menu = self._commands.menu(on, "Project", "Treadle")
+        menu.popup(top_right - QPoint(menu.sizeHint().width(), 0))
+
     def _follow_desk(self) -> None:
-        threads = self.sidebar.threads
-        if not self.desk.side_chat_id and threads.rows.open_thread != self.desk.thread_id:
-            threads.mark_open(self.desk.thread_id)
+        threads, title = self.sidebar.threads, self.foreign_page.title
+        shown = self.foreign_page.locator or self.desk.thread_id
+        if not self.desk.side_chat_id and threads.rows.open_thread != shown:
+            threads.mark_open(shown)
         if self.open_thread:
             self._last_project = self.open_thread.project
-        self._frame.name_after(one_line(self.open_thread.title) if self.open_thread else "")
+            title = self.overview.title_of(self.open_thread)
+        self._frame.name_after(one_line(title))

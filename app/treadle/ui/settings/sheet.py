@@ -15,14 +15,23 @@ from treadle.ui.overview import Overview
 from treadle.ui.settings.agents import agents_page
 from treadle.ui.settings.approvals import approvals_page
 from treadle.ui.settings.clients import clients_page
+from treadle.ui.settings.pairs import pairs_page
 from treadle.ui.settings.preferences import Preferences
 from treadle.ui.settings.routes import routes_page
+
+_TITLES = {"pairs": "Project pairs"}
 
 
 class SettingsSheet(Sheet):
     def __init__(
-        self, link: EngineLink, overview: Overview, parent: QWidget, page: str | None = None
+        self,
+        link: EngineLink,
+        overview: Overview,
+        parent: QWidget,
+        page: str | None = None,
+        project: str = "",
     ) -> None:
+        """`project` is the one that a page offers first."""
         super().__init__(link, parent, "Settings", dismiss="Close", width=820)
         preferences = Preferences(link, self)
         preferences.failed.connect(self._show_problem)
@@ -32,6 +41,7 @@ class SettingsSheet(Sheet):
             "routes": partial(routes_page, link),
             "approvals": partial(approvals_page, link, overview),
             "clients": partial(clients_page, link, overview),
+            "pairs": partial(pairs_page, link, overview, project),
             "appearance": preferences.appearance_page,
             "sending": preferences.sending_page,
             "editor": preferences.editor_page,
@@ -51,7 +61,7 @@ class SettingsSheet(Sheet):
         first.setFocus()
 
     def _tab(self, name: str) -> Button:
-        tab = Button(name.capitalize(), variant="quiet")
+        tab = Button(_TITLES.get(name, name.capitalize()), variant="quiet")
         tab.setProperty("role", "page")
         tab.setCheckable(True)
         tab.setAutoExclusive(True)

@@ -1,6 +1,7 @@
 """How the sidebar's rows look."""
 
 import time
+from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
@@ -9,9 +10,9 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from treadle.ui import wording
 from treadle.ui.kit.controls import SMALL, font, one_line
 from treadle.ui.kit.elide import elided
-from treadle.ui.sidebar.rows import Index, Mark, Row, Rows
+from treadle.ui.sidebar.row import Mark, Row
+from treadle.ui.sidebar.rows import Index, Rows
 from treadle.ui.theme import theme
-from treadle_engine.contracts.threads import Thread
 
 _ROW_HEIGHT = 28
 _PLUS_WIDTH = 28
@@ -24,7 +25,7 @@ _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
 def plus_rect(row: QRect) -> QRect:
-    """Where a project's row has its button for a new thread."""
+    """Where a row has its button: for a new thread, or to refresh a group."""
     return QRect(row.right() - _PLUS_WIDTH + 1, row.bottom() - _ROW_HEIGHT + 1, *(_PLUS_WIDTH,) * 2)
 
 
@@ -49,15 +50,18 @@ class RowPainter(QStyledItemDelegate):
         is_open = row.id == self._rows.open_thread
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if hovered or is_open:
+        if is_open or (hovered and (row.kind != "remark" or row.revalidates)):
             _paint_surface(painter, rect, 1 if is_open else 0.5)
-        if row.thread:
-            _paint_thread(painter, rect, row, row.thread)
+        if row.kind == "thread":
+            _paint_thread(painter, rect, row)
+        elif row.kind == "elsewhere":
+            _paint_group(painter, rect, row, hovered)
         elif row.kind == "project":
             _paint_project(painter, rect, row, hovered)
         else:
             painter.setFont(font(SMALL))
-            _paint_title(painter, rect.adjusted(_TITLE_LEFT, 0, 0, 0), row.title, "muted")
+            rest = _paint_asides(painter, _indented(rect, row), [(row.aside, "accent")])
+            _paint_title(painter, rest, row.title, "muted")
         if option.state & QStyle.StateFlag.State_HasFocus:
             painter.setPen(theme().color("accent"))
             painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -94,23 +98,60 @@ def _paint_chevron(painter: QPainter, centre: QPointF, collapsed: bool) -> None:
     )
 
 
-def _paint_thread(painter: QPainter, rect: QRect, row: Row, thread: Thread) -> None:
-    rest = rect.adjusted(_TITLE_LEFT + min(row.depth, _DEEPEST_INDENT) * _INDENT, 0, -8, 0)
+def _paint_group(painter: QPainter, rect: QRect, row: Row, hovered: bool) -> None:
+    middle, rest = QRectF(rect).center().y(), _indented(rect, row)
+    _paint_mark(painter, QPointF(rest.left() - 12, middle), row.mark)
+    painter.setFont(font())
+    end = _paint_title(painter, rest.adjusted(0, 0, -_PLUS_WIDTH - 12, 0), row.title, "muted")
+    _paint_chevron(painter, QPointF(end + 10, middle), row.collapsed)
+    if row.collapsed:
+        painter.setFont(font(SMALL))
+        _paint_asides(painter, rest, [(row.aside, "muted")])
+    else:
+        centre = QPointF(QRectF(plus_rect(rect)).center().x(), middle)
+        _paint_refresh(painter, centre, "text" if hovered else "muted")
+
+
+def _paint_refresh(painter: QPainter, centre: QPointF, token: str) -> None:
+    painter.setPen(QPen(theme().color(token), 1.2))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawArc(QRectF(centre.x() - 4.5, centre.y() - 4.5, 9, 9), 30 * 16, 310 * 16)
+    painter.drawPolyline([centre + QPointF(x, y) for x, y in ((4.5, -5.5), (4.5, -1.8), (1, -1.8))])
+
+
+def _paint_thread(painter: QPainter, rect: QRect, row: Row) -> None:
+    rest = _indented(rect, row)
     _paint_mark(painter, QPointF(rest.left() - 12, QRectF(rect).center().y()), row.mark)
-    asides = wording.line_counts(thread.added, thread.removed)
-    if not asides and thread.runs:
-        asides = [(wording.age(thread.updated_at), "muted")]
     painter.setFont(font(SMALL))
-    needed = painter.fontMetrics().horizontalAdvance(" ".join(text for text, _ in asides))
-    if needed > rest.width() / 2:
+    rest = _paint_asides(painter, rest, _asides(row))
+    painter.setFont(font(strong=row.thread is not None and row.thread.unread))
+    _paint_title(painter, rest, row.title)
+
+
+def _asides(row: Row) -> Sequence[tuple[str, str]]:
+    if (thread := row.thread) is None or row.aside:
+        return [(row.aside, "muted")]
+    counts = wording.line_counts(thread.added, thread.removed)
+    if thread.manager:
+        return [("manager", "muted"), *counts]
+    return counts or [(wording.age(thread.updated_at) if thread.runs else "", "muted")]
+
+
+def _indented(rect: QRect, row: Row) -> QRect:
+    return rect.adjusted(_TITLE_LEFT + min(row.depth, _DEEPEST_INDENT) * _INDENT, 0, -8, 0)
+
+
+def _paint_asides(painter: QPainter, rect: QRect, asides: Sequence[tuple[str, str]]) -> QRect:
+    """Returns the room that is left for the title."""
+    rest, metrics = QRect(rect), painter.fontMetrics()
+    if metrics.horizontalAdvance(" ".join(text for text, _ in asides)) > rest.width() / 2:
         # The title matters more, and the tooltip has these.
         asides = []
-    for text, token in reversed(asides):
+    for text, token in reversed([each for each in asides if each[0]]):
         painter.setPen(theme().color(token))
         painter.drawText(rest, _MIDDLE | Qt.AlignmentFlag.AlignRight, text)
-        rest.setRight(rest.right() - painter.fontMetrics().horizontalAdvance(text) - 4)
-    painter.setFont(font(strong=thread.unread))
-    _paint_title(painter, rest.adjusted(0, 0, -4, 0), thread.title)
+        rest.setRight(rest.right() - metrics.horizontalAdvance(text) - 4)
+    return rest.adjusted(0, 0, -4, 0)
 
 
 def _paint_title(painter: QPainter, rect: QRect, title: str, token: str = "text") -> int:

@@ -5,8 +5,9 @@ from PySide6.QtGui import QContextMenuEvent, QHideEvent, QKeyEvent, QMouseEvent,
 from PySide6.QtWidgets import QListView
 
 from treadle.ui.overview import Overview
+from treadle.ui.sidebar.row import Row
 from treadle.ui.sidebar.row_painter import RowPainter, plus_rect
-from treadle.ui.sidebar.rows import Row, Rows
+from treadle.ui.sidebar.rows import Rows
 from treadle.ui.theme import theme
 
 _SPIN_MILLISECONDS = 100
@@ -15,6 +16,7 @@ _PRESS_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 
 class ThreadList(QListView):
     thread_chosen = Signal(str)
+    """A thread's id, or the locator of a foreign thread that has no stand-in."""
     thread_entered = Signal()
     """The user is done with the list, and wants to write."""
     window_requested = Signal(str)
@@ -49,7 +51,7 @@ class ThreadList(QListView):
         self.viewport().update()
 
     def neighbour(self, step: int) -> str | None:
-        threads = [row.id for row in self.rows.rows if row.thread]
+        threads = [row.id for row in self.rows.rows if row.kind == "thread"]
         if self.rows.open_thread not in threads:
             return next(iter(threads), None)
         return threads[(threads.index(self.rows.open_thread) + step) % len(threads)]
@@ -60,9 +62,13 @@ class ThreadList(QListView):
             self._press(row)
         elif row and key == Qt.Key.Key_Plus:
             self.new_thread_requested.emit(row.project.id)
+        elif row and key == Qt.Key.Key_F5:
+            self.rows.open_elsewhere(row.project.id, True)
         elif row and key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             if row.kind == "project":
                 self.rows.collapse(row.id, key == Qt.Key.Key_Left)
+            elif row.kind == "elsewhere" and row.collapsed == (key == Qt.Key.Key_Right):
+                self._press(row)
             elif key == Qt.Key.Key_Left:
                 self._go_to(row.project.id)
         else:
@@ -70,7 +76,7 @@ class ThreadList(QListView):
             reached = self._row(self.currentIndex())
             if reached and reached is not row:
                 self.scrollTo(self.currentIndex())
-                if reached.thread:
+                if reached.kind == "thread":
                     self.thread_chosen.emit(reached.id)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -83,6 +89,8 @@ class ThreadList(QListView):
         elif event.button() == Qt.MouseButton.LeftButton:
             if row.kind == "project" and on_plus:
                 self.new_thread_requested.emit(row.id)
+            elif row.kind == "elsewhere" and on_plus:
+                self.rows.open_elsewhere(row.project.id, True)
             else:
                 self._press(row)
 
@@ -105,14 +113,18 @@ class ThreadList(QListView):
         self.spinner.stop()
 
     def _press(self, row: Row) -> None:
-        if row.thread:
+        if row.kind == "thread":
             self.thread_chosen.emit(row.id)
             self.thread_entered.emit()
         elif row.kind == "project":
             self.rows.collapse(row.id, not row.collapsed)
-        else:
+        elif row.kind == "elsewhere":
+            self.rows.open_elsewhere(row.project.id, row.collapsed)
+        elif row.revalidates:
+            self.rows.revalidate(row.project.id, row.revalidates)
+        elif row.kind == "more":
             place = self.rows.index_of(row.id).row()
-            self.rows.show_more_or_fewer(row.project.id)
+            self.rows.show_more_or_fewer(row.id)
             # Stay where the list grew, or follow it back to where it now ends.
             self._go_to(self.rows.rows[min(place, self.rows.index_of(row.id).row())].id)
 

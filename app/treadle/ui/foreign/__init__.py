@@ -1,0 +1,1 @@
+"""Threads that were started outside Treadle: listed, read and addressed live."""

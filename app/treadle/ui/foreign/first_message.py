@@ -1,0 +1,123 @@
+"""The composer of a foreign thread that has no stand-in yet, and so no draft in the engine."""
+
+import hashlib
+import uuid
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from treadle.ui.composer.editor import Editor
+from treadle.ui.foreign.gate import Gate
+from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, frame, paragraph, restyle
+from treadle.ui.kit.layouts import column, row
+from treadle.ui.link import EngineLink, explain
+from treadle.ui.overview import Overview
+from treadle.ui.saved_state import saved_state
+from treadle.ui.wording import short_path
+from treadle_engine.contracts.relay import RelayThread, SendRelay
+
+
+class Unsent(QObject):
+    """The user's own words, kept with the window's state until the engine has them."""
+
+    changed = Signal()
+    sent = Signal()
+
+    def __init__(self, link: EngineLink, locator: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self._link = link
+        self._locator = locator
+        self._place = f"unsent/{hashlib.sha256(locator.encode()).hexdigest()}"
+        self.text = str(saved_state().value(f"{self._place}/text", ""))
+        self._key = str(saved_state().value(f"{self._place}/key", ""))
+        self.sending = False
+        self.refusal = ""
+
+    def edit(self, text: str) -> None:
+        """A key stands for one text, so a send that is repeated is known and a new one is not."""
+        self.text, self._key, self.refusal = text, uuid.uuid4().hex, ""
+        state = saved_state()
+        state.remove(self._place)
+        if text:
+            state.setValue(f"{self._place}/text", text)
+            state.setValue(f"{self._place}/key", self._key)
+        self.changed.emit()
+
+    def send(self, gate: Gate, *, allow_secret: bool = False) -> None:
+        if self.text.strip() and not self.sending:
+            self.sending, self.refusal = True, ""
+            self._link.spawn(self._send(gate, allow_secret), self)
+            self.changed.emit()
+
+    async def _send(self, gate: Gate, allow_secret: bool) -> None:
+        try:
+            await gate.send(
+                SendRelay(
+                    key=self._key, target=self._locator, text=self.text, allow_secret=allow_secret
+                )
+            )
+        except Exception as error:
+            self.sending, self.refusal = False, f"Not sent. {explain(error)}"
+            self.changed.emit()
+        else:
+            self.sending = False
+            self.edit("")
+            self.sent.emit()
+
+
+class FirstMessage(QWidget):
+    def __init__(
+        self, link: EngineLink, overview: Overview, thread: RelayThread, unsent: Unsent
+    ) -> None:
+        super().__init__()
+        self._link = link
+        self._unsent = unsent
+        self.gate = Gate(link, overview)
+        self.editor = Editor(lambda _: False)
+        self.editor.invite("Continue this thread")
+        self.editor.show_text(unsent.text)
+        self._problem = paragraph(tone="danger")
+        self.send_button = Button("Send", self._send, "primary")
+        agent = overview.foreign.agent_title(thread.agent)
+        outlook = f"{agent} goes on in {short_path(thread.workspace)}"
+        controls = row(ElidedLabel(outlook, "muted", scale=SMALL), self.send_button)
+        controls.setStretch(0, 1)
+        controls.setContentsMargins(2, 0, 0, 0)
+        self._box = frame("composer")
+        parts = (self.editor, self._problem, controls)
+        column(*parts, on=self._box, spacing=4, margins=(10, 10, 10, 10))
+        column(self.gate, self._box, on=self, margins=(0, 8, 0, 16))
+        self.gate.lead_to(thread.locator)
+        self.setFocusProxy(self.editor)
+        self.editor.textChanged.connect(self._take_text)
+        self.editor.submitted.connect(self._send)
+        self.editor.focus_changed.connect(self._show_focus)
+        self.gate.retry_requested.connect(self._send)
+        self.gate.secret_allowed.connect(self._send_secret)
+        unsent.changed.connect(self._show_state)
+        link.settings_changed.connect(self._show_state)
+        self._show_state()
+
+    def _send(self) -> None:
+        self._unsent.send(self.gate)
+
+    def _send_secret(self) -> None:
+        self._unsent.send(self.gate, allow_secret=True)
+
+    def _take_text(self) -> None:
+        if self.editor.text() != self._unsent.text:
+            self._unsent.edit(self.editor.text())
+
+    def _show_focus(self, focused: bool) -> None:
+        restyle(self._box, "focused", focused)
+
+    def _show_state(self) -> None:
+        unsent = self._unsent
+        if self.editor.text() != unsent.text:
+            self.editor.show_text(unsent.text)
+        self.editor.send_key = self._link.settings.send_key
+        self.editor.setReadOnly(unsent.sending)
+        self.send_button.setText("Sending…" if unsent.sending else "Send")
+        self.send_button.setEnabled(bool(unsent.text.strip()) and not unsent.sending)
+        self._problem.setText(unsent.refusal)
+        self._problem.setVisible(bool(unsent.refusal))

@@ -1,0 +1,92 @@
+"""What is known of the threads that were started elsewhere. It is kept in memory only."""
+
+from dataclasses import dataclass, field
+
+from PySide6.QtCore import QObject, Signal
+
+from treadle.ui.link import EngineLink, Refresher, explain
+from treadle_engine.contracts import limits, operations
+from treadle_engine.contracts.agents import Agent, ChangeAgent
+from treadle_engine.contracts.base import PageRequest
+from treadle_engine.contracts.relay import ListRelayThreads, RelayThread, SourceProblem
+
+
+@dataclass
+class Listing:
+    """One project's."""
+
+    threads: list[RelayThread] = field(default_factory=list)
+    problems: list[SourceProblem] = field(default_factory=list)
+    loading: bool = False
+    failure: str = ""
+
+
+class Listings(QObject):
+    """Listing starts agents, so nothing here lists unless the user asks."""
+
+    changed = Signal()
+
+    def __init__(self, link: EngineLink, parent: QObject) -> None:
+        super().__init__(parent)
+        self.listings: dict[str, Listing] = {}
+        """By project."""
+        self.titles: dict[str, str] = {}
+        """By locator."""
+        self._agents: dict[str, Agent] = {}
+        self._link = link
+        self._agent_reader = Refresher(link, self, self.read_agents)
+        link.changed.connect(self._note_change)
+        link.resumed.connect(self._agent_reader.request)
+
+    @property
+    def can_list(self) -> bool:
+        return any(each.enabled and "list" in each.abilities for each in self._agents.values())
+
+    def agent_title(self, name: str) -> str:
+        return self._agents[name].title if name in self._agents else name
+
+    def find(self, locator: str | None) -> RelayThread | None:
+        listed = (each for listing in self.listings.values() for each in listing.threads)
+        return next((each for each in listed if each.locator == locator), None)
+
+    def note_title(self, locator: str, title: str) -> None:
+        if title and self.titles.get(locator) != title:
+            self.titles[locator] = title
+            self.changed.emit()
+
+    def load(self, project: str, *, revalidating: str | None = None) -> None:
+        listing = self.listings.setdefault(project, Listing())
+        if not listing.loading:
+            listing.loading, listing.failure = True, ""
+            self._link.spawn(self._load(project, listing, revalidating), self)
+            self.changed.emit()
+
+    async def read_agents(self) -> None:
+        agents = await self._link.read_all(operations.AGENT_LIST, PageRequest())
+        self._agents = {agent.name: agent for agent in agents}
+        self.changed.emit()
+
+    async def _load(self, project: str, listing: Listing, revalidating: str | None) -> None:
+        try:
+            if revalidating:
+                await self._link.call(operations.AGENT_REVALIDATE, ChangeAgent(agent=revalidating))
+            listing.threads, listing.problems = await self._list(project)
+            self.titles |= {each.locator: each.title for each in listing.threads}
+        except Exception as error:
+            listing.failure = explain(error)
+        listing.loading = False
+        self.changed.emit()
+
+    async def _list(self, project: str) -> tuple[list[RelayThread], list[SourceProblem]]:
+        request = ListRelayThreads(project=project, origin="foreign", limit=limits.PAGE_ITEMS)
+        threads: dict[str, RelayThread] = {}
+        while True:
+            page = await self._link.call(operations.RELAY_LIST, request)
+            threads |= {each.locator: each for each in page.items}
+            if page.next_cursor is None:
+                return list(threads.values()), page.problems
+            request = request.model_copy(update={"cursor": page.next_cursor})
+
+    def _note_change(self, topic: str, _: str) -> None:
+        if topic == "agents":
+            self._agent_reader.request()
