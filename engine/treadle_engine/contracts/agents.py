@@ -70,6 +70,19 @@ class RouteSupport(LaunchTemplate):
     """Only a loaded session is sure to be on the route, so a new one is loaded at once."""
 
 
+class ToolSupport(LaunchTemplate):
+    """How an ACP agent takes the MCP server of the four tools, and calls them unasked."""
+
+    proof: dict[str, Any] = {}
+    """What its program puts in the `_meta` of a request for leave to call our `$tool`."""
+    reads_instructions: bool = False
+    """It shows a server's instructions to its model. Otherwise they go beside a first message."""
+    inherits_env: bool = False
+    """A server gets the agent's variables, and those named for it would reach a command line."""
+    if_absent: str = ""
+    """It starts a server before a session opens. This says why it may not have."""
+
+
 class AgentProfile(Model):
     """What differs between agents. The catalogue holds one for each agent that it knows."""
 
@@ -88,6 +101,7 @@ class AgentProfile(Model):
     """In order of preference."""
     attachments: LaunchTemplate = LaunchTemplate()
     """Lets the agent read the folder `$shelf` unasked."""
+    tools: ToolSupport = ToolSupport()
     takes_folders: bool = False
     """It takes ACP's `additionalDirectories`, though it does not advertise that."""
     instruction_files: list[list[str]] = []

@@ -47,6 +47,8 @@ class OpenSession(Model):
     """Names the place of the attachments that this agent must be able to read."""
     launch: AgentLaunch
     workspace: str
+    folder: str | None = None
+    """For a foreign session, where in the workspace it began. It goes on there, never as a copy."""
     authority: Authority
     model: str | None = None
     route: RouteAccess | None = None

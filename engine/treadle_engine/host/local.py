@@ -38,7 +38,7 @@ from treadle_engine.host.review.service import Review
 from treadle_engine.host.shelves import Shelves
 from treadle_engine.host.sleep import SleepInhibitor
 from treadle_engine.host.terminals.service import Terminals
-from treadle_engine.host.tools.calls import ToolCalls
+from treadle_engine.host.tools.service import Tools
 from treadle_engine.host.workspaces import Workspaces
 from treadle_engine.host.worktrees.service import Worktrees
 
@@ -52,8 +52,9 @@ class LocalHost:
         own_programs = folder / "agents/bin"
         self._environment = LoginEnvironment(folder, own_programs)
         self._registry = ProcessRegistry(folder / "processes")
-        self.tools = ToolCalls()
-        self._carriers = Carriers(folder / "probe", self._registry, self._environment, self.tools)
+        tools = Tools(folder / "tools")
+        self.tools = tools.calls
+        self._carriers = Carriers(folder / "probe", self._registry, self._environment, tools)
         self._workspaces = Workspaces(folder, self._environment, data_folder=data_folder)
         self._installs = Installs(own_programs, self._registry, self._environment)
         self._shelves = Shelves(folder / "attachments")

@@ -20,7 +20,7 @@ from treadle_engine.contracts.events import (
 )
 from treadle_engine.contracts.host import Answer, OpenSession, Prompt, Session
 from treadle_engine.host.agents.wire import Json, Wire
-from treadle_engine.host.tools.calls import ToolLine
+from treadle_engine.host.tools.line import ToolLine
 
 Emit = Callable[[AgentEvent], None]
 
@@ -97,6 +97,11 @@ class Adapter(ABC):
         asks, self._asks = self._asks, {}
         for ask, send in asks.values():
             send(ask.cancelled)
+
+    def _use_tools(self, tools: ToolLine | None) -> None:
+        self._tools = tools
+        if tools:
+            tools.emit = self._emit
 
     def _open_ask(self, ask: Ask, send: Callable[[Json], None]) -> None:
         self._asks[ask.event.request] = (ask, send)

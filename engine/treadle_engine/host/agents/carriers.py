@@ -15,7 +15,7 @@ from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.event_queue import EventQueue, EventQueues
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.processes.registry import ProcessRegistry
-from treadle_engine.host.tools.calls import ToolCalls, ToolLine
+from treadle_engine.host.tools.service import Tools
 
 ResultT = TypeVar("ResultT")
 
@@ -26,7 +26,7 @@ class Carriers:
         scratch: Path,
         registry: ProcessRegistry,
         environment: LoginEnvironment,
-        tools: ToolCalls,
+        tools: Tools,
     ) -> None:
         self._scratch = scratch
         self._registry = registry
@@ -73,13 +73,10 @@ class Carriers:
         carrier = await self._start_for(request, shelf, events)
         self._named[request.carrier] = carrier
         carrier.life.add_done_callback(lambda _: self._forget(request.carrier))
-        tools = None
-        if request.tools:
-            tools = line = ToolLine(
-                self._tools, request.carrier, request.tools.guide, events.last_batch
-            )
-            carrier.life.add_done_callback(lambda _: line.withdraw_all())
         try:
+            profile = catalogue.profile_of(request.launch)
+            if tools := await self._tools.open_line(request, profile, events.last_batch):
+                carrier.life.add_done_callback(lambda _: self._tools.close_line(tools))
             session = await carrier.consult(lambda adapter: adapter.open(request, shelf, tools))
         except BaseException:
             await carrier.close()
@@ -110,7 +107,7 @@ class Carriers:
         self._closed = True
         await asyncio.gather(*(carrier.close() for carrier in self._living))
         self._queues.close()
-        self._tools.close()
+        await self._tools.close()
 
     async def receive(self) -> list[EventBatch]:
         return await self._queues.receive()

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from treadle_engine.contracts.agents import AgentLaunch, AgentProgram
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.host.helpers import helper_command, helper_file
 
 _SHELL_COMMAND = ["treadle-shell"]
-_SHELL_SCRIPT = Path(__file__).with_name("shell_agent.py")
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def is_built_in(launch: AgentLaunch) -> bool:
 
 
 def find_program(launch: AgentLaunch, login: Mapping[str, str]) -> AgentProgram | None:
-    path = str(_SHELL_SCRIPT) if is_built_in(launch) else _which(launch, login)
+    path = str(helper_file("shell")) if is_built_in(launch) else _which(launch, login)
     if path is None:
         return None
     # npm gives every file the same modification time, so that alone would miss an update.
@@ -51,8 +51,7 @@ def invocation(
     env = without_our_python(login) | launch.env
     env |= {name: laid_over(env.get(name), value) for name, value in authority_env.items()}
     if is_built_in(launch):
-        # Isolated mode: neither the workspace nor the user's PYTHONPATH can shadow an import.
-        return Invocation([sys.executable, "-I", "-S", program.path], folder, env)
+        return Invocation(helper_command("shell"), folder, env)
     return Invocation([program.path, *launch.command[1:]], folder, env)
 
 

@@ -35,6 +35,8 @@ def for_session(
     env, tokens = invocation.env | request.env, tuple(request.env.values())
     invocation = replace(invocation, env=env, tokens=tokens)
     invocation = _apply(invocation, profile.attachments, {"shelf": str(shelf)})
+    if request.tools:
+        invocation = _apply(invocation, profile.tools, {})
     support = route_support(profile, request)
     if request.route is None or support is None:
         return invocation

@@ -70,7 +70,12 @@ class Wire:
                 return None
             if (message := _decode(line, self._redactor)) is not None:
                 return message
-            if line.strip():
+            if line.lstrip().startswith(b"{"):
+                # It may be a replay of a history that is not Treadle's to keep.
+                log.warning(
+                    "Skipped a line of %d bytes from an agent that is no message", len(line)
+                )
+            elif line.strip():
                 text = self._redactor.text(line.decode(errors="replace"))
                 log.warning("Skipped a line from an agent that is no message: %r", text[:200])
 

@@ -1,19 +1,17 @@
 """One program on one pseudo-terminal."""
 
 import asyncio
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.terminals import TerminalOutput, TerminalSize
 from treadle_engine.host.agents.programs import Invocation
+from treadle_engine.host.helpers import helper_command
 from treadle_engine.host.processes.registry import ProcessRegistry
 from treadle_engine.host.processes.tree import MARKER_VARIABLE
 from treadle_engine.host.terminals.device import Device
 from treadle_engine.host.terminals.transcript import READ_CHARS, Transcript
 
-_LAUNCHER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
 _READER_PATIENCE_SECONDS = 3.0
 _UNWATCHED_PAUSE_SECONDS = 0.02
 _LAST_OUTPUT_BYTES = 256 * 1024
@@ -40,7 +38,7 @@ class RunningTerminal:
     async def start(self, program: Invocation) -> None:
         """`close` must follow, whether this succeeds or not."""
         process = await asyncio.create_subprocess_exec(
-            *_LAUNCHER,
+            *helper_command("terminal"),
             *program.command,
             stdin=self._device.program_side,
             stdout=self._device.program_side,

@@ -1,7 +1,5 @@
 """How a call of one of the four tools shows in the narrative. Its result never does."""
 
-import json
-from contextlib import suppress
 from typing import Any
 
 from treadle_engine.contracts.tools import INBOX, NEW_CHILD, SENT
@@ -24,12 +22,4 @@ def call_title(tool: str, arguments: Any) -> str:
     thread = str(given.get("thread"))
     if tool == "thread_status" and given.get("wait"):
         return _WAITS.get(thread, _WAITS[None])
-    return _TITLES.get((tool, thread), _TITLES[tool, None])
-
-
-def refusal_in(output: str) -> str | None:
-    """The sentence of a refusal, which an agent may have wrapped in words of its own."""
-    with suppress(ValueError, LookupError, TypeError):
-        body, _ = json.JSONDecoder().raw_decode(output, output.index('{"error"'))
-        return str(body["error"]["message"])
-    return None
+    return _TITLES.get((tool, thread)) or _TITLES.get((tool, None), "Asked for an unknown tool")

@@ -43,10 +43,11 @@ from treadle_engine.host.agents.forms import form_ask
 from treadle_engine.host.agents.prompts import content_blocks
 from treadle_engine.host.agents.templates import route_support
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
-from treadle_engine.host.tools.calls import ToolLine
+from treadle_engine.host.tools.line import ToolLine
 
 log = logging.getLogger(__name__)
 
+_PERMISSION = "session/request_permission"
 _LOCKED = re.compile(r"already (open|in use|active)|another process|\blocked", re.IGNORECASE)
 
 
@@ -64,6 +65,7 @@ class AcpAdapter(Adapter):
         # Until the first prompt, whatever the agent tells of a conversation is replayed history.
         self._prompted = False
         self._interrupted = False
+        self._owes_guide = False
         self._unproven: str | None = None
 
     async def listen(self) -> None:
@@ -97,6 +99,11 @@ class AcpAdapter(Adapter):
         )
 
     async def open(self, request: OpenSession, shelf: Path, tools: ToolLine | None) -> Session:
+        self._use_tools(tools)
+        self._conversation.tools = tools
+        self._place["cwd"] = request.folder or request.workspace
+        if tools and tools.mcp_server:
+            self._place["mcpServers"] = [tools.mcp_server]
         if (await self._initialize()).takes_folders or self._profile.takes_folders:
             self._place["additionalDirectories"] = [str(shelf)]
         route = route_support(self._profile, request)
@@ -114,6 +121,8 @@ class AcpAdapter(Adapter):
         # Last, because another choice can reset it.
         await self._choose_mode(self._profile.authorities[request.authority].mode)
         self._emit(SessionUpdated(options=self._settings.options()))
+        if tools and not request.resume:
+            self._introduce(tools)
         if route and request.model:
             return Session(id=self._session, model=request.model)
         model = self._settings.model
@@ -188,6 +197,14 @@ class AcpAdapter(Adapter):
             raise TreadleError(code, message) from error
         self._session = session
 
+    def _introduce(self, tools: ToolLine) -> None:
+        support = self._profile.tools
+        self._owes_guide = not support.reads_instructions
+        cause = support.if_absent if tools.mcp_server else "Treadle's log has the cause."
+        if cause and not tools.is_connected:
+            text = f"{self._profile.title} cannot read or address other threads here. {cause}"
+            self._emit(NoteAdded(level="warning", text=text))
+
     def _is_signed_in(self) -> bool:
         model, sign = self._settings.model, self._profile.signed_out_model
         return not self._says_signed_out and not (model and sign and model.value == sign)
@@ -257,8 +274,16 @@ class AcpAdapter(Adapter):
         self._conversation.break_message()
         self._emit(ended)
 
+    def _with_guide(self, prompt: Prompt) -> Prompt:
+        """An agent knows a slash command only when nothing comes before it."""
+        tools = self._tools
+        if not (self._owes_guide and tools and tools.is_connected) or prompt.text.startswith("/"):
+            return prompt
+        self._owes_guide = False
+        return prompt.model_copy(update={"beside": [tools.guide, *prompt.beside]})
+
     async def _send_prompt(self, prompt: Prompt) -> str:
-        params = await self._input(prompt)
+        params = await self._input(self._with_guide(prompt))
         mode = self._settings.mode
         if self._mode and mode and mode.value != self._mode:
             await self._change(mode, self._mode)
@@ -282,6 +307,9 @@ class AcpAdapter(Adapter):
             if is_notification:
                 self._notification(method, params)
                 return None
+            if method == _PERMISSION and (leave := self._conversation.leave_for_ours(params)):
+                self._prove_arrival()
+                return leave
             ask = self._read_ask(method, params)
         except MALFORMED as error:
             log.warning("Could not read %s from an agent: %r", method, error)
@@ -292,7 +320,7 @@ class AcpAdapter(Adapter):
         return await self._wait_for_answer(ask)
 
     def _read_ask(self, method: str, params: Json) -> Ask:
-        if method == "session/request_permission":
+        if method == _PERMISSION:
             self._prove_arrival()
             return self._conversation.permission(params)
         if method == "elicitation/create":

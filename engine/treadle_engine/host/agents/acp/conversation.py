@@ -1,14 +1,18 @@
 """The ACP updates that make up a conversation, as events."""
 
+from functools import partial
+
 from acp import schema
 
 from treadle_engine.contracts.agents import AgentProfile
 from treadle_engine.contracts.events import NoteAdded, PlanStep, PlanUpdated, TextAdded
 from treadle_engine.contracts.host import Answer
+from treadle_engine.host.agents.acp.relay_tools import is_proven, named_tool
 from treadle_engine.host.agents.acp.tools import ToolCall
 from treadle_engine.host.agents.adapter import Ask, Emit, new_id
 from treadle_engine.host.agents.growing_text import Channel
 from treadle_engine.host.agents.wire import Json
+from treadle_engine.host.tools.line import ToolLine
 
 _CHANNELS: dict[str, Channel] = {
     "agent_message_chunk": "message",
@@ -24,6 +28,7 @@ CONVERSATION_UPDATES = {*_CHANNELS, "tool_call", "tool_call_update", "plan"}
 
 class Conversation:
     def __init__(self, emit: Emit, workspace: str, profile: AgentProfile) -> None:
+        self.tools: ToolLine | None = None
         self._emit = emit
         self._workspace = workspace
         self._profile = profile
@@ -40,6 +45,8 @@ class Conversation:
         """An agent may reuse an id, and a call that was stopped or declined never ended."""
         self.break_message()
         self._earlier = set(self._calls)
+        if self.tools:
+            self.tools.begin_turn()
 
     def proves_arrival(self, update: Json) -> bool:
         """Only a message, a thought or a new tool call shows that the agent has a prompt."""
@@ -61,15 +68,21 @@ class Conversation:
         else:
             self._tool(schema.ToolCallUpdate.model_validate(update), begins=kind == "tool_call")
 
+    def leave_for_ours(self, params: Json) -> Json | None:
+        """The four tools need no approval: they only read, and a proposal has its own."""
+        update = schema.ToolCallUpdate.model_validate(params["toolCall"])
+        if self.tools and is_proven(update, self._profile):
+            self._tool(update, begins=True)
+            return _selected(params, "allow_once")
+        return None
+
     def permission(self, params: Json) -> Ask:
-        # Never an "always" option: the agent would stop asking, behind the user's back.
-        options = {option.get("kind"): option["optionId"] for option in params["options"][::-1]}
+        allow, reject = _selected(params, "allow_once"), _selected(params, "reject_once")
         call = self._tool(schema.ToolCallUpdate.model_validate(params["toolCall"]), begins=True)
 
         def reply(answer: Answer) -> Json:
-            kind = "allow_once" if answer.allow else "reject_once"
-            if kind in options:
-                return {"outcome": {"outcome": "selected", "optionId": options[kind]}}
+            if selected := allow if answer.allow else reject:
+                return selected
             if answer.allow:
                 text = "The agent offered no way to allow this only once, so it was not allowed."
                 self._emit(NoteAdded(level="warning", text=text))
@@ -96,6 +109,8 @@ class Conversation:
             self.break_message()
             self._forget_old_calls()
             call = ToolCall(self._emit, self._workspace, self._profile)
+            if self.tools and (tool := named_tool(update)):
+                call.leave_out_if(partial(self.tools.claim, tool))
             self._calls[update.tool_call_id] = call
         call.update(update, describes=begins)
         return call
@@ -104,6 +119,12 @@ class Conversation:
         """The latest are kept, since a final diff can follow the final status."""
         if len(self._calls) > _KEPT_CALLS:
             del self._calls[next(iter(self._calls))]
+
+
+def _selected(params: Json, kind: str) -> Json | None:
+    # Never an "always" option: the agent would stop asking, behind the user's back.
+    option = next((each for each in params["options"] if each.get("kind") == kind), None)
+    return option and {"outcome": {"outcome": "selected", "optionId": option["optionId"]}}
 
 
 def _chunk_text(content: Json) -> str:

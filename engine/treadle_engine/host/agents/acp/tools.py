@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Callable
 from typing import Any
 
 from acp import schema
@@ -46,10 +47,19 @@ class ToolCall:
         self._text = ""
         self._output = GrowingText(emit, self._item, "output")
         self._reported: Json = {}
+        self._was_served: Callable[[], bool] | None = None
+        self._is_left_out = False
 
     @property
     def is_over(self) -> bool:
         return self._status != "running"
+
+    def leave_out_if(self, was_served: Callable[[], bool]) -> None:
+        """For what seems a call of Treadle's own tools, which is reported where it is served.
+
+        It is held back until it ends, and shown after all if it never came there.
+        """
+        self._was_served, self._is_left_out = was_served, True
 
     def update(self, update: schema.ToolCallUpdate, *, describes: bool) -> None:
         """Text that `describes` a call before it runs is not its output."""
@@ -68,6 +78,10 @@ class ToolCall:
         content = update.content or []
         self._take_edits([c for c in content if isinstance(c, schema.FileEditToolCallContent)])
         text = "\n".join(filter(None, map(_text, content)))
+        if self.is_over and self._was_served:
+            self._is_left_out, self._was_served = self._was_served(), None
+        if self._is_left_out:
+            return
         self._report()
         if self.is_over:
             self._output.finish(self._unfenced(text))
@@ -85,7 +99,7 @@ class ToolCall:
         folder = next((value for value in folders if value and isinstance(value, str)), None)
         return ApprovalAsked(
             request=new_id(),
-            item=self._item,
+            item=None if self._is_left_out else self._item,
             tool=self._kind,
             title=self._shown_title(),
             reason="\n".join(str(detail) for detail in details if detail),

@@ -35,7 +35,7 @@ from treadle_engine.host.agents.codex.shelf_reads import only_reads
 from treadle_engine.host.agents.failures import explain, refusal, sign_in_required
 from treadle_engine.host.agents.prompts import content_blocks
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
-from treadle_engine.host.tools.calls import ToolLine
+from treadle_engine.host.tools.line import ToolLine
 from treadle_engine.host.tools.specs import tool_specs
 
 log = logging.getLogger(__name__)
@@ -99,13 +99,14 @@ class CodexAdapter(Adapter):
         )
 
     async def open(self, request: OpenSession, shelf: Path, tools: ToolLine | None) -> Session:
-        self._shelf, self._tools = shelf, tools
+        self._shelf = shelf
+        self._use_tools(tools)
         await self._initialize()
         if not await self._is_signed_in():
             raise refusal(sign_in_required())
         params = self._terms(request)
         if request.resume:
-            reply = await self._resume(request.resume, params)
+            reply = await self._resume(request.resume, params, in_place=bool(request.folder))
         else:
             reply = await self._rpc.call("thread/start", params | await self._tool_terms())
         self._thread = reply["thread"]["id"]
@@ -175,7 +176,7 @@ class CodexAdapter(Adapter):
     def _terms(self, request: OpenSession) -> Json:
         support = self._profile.authorities[request.authority]
         return {
-            "cwd": request.workspace,
+            "cwd": request.folder or request.workspace,
             "model": request.model,
             "sandbox": support.sandbox,
             "approvalPolicy": support.approval_policy,
@@ -198,12 +199,17 @@ class CodexAdapter(Adapter):
             "developerInstructions": "\n\n".join(filter(None, [theirs, self._tools.guide])),
         }
 
-    async def _resume(self, thread: str, params: Json, *, as_copy: bool = False) -> Json:
+    async def _resume(
+        self, thread: str, params: Json, *, as_copy: bool = False, in_place: bool = False
+    ) -> Json:
         config = await self._config()
         provider = config.get("model_provider") or _DEFAULT_PROVIDER
         params = params | {"threadId": thread, "excludeTurns": True}
         try:
             stored = (await self._rpc.call("thread/read", {"threadId": thread}))["thread"]
+            if in_place:
+                own_provider = {"modelProvider": stored["modelProvider"]}
+                return await self._rpc.call("thread/resume", params | own_provider)
             if stored["modelProvider"] == provider and not as_copy:
                 return await self._rpc.call("thread/resume", params)
             # A thread is bound to its provider, so after a change of route a copy goes on.

@@ -17,7 +17,6 @@ from treadle_engine.host.agents.edits import diff_of_hunks, diff_of_texts, shown
 from treadle_engine.host.agents.growing_text import Channel, GrowingText
 from treadle_engine.host.agents.titles import edit_title, one_line
 from treadle_engine.host.agents.wire import Json
-from treadle_engine.host.tools.wording import call_title, refusal_in
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
 _SYSTEM_FOLDERS = ("/bin/", "/usr/", "/opt/homebrew/", "/nix/store/", "/run/current-system/")
@@ -56,7 +55,8 @@ class Items:
             text.add("\n\n")
 
     def started(self, item: Json) -> None:
-        self._tool(item, "running")
+        if not _is_ours(item):
+            self._tool(item, "running")
         if item["type"] == "mcpToolCall":
             self._mcp_servers[item["id"]] = item["server"]
 
@@ -72,7 +72,7 @@ class Items:
                 self._text(item["id"], "reasoning").finish("\n\n".join(parts))
             case kind if kind in _NOTES:
                 self._emit(NoteAdded(level="info", text=_NOTES[kind]))
-            case kind if kind not in _UNSHOWN:
+            case kind if kind not in _UNSHOWN and not _is_ours(item):
                 self._finish_tool(item)
         self._texts.pop(item["id"], None)
         self._changes.pop(item["id"], None)
@@ -135,9 +135,6 @@ class Items:
             )
         elif item["type"] == "fileChange":
             self.change_files(item["id"], item["changes"], status)
-        elif _is_ours(item):
-            title = call_title(item["tool"], item.get("arguments"))
-            self._emit(ToolUpdated(item=item["id"], tool="other", title=title, status=status))
         elif item["type"] in _OTHER_TOOLS:
             tool, template = _OTHER_TOOLS[item["type"]]
             title = template.format_map(item)
@@ -193,13 +190,11 @@ def _with_questions(message: Json) -> str:
 
 
 def _is_ours(item: Json) -> bool:
+    """A call of one of the four tools is reported where it is served."""
     return item["type"] == "dynamicToolCall" and item["tool"] in TOOLS
 
 
 def _output(item: Json) -> str:
-    if _is_ours(item) and item.get("status") == "failed":
-        blocks = item.get("contentItems") or ()
-        return refusal_in("".join(block.get("text", "") for block in blocks)) or ""
     if error := item.get("error"):
         return str(error["message"])
     if item["type"] == "mcpToolCall":
