@@ -64,10 +64,10 @@ class SentMessage(Model):
     id: str
     to: str | None
     """A locator. None for a child that is only proposed."""
-    title: str | None
+    title: str | None = None
     intent: Intent
     status: RelayStatus
-    progress: str | None
+    progress: str | None = None
     run: RunOutcome | None = None
 
 

@@ -71,22 +71,21 @@ def find_secret(text: str, known_keys: Iterable[str] = ()) -> tuple[str, int] | 
 
 
 def redact(
-    text: str, known_keys: Iterable[str] = (), *, upto: int | None = None
+    text: str, known_keys: Iterable[str] = (), *, start: int = 0, end: int | None = None
 ) -> tuple[str, bool]:
     """The text without its secrets, and whether it held any.
 
-    With `upto` it ends there, and what follows serves only to know a secret that starts before.
+    What lies before `start` or after `end` serves only to know a secret that crosses them.
     """
-    upto = len(text) if upto is None else upto
+    end = len(text) if end is None else end
     parts: list[str] = []
-    kept_from = 0
-    for start, end in sorted(_spans(text, known_keys)):
-        if start >= upto:
-            break
-        if start >= kept_from:
-            parts += text[kept_from:start], REDACTED
-        kept_from = max(kept_from, end)
-    return "".join([*parts, text[kept_from:upto]]), bool(parts)
+    kept_from = start
+    for first, last in sorted(_spans(text, known_keys)):
+        if first < end and last > kept_from:
+            if first >= kept_from or not parts:
+                parts += text[kept_from:first], REDACTED
+            kept_from = last
+    return "".join([*parts, text[kept_from:end]]), bool(parts)
 
 
 def _spans(text: str, known_keys: Iterable[str]) -> Iterator[tuple[int, int]]:

@@ -3,10 +3,11 @@
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.relay import ListRelayThreads, RelayThreads
-from treadle_engine.contracts.tool_replies import Said, ThreadReadReply
-from treadle_engine.contracts.tools import INBOX, ThreadList, ThreadRead
+from treadle_engine.contracts.tool_replies import Said, ThreadReadReply, ThreadStatusReply
+from treadle_engine.contracts.tools import INBOX, ThreadList, ThreadRead, ThreadStatus
 from treadle_engine.relay.operations.table import handles
 from treadle_engine.relay.reading import listing, notes, pairs, projection
+from treadle_engine.relay.reading.status import Status
 from treadle_engine.relay.service import Relay
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.work.operations.call import Call
@@ -50,3 +51,8 @@ async def thread_read(relay: Relay, call: Call, request: ThreadRead) -> ThreadRe
         redacted=page.redacted,
         next=_AS_DATA if page.messages else "It has no messages yet.",
     )
+
+
+@handles(ops.TOOL_THREAD_STATUS)
+async def thread_status(relay: Relay, call: Call, request: ThreadStatus) -> ThreadStatusReply:
+    return await Status(relay, call, request).reply()
