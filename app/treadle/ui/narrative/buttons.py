@@ -38,6 +38,7 @@ class RowButton(IntentButton):
         self._armed_at = 0.0
         self.setText(self._label)
         self.setProperty("variant", button.variant)
+        self.setAccessibleDescription(button.about)
 
     @property
     def armed(self) -> bool:

@@ -23,6 +23,7 @@ def fold_decisions(items: Sequence[Item], *, plain_output: bool) -> Folded:
     """What the authority decided is left out too. With `plain_output`, calls have no lines."""
     folded = Folded(set(), {})
     decided = [item for item in items if item.kind == "action" and item.action.status == "resolved"]
+    decided = [item for item in decided if item.action.proposal is None]
     if not decided:
         return folded
     calls = {

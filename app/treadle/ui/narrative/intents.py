@@ -1,6 +1,7 @@
 """What a press on one of the narrative's buttons asks for."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.jobs import JobOffer
@@ -132,6 +133,35 @@ class ShowDelivery:
     delivery: str
 
 
+@dataclass(frozen=True)
+class Allow:
+    proposals: tuple[tuple[str, str], ...]
+    """Each action, with the digest of what was shown."""
+
+
+@dataclass(frozen=True)
+class EditProposal:
+    action: str
+
+
+@dataclass(frozen=True)
+class ApplyFix:
+    fix: str
+    """As JSON, which can be hashed."""
+
+
+@dataclass(frozen=True)
+class TakeRelayOffer:
+    delivery: str
+    offer: Literal["cancel", "resend"]
+
+
+@dataclass(frozen=True)
+class AskForReport:
+    pass
+
+
+RelayIntent = Allow | EditProposal | ApplyFix | TakeRelayOffer | AskForReport
 WorkIntent = Act | RevertRun | RunChecks | Trust | TakeJobOffer | CancelJob | ShowJob | OpenLink
 Intent = (
     Fold
@@ -150,5 +180,6 @@ Intent = (
     | SendToThread
     | TellThread
     | ShowDelivery
+    | RelayIntent
     | WorkIntent
 )

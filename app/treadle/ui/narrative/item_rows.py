@@ -6,6 +6,7 @@ from itertools import islice
 from treadle.ui.kit.inert import without_controls, without_escapes
 from treadle.ui.narrative.intents import Fold, SendAgain
 from treadle.ui.narrative.rows import Button, Line, Row, Span, boxed, indented, muted
+from treadle.ui.narrative.senders import sent_from
 from treadle.ui.narrative.text import one_line, pieces
 from treadle.ui.narrative.text_rows import (
     cut_notice,
@@ -53,18 +54,22 @@ def _bubble(item: MessageItem, is_command: bool, unabridged: bool) -> list[Row]:
     text = Span((shown if is_command else without_controls(shown)).strip("\n"), mono=is_command)
     rows = plain_rows(item.id, item.position, text, reveal=is_command)
     rows = rows + cut_notice(item, len(shown)) if item.text.strip() else []
-    if item.sender:
-        # The bubble is for the user's own words.
-        rows = boxed("card", [_sender_line(item, item.sender), *rows])
+    if sender := _sender(item):
+        # The bubble is for the user's own words to this thread.
+        head = Row(f"{item.id}/sender", item.position, Line(sender), below=2)
+        rows = boxed("card", [head, *rows])
     else:
         rows = boxed("bubble", rows)
     rows += _attachment_rows(item)
     return [*rows, _steer_caption(item)] if item.steer else rows
 
 
-def _sender_line(item: MessageItem, sender: str) -> Row:
-    name = Span(one_line(name_of(sender)), bold=True, elides=True)
-    return Row(f"{item.id}/sender", item.position, Line((muted("Sent by "), name)), below=2)
+def _sender(item: MessageItem) -> tuple[Span, ...]:
+    if item.relayed:
+        return sent_from("From", item.relayed) if item.relayed.title or item.relayed.source else ()
+    if item.sender:
+        return muted("Sent by "), Span(one_line(name_of(item.sender)), bold=True, elides=True)
+    return ()
 
 
 def _attachment_rows(item: MessageItem) -> list[Row]:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from treadle.ui.narrative.accessibility import announce, spoken
 from treadle.ui.narrative.documents import plain_text
 from treadle.ui.narrative.intents import Fold
+from treadle.ui.narrative.links import linked_thread
 from treadle.ui.narrative.surface import LINE_STEP, Surface
 
 Key = Qt.Key
@@ -41,6 +42,8 @@ class Keyboard:
             self._move(1 if key == Key.Key_Down else -1, selects)
         elif key in (*_PRESS, Key.Key_Left, Key.Key_Right):
             self._open_or_close(key)
+            if key in _PRESS:
+                self._open_thread()
         else:
             return False
         return True
@@ -75,6 +78,11 @@ class Keyboard:
         if fold and (key in _PRESS or fold.open == (key == Key.Key_Right)):
             self._fold(fold)
             self._say_row()
+
+    def _open_thread(self) -> None:
+        placed = self._cursor.placed if self._has_cursor else None
+        if placed and (link := next(filter(linked_thread, placed.layout.links()), None)):
+            self._surface.link_activated.emit(link)
 
     def _copy(self) -> None:
         placed = self._cursor.placed if self._has_cursor else None

@@ -14,6 +14,16 @@ _ACTIVE_SUFFIX = re.compile(
     r"|wsf|xht(ml)?)",
     re.IGNORECASE,
 )
+_THREAD = "treadle-thread:"
+
+
+def thread_link(thread: str) -> str:
+    """Only Treadle makes these: `allowed_link` lets none through."""
+    return _THREAD + thread
+
+
+def linked_thread(link: str) -> str | None:
+    return link.removeprefix(_THREAD) if link.startswith(_THREAD) else None
 
 
 def allowed_link(href: str, workspace: str) -> str | None:

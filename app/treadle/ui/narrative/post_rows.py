@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from treadle.ui.kit.inert import without_controls
 from treadle.ui.narrative.intents import AcknowledgePost, ReplyToPost
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
+from treadle.ui.narrative.senders import sent_from, thread_name
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import cut_notice, plain_rows, spaced
 from treadle.ui.narrative.wording import clock
@@ -29,14 +30,23 @@ _OPEN: tuple[DeliveryState, ...] = ("pending", "delivered")
 
 
 def post_rows(item: PostItem) -> list[Row]:
-    kind = "Reply" if item.reply_to else item.purpose.capitalize()
-    sender = Span(one_line(name_of(item.sender)), bold=True, elides=True)
     when = muted(f"  {clock(item.at, datetime.now(UTC))}")
-    joint = "for" if item.purpose == "notice" else "from"
-    head = Row(item.id, item.position, Line((muted(f"{kind} {joint} "), sender, when)))
+    head = Row(item.id, item.position, Line((*_heading(item), when)))
     text = plain_rows(f"{item.id}/text", item.position, Span(without_controls(item.text).strip()))
     fates = [_fate(item, recipient) for recipient in item.recipients]
     return boxed("card", [head, *spaced(text, 2, 4), *cut_notice(item), *fates])
+
+
+def _heading(item: PostItem) -> tuple[Span, ...]:
+    kind = "Reply" if item.reply_to else item.purpose.capitalize()
+    if (relayed := item.relayed) and (relayed.source or relayed.title):
+        if item.reply_to or item.purpose == "notice":
+            # These are that thread's own words, which nobody was asked to allow.
+            lead = "Reply from " if item.reply_to else "Answer from "
+            return muted(lead), thread_name(relayed.title, relayed.source)
+        return sent_from(f"{kind} from", relayed)
+    joint = "for" if item.purpose == "notice" else "from"
+    return muted(f"{kind} {joint} "), Span(one_line(name_of(item.sender)), bold=True, elides=True)
 
 
 def _fate(item: PostItem, recipient: Recipient) -> Row:

@@ -21,7 +21,7 @@ from treadle.ui.narrative.cards import section
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.work.standing import Standing
-from treadle.ui.work.wording import describe_collision, other_thread
+from treadle.ui.work.wording import collision_message, describe_collision, other_thread
 from treadle_engine.contracts.checks import ThreadChecks
 from treadle_engine.contracts.jobs import UNFINISHED
 from treadle_engine.contracts.landing import WorkOffer, WorkState
@@ -128,7 +128,12 @@ def collision_rows(item: EvidenceItem, standing: Standing | None) -> list[Row]:
     for number, collision in enumerate(collisions[:_NAMED]):
         text = Text((Span(*describe_collision(collision, standing.titles)),))
         thread = other_thread(collision, standing.titles)
-        buttons = (Button("Open it", intents.OpenThread(thread), "link"),) if thread else ()
+        buttons: tuple[Button, ...] = ()
+        if thread:
+            buttons = (
+                Button("Tell it", intents.TellThread(thread, collision_message(collision)), "link"),
+                Button("Open it", intents.OpenThread(thread), "link"),
+            )
         if collision.conflict and not thread and "land" in standing.work.offers:
             buttons = (Button("Land to resolve…", intents.Act("land"), "link"),)
         key, above = f"{item.id}/collision/{number}", 8 if number else 0

@@ -105,6 +105,8 @@ class Button:
     intent: Intent
     variant: Literal["", "primary", "quiet", "link"] = ""
     enabled: bool = True
+    about: str = ""
+    """For a screen reader, where several buttons have one label."""
 
 
 @dataclass(frozen=True)

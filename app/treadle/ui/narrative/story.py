@@ -6,10 +6,21 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeGuard
 
-from treadle.ui.narrative import action_rows, item_rows, job_rows, run_rows, tool_rows
+from treadle.ui.narrative import (
+    action_rows,
+    item_rows,
+    job_rows,
+    proposal_rows,
+    relay_rows,
+    relay_telling,
+    run_rows,
+    tool_rows,
+)
 from treadle.ui.narrative.decisions import fold_decisions
+from treadle.ui.narrative.deliveries import answered_delivery
+from treadle.ui.narrative.intents import Allow
 from treadle.ui.narrative.post_rows import post_rows
 from treadle.ui.narrative.recap_rows import recap_rows
 from treadle.ui.narrative.rows import Row, indented
@@ -25,10 +36,12 @@ from treadle_engine.contracts.narrative import (
     PlanItem,
     PostItem,
     ReasoningItem,
+    RelayItem,
     RunItem,
     ToolItem,
     UnknownItem,
 )
+from treadle_engine.contracts.relay import RelayProgress
 from treadle_engine.contracts.runs import Offer
 
 _FEWEST_STEPS_TO_FOLD = 3
@@ -47,6 +60,8 @@ class Reading:
     """Items of which they asked to see all."""
     answers: dict[str, dict[str, str]] = field(default_factory=dict)
     """Not yet sent, by action and question."""
+    refusals: dict[Allow, proposal_rows.Refusal] = field(default_factory=dict)
+    """Why their last Allow sent nothing."""
     news: News | None = None
     """What was unread when they opened it."""
 
@@ -63,6 +78,9 @@ class Present:
     """All three by run."""
     tails: Mapping[str, str] = field(default_factory=dict)
     """The end of a job's output, by item."""
+    deliveries: Mapping[str, RelayProgress] = field(default_factory=dict)
+    is_at_rest: bool = False
+    """The thread's end is loaded, and no run is under way or queued."""
 
 
 @dataclass
@@ -88,6 +106,8 @@ class StoryTeller:
         self._present = Present()
         self._remarks: dict[str, str] = {}
         self._reverted: dict[str, job_rows.Reverted] = {}
+        self._children: set[str] = set()
+        """The deliveries of those that have rows."""
 
     def tell(self, items: Sequence[Item], reading: Reading, present: Present) -> Story:
         self._reading, self._present = reading, present
@@ -100,6 +120,9 @@ class StoryTeller:
         if present.plain_output:
             # When the message is itself the command, a line for it would only repeat that.
             needless |= {item.id for item in items if item.kind == "tool"}
+        needless |= relay_telling.needless_items(items)
+        self._children = {item.delivery for item in items if _is_child(item)}
+        proposed = relay_telling.proposed_children(items)
         needless -= reading.folds.keys()
         story.hidden = {item: item for item in needless}
         items = [item for item in _worth_telling(items) if item.id not in needless]
@@ -120,10 +143,15 @@ class StoryTeller:
             if header and (not seen or steps_key(run) in reading.folds):
                 summaries[header.id] = run_rows.steps_row(header, steps_key(run), steps, is_open)
         for group in _neighbours([item for item in items if item.id not in story.hidden]):
-            if len(group) > 1:
+            if _is_child(group[0]):
+                story.rows += self._children_rows(group)
+            elif len(group) > 1:
                 self._add_group(group, story)
             else:
                 story.rows += self._item_rows(group[0])
+            if len(proposed) > 1 and group[0] is proposed[-1]:
+                allow = proposal_rows.allowing(*(each.action for each in proposed))
+                story.rows += proposal_rows.allow_all_rows(proposed, reading.refusals.get(allow))
             if summary := summaries.get(group[0].id):
                 story.rows.append(summary)
         news = reading.news
@@ -134,6 +162,8 @@ class StoryTeller:
         if last and (run := last.run or "") in present.quiet:
             offers = present.offers.get(run, ())
             story.rows += run_rows.quiet_rows(run, last.position, present.quiet[run], offers)
+        if last and present.is_at_rest and relay_telling.is_report_due(items, present.deliveries):
+            story.rows += relay_rows.report_rows(last.position)
         self._earlier = {}
         return story
 
@@ -149,6 +179,31 @@ class StoryTeller:
             else:
                 story.hidden[call.id] = key
 
+    def _children_rows(self, group: Sequence[Item]) -> list[Row]:
+        children = [item for item in group if item.kind == "relay"]
+        progress = [self._present.deliveries.get(each.delivery) for each in children]
+        opened = [self._reading.folds.get(each.id, False) for each in children]
+        return self._kept(group[0].id, relay_rows.children_rows, children, progress, opened)
+
+    def _post_rows(self, post: PostItem, is_open: bool) -> list[Row]:
+        progress = self._present.deliveries.get(answered_delivery(post) or "")
+        if progress is None:
+            return self._kept(post.id, post_rows, post)
+        folded = is_open if progress.receipt.id in self._children else None
+        return self._kept(post.id, relay_rows.answer_rows, post, post.relayed, progress, folded)
+
+    def _action_rows(self, item: ActionItem, is_open: bool) -> list[Row]:
+        action, key = item.action, item.id
+        if action.proposal and action.status == "open":
+            refusal = self._reading.refusals.get(proposal_rows.allowing(action))
+            return self._kept(key, proposal_rows.card_rows, item, action.proposal, refusal)
+        if action.proposal:
+            return self._kept(key, proposal_rows.decided_rows, item, action.proposal, is_open)
+        if action.status == "open":
+            answers = dict(self._reading.answers.get(action.id, {}))
+            return self._kept(key, action_rows.card_rows, item, answers)
+        return self._kept(key, action_rows.decided_rows, item, is_open)
+
     def _call_rows(self, call: ToolItem, build: Callable[..., list[Row]]) -> list[Row]:
         is_open = self._reading.folds.get(call.id, False)
         whole, remark = call.id in self._reading.unabridged, self._remarks.get(call.id, "")
@@ -162,7 +217,10 @@ class StoryTeller:
                 whole = key in self._reading.unabridged
                 return self._kept(key, item_rows.message_rows, item, present.plain_output, whole)
             case PostItem():
-                return self._kept(key, post_rows, item)
+                return self._post_rows(item, is_open)
+            case RelayItem():
+                progress = present.deliveries.get(item.delivery)
+                return self._kept(key, relay_rows.sent_rows, item, progress, is_open)
             case RunItem():
                 return [run_rows.header_row(item, present.now, present.quiet.get(item.run or ""))]
             case ReasoningItem():
@@ -171,11 +229,8 @@ class StoryTeller:
                 return self._call_rows(item, tool_rows.tool_rows)
             case PlanItem():
                 return self._kept(key, item_rows.plan_rows, item)
-            case ActionItem() if item.action.status == "open":
-                answers = dict(self._reading.answers.get(item.action.id, {}))
-                return self._kept(key, action_rows.card_rows, item, answers)
             case ActionItem():
-                return self._kept(key, action_rows.decided_rows, item, is_open)
+                return self._action_rows(item, is_open)
             case NoteItem():
                 return self._kept(key, item_rows.note_rows, item)
             case UnknownItem():
@@ -244,7 +299,7 @@ def _may_fold(item: Item, header: RunItem) -> bool:
             return item.role == "agent"
         case ToolItem():
             return item.status != "running" and not tool_rows.has_failed(item)
-        case JobItem() | PostItem():
+        case JobItem() | PostItem() | RelayItem():
             return False
         case NoteItem():
             return item.level == "info"
@@ -253,20 +308,28 @@ def _may_fold(item: Item, header: RunItem) -> bool:
     return True
 
 
+def _is_child(item: Item) -> TypeGuard[RelayItem]:
+    return item.kind == "relay" and item.child
+
+
 def _neighbours(items: Sequence[Item]) -> Iterator[list[Item]]:
-    """Each item alone, except that tool calls which merge come together."""
-    calls: list[Item] = []
+    """Each item alone, except that tool calls which merge come together, as do children."""
+    group: list[Item] = []
     for item in items:
-        merges = item.kind == "tool" and tool_rows.merges(item)
-        if calls and (not merges or item.run != calls[0].run or _breaks_at(item, len(calls))):
-            yield calls
-            calls = []
-        if merges:
-            calls.append(item)
-        else:
-            yield [item]
-    if calls:
-        yield calls
+        if group and not _joins(item, group):
+            yield group
+            group = []
+        group.append(item)
+    if group:
+        yield group
+
+
+def _joins(item: Item, group: Sequence[Item]) -> bool:
+    first = group[0]
+    if item.kind == "tool" and first.kind == "tool":
+        merge = tool_rows.merges(item) and tool_rows.merges(first)
+        return merge and item.run == first.run and not _breaks_at(item, len(group))
+    return _is_child(item) and _is_child(first)
 
 
 def _breaks_at(item: Item, length: int) -> bool:

@@ -19,6 +19,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QMenu, QToolTip, QWidget
 
 from treadle.ui.narrative.highlights import Highlights
+from treadle.ui.narrative.links import linked_thread
 from treadle.ui.narrative.row_cursor import RowCursor
 from treadle.ui.narrative.row_layout import Tint
 from treadle.ui.narrative.scroller import Placed, Scroller
@@ -212,9 +213,10 @@ class Surface(QAbstractScrollArea):
             corner = placed.layout.content.topLeft() + QPoint(self.left, max(0, placed.y))
             at = self.viewport().mapToGlobal(corner + QPoint(0, LINE_STEP))
             for link in placed.layout.links():
-                label = f"Open {link[:_LINK_CHARS]}".replace("&", "&&")
+                name = "that thread" if linked_thread(link) else link[:_LINK_CHARS]
+                label = f"Open {name}".replace("&", "&&")
                 menu.addAction(label, partial(self.link_activated.emit, link))
-        elif link := self._link_at(point):
+        elif (link := self._link_at(point)) and not linked_thread(link):
             menu.addAction("Copy link", lambda: QApplication.clipboard().setText(link))
         self.extend_menu(menu, placed.layout.row.position if placed else None)
         menu.addAction("Select all", self.select_all)
@@ -227,6 +229,7 @@ class Surface(QAbstractScrollArea):
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
             # The label of a link can say anything, so its real target is one hover away.
             link = self._link_at(self._in_column(event.pos()))
+            link = "Open that thread" if linked_thread(link) else link
             tip = f"<nobr>{html.escape(link[:300])}</nobr>" if link else ""
             QToolTip.showText(event.globalPos(), tip, self)
             return True

@@ -14,14 +14,16 @@ from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.accessibility import RowLabels, announce, spoken, what_changed
 from treadle.ui.narrative.controls import Controls
+from treadle.ui.narrative.deliveries import Deliveries
 from treadle.ui.narrative.documents import Typesetter
 from treadle.ui.narrative.finder import Finder
 from treadle.ui.narrative.job_tails import JobTails
 from treadle.ui.narrative.keyboard import Keyboard
-from treadle.ui.narrative.links import destination
+from treadle.ui.narrative.links import destination, linked_thread
 from treadle.ui.narrative.navigator import Navigator
 from treadle.ui.narrative.performer import Performer
 from treadle.ui.narrative.read_marks import ReadMarks
+from treadle.ui.narrative.relay_performer import RelayPerformer
 from treadle.ui.narrative.row_layout import RowLayout
 from treadle.ui.narrative.rows import Form, Row
 from treadle.ui.narrative.scroller import Mark, Place, Scroller
@@ -91,6 +93,10 @@ class NarrativeView(Surface):
         self._work_performer = WorkPerformer(link, self, self._standing)
         self._tails = JobTails(link, self)
         self._tails.changed.connect(self._retell)
+        self._deliveries = Deliveries(link, self)
+        self._deliveries.changed.connect(self._retell)
+        self._relay_performer = RelayPerformer(link, self)
+        self._relay_performer.refusals_changed.connect(self._retell)
         self.moved.connect(self._on_moved)
         self.link_activated.connect(self._open_link)
         link.changed.connect(self._on_changed)
@@ -111,6 +117,7 @@ class NarrativeView(Surface):
         self._clock.stop()
         self._standing.follow(None)
         self._tails.keep_up(())
+        self._deliveries.show_thread(thread_id)
         self.selection.clear()
         self.highlights.clear()
         self._attachments.forget()
@@ -154,6 +161,7 @@ class NarrativeView(Surface):
     def look_at_files(self) -> None:
         """They may have changed, with no word from the engine."""
         self._standing.refresh()
+        self._deliveries.refresh()
 
     def open_find(self) -> None:
         self._finder.open()
@@ -268,7 +276,9 @@ class NarrativeView(Surface):
         self._retell()
 
     def _tell(self, visit: Visit) -> Story:
-        present = replace(_present(visit), tails=self._tails.by_item)
+        present = replace(
+            _present(visit), tails=self._tails.by_item, deliveries=self._deliveries.by_id
+        )
         if (standing := self._standing.standing) and (run := _resting_on(visit.activity)):
             present = replace(present, standings={run: standing})
         return self._teller.tell(visit.pages.items, visit.reading, present)
@@ -276,6 +286,7 @@ class NarrativeView(Surface):
     def _retell(self) -> None:
         if (visit := self._visit) and visit.is_shown:
             self._tails.keep_up(visit.pages.items)
+            self._deliveries.keep_up(visit.pages.items)
             was_empty, self._story = not self.scroller.rows, self._tell(visit)
             if visit.destination:
                 self.scroller.place, visit.destination = visit.destination, None
@@ -374,6 +385,8 @@ class NarrativeView(Surface):
                 self.delivery_requested.emit(delivery)
             case _ if isinstance(intent, intents.WorkIntent):
                 self._work_performer.perform(intent, visit.pages.thread)
+            case _ if isinstance(intent, intents.RelayIntent):
+                self._relay_performer.perform(intent, visit)
             case _:
                 self._performer.perform(intent, visit)
 
@@ -390,8 +403,9 @@ class NarrativeView(Surface):
             self._retell()
 
     def _open_link(self, link: str) -> None:
-        url = destination(link, self._typesetter.workspace)
-        if url is None:
+        if thread := linked_thread(link):
+            self.thread_requested.emit(thread)
+        elif (url := destination(link, self._typesetter.workspace)) is None:
             self._link.failed.emit("That link leads to no file in this thread’s workspace.")
         elif not QDesktopServices.openUrl(url):
             self._link.failed.emit(f"No application could open {url.toDisplayString()}.")
@@ -426,4 +440,5 @@ def _present(visit: Visit) -> Present:
     if (live := activity.live) and live.quiet_seconds is not None:
         quiet[live.id] = live.quiet_seconds + time.monotonic() - visit.activity_at
     offers = {run.id: run.offers for run in (activity.last, activity.live) if run}
-    return Present(plain_output=visit.plain_output, offers=offers, quiet=quiet)
+    at_rest = not (activity.live or activity.queue or visit.pages.has_newer)
+    return Present(plain_output=visit.plain_output, offers=offers, quiet=quiet, is_at_rest=at_rest)

@@ -1,0 +1,149 @@
+"""Rows for an agent's wish to address another thread: a card while it waits, then a line."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from treadle.ui.narrative import intents
+from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, indented, muted
+from treadle.ui.narrative.senders import thread_name
+from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text_rows import plain_rows, spaced
+from treadle.ui.wording import AUTHORITY_NAMES, counted
+from treadle_engine.contracts.actions import Action, Proposal
+from treadle_engine.contracts.narrative import ActionItem
+from treadle_engine.contracts.preflight import Finding
+
+_LONG_TEXT_LINES = 12
+_EFFECTS = {
+    "follow_up": "Starts a run of {agent}",
+    "steer": "Enters the turn that {agent} is on",
+    "message": "Leaves a note for {agent}, which starts no run and is read",
+}
+
+
+class Refusal(NamedTuple):
+    message: str
+    blockers: tuple[Finding, ...]
+
+
+def allowing(*actions: Action) -> intents.Allow:
+    """Bound to the proposals as they are shown."""
+    return intents.Allow(
+        tuple((each.id, each.proposal.digest) for each in actions if each.proposal)
+    )
+
+
+def consequences(proposal: Proposal) -> str:
+    effect = _EFFECTS[proposal.intent].format(agent=one_line(proposal.agent))
+    if proposal.runs_commands and proposal.intent == "follow_up":
+        effect = f"Runs as a command in {one_line(proposal.agent)}"
+    place = ", in a new worktree," if proposal.child else ""
+    answer = "The answer returns here." if proposal.answer_returns else "No answer returns."
+    return f"{effect}{place} with authority {AUTHORITY_NAMES[proposal.authority]}. {answer}"
+
+
+def cautions(proposal: Proposal) -> list[str]:
+    said = []
+    if proposal.other_project:
+        said.append(f"That thread is in another project, {one_line(proposal.target_project)}.")
+    if proposal.confirm_closed:
+        said.append(
+            "That thread was started elsewhere, and Treadle cannot tell whether it is still "
+            "open there. Allow this only if you have closed it."
+        )
+    if proposal.asked_again:
+        said.append(f"Asking again, since the thread has changed. {proposal.asked_again}")
+    return said
+
+
+def card_rows(item: ActionItem, proposal: Proposal, refusal: Refusal | None) -> list[Row]:
+    action, key, position = item.action, item.id, item.position
+    rows = plain_rows(f"{key}/title", position, Span(action.title, bold=True), reveal=True)
+    rows += _exact_text(item, proposal)
+    facts = consequences(proposal)
+    # Blank lines can push the start of the text out of sight of the buttons.
+    if (lines := proposal.text.count("\n") + 1) > _LONG_TEXT_LINES:
+        facts = f"{counted(lines, 'line')}. {facts}"
+    rows.append(Row(f"{key}/facts", position, Text((muted(facts),)), above=2))
+    for number, caution in enumerate(cautions(proposal)):
+        warning = Span(caution, "warning")
+        rows += spaced(plain_rows(f"{key}/caution/{number}", position, warning, reveal=True), 4, 0)
+    target = _own_target(proposal)
+    allow = "It is closed: allow" if proposal.confirm_closed else "Allow"
+    about = f"the message to {one_line(proposal.target_title)}"
+    buttons = [
+        Button(allow, allowing(action), about=about),
+        Button("Edit", intents.EditProposal(action.id), about=about),
+        Button("Deny", intents.Decide(action.id, "deny"), about=about),
+    ]
+    if target:
+        buttons.append(Button("Open the thread", intents.OpenThread(target), "link", about=about))
+    rows += _refusal_rows(key, position, refusal, target)
+    rows.append(Row(f"{key}/buttons", position, above=8, buttons=tuple(buttons), waits=True))
+    return boxed("attention", rows)
+
+
+def allow_all_rows(items: Sequence[ActionItem], refusal: Refusal | None) -> list[Row]:
+    """Goes below the last of a manager's open proposals for children."""
+    key, position = f"{items[-1].id}/all", items[-1].position
+    titles = [one_line(each.action.proposal.target_title) for each in items if each.action.proposal]
+    named = ", ".join(f"“{title}”" for title in titles[:-1]) + f" and “{titles[-1]}”"
+    button = Button(f"Allow all {len(items)}", allowing(*(each.action for each in items)))
+    text = Text((Span(f"Start {named} together."),))
+    choice = Row(key, position, text, buttons=(button,), waits=True, decoration=True)
+    return boxed("attention", [choice, *_refusal_rows(key, position, refusal, None)])
+
+
+def decided_rows(item: ActionItem, proposal: Proposal, is_open: bool) -> list[Row]:
+    action = item.action
+    word = {"allow": "Allowed", "deny": "Denied"}.get(action.decision or "", "No longer waiting")
+    kind = "the child" if proposal.child else "a message to"
+    lead = f"{word}: {kind} " if action.status == "lapsed" else f"{word} {kind} "
+    spans = (
+        Span(lead, "warning" if action.status == "lapsed" else "muted"),
+        thread_name(proposal.target_title, None),
+    )
+    head = Row(item.id, item.position, Line(spans), fold=intents.Fold(item.id, not is_open))
+    if not is_open:
+        return [head]
+    told = muted("\n".join(filter(None, (action.title, action.outcome))))
+    story = plain_rows(f"{item.id}/told", item.position, told, reveal=True)
+    return [head, *indented(boxed("card", story + _exact_text(item, proposal)))]
+
+
+def _own_target(proposal: Proposal) -> str | None:
+    """A foreign thread's locator names its source before a colon, and opens nothing here."""
+    return proposal.target if proposal.target and ":" not in proposal.target else None
+
+
+def _exact_text(item: ActionItem, proposal: Proposal) -> list[Row]:
+    text = Span(proposal.text, mono=proposal.runs_commands)
+    rows = plain_rows(f"{item.id}/text", item.position, text, reveal=True)
+    return boxed("inset", spaced(rows, 4, 4))
+
+
+def _refusal_rows(
+    key: str, position: int, refusal: Refusal | None, target: str | None
+) -> list[Row]:
+    if refusal is None:
+        return []
+    told = [(each.message, _fix_buttons(each, target)) for each in refusal.blockers]
+    return [
+        Row(
+            f"{key}/refusal/{number}",
+            position,
+            Text((Span("" if number else "Not sent. ", "danger", bold=True), Span(text, "danger"))),
+            above=8,
+            buttons=buttons,
+        )
+        for number, (text, buttons) in enumerate(told or [(refusal.message, ())])
+    ]
+
+
+def _fix_buttons(blocker: Finding, target: str | None) -> tuple[Button, ...]:
+    """A fix that needs the user's input is offered by the target's own preflight."""
+    if (fix := blocker.fix) and fix.kind == "call":
+        return (Button(fix.label, intents.ApplyFix(fix.model_dump_json()), "link"),)
+    if fix and target:
+        return (Button("Fix it there", intents.OpenThread(target), "link"),)
+    return ()

@@ -1,0 +1,59 @@
+"""Changing a proposal's text before it is sent."""
+
+from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
+from PySide6.QtWidgets import QWidget
+
+from treadle.ui.kit.careful_sheet import CarefulSheet
+from treadle.ui.kit.controls import paragraph
+from treadle.ui.link import EngineLink
+from treadle.ui.narrative.proposal_rows import cautions, consequences
+from treadle.ui.narrative.text import one_line
+from treadle.ui.theme import theme
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.actions import ListActions, Proposal
+from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.relay import Approval, ApproveProposals
+
+
+class ProposalSheet(CarefulSheet):
+    def __init__(
+        self, link: EngineLink, parent: QWidget, thread: str, action: str, proposal: Proposal
+    ) -> None:
+        title = f"Edit the message to “{one_line(proposal.target_title)}”"
+        super().__init__(link, parent, title, "It is sent as your own words.", width=600)
+        self._thread, self._action, self._proposal = thread, action, proposal
+        self.text = self.add_text("Message", proposal.text)
+        self.text.setMinimumHeight(180)
+        self.text.moveCursor(QTextCursor.MoveOperation.End)
+        if proposal.runs_commands:
+            self.text.setFont(theme().mono_font())
+        self._facts, self._cautions = paragraph(tone="muted"), paragraph(tone="warning")
+        self.body.addWidget(self._facts)
+        self.body.addWidget(self._cautions)
+        self._show_facts()
+        send = self.add_submit(
+            "It is closed: send" if proposal.confirm_closed else "Send", self._send
+        )
+        QShortcut(QKeySequence("Ctrl+Return"), self, send.click)
+
+    def _show_facts(self) -> None:
+        self._facts.setText(consequences(self._proposal))
+        self._cautions.setText("\n".join(cautions(self._proposal)))
+        self._cautions.setVisible(bool(self._cautions.text()))
+
+    async def _send(self) -> None:
+        text = self.text.toPlainText()
+        approval = Approval(action=self._action, digest=self._proposal.digest, text=text)
+        try:
+            await self._link.call(operations.RELAY_APPROVE, ApproveProposals(proposals=[approval]))
+        except TreadleError:
+            await self._catch_up()
+            raise
+
+    async def _catch_up(self) -> None:
+        """When the user is asked again, the next Send is bound to what is then shown here."""
+        request = ListActions(thread=self._thread)
+        for action in await self._link.read_all(operations.ACTION_LIST, request):
+            if action.proposal and action.proposal.delivery == self._proposal.delivery:
+                self._action, self._proposal = action.id, action.proposal
+                self._show_facts()

@@ -1,0 +1,157 @@
+"""Rows for what a thread sent to others, for a manager's children, and for what comes back.
+
+Each text is shown in one place. The row of a delivery opens to what was sent, and its answer
+stands where it arrived, except that a child's result stands with the child.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from treadle.ui.checks.wording import check_state, verdict
+from treadle.ui.kit.controls import Tone
+from treadle.ui.kit.inert import without_escapes
+from treadle.ui.narrative import intents
+from treadle.ui.narrative.cards import card
+from treadle.ui.narrative.proof_rows import chips
+from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, indented, muted
+from treadle.ui.narrative.senders import thread_name
+from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text_rows import cut_notice, plain_rows, spaced
+from treadle.ui.narrative.wording import clock, line_counts
+from treadle.ui.relay.wording import INTENT_NAMES, delivery_state
+from treadle.ui.wording import counted
+from treadle_engine.contracts.narrative import PostItem, RelayItem
+from treadle_engine.contracts.relay import RelayProgress
+from treadle_engine.contracts.relay_models import RelayStatus
+from treadle_engine.contracts.runs import Relayed, RunStatus
+
+_MARKS: dict[Tone, str] = {"muted": "○", "text": "●", "warning": "●", "success": "✓", "danger": "✗"}
+_UNDELIVERED: tuple[RelayStatus, ...] = ("expired", "cancelled", "failed")
+_ENDED: tuple[RunStatus, ...] = ("succeeded", "failed", "cancelled", "interrupted", "uncertain")
+_OFFERS = {"cancel": "Cancel", "resend": "Send again"}
+
+
+def has_ended(progress: RelayProgress) -> bool:
+    return progress.run_status in _ENDED or progress.receipt.status in (*_UNDELIVERED, "denied")
+
+
+def sent_rows(item: RelayItem, progress: RelayProgress | None, is_open: bool) -> list[Row]:
+    head = _head(item, progress, is_open, muted(f"{INTENT_NAMES[item.intent]} to "))
+    detail = boxed("panel", spaced(_sent_text(item), 4, 4) + _details(item)) if is_open else []
+    return [head, *indented(_why(item, progress) + detail)]
+
+
+def children_rows(
+    items: Sequence[RelayItem], progress: Sequence[RelayProgress | None], opened: Sequence[bool]
+) -> list[Row]:
+    return card([_child(*child) for child in zip(items, progress, opened, strict=True)])
+
+
+def answer_rows(
+    item: PostItem, relayed: Relayed, progress: RelayProgress, is_open: bool | None
+) -> list[Row]:
+    """`is_open` is None unless the answer also stands with a child, and so folds to a line."""
+    ending = () if progress.run_status == "succeeded" else (_state(progress),)
+    when = muted(f"  {clock(item.at, datetime.now(UTC))}")
+    name = thread_name(relayed.title, relayed.source if is_open is None else None)
+    head = Row(item.id, item.position, Line((muted("Answer from "), name, *ending, when)))
+    result = _result(item.id, item.position, progress)
+    if is_open is None:
+        return boxed("card", [head, *result, *_evidence(item.id, item.position, progress)])
+    head = replace(head, fold=intents.Fold(item.id, not is_open))
+    return [head, *indented(result)] if is_open else [head]
+
+
+def report_rows(position: int) -> list[Row]:
+    text = Text((muted("The children have ended since the manager last spoke."),))
+    ask = Button("Ask for a report", intents.AskForReport(), "link")
+    return [Row("report", position, text, above=8, below=4, buttons=(ask,), decoration=True)]
+
+
+def _state(progress: RelayProgress) -> Span:
+    word, tone = delivery_state(progress)
+    if progress.child and progress.run_status == "succeeded":
+        word = "done"
+    return Span(f"  {_MARKS[tone]} {word.lower()}", "accent" if tone == "text" else tone)
+
+
+def _head(item: RelayItem, progress: RelayProgress | None, is_open: bool, *lead: Span) -> Row:
+    title = progress.target_title if progress else item.target_title
+    target = progress.target_thread if progress else item.target_thread
+    about = one_line(title)
+    buttons = [
+        Button(_OFFERS[offer], intents.TakeRelayOffer(item.delivery, offer), "link", about=about)
+        for offer in (progress.offers if progress else ())
+    ]
+    if target:
+        buttons.append(Button("Open", intents.OpenThread(target), "link", about=about))
+    line = Line((*lead, thread_name(title, None), _state(progress) if progress else Span("")))
+    fold = intents.Fold(item.id, not is_open)
+    return Row(item.id, item.position, line, fold=fold, buttons=tuple(buttons))
+
+
+def _child(item: RelayItem, progress: RelayProgress | None, is_open: bool) -> list[Row]:
+    key, position = item.id, item.position
+    rows = _why(item, progress)
+    if progress:
+        rows += _evidence(key, position, progress)
+    if is_open:
+        rows += boxed("inset", spaced(_sent_text(item), 4, 4))
+        rows += _result(key, position, progress) if progress and has_ended(progress) else []
+        rows += _details(item)
+    elif progress:
+        rows += _gist(key, position, progress)
+    return [_head(item, progress, is_open), *indented(rows)]
+
+
+def _why(item: RelayItem, progress: RelayProgress | None) -> list[Row]:
+    """For one that is held, or was never delivered."""
+    if progress is None or progress.run_status not in (None, "queued"):
+        return []
+    reasons = [each.message for each in progress.blockers] or [progress.receipt.reason or ""]
+    text = muted(without_escapes("\n".join(reasons)).strip())
+    return plain_rows(f"{item.id}/why", item.position, text) if text.text else []
+
+
+def _sent_text(item: RelayItem) -> list[Row]:
+    text = plain_rows(f"{item.id}/text", item.position, Span(item.text), reveal=True)
+    return text + cut_notice(item)
+
+
+def _details(item: RelayItem) -> list[Row]:
+    button = Button("Show in the Relay tab", intents.ShowDelivery(item.delivery), "link")
+    return [Row(f"{item.id}/details", item.position, Line(()), buttons=(button,), decoration=True)]
+
+
+def _evidence(key: str, position: int, progress: RelayProgress) -> list[Row]:
+    if progress.run_status not in _ENDED:
+        return []
+    changes = Span(counted(progress.files, "file")) if progress.files else muted("No changes")
+    spans = [changes, *line_counts(progress.added, progress.removed), muted("   ")]
+    if checks := progress.checks:
+        spans += [*chips((each.name, check_state(each)) for each in checks), Span(*verdict(checks))]
+    elif progress.files:
+        spans.append(muted("no checks ran"))
+    return [Row(f"{key}/evidence", position, Text(tuple(spans)), above=2)]
+
+
+def _gist(key: str, position: int, progress: RelayProgress) -> list[Row]:
+    if progress.error:
+        gist = Span(one_line(without_escapes(progress.error.message)), "danger", elides=True)
+    elif answer := without_escapes(progress.answer or "").strip():
+        gist = Span(one_line(answer), "muted", elides=True)
+    else:
+        return []
+    return boxed("quote", [Row(f"{key}/gist", position, Line((gist,)))])
+
+
+def _result(key: str, position: int, progress: RelayProgress) -> list[Row]:
+    """The other thread's words are set as a quotation."""
+    rows = []
+    if answer := without_escapes(progress.answer or "").strip():
+        rows += boxed("quote", spaced(plain_rows(f"{key}/answer", position, Span(answer)), 2, 2))
+    if progress.error:
+        cause = Span(without_escapes(progress.error.message).strip(), "danger")
+        rows += spaced(plain_rows(f"{key}/error", position, cause), 2, 2)
+    return rows or [Row(f"{key}/silent", position, Text((muted("It said nothing."),)))]
