@@ -51,14 +51,17 @@ async def acp_session(agent, folder, *prompts):
 
 @asynccontextmanager
 async def other_client(agent, folder):
-    """Gives `call(method, **params)`, to an agent that Treadle knows nothing of."""
+    """Gives `call(method, **params)`, to an agent that Treadle knows nothing of.
+
+    With `until`, a call returns at that notification and not at its reply.
+    """
     ids = itertools.count(1)
     async with _running(agent.command, agent.env, folder, PIPE) as process:
 
         def write(**message):
             process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
 
-        async def call(method, **params):
+        async def call(method, until=None, **params):
             request = f"other-{next(ids)}"
             write(id=request, method=method, params=params)
             while True:
@@ -69,11 +72,14 @@ async def other_client(agent, folder):
                     write(id=message["id"], result={"outcome": outcome})
                 elif message.get("id") == request:
                     assert "result" in message, message
-                    return message["result"]
+                    if until is None:
+                        return message["result"]
+                elif until and message.get("method") == until:
+                    return message["params"]
 
         client = {"name": "other", "version": "1"}
         if agent.protocol == "codex":
-            await call("initialize", clientInfo=client)
+            await call("initialize", clientInfo=client, capabilities={"experimentalApi": True})
             write(method="initialized")
         else:
             await call("initialize", protocolVersion=1, clientInfo=client, clientCapabilities={})

@@ -2,7 +2,7 @@
 
 import asyncio
 import hmac
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from treadle_engine.client.endpoint import AGENT_VARIABLE
@@ -35,7 +35,7 @@ class Carrier:
 
     def serves(self, terms: OpenSession) -> bool:
         """Whether it holds that very session, under the same authority, model and options."""
-        ignored = {"carrier", "resume", "env"}
+        ignored = {"carrier", "resume", "folder", "env"}
         same_terms = self.terms.model_dump(exclude=ignored) == terms.model_dump(exclude=ignored)
         return same_terms and self.session == terms.resume
 
@@ -47,6 +47,8 @@ class Carriers:
         self._serving: dict[str, Carrier] = {}
         # A retired carrier stays here until it exits, so that its last events are kept.
         self._alive: dict[str, Carrier] = {}
+        self.before_opening: list[Callable[[str, OpenSession], Awaitable[OpenSession]]] = []
+        """Amend what the host is asked for a thread, or refuse as the host would."""
 
     def serving(self) -> list[Carrier]:
         return list(self._serving.values())
@@ -73,6 +75,8 @@ class Carriers:
     async def open(self, thread: str, terms: OpenSession, fence: Fence) -> Carrier:
         # A closing process may still hold the lock on its session.
         await self.close_thread(thread)
+        for amend in self.before_opening:
+            terms = await amend(thread, terms)
         terms = terms.model_copy(update={"env": terms.env | {AGENT_VARIABLE: new_secret()}})
         carrier = Carrier(thread, terms, fence, self._clock.awake())
         self._serving[thread] = self._alive[carrier.id] = carrier

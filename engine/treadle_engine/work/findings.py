@@ -20,7 +20,14 @@ def _revalidate(label: str, agent: KnownAgent) -> Fix:
     return call_fix(label, operations.AGENT_REVALIDATE, command, agent=agent.name)
 
 
-def _fresh_session(thread: ThreadRow) -> Fix:
+def _fork_foreign(locator: str) -> Fix:
+    return call_fix("Fork", operations.RELAY_FORK, f"treadle relay fork {locator}", locator=locator)
+
+
+def _start_anew(thread: ThreadRow) -> Fix:
+    """A fresh session would part a stand-in from the thread that it stands for."""
+    if thread.stands_for:
+        return _fork_foreign(thread.stands_for)
     command = f"treadle thread fresh-session {thread.id}"
     return Fix(kind="fresh_session", label="Start a fresh session", command=command)
 
@@ -75,6 +82,35 @@ def capability_changed(agent: KnownAgent) -> Finding:
     )
 
 
+def relay_refused(agent: KnownAgent, message: str) -> Finding:
+    return Finding(code=Code.CAPABILITY_CHANGED, message=message, fix=_revalidate("Accept", agent))
+
+
+def open_elsewhere(agent: KnownAgent, locator: str) -> Finding:
+    return Finding(
+        code=Code.OPEN_ELSEWHERE,
+        message=f"This thread is open in another {agent.title}. Close it there, or fork it.",
+        fix=Fix(kind="recheck", label="Retry"),
+        other_fixes=[_fork_foreign(locator)] if agent.can("fork") else [],
+    )
+
+
+def confirm_closed(agent_title: str, locator: str) -> Finding:
+    command = f"treadle relay confirm-closed {locator}"
+    return Finding(
+        code=Code.CONFIRM_CLOSED,
+        message=f"{agent_title} cannot tell whether this thread is open elsewhere. "
+        "Close it in any other client, then confirm that.",
+        fix=Fix(
+            kind="call",
+            label="It is closed",
+            command=command,
+            operation="relay.confirm_closed",
+            request={"locator": locator},
+        ),
+    )
+
+
 def version_changed(agent: KnownAgent, old: str, new: str) -> Finding:
     return Finding(
         code=Code.VERSION_CHANGED,
@@ -95,15 +131,15 @@ def authority_unsupported(agent: KnownAgent, thread: ThreadRow, authority: Autho
 def from_obstacle(obstacle: Problem, thread: ThreadRow) -> Finding:
     """A blocker that may show only when the agent's session is opened."""
     retry = call_fix(
-        "Try again",
+        "Retry" if thread.stands_for else "Try again",
         operations.THREAD_RESUME,
         f"treadle thread resume {thread.id}",
         thread=thread.id,
     )
-    fresh = _fresh_session(thread)
+    fresh = _start_anew(thread)
     set_thread = f"treadle thread set {thread.id}"
     fixes: dict[str, list[Fix]] = {
-        Code.CONTEXT_LOST: [fresh, retry],
+        Code.CONTEXT_LOST: [retry] if thread.stands_for else [fresh, retry],
         Code.OPEN_ELSEWHERE: [retry, fresh],
         Code.MODEL_UNSUPPORTED: [
             Fix(kind="choose_model", label="Choose a model", command=f"{set_thread} --model MODEL")
@@ -163,7 +199,8 @@ def workspace_dirty() -> Finding:
 
 def context_low(percent: float, thread: ThreadRow) -> Finding:
     message = f"The agent's context is {percent:.0f}% full."
-    return Finding(code=Code.CONTEXT_LOW, message=message, fix=_fresh_session(thread))
+    fix = None if thread.stands_for else _start_anew(thread)
+    return Finding(code=Code.CONTEXT_LOW, message=message, fix=fix)
 
 
 def quota_low(percent: float) -> Finding:

@@ -63,6 +63,7 @@ class Watchdog:
             if self._store.clock.awake() >= next_sweep:
                 next_sweep = self._store.clock.awake() + _SWEEP_SECONDS
                 self.sweep()
+            self._let_go_of_foreign_threads()
             at_work = self._store.db.count(RUNS, runs.IS_STARTED) > 0
             if at_work != awake_wanted:
                 awake_wanted = at_work
@@ -116,6 +117,18 @@ class Watchdog:
         for rank, carrier in enumerate(idle):
             carrier.idle_since = carrier.idle_since or now
             if rank >= limits.IDLE_AGENTS or now - carrier.idle_since >= limits.AGENT_IDLE_SECONDS:
+                self._carriers.retire(carrier)
+                self._tasks.spawn(self._carriers.close(carrier))
+
+    def _let_go_of_foreign_threads(self) -> None:
+        """At once, so that the user can open such a thread in its own client again."""
+        db = self._store.db
+        for carrier in self._carriers.serving():
+            thread = db.find(THREADS, carrier.thread)
+            if thread is None or thread.stands_for is None or runs.started_run(db, thread.id):
+                continue
+            head = queue.head_of(db, thread.id)
+            if head is None or head.hold == "blocker":
                 self._carriers.retire(carrier)
                 self._tasks.spawn(self._carriers.close(carrier))
 

@@ -23,12 +23,14 @@ from treadle_engine.contracts.events import (
 from treadle_engine.contracts.host import Answer, Prompt
 from treadle_engine.host.agents.adapter import Adapter
 from treadle_engine.host.agents.codex.adapter import CodexAdapter
+from treadle_engine.host.agents.codex.history import CodexHistory
 from treadle_engine.host.agents.event_queue import EventQueue
 from treadle_engine.host.agents.failures import explain, refusal, unreadable_reply
+from treadle_engine.host.agents.own_sessions import NotingWire
 from treadle_engine.host.agents.programs import Invocation
 from treadle_engine.host.agents.redaction import Redactor, StreamRedactor
 from treadle_engine.host.agents.text_limit import TextLimit
-from treadle_engine.host.agents.wire import MALFORMED, RpcError, Wire
+from treadle_engine.host.agents.wire import MALFORMED, RpcError
 from treadle_engine.host.processes.child import ChildProcess
 from treadle_engine.host.processes.registry import ProcessRegistry
 
@@ -55,7 +57,12 @@ class Carrier:
         invocation: Invocation,
         profile: AgentProfile,
         events: EventQueue,
+        *,
+        reads: bool = False,
+        on_made: Callable[[str], None] = lambda session: None,
     ) -> None:
+        """One that `reads` has a `History` for its adapter. `on_made` hears of each new session."""
+        self._reads = reads
         self._invocation = invocation
         self._profile = profile
         self._events = events
@@ -63,7 +70,7 @@ class Carrier:
         self._redactor = Redactor(invocation.secret, invocation.tokens)
         self._streams = StreamRedactor(self._redactor)
         self._text_limit = TextLimit()
-        self._wire = Wire(self._process, events.wait_for_room, self._redactor)
+        self._wire = NotingWire(self._process, events.wait_for_room, self._redactor, on_made)
         self._adapter: Adapter
         self._turn: _Turn | None = None
         self._settled_tools: set[str] = set()
@@ -145,7 +152,7 @@ class Carrier:
         try:
             invocation = self._invocation
             await self._process.start(invocation.command, invocation.folder, invocation.env)
-            adapter_type = await _load_adapter(self._profile.protocol)
+            adapter_type = await _load_adapter(self._profile.protocol, reads=self._reads)
             self._adapter = adapter_type(self._wire, self._emit, self._profile, invocation.folder)
             listening = asyncio.create_task(self._listen())
             self._listening.set()
@@ -255,14 +262,15 @@ class Carrier:
         self._put(event)
 
 
-async def _load_adapter(protocol: AgentProtocol) -> type[Adapter]:
+async def _load_adapter(protocol: AgentProtocol, *, reads: bool) -> type[Adapter]:
     if protocol == "codex":
-        return CodexAdapter
+        return CodexHistory if reads else CodexAdapter
+    file, name = ("history", "AcpHistory") if reads else ("adapter", "AcpAdapter")
     # The import takes a second. It runs on a worker thread while the agent starts.
     module = await asyncio.to_thread(
-        importlib.import_module, "treadle_engine.host.agents.acp.adapter"
+        importlib.import_module, f"treadle_engine.host.agents.acp.{file}"
     )
-    adapter_type: type[Adapter] = module.AcpAdapter
+    adapter_type: type[Adapter] = getattr(module, name)
     return adapter_type
 
 

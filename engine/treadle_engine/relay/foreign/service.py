@@ -1,43 +1,164 @@
 """Foreign threads, read and addressed live."""
 
+import asyncio
+
+from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host import OpenSession
 from treadle_engine.contracts.relay import RelayThread, SourceProblem
-from treadle_engine.contracts.relay_models import ThreadReadProjectionV1
+from treadle_engine.contracts.relay_models import Intent, ThreadLocatorV1, ThreadReadProjectionV1
+from treadle_engine.contracts.threads import UNTITLED
+from treadle_engine.relay.foreign import locators, stand_ins
+from treadle_engine.relay.foreign.locators import is_foreign
+from treadle_engine.relay.foreign.projection import project_page, status_of
+from treadle_engine.relay.foreign.sources import Found, Sources, environment_of
 from treadle_engine.relay.target import Target
-from treadle_engine.store.transaction import Transaction
+from treadle_engine.store.tables import ThreadRow
+from treadle_engine.store.transaction import Transaction, new_id
+from treadle_engine.threads import runs
+from treadle_engine.work import findings
+from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.workshop import Workshop
 
-
-def is_foreign(locator: str) -> bool:
-    return locator.startswith(("codex:", "acp:"))
+__all__ = ["Foreign", "is_foreign"]
 
 
 class Foreign:
     def __init__(self, work: Workshop) -> None:
         self._work = work
+        self._db = work.store.db
+        self._sources = Sources(work)
+        self.stand_ins = stand_ins.StandIns(work, self._sources)
 
     async def of_project(
         self, project: str, agent: str | None
     ) -> tuple[list[RelayThread], list[SourceProblem]]:
         """Newest first, with titles that are not redacted yet."""
-        raise NotImplementedError
+        if agent is None:
+            asked = [each for each in await self._work.agents.all() if each.enabled]
+        else:
+            asked = [await self._work.agents.get(agent)]
+        problems: list[SourceProblem] = []
+
+        async def ask(name: str) -> list[Found]:
+            try:
+                return await self._sources.all_in(await self._sources.of(name, project))
+            except TreadleError as error:
+                problems.append(SourceProblem(agent=name, code=error.code, message=error.message))
+                return []
+
+        # Shell has no client of its own.
+        answers = await asyncio.gather(*(ask(each.name) for each in asked if not each.is_shell))
+        found = sorted((each for answer in answers for each in answer), key=_recency, reverse=True)
+        for name in dict.fromkeys(each.address.agent for each in found[limits.FOREIGN_THREADS :]):
+            message = (
+                f"Only the newest {limits.FOREIGN_THREADS} threads started elsewhere are listed."
+            )
+            problems.append(SourceProblem(agent=name, code=Code.LIMIT, message=message))
+        threads = [self._listed(each) for each in found[: limits.FOREIGN_THREADS]]
+        return threads, sorted(problems, key=lambda problem: problem.agent)
 
     def project_of(self, locator: str) -> str:
         """It starts no agent."""
-        raise NotImplementedError
+        return environment_of(self._db, locators.parse(locator)).project
 
     async def find(self, locator: str, actor_scope: str) -> Target:
         """Refuses a disabled or changed agent, and a thread outside the project's folders."""
-        raise NotImplementedError
+        found = await self._sources.find(locator)
+        agent, stand_in = found.source.agent, stand_ins.stand_in_of(self._db, locator)
+        where = ThreadLocatorV1(
+            source_kind=found.address.kind,
+            adapter=agent.name,
+            project=found.source.project,
+            thread=locator,
+            actor_scope=actor_scope,
+            capability_revision=found.source.revision,
+            workspace=found.session.folder,
+            provider_ref=found.session.id,
+        )
+        return Target(
+            where,
+            _id_unless_archived(stand_in),
+            (stand_in and stand_in.title) or stand_ins.neutral_title(agent.title),
+            agent,
+            stand_in.authority if stand_in else stand_ins.AUTHORITY,
+            _intents(agent),
+            confirm_closed=found.address.kind == "acp",
+        )
 
     async def read(self, target: Target, cursor: str | None, limit: int) -> ThreadReadProjectionV1:
         """Bounded and redacted."""
-        raise NotImplementedError
+        locator = target.locator.thread
+        before = locators.place_of(locator, cursor) if cursor else None
+        found = await self._sources.find(locator)
+        page = await self._work.host.foreign.read(
+            found.source.on_host, found.session, before, limit
+        )
+        return project_page(self._db, target, found, page, self._work.routes.known_keys())
 
     async def require_free(self, target: Target, *, closed_elsewhere: bool) -> None:
         """Before a send. Refuses as `blocked` by `open_elsewhere`, or with `confirm_closed`."""
-        raise NotImplementedError
+        locator = target.locator.thread
+        if not target.confirm_closed:
+            await self.stand_ins.require_unlocked(await self._sources.find(locator))
+        elif closed_elsewhere:
+            self.stand_ins.confirm_closed(locator)
+        else:
+            reason = findings.confirm_closed(target.agent.title, locator).message
+            raise TreadleError(Code.CONFIRM_CLOSED, f"Nothing was sent. {reason}")
 
     def stand_in(self, tx: Transaction, target: Target, actor: Actor) -> str:
         """The thread that holds Treadle's runs in a foreign one. It is made on first use."""
-        raise NotImplementedError
+        return stand_ins.require_stand_in(tx, target.locator.thread, target.title, actor)
+
+    async def copy(self, target: Target) -> str:
+        """Have the agent fork the thread, and return the id of its copy."""
+        agent, host = target.agent, self._work.host
+        if not agent.can("fork"):
+            raise TreadleError(Code.UNSUPPORTED, f"{agent.title} cannot fork a thread.")
+        terms = OpenSession(
+            carrier=new_id(),
+            shelf=new_id(),
+            launch=agent.launch,
+            workspace=environment_of(self._db, locators.parse(target.locator.thread)).path,
+            authority=stand_ins.AUTHORITY,
+            resume=target.locator.provider_ref,
+        )
+        try:
+            return await host.fork_session(terms)
+        finally:
+            await host.clear_shelf(terms.shelf)
+
+    def _listed(self, found: Found) -> RelayThread:
+        stand_in = _id_unless_archived(stand_ins.stand_in_of(self._db, found.locator))
+        at_work = stand_in and runs.started_run(self._db, stand_in)
+        return RelayThread(
+            locator=found.locator,
+            source_kind=found.address.kind,
+            agent=found.address.agent,
+            project=found.source.project,
+            thread=stand_in,
+            title=found.session.title.strip() or UNTITLED,
+            status=status_of(self._db, stand_in),
+            workspace=found.session.folder,
+            updated_at=found.session.updated_at,
+            intents=[each for each in _intents(found.source.agent) if at_work or each != "steer"],
+            confirm_closed=found.address.kind == "acp",
+        )
+
+
+def _intents(agent: KnownAgent) -> tuple[Intent, ...]:
+    """Its own client shows no inbox, and only a turn that Treadle began can be steered."""
+    if not agent.can("resume"):
+        return ()
+    return ("follow_up", "steer") if agent.can("steer") else ("follow_up",)
+
+
+def _id_unless_archived(stand_in: ThreadRow | None) -> str | None:
+    """An archived one blocks no send: the next one brings it back."""
+    return stand_in.id if stand_in and stand_in.archived_at is None else None
+
+
+def _recency(found: Found) -> float:
+    return found.session.updated_at.timestamp() if found.session.updated_at else 0
