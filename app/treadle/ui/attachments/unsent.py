@@ -1,6 +1,7 @@
 """The attachments of a draft. The engine keeps them, so they outlive the window."""
 
 import asyncio
+import re
 import tempfile
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -19,9 +20,11 @@ from treadle_engine.contracts.attachments import (
     WaitForAttachment,
 )
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.threads import ShowThread
+from treadle_engine.contracts.relay import ReferToThread
+from treadle_engine.contracts.threads import ShowThread, Thread
 
 _PROGRESS_SECONDS = 0.15
+_TITLE_CHARS = 40
 
 
 @dataclass(eq=False)
@@ -69,11 +72,21 @@ class UnsentAttachments(QObject):
 
     def add_content(self, stem: str, suffix: str, content: bytes | QImage) -> None:
         """What is not a file yet, under a name that no other in the draft has."""
+        name = self._unused_name(stem, suffix)
+        self._begin([(name, partial(self._add_content, name, content))])
+
+    def add_excerpt(self, thread: Thread) -> None:
+        """The end of another thread, as it is now."""
+        words = re.sub(r"\W+", " ", thread.title)[:_TITLE_CHARS].strip()
+        name = self._unused_name(f"Excerpt of {words or 'a thread'}", ".txt")
+        self._begin([(name, partial(self._add_excerpt, name, thread.id))])
+
+    def _unused_name(self, stem: str, suffix: str) -> str:
         name, number = stem + suffix, 1
         while any(slot.name == name for slot in self.slots):
             number += 1
             name = f"{stem} {number}{suffix}"
-        self._begin([(name, partial(self._add_content, name, content))])
+        return name
 
     def remove(self, slot: Slot) -> None:
         if slot in self._slots:
@@ -135,6 +148,11 @@ class UnsentAttachments(QObject):
     async def _add_path(self, path: Path) -> Attachment:
         request = AddAttachment(thread=self._thread_id, path=str(path), draft=True)
         return await self._link.call(operations.ATTACHMENT_ADD, request)
+
+    async def _add_excerpt(self, name: str, thread_id: str) -> Attachment:
+        request = ReferToThread(locator=thread_id, source=self._thread_id)
+        excerpt = await self._link.call(operations.RELAY_EXCERPT, request)
+        return await self._add_content(name, excerpt.text.encode())
 
     async def _add_content(self, name: str, content: bytes | QImage) -> Attachment:
         try:

@@ -140,6 +140,9 @@ _THREAD = [
         offered=_can_branch,
     ),
     Command(
+        "Send to thread…", Target.send_to_thread, "Ctrl+Shift+S", lambda on: not on.thread.archived
+    ),
+    Command(
         "Members…", lambda on: MembersSheet(on.link, on.bench.overview, on.desk, on.thread).open()
     ),
     Command("Inbox and notes…", lambda on: InboxSheet(on.link, on.desk, on.thread).open()),
@@ -207,6 +210,7 @@ _WORK = [
     ),
     Command("Show checks", lambda on: on.desk.show_checks(), "Ctrl+Shift+K"),
     Command("Show the terminal", lambda on: on.desk.show_terminal(), "Ctrl+`"),
+    Command("Show relayed messages", lambda on: on.desk.show_relay(), in_menus=False),
     Command("Run checks", _run_checks, offered=_has_folder, in_menus=False),
     _act("Land…", acts.ask_to_land, lambda on: _has_work(on) and on.thread.worktree),
     _act("Commit…", acts.ask_to_commit),
@@ -264,7 +268,17 @@ _PROJECT = [
     Command(
         "New thread", lambda on: on.bench.new_thread(on.project_id), "Ctrl+N", in_main_window=True
     ),
+    Command(
+        "New manager thread",
+        lambda on: on.bench.new_thread(on.project_id, manager=True),
+        in_main_window=True,
+    ),
     Command("Rename project…", Target.rename_project),
+    Command(
+        "Pair with another project…",
+        lambda on: on.bench.open_pairs(on.project_id, on.desk),
+        offered=lambda on: len(on.bench.overview.projects) > 1,
+    ),
     Command(
         "Edit project instructions…",
         lambda on: edit_project_instructions(on.link, on.desk, on.project_id),
@@ -336,6 +350,7 @@ _TREADLE = [
     _settings_page("Settings: routes and keys", "routes"),
     _settings_page("Settings: standing approvals", "approvals"),
     _settings_page("Settings: clients and grants", "clients"),
+    _settings_page("Settings: project pairs", "pairs"),
     _settings_page("Settings: editor", "editor"),
     _settings_page("Settings: notifications", "notifications"),
     Command(

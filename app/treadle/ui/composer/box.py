@@ -56,6 +56,7 @@ class Composer(QFrame):
         # The later of the two sees a key first.
         self._history = History(watch, self.editor)
         self.completion = Completion(watch, overview, self.editor, self)
+        self.completion.thread_chosen.connect(draft.attachments.add_excerpt)
         self._show_text()
         self._connect()
         self._show_attachments()
@@ -200,6 +201,8 @@ class Composer(QFrame):
             )
         if self._is_side_chat:
             return "Ask a quick question"
+        if activity and activity.thread.manager:
+            return "Describe work for this manager to split among child threads"
         if activity and activity.thread.runs:
             return "Describe the next outcome"
         return "Describe the outcome"

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QWidget
 
@@ -26,6 +26,8 @@ _ACCEPTS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
 
 
 class Completion(QObject):
+    thread_chosen = Signal(object)
+
     def __init__(
         self, watch: ThreadWatch, overview: Overview, editor: Editor, anchor: QWidget
     ) -> None:
@@ -138,14 +140,20 @@ class Completion(QObject):
     def _threads(self, typed: str) -> list[Suggestion]:
         if self._watch.runs_commands:
             return []
+        here = self._overview.find(self._watch.thread_id)
         found = [
             each
-            for each in self._overview.threads.values()
+            for each in self._overview.threads_of(here.project if here else "")
             if each.runs and each.id != self._watch.thread_id and typed in each.title.casefold()
         ]
         found.sort(key=lambda each: each.updated_at, reverse=True)
         return [
-            Suggestion(each.title, "Thread", mention_thread(each.title))
+            Suggestion(
+                each.title,
+                "Thread · attaches its latest messages",
+                mention_thread(each.title),
+                each,
+            )
             for each in found[:_MOST_THREADS]
         ]
 
@@ -170,3 +178,5 @@ class Completion(QObject):
         cursor.setPosition(cursor.position() - length, QTextCursor.MoveMode.KeepAnchor)
         cursor.insertText(f"{suggestion.text} ")
         self.close()
+        if suggestion.thread and not self._watch.runs_commands:
+            self.thread_chosen.emit(suggestion.thread)

@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from collections.abc import Awaitable, Callable
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -33,6 +34,8 @@ class Draft(QObject):
         self.save_problem = ""
         self.is_orphan = False
         """Its thread has been deleted."""
+        self.courier: Callable[[Send], Awaitable[object]] | None = None
+        """Sends in place of `thread.send`."""
         self._link = link
         self._thread_id = thread_id
         self._key: str | None = None
@@ -125,7 +128,8 @@ class Draft(QObject):
                 self.refusal = f"Not sent. {_reason(error)}"
                 self.refused.emit()
             else:
-                self._key, self._stored = _new_key(), ""
+                # Only `thread.send` clears the stored draft. After a courier, the flush does.
+                self._key, self._stored = _new_key(), request.text if self.courier else ""
                 self.attachments.sent(slots)
             self.sending = False
             self.changed.emit()
@@ -139,7 +143,10 @@ class Draft(QObject):
         while True:
             self._resumed.clear()
             try:
-                await self._link.call(operations.THREAD_SEND, request)
+                if self.courier:
+                    await self.courier(request)
+                else:
+                    await self._link.call(operations.THREAD_SEND, request)
                 return
             except TreadleError as error:
                 if not is_engine_lost(error):

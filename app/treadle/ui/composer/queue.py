@@ -12,7 +12,7 @@ from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.jobs import TakeOffer, WaitForJob
 from treadle_engine.contracts.preflight import Fix
-from treadle_engine.contracts.runs import ChangeRun, Hold, Run
+from treadle_engine.contracts.runs import ChangeRun, Hold, Relayed, Run
 from treadle_engine.contracts.threads import ChangeThread
 
 _TALLEST = 150
@@ -85,6 +85,8 @@ class Queue(QFrame):
         words = column(text, spacing=1)
         if names and run.text.strip():
             words.addWidget(ElidedLabel(f"With {names}", "muted", scale=SMALL))
+        if run.relayed:
+            words.addWidget(ElidedLabel(_sender(run.relayed), "muted", scale=SMALL))
         tone: Tone = "warning" if needs_user else "muted"
         words.addWidget(ElidedLabel(run.hold.message, tone, scale=SMALL))
         buttons = [
@@ -121,3 +123,10 @@ class Queue(QFrame):
     def _resume_held(self) -> None:
         request = ChangeThread(thread=self._watch.thread_id)
         self._link.spawn(self._link.call(operations.THREAD_RESUME, request), self._link)
+
+
+def _sender(relayed: Relayed) -> str:
+    if relayed.title is None:
+        return "Relayed by you"
+    author = "you" if relayed.mode == "user_authored" else "its agent"
+    return f"From “{relayed.title}”, written by {author}"

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from treadle.ui.kit.controls import SMALL, ElidedLabel, restyle
 from treadle.ui.kit.layouts import clear, column, row
+from treadle_engine.contracts.threads import Thread
 
 MOST = 8
 _FRAME_HEIGHT = 16
@@ -20,6 +21,8 @@ class Suggestion(NamedTuple):
     detail: str
     text: str
     """What goes into the message."""
+    thread: Thread | None = None
+    """The one whose excerpt goes with it."""
 
 
 class SuggestionList(QFrame):
@@ -65,7 +68,7 @@ class SuggestionList(QFrame):
         for place, each in enumerate(self._rows):
             restyle(each, "chosen", place == self._place)
         if QAccessible.isActive():
-            title, detail, _ = self.suggestions[self._place]
+            title, detail = self.suggestions[self._place][:2]
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, f"{title} {detail}"))
 
 

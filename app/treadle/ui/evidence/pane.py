@@ -10,6 +10,7 @@ from treadle.ui.evidence.terminal_tab import TerminalTab
 from treadle.ui.kit.controls import Button, frame
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.link import EngineLink
+from treadle.ui.relay.tab import RelayTab
 from treadle.ui.theme import theme
 from treadle.ui.thread.header import HEADER_HEIGHT
 
@@ -39,9 +40,11 @@ class EvidencePane(QFrame):
         self.changes = ChangesTab(link)
         self.checks = ChecksTab(link)
         self.terminal = TerminalTab(link)
+        self.relay = RelayTab(link)
         self.add_tab("Changes", self.changes)
         self.add_tab("Checks", self.checks)
         self.add_tab("Terminal", self.terminal)
+        self.add_tab("Relay", self.relay)
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
 
     def add_tab(self, title: str, widget: QWidget) -> None:
@@ -59,6 +62,7 @@ class EvidencePane(QFrame):
         self.changes.show_thread(thread_id)
         self.terminal.show_thread(thread_id)
         self.checks.show_thread(thread_id)
+        self.relay.show_thread(thread_id)
 
     def show_changes(self, run_id: str | None = None, path: str | None = None) -> None:
         """Those of one run, or without one those of the scope that was chosen last."""
@@ -67,6 +71,11 @@ class EvidencePane(QFrame):
 
     def show_checks(self) -> None:
         self._select(self.checks)
+
+    def show_relay(self, delivery: str | None = None) -> None:
+        if delivery:
+            self.relay.go_to(delivery)
+        self._select(self.relay)
 
     def show_terminal(self) -> None:
         self._select(self.terminal)

@@ -1,6 +1,6 @@
 """One choice among a few, all in view."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -33,6 +33,10 @@ class Segments(QWidget, Generic[ValueT]):
         """Show a choice that was made elsewhere, without emitting `chosen`."""
         self.value = value
         self._buttons[value].setChecked(True)
+
+    def offer_only(self, values: Container[ValueT]) -> None:
+        for each, button in self._buttons.items():
+            button.setVisible(each in values)
 
     def _choose(self, value: ValueT) -> None:
         self.value = value

@@ -35,6 +35,8 @@ _MODELS_WITHOUT_FILTER = 12
 
 class Choices(QObject):
     thread_created = Signal(str)
+    forked = Signal(object)
+    """The thread that goes on from a copy of a foreign one."""
 
     def __init__(self, watch: ThreadWatch, overview: Overview, parent: QObject) -> None:
         super().__init__(parent)
@@ -81,7 +83,7 @@ class Choices(QObject):
         assert self._watch.activity
         thread = self._watch.activity.thread
         if agent.name != thread.agent and thread.runs:
-            request = NewThread(project=thread.project, agent=agent.name)
+            request = NewThread(project=thread.project, agent=agent.name, manager=thread.manager)
             self.thread_created.emit((await self._link.call(operations.THREAD_NEW, request)).id)
         elif agent.name != thread.agent:
             await self._update(agent=agent.name)

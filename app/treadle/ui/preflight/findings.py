@@ -13,8 +13,9 @@ _TALLEST = 220
 
 
 class Findings(QWidget):
-    def __init__(self, watch: ThreadWatch, choices: Choices) -> None:
+    def __init__(self, watch: ThreadWatch, choices: Choices, *, with_warnings: bool = True) -> None:
         super().__init__()
+        self._with_warnings = with_warnings
         self._watch = watch
         self._choices = choices
         self._shown: tuple[list[Finding], list[Finding]] = ([], [])
@@ -25,13 +26,16 @@ class Findings(QWidget):
     def _show_findings(self) -> None:
         self.setEnabled(self._watch.chore is None)
         preflight = self._watch.preflight
-        if preflight is None or (preflight.blockers, preflight.warnings) == self._shown:
+        if preflight is None:
             return
-        self._shown = (preflight.blockers, preflight.warnings)
+        warnings = preflight.warnings if self._with_warnings else []
+        if (preflight.blockers, warnings) == self._shown:
+            return
+        self._shown = (preflight.blockers, warnings)
         clear(self._parts)
         if preflight.blockers:
             self._parts.addWidget(self._blockers(preflight.blockers))
-        for warning in preflight.warnings:
+        for warning in warnings:
             self._parts.addWidget(self._warning(warning))
         self.setVisible(any(self._shown))
 

@@ -5,10 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from treadle.ui.checks.job_output import show_job
 from treadle.ui.checks.trust import ask_to_trust
 from treadle.ui.kit.sheet import Sheet, choose_folder
+from treadle.ui.link import EngineLink
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.preflight.install import InstallSheet
 from treadle.ui.preflight.route_form import ask_for_key
@@ -24,7 +26,7 @@ from treadle_engine.contracts.threads import ShowThread, StartFreshSession
 def apply_fix(fix: Fix, watch: ThreadWatch, choices: Choices, anchor: QWidget) -> None:
     match fix.kind:
         case "call":
-            watch.do("Working on it…", _call(watch, fix))
+            watch.do("Working on it…", _call(watch, choices, fix))
         case "recheck":
             choices.check_again()
         case "install" if watch.preflight:
@@ -55,9 +57,15 @@ def apply_fix(fix: Fix, watch: ThreadWatch, choices: Choices, anchor: QWidget) -
             watch.link.spawn(_offer_fresh_session(watch, anchor.window()), watch)
 
 
-async def _call(watch: ThreadWatch, fix: Fix) -> None:
+async def call_fix(link: EngineLink, fix: Fix) -> object:
     operation = operations.find_operation(fix.operation or "")
-    await watch.link.call(operation, operation.parse(json.dumps(fix.request)))
+    return await link.call(operation, operation.parse(json.dumps(fix.request)))
+
+
+async def _call(watch: ThreadWatch, choices: Choices, fix: Fix) -> None:
+    reply = await call_fix(watch.link, fix)
+    if fix.operation == operations.RELAY_FORK.name and isValid(choices):
+        choices.forked.emit(reply)
 
 
 async def _agent_now(watch: ThreadWatch) -> Agent:

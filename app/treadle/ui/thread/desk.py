@@ -42,6 +42,9 @@ class Desk(QSplitter):
         self.evidence.hide()
         self.page.narrative.review_requested.connect(self.show_changes)
         self.page.narrative.checks_requested.connect(self.show_checks)
+        self.page.narrative.delivery_requested.connect(self.show_relay)
+        self.evidence.relay.send_requested.connect(self.page.send_to_thread)
+        self.evidence.relay.thread_requested.connect(self._follow_delivery)
         self.page.header.evidence.clicked.connect(self.toggle_evidence)
         self.page.changed.connect(self.changed)
         self.evidence.close_requested.connect(self.hide_evidence)
@@ -135,6 +138,9 @@ class Desk(QSplitter):
     def show_checks(self) -> None:
         self._show_evidence(self.evidence.show_checks)
 
+    def show_relay(self, delivery: str | None = None) -> None:
+        self._show_evidence(partial(self.evidence.show_relay, delivery))
+
     def show_terminal(self) -> None:
         self._show_evidence(self.evidence.show_terminal)
         self.evidence.terminal.take_focus()
@@ -175,9 +181,19 @@ class Desk(QSplitter):
         side.changed.connect(self.changed)
         side.header.leave.clicked.connect(self.toggle_side_chat)
         side.narrative.checks_requested.connect(self.show_checks)
+        side.narrative.delivery_requested.connect(lambda: self.show_relay())
         cast(QApplication, QApplication.instance()).focusChanged.connect(self._follow_focus)
         self.side_made.emit()
         return side
+
+    def _follow_delivery(self, thread_id: str, action: str | None) -> None:
+        if thread_id != self.thread_id:
+            self.page.thread_requested.emit(thread_id)
+        item = next(
+            (each.item for each in self._overview.needs if action and each.action == action), None
+        )
+        if item and thread_id == self.thread_id:
+            self.page.show_item(item, focus=True)
 
     def _follow_focus(self, earlier: QWidget | None, focused: QWidget | None) -> None:
         if self.side_chat_id and focused:

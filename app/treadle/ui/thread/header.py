@@ -31,14 +31,16 @@ class Header(QFrame):
         self.race = Button("Compare", variant="link", name="Compare the race")
         self.evidence = Button("Evidence", variant="quiet")
         self.evidence.setCheckable(True)
-        self.evidence.setToolTip("Changes, checks and a terminal")
+        self.evidence.setToolTip("Changes, checks, a terminal and relayed messages")
         self._archived = label("Archived", "warning", scale=SMALL)
+        self._manager = label("Manager", "muted", scale=SMALL)
+        self._manager.setToolTip("It proposes child threads and reads their results")
         self.side_chat = Button("Side chat", variant="quiet")
         self.side_chat.setCheckable(True)
         self.leave = Button("×", variant="quiet", name="Close the side chat")
         arrow = label("›", "muted")
         unused = (self.project, arrow, self.evidence) if beside else (self.leave,)
-        for sometimes in (self.race, self._archived, self.side_chat, *unused):
+        for sometimes in (self.race, self._archived, self._manager, self.side_chat, *unused):
             sometimes.hide()
         self._more = Button("•••", self._request_menu, "quiet", name="Menu")
         buttons = (self.usage, self.race, self.side_chat, self.evidence, self._more, self.leave)
@@ -46,6 +48,7 @@ class Header(QFrame):
             self.project,
             arrow,
             self.title,
+            self._manager,
             self._archived,
             STRETCH,
             row(*buttons, spacing=2),
@@ -59,6 +62,7 @@ class Header(QFrame):
         self.title.setText(thread.title)
         self.race.setVisible(thread.race is not None)
         self._archived.setVisible(thread.archived)
+        self._manager.setVisible(thread.manager)
         self._usage = thread.usage
         summary = usage.summary(thread.usage)
         self.usage.setText(summary.replace("&", "&&"))

@@ -7,6 +7,8 @@ from treadle.ui.attachments.drop import AttachmentDrop
 from treadle.ui.composer.box import Composer
 from treadle.ui.composer.drafts import Draft, Drafts
 from treadle.ui.composer.queue import Queue
+from treadle.ui.foreign.gate import StandInGate
+from treadle.ui.foreign.origin import Origin
 from treadle.ui.kit.layouts import centred, clear, column
 from treadle.ui.kit.placard import Placard
 from treadle.ui.link import EngineLink
@@ -15,6 +17,7 @@ from treadle.ui.overview import Overview
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.preflight.findings import Findings
 from treadle.ui.preflight.line import PreflightLine
+from treadle.ui.relay.sheet import ask_to_send
 from treadle.ui.thread.header import Header
 from treadle.ui.thread.relations import Relations
 from treadle.ui.thread.watch import ThreadWatch
@@ -38,13 +41,16 @@ class Dock(QWidget):
         self.findings = Findings(self.watch, self.choices)
         self.line = PreflightLine(self.watch, self.choices)
         self.composer = Composer(self.watch, overview, draft)
-        above = column(self.queue, self.findings)
+        self.gate = StandInGate(self.watch, overview, draft)
+        self.gate.retry_requested.connect(self.composer.send)
+        above = column(self.queue, self.findings, self.gate)
         column(above, self.line, self.composer, on=self, spacing=4, margins=(0, 8, 0, 16))
 
 
 class ThreadPage(QWidget):
     changed = Signal()
     thread_created = Signal(str)
+    thread_requested = Signal(str)
     race_requested = Signal()
 
     def __init__(
@@ -61,16 +67,21 @@ class ThreadPage(QWidget):
         self._wanted_item: tuple[str, bool] | None = None
         self.header = Header(beside=beside)
         self.relations = Relations(link, overview)
+        self.origin = Origin(link, overview)
+        self.origin.switched.connect(self._show_heading)
         self.narrative = NarrativeView(link)
         self.narrative.send_again_requested.connect(self._offer_again)
         self.narrative.items_loaded.connect(self._show_heading)
+        self.narrative.send_to_thread.connect(self.send_to_thread)
+        self.narrative.tell_thread.connect(self._tell)
         self.empty = Placard()
         self._body = QStackedWidget()
         self._body.addWidget(self.narrative)
         self._body.addWidget(self.empty)
+        self._body.addWidget(self.origin.history)
         self._dock_place = column()
-        parts = (self.header, self.relations, self._body, self._dock_place)
-        column(*parts, on=self, spacing=0).setStretch(2, 1)
+        parts = (self.header, self.relations, self.origin, self._body, self._dock_place)
+        column(*parts, on=self, spacing=0).setStretch(3, 1)
         AttachmentDrop(self, lambda: self.composer)
         overview.changed.connect(self._show_heading)
 
@@ -97,8 +108,11 @@ class ThreadPage(QWidget):
         dock.watch.activity_changed.connect(self._show_activity)
         dock.watch.preflight_changed.connect(self._show_activity)
         dock.choices.thread_created.connect(self.thread_created)
+        dock.choices.forked.connect(self.origin.forked)
         self._overview.status_changed.connect(dock.watch.refresh_preflight)
         dock.composer.sent.connect(self.narrative.jump_to_latest)
+        dock.composer.sent.connect(self.origin.show_runs)
+        dock.gate.forked.connect(self.origin.forked)
         dock.composer.race_button.clicked.connect(self.race_requested)
         # Until the narrative is told that a thread holds commands, it would set them as Markdown.
         listed = self._overview.find(thread_id)
@@ -108,10 +122,17 @@ class ThreadPage(QWidget):
         self._show_heading()
 
     def show_item(self, item_id: str, *, focus: bool = False) -> None:
+        self.origin.show_runs()
         if self._narrating:
             self.narrative.show_item(item_id, focus=focus)
         else:
             self._wanted_item = (item_id, focus)
+
+    def send_to_thread(self, text: str = "") -> None:
+        ask_to_send(self._link, self._overview, self, self.thread_id, text)
+
+    def _tell(self, other: str, text: str) -> None:
+        ask_to_send(self._link, self._overview, self, self.thread_id, text, other)
 
     def _show_heading(self) -> None:
         if self.dock is None:
@@ -122,6 +143,8 @@ class ThreadPage(QWidget):
         if thread is None or (project := self._overview.projects.get(thread.project)) is None:
             return
         self.header.show_thread(project.name, thread)
+        self.header.title.setText(self._overview.title_of(thread))
+        self.origin.show_thread(thread)
         self.relations.show_thread(None if self._beside else thread)
         if thread.carried_by:
             self.empty.title.setText(f"{name_of(thread.carried_by)} carries this thread")
@@ -129,12 +152,19 @@ class ThreadPage(QWidget):
         elif thread.agent == SHELL_AGENT:
             self.empty.title.setText(f"What should run in {project.name}?")
             self.empty.detail.setText("This agent has no model. It runs your message as a command.")
+        elif thread.manager:
+            self.empty.title.setText(f"What should be coordinated in {project.name}?")
+            self.empty.detail.setText(
+                "A manager splits the work and proposes a child thread for each part. You allow "
+                "them, each works in its own worktree, and the manager reports on their results."
+            )
         else:
             self.empty.title.setText(f"What should be different in {project.name}?")
             self.empty.detail.setText("Describe the outcome. Drop files or screenshots anywhere.")
         started = thread.runs or (watch.activity and watch.activity.live)
         has_story = started or self.narrative.loaded_items
-        self._body.setCurrentWidget(self.narrative if has_story else self.empty)
+        own = self.narrative if has_story else self.empty
+        self._body.setCurrentWidget(self.origin.history if self.origin.shows_history else own)
 
     def _show_activity(self) -> None:
         if self.dock and (activity := self.dock.watch.activity):

@@ -26,12 +26,14 @@ class ThreadStarter:
         # Two quick presses of "+" must find the same unused thread.
         self._starting = asyncio.Lock()
 
-    async def unused_thread(self, project: str) -> Thread:
+    async def unused_thread(self, project: str, *, manager: bool = False) -> Thread:
         async with self._starting:
             newest = await self._link.call(operations.THREAD_LIST, ListThreads(project=project))
-            thread = next(filter(_is_unused, newest.items), None)
+            of_its_kind = (each for each in newest.items if each.manager == manager)
+            thread = next(filter(_is_unused, of_its_kind), None)
             if thread is None or await self._is_shared(thread):
-                made = await self._link.call(operations.THREAD_NEW, NewThread(project=project))
+                request = NewThread(project=project, manager=manager)
+                made = await self._link.call(operations.THREAD_NEW, request)
                 thread = await self.carry_over(made)
             thread = await self.keep_apart(thread)
         self._overview.include(thread)
@@ -89,4 +91,6 @@ def _is_unused(thread: Thread) -> bool:
 
 
 def _stands_alone(thread: Thread) -> bool:
-    return not (thread.parent or thread.source or thread.owner or thread.carried_by)
+    return not (
+        thread.parent or thread.source or thread.owner or thread.carried_by or thread.foreign
+    )

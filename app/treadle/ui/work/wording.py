@@ -7,6 +7,7 @@ from treadle.ui.kit.inert import spelled_out
 from treadle_engine.contracts.landing import Collision
 
 _FILES_NAMED = 3
+_FILES_LISTED = 20
 
 
 def file_names(paths: Sequence[str]) -> str:
@@ -31,3 +32,18 @@ def describe_collision(collision: Collision, titles: Mapping[str, str]) -> tuple
         files = file_names(collision.conflicts or collision.paths)
         return f"Conflicts with {other} in {files}", "warning"
     return f"Overlaps with {other} in {file_names(collision.paths)}, and still merges", "muted"
+
+
+def collision_message(collision: Collision) -> str:
+    """What to tell the other thread, for the user to go on from."""
+    paths = collision.conflicts or collision.paths
+    listed = [f"- {path_name(path)}" for path in paths[:_FILES_LISTED]]
+    if (rest := len(paths) - _FILES_LISTED) > 0:
+        listed.append(f"- and {rest:,} more")
+    if collision.conflict:
+        fact = "Your changes conflict with those of another thread in:"
+        wish = "Find out what it needs there, and rework your part so that both can land."
+    else:
+        fact = "Another thread changes the same files as you:"
+        wish = "The changes still merge. Check that they work together, and keep yours there small."
+    return "\n".join([fact, *listed, "", wish])

@@ -1,0 +1,1 @@
+"""Sending to another thread, and following what was sent."""

@@ -1,0 +1,121 @@
+"""What is known of the chosen thread: what it can take, and what a message would cause there."""
+
+from PySide6.QtCore import QObject, Signal
+
+from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.overview import Overview
+from treadle.ui.preflight.choices import Choices
+from treadle.ui.relay.targets import Recipient
+from treadle.ui.thread.watch import ThreadWatch
+from treadle.ui.wording import AUTHORITY_NAMES
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import PageRequest
+from treadle_engine.contracts.preflight import Finding
+from treadle_engine.contracts.relay import ChangePair
+from treadle_engine.contracts.relay_models import Intent
+from treadle_engine.contracts.threads import Activity
+
+
+class Destination(QObject):
+    changed = Signal()
+
+    def __init__(
+        self,
+        link: EngineLink,
+        overview: Overview,
+        home: str | None,
+        recipient: Recipient,
+        parent: QObject,
+    ) -> None:
+        """`home` is the project of the thread that sends, when one does."""
+        super().__init__(parent)
+        self._has_source = home is not None
+        home = home or recipient.project
+        self.recipient = recipient
+        self.is_allowed: bool | None = True if recipient.project == home else None
+        """Whether the two projects may reach each other. None until that is known."""
+        self.seen: Activity | None = None
+        """The thread as it was when the user chose it, which the message is bound to."""
+        self._link = link
+        self._pair = ChangePair(projects=[home, recipient.project])
+        self._agent_title = ""
+        self.watch = ThreadWatch(link, recipient.thread, self) if recipient.thread else None
+        self.choices = Choices(self.watch, overview, self) if self.watch else None
+        if self.watch:
+            self.watch.activity_changed.connect(self._follow_thread)
+            self.watch.preflight_changed.connect(self._follow_thread)
+        else:
+            link.spawn(self._read_agent(), self)
+        self._pair_reader = Refresher(link, self, self._read_pair)
+        if not self.is_allowed:
+            link.changed.connect(self._note_change)
+            self._pair_reader.request()
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.watch.preflight and self.seen if self.watch else self._agent_title)
+
+    @property
+    def blockers(self) -> list[Finding]:
+        return self.watch.preflight.blockers if self.watch and self.watch.preflight else []
+
+    @property
+    def runs_commands(self) -> bool:
+        return self.watch is not None and self.watch.runs_commands
+
+    @property
+    def intents(self) -> list[Intent]:
+        foreign = self.recipient.foreign
+        can_steer = self.watch and self.watch.activity and self.watch.activity.can_steer
+        takes: dict[Intent, object] = {
+            "follow_up": True,
+            "steer": can_steer,
+            "message": "message" in foreign.intents if foreign else True,
+        }
+        return [intent for intent, can in takes.items() if can]
+
+    def look_again(self) -> None:
+        """The user has been told that it changed, or has chosen anew what to do there."""
+        self.seen = self.watch.activity if self.watch else None
+
+    async def allow_pair(self) -> None:
+        await self._link.call(operations.PAIR_ALLOW, self._pair)
+        await self._read_pair()
+
+    def consequence(self, intent: Intent) -> str:
+        if not self.is_known:
+            return "Checking…"
+        if intent == "message":
+            return "It waits in that thread’s inbox, and starts nothing."
+        preflight = self.watch.preflight if self.watch else None
+        activity = self.watch.activity if self.watch else None
+        agent = preflight.agent.title if preflight else self._agent_title
+        authority = AUTHORITY_NAMES[preflight.authority if preflight else "ask"]
+        if intent == "steer":
+            return f"{agent} takes it into its running turn, with authority {authority}."
+        after = " after its present work" if activity and (activity.live or activity.queue) else ""
+        does = "runs this as a command" if self.runs_commands else "works on it"
+        answer = "returns here" if self._has_source else "stays in that thread"
+        return f"{agent} {does}{after}, with authority {authority}. The answer {answer}."
+
+    def _follow_thread(self) -> None:
+        # A blocker's fix changes the thread too, and that is the user's own doing.
+        if self.seen is None or self.blockers or (self.watch and self.watch.chore):
+            self.look_again()
+        self.changed.emit()
+
+    def _note_change(self, topic: str, subject: str) -> None:
+        if topic == "pairs":
+            self._pair_reader.request()
+
+    async def _read_pair(self) -> None:
+        pairs = await self._link.read_all(operations.PAIR_LIST, PageRequest())
+        self.is_allowed = any(set(each.projects) == set(self._pair.projects) for each in pairs)
+        self.changed.emit()
+
+    async def _read_agent(self) -> None:
+        assert self.recipient.foreign
+        name = self.recipient.foreign.agent
+        agents = await self._link.read_all(operations.AGENT_LIST, PageRequest())
+        self._agent_title = next((each.title for each in agents if each.name == name), name)
+        self.changed.emit()

@@ -1,0 +1,96 @@
+"""Why another thread was not reached, with the ways on."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QWidget
+
+from treadle.ui.kit.controls import Button, frame, paragraph
+from treadle.ui.kit.layouts import clear, column, row
+from treadle.ui.kit.switch import Switch
+from treadle.ui.link import EngineLink, explain
+from treadle.ui.preflight.fixes import call_fix
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.preflight import Finding, Fix
+
+# The other kinds need a thread's own preflight line.
+_FIXES_OFFERED = ("call", "recheck", "allow_secret")
+
+
+class RefusalCard(QFrame):
+    retry_requested = Signal()
+    """The user asked for it, or a fix has been applied."""
+    secret_allowed = Signal()
+    forked = Signal(object)
+    """The thread that goes on from a copy."""
+
+    def __init__(self, link: EngineLink) -> None:
+        super().__init__()
+        self._link = link
+        self._is_fixing = False
+        self.setProperty("role", "blockers")
+        self.setAccessibleName("Refusal")
+        self._lines = column(on=self, spacing=0)
+        self.hide()
+
+    def present(self, error: BaseException, locator: str = "") -> None:
+        blockers = error.blockers if isinstance(error, TreadleError) else []
+        findings = [Finding.model_validate(each) for each in blockers]
+        findings = findings or [Finding(code="", message=explain(error))]
+        clear(self._lines)
+        for place, finding in enumerate(findings):
+            if place:
+                self._lines.addWidget(frame("divider"))
+            line = row(paragraph(finding.message), margins=(12, 7, 8, 7))
+            line.setStretch(0, 1)
+            for fix in filter(None, [finding.fix, *finding.other_fixes]):
+                if fix.kind in _FIXES_OFFERED:
+                    button = Button(fix.label, partial(self._take, fix))
+                    button.setAccessibleDescription(finding.message)
+                    line.addWidget(button)
+            self._lines.addLayout(line)
+        self.setAccessibleDescription(" ".join(each.message for each in findings))
+        self.show()
+
+    def _take(self, fix: Fix) -> None:
+        if fix.kind == "allow_secret":
+            self.secret_allowed.emit()
+        elif fix.kind == "recheck":
+            self.retry_requested.emit()
+        elif not self._is_fixing:
+            self._is_fixing = True
+            self._link.spawn(self._call(fix), self)
+
+    async def _call(self, fix: Fix) -> None:
+        try:
+            reply = await call_fix(self._link, fix)
+        except TreadleError as error:
+            self.present(error)
+        else:
+            if fix.operation == operations.RELAY_FORK.name:
+                self.forked.emit(reply)
+            else:
+                self.retry_requested.emit()
+        finally:
+            self._is_fixing = False
+
+
+class ClosedElsewhere(QWidget):
+    """The user's word, where the agent has no lock that Treadle could detect."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._switch = Switch("It is closed elsewhere")
+        self._switch.toggled.connect(lambda: self.changed.emit())
+        words = "It is closed in every other client. Two at once can damage its history."
+        row(self._switch, paragraph(words), on=self).setStretch(1, 1)
+
+    @property
+    def confirmed(self) -> bool:
+        return self._switch.isChecked()
+
+    def reset(self) -> None:
+        self._switch.setChecked(False)

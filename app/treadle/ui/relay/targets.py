@@ -1,0 +1,162 @@
+"""Choosing the thread that a message goes to."""
+
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from treadle.ui.kit.controls import SMALL, font, frame, paragraph
+from treadle.ui.kit.layouts import column
+from treadle.ui.link import EngineLink, explain
+from treadle.ui.overview import Overview
+from treadle.ui.palette.entries import Entry, matching, section
+from treadle.ui.palette.results import Results
+from treadle.ui.wording import THREAD_STATUSES, ago
+from treadle_engine.contracts import limits, operations
+from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.relay import ListRelayThreads, RelayThread
+from treadle_engine.contracts.threads import Thread
+
+_LIST_HEIGHT = 212
+_MOST_OF_A_PROJECT = 50
+_STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
+
+
+class Recipient(NamedTuple):
+    locator: str
+    title: str
+    project: str
+    thread: str | None
+    """None for a foreign thread that Treadle has not addressed yet."""
+    foreign: RelayThread | None = None
+
+    @classmethod
+    def own(cls, thread: Thread) -> "Recipient":
+        return cls(thread.id, thread.title, thread.project, thread.id)
+
+
+class TargetList(QWidget):
+    """Typing narrows it, the arrows move in it, and Enter takes the thread."""
+
+    chosen = Signal(object)
+
+    def __init__(self, link: EngineLink, overview: Overview, home: str, source: str | None) -> None:
+        super().__init__()
+        self._link = link
+        self._overview = overview
+        self._home = home
+        self._source = source
+        self._foreign: list[RelayThread] | None = None
+        self._is_looking = False
+        self._filter = QLineEdit(placeholderText="Find a thread")
+        self._filter.setAccessibleName("Find a thread")
+        self._filter.textChanged.connect(lambda: self._present())
+        self._filter.installEventFilter(self)
+        self.results = Results()
+        self.results.setAccessibleName("Threads")
+        self.results.chosen.connect(_take)
+        card = frame("card")
+        card.setFixedHeight(_LIST_HEIGHT)
+        column(self.results, on=card, margins=(4, 4, 4, 4))
+        self._note = paragraph(tone="muted")
+        self._note.setFont(font(SMALL))
+        self._note.hide()
+        column(self._filter, card, self._note, on=self, spacing=4)
+        self.setFocusProxy(self._filter)
+        self._present()
+
+    def begin(self) -> None:
+        """The list is read only now, so that no row moves under the pointer."""
+        self._filter.clear()
+        self._present()
+        self.show()
+        self.setFocus()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        if event.key() in _STEPS:
+            self.results.step(_STEPS[event.key()])
+            current = self.results.current
+            self._filter.setAccessibleDescription(current.title if current else "")
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            _take(self.results.current)
+        else:
+            return False
+        return True
+
+    def _present(self) -> None:
+        query, projects = self._filter.text(), self._overview.projects
+        home = self._home
+        entries = self._project_entries(home, query)
+        for project in sorted(projects.keys() - {home}, key=lambda each: projects[each].name):
+            entries += self._project_entries(project, query)
+        entries += section("Started elsewhere", self._foreign_entries(query))
+        self.results.show_entries(entries or [Entry("No other thread matches.")])
+
+    def _project_entries(self, project: str, query: str) -> list[Entry]:
+        threads = [
+            each
+            for each in self._overview.threads_of(project)
+            if each.id != self._source and not each.foreign
+        ]
+        threads.sort(key=lambda each: each.updated_at, reverse=True)
+        entries = [
+            self._entry(Recipient.own(each), THREAD_STATUSES[each.status] or ago(each.updated_at))
+            for each in threads
+        ]
+        name = self._overview.projects[project].name
+        return section(name, matching(query, entries)[:_MOST_OF_A_PROJECT])
+
+    def _foreign_entries(self, query: str) -> list[Entry]:
+        if self._foreign is None:
+            title = "Looking…" if self._is_looking else "Look for threads of other clients"
+            return [Entry(title, self._look, "starts your agents")]
+        entries = [
+            self._entry(
+                Recipient(each.locator, each.title, each.project, each.thread, each),
+                ago(each.updated_at) if each.updated_at else "",
+            )
+            for each in self._foreign
+            if each.thread is None or each.thread != self._source
+        ]
+        return matching(query, entries)
+
+    def _entry(self, recipient: Recipient, aside: str) -> Entry:
+        return Entry(recipient.title, partial(self.chosen.emit, recipient), aside)
+
+    def _look(self) -> None:
+        if not self._is_looking:
+            self._is_looking = True
+            self._show_the_end()
+            self._link.spawn(self._read_foreign(), self)
+
+    async def _read_foreign(self) -> None:
+        request = ListRelayThreads(
+            project=self._home, origin="foreign", limit=limits.FOREIGN_THREADS
+        )
+        try:
+            listed = await self._link.call(operations.RELAY_LIST, request)
+        except TreadleError as error:
+            notes = [explain(error)]
+        else:
+            self._foreign = listed.items
+            notes = [] if listed.items else ["No other client has a thread in this project."]
+            notes += [problem.message for problem in listed.problems]
+        self._is_looking = False
+        self._note.setText(" ".join(notes))
+        self._note.setVisible(bool(notes))
+        self._show_the_end()
+
+    def _show_the_end(self) -> None:
+        self._present()
+        if foreign := self._foreign_entries(self._filter.text()):
+            self.results.scrollToBottom()
+            self.results.setCurrentRow(self.results.count() - len(foreign))
+
+
+def _take(entry: Entry | None) -> None:
+    if entry and entry.choose:
+        entry.choose()
