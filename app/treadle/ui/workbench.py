@@ -313,11 +313,15 @@ class Workbench(QWidget):
             page.narrative.thread_requested.connect(self._go_to)
             page.relations.thread_requested.connect(self._go_to)
             page.thread_requested.connect(self._go_to)
+            self._equip_origin(page.origin)
 
     def _equip_origin(self, origin: Origin) -> None:
         origin.forked.connect(partial(self._take_up_fork, origin))
-        send = partial(ask_to_send, self.link, self.overview, origin, None)
-        origin.history.conversation.send_to_thread.connect(send)
+        origin.history.conversation.send_to_thread.connect(partial(self._pass_on, origin))
+
+    def _pass_on(self, origin: Origin, text: str) -> None:
+        if read := origin.history.reading.newest:
+            ask_to_send(self.link, self.overview, origin, None, text, project=read.locator.project)
 
     def _start_writing(self) -> None:
         if self.foreign_page.shown:

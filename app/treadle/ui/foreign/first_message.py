@@ -72,14 +72,17 @@ class FirstMessage(QWidget):
         super().__init__()
         self._link = link
         self._unsent = unsent
+        can_continue = "follow_up" in thread.intents
         self.gate = Gate(link, overview)
         self.editor = Editor(lambda _: False)
-        self.editor.invite("Continue this thread")
+        self.editor.invite("Continue this thread" if can_continue else "")
         self.editor.show_text(unsent.text)
         self._problem = paragraph(tone="danger")
         self.send_button = Button("Send", self._send, "primary")
         agent = overview.foreign.agent_title(thread.agent)
         outlook = f"{agent} goes on in {short_path(thread.workspace)}"
+        if not can_continue:
+            outlook = f"{agent} offers no way to continue a thread, so this one can only be read."
         controls = row(ElidedLabel(outlook, "muted", scale=SMALL), self.send_button)
         controls.setStretch(0, 1)
         controls.setContentsMargins(2, 0, 0, 0)
@@ -87,7 +90,9 @@ class FirstMessage(QWidget):
         parts = (self.editor, self._problem, controls)
         column(*parts, on=self._box, spacing=4, margins=(10, 10, 10, 10))
         column(self.gate, self._box, on=self, margins=(0, 8, 0, 16))
-        self.gate.lead_to(thread.locator)
+        self.gate.agent = thread.agent
+        self.gate.closed.setVisible(thread.confirm_closed)
+        self._box.setEnabled(can_continue)
         self.setFocusProxy(self.editor)
         self.editor.textChanged.connect(self._take_text)
         self.editor.submitted.connect(self._send)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from treadle.ui.composer.drafts import Draft
+from treadle.ui.foreign.refusals import with_fix
 from treadle.ui.kit.layouts import column
 from treadle.ui.link import EngineLink, is_engine_lost
 from treadle.ui.overview import Overview
@@ -32,6 +33,7 @@ class Gate(QWidget):
         self._link = link
         self._listings = overview.foreign
         self._confirmed = False
+        self.agent = ""
         self.refusal = RefusalCard(link)
         self.closed = ClosedElsewhere()
         column(self.refusal, self.closed, on=self, spacing=4)
@@ -39,10 +41,6 @@ class Gate(QWidget):
         self.refusal.retry_requested.connect(self.retry_requested)
         self.refusal.secret_allowed.connect(self.secret_allowed)
         self.refusal.forked.connect(self.forked)
-
-    def lead_to(self, locator: str) -> None:
-        listed = self._listings.find(locator)
-        self.closed.setVisible(listed is not None and listed.confirm_closed)
 
     async def send(self, request: SendRelay) -> None:
         """A refusal is shown with its fixes, and raised with a word for the composer.
@@ -61,8 +59,12 @@ class Gate(QWidget):
             if error.code == Code.CONFIRM_CLOSED:
                 self.closed.show()
                 raise TreadleError(error.code, _CONFIRM) from error
-            self.refusal.present(error, request.target)
+            title = self._listings.agent_title(self.agent)
+            self.refusal.present(with_fix(error, self.agent, title))
             raise TreadleError(error.code, _STILL_HERE) from error
+        if isValid(self):
+            self.closed.reset()
+            self.closed.hide()
 
 
 class StandInGate(Gate):
@@ -83,9 +85,8 @@ class StandInGate(Gate):
 
     def _take_over(self, thread: Thread | None) -> None:
         if thread and thread.foreign and not self._locator:
-            self._locator = thread.foreign
+            self._locator, self.agent = thread.foreign, thread.agent
             self._draft.courier = self._carry
-            self.lead_to(thread.foreign)
         if self._locator and self.parentWidget():
             self.show()
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from treadle.ui.foreign.conversation import Conversation
 from treadle.ui.foreign.listings import Listings
 from treadle.ui.foreign.reading import Reading
+from treadle.ui.foreign.refusals import with_fix
 from treadle.ui.kit.layouts import centred, column
 from treadle.ui.kit.placard import Placard
 from treadle.ui.link import EngineLink
@@ -16,6 +17,7 @@ class History(QWidget):
     def __init__(self, link: EngineLink, listings: Listings) -> None:
         super().__init__()
         self._listings = listings
+        self.agent = ""
         self.reading = Reading(link, self)
         self.conversation = Conversation(link, self.reading)
         self._placard = Placard()
@@ -30,8 +32,9 @@ class History(QWidget):
 
     def _show_reading(self) -> None:
         reading = self.reading
-        if reading.failure and reading.locator:
-            self._refusal.present(reading.failure, reading.locator)
+        if reading.failure:
+            title = self._listings.agent_title(self.agent)
+            self._refusal.present(with_fix(reading.failure, self.agent, title))
             self._placard.detail.setText("This conversation cannot be read now.")
         else:
             self._refusal.hide()

@@ -11,10 +11,8 @@ from treadle.ui.overview import Overview
 from treadle_engine.contracts.threads import Thread
 
 _LACKS = {
-    "steer": "steer a turn that runs there",
-    "active_turn": "tell whether it is at work there",
-    "lock": "tell whether it is open there",
-    "follow_up": "continue it",
+    "status": "see or steer a turn that runs there",
+    "open_elsewhere": "tell whether it is open there",
     "fork": "fork it",
 }
 
@@ -33,7 +31,6 @@ class Origin(QFrame):
         self.history = History(link, overview.foreign)
         self._listings = overview.foreign
         self._reading = self.history.reading
-        self._agent = ""
         self._has_runs = False
         self._words = paragraph(tone="muted")
         self._refresh = Button("Refresh", self._reading.refresh, "link")
@@ -48,11 +45,11 @@ class Origin(QFrame):
     def show_thread(self, thread: Thread) -> None:
         """Reading starts the agent, so a stand-in's history waits until it is asked for."""
         if thread.foreign != self._reading.locator:
-            self._agent, self._has_runs, self.shows_history = thread.agent, True, False
+            self.history.agent, self._has_runs, self.shows_history = thread.agent, True, False
             self._reading.turn_to(thread.foreign)
 
     def show_unaddressed(self, locator: str | None, agent: str = "") -> None:
-        self._agent, self._has_runs, self.shows_history = agent, False, True
+        self.history.agent, self._has_runs, self.shows_history = agent, False, True
         self._reading.turn_to(locator)
         self._reading.refresh()
 
@@ -78,11 +75,11 @@ class Origin(QFrame):
         )
 
     def _sentences(self) -> str:
-        agent = self._listings.agent_title(self._agent)
+        agent = self._listings.agent_title(self.history.agent)
         started = f"Started in {agent}, which keeps its history."
         if not self.shows_history:
             return f"{started} Below are the runs sent from here."
         unsupported = self._reading.newest.unsupported if self._reading.newest else []
         lacks = [words for name, words in _LACKS.items() if name in unsupported]
-        cannot = f", and cannot {' or '.join(lacks)}" if lacks else ""
-        return f"{started} Treadle reads only its messages, saves none of them{cannot}."
+        cannot = f" It cannot {', or '.join(lacks)}." if lacks else ""
+        return f"{started} Treadle reads the messages and saves none.{cannot}"

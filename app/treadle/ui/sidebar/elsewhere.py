@@ -19,6 +19,7 @@ _PROBLEMS: dict[str, str] = {
     Code.UNSUPPORTED: "{} cannot list threads",
     Code.CAPABILITY_CHANGED: "{} has changed",
     Code.SIGN_IN_REQUIRED: "{} is not signed in",
+    Code.LIMIT: "Older ones are not listed",
     Code.AGENT_DISABLED: "{} is not enabled",
 }
 

@@ -1,0 +1,194 @@
+"""Threads that the real Codex CLI began, in the window."""
+
+from contextlib import AsyncExitStack
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from tests.support.foreign_threads import codex_thread, open_in_codex
+from tests.support.model_server import script
+from tests.support.real_agents import Codex
+from treadle.ui.foreign import reading
+from treadle.ui.narrative.documents import plain_text
+from treadle.ui.saved_state import saved_state
+from treadle_engine.client.data_folder import default_home
+from treadle_engine.contracts import operations
+
+ASKED = "Why is the quarterly export slow?"
+PROFILE = """It **reads every invoice twice**, once for each currency.
+
+```python
+for currency in CURRENCIES:
+    rows = list(invoices())
+```
+
+<img src="http://127.0.0.1/x.png"> stays text."""
+LONG = "\n\n".join(f"Step {number} of the plan takes one query away." for number in range(1, 31))
+
+
+@pytest.fixture
+def codex(home, model_server):
+    return Codex(home, model_server.url)
+
+
+@pytest.fixture
+def agent_environment(codex, monkeypatch):
+    for name, value in codex.env.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def shots(window, screenshot):
+    def shots(name):
+        screenshot(window.frame, name)
+        window.frame.resize(900, 600)
+        screenshot(window.frame, f"{name}-narrow")
+        window.frame.resize(1440, 900)
+
+    return shots
+
+
+def rows(window):
+    return window.bench.sidebar.threads.rows.rows
+
+
+def press_row(window, title):
+    threads = window.bench.sidebar.threads
+    [row] = window.until(lambda: [each for each in rows(window) if each.title.startswith(title)])
+    centre = threads.visualRect(threads.rows.index_of(row.id)).center()
+    window.qtbot.mouseClick(threads.viewport(), Qt.MouseButton.LeftButton, pos=centre)
+    return row
+
+
+def said(origin):
+    scroller = origin.history.conversation.scroller
+    return "\n".join(plain_text(row.body) for row in scroller.rows)
+
+
+def test_a_codex_thread_is_listed_read_and_continued(
+    window, call, finish, codex, ledger, ledger_project, model_server, monkeypatch, shots
+):
+    monkeypatch.setattr(reading, "PAGE_MESSAGES", 2)
+    prompts = [f"{ASKED}\n{script({'text': PROFILE})}", f"Plan it.\n{script({'text': LONG})}"]
+    finish(codex_thread(codex, ledger, *prompts))
+    own = call(
+        operations.THREAD_NEW,
+        project=ledger_project.id,
+        agent="shell",
+        authority="full",
+        title="Own work",
+    )
+    window.until(lambda: window.row_titles() == ["ledger-api", "Own work"])
+    call(operations.AGENT_ENABLE, agent="codex")
+    window.until(lambda: window.row_titles()[2:] == ["Started elsewhere"])
+    assert window.bench.overview.foreign.listings == {}
+
+    press_row(window, "Started elsewhere")
+    assert window.row_titles()[3:] == ["  Asking the agents…"]
+    assert press_row(window, ASKED).aside == "Codex · now"
+    page = window.bench.foreign_page
+    conversation = page.origin.history.conversation
+    window.until(lambda: "Step 30" in said(page.origin))
+    window.see("Started in Codex, which keeps its history.")
+    assert "reads every invoice" not in said(page.origin)
+
+    # An older page arrives above, and moves nothing.
+    conversation.scroll_by(-10_000)
+    before = [(each.layout.row, each.y) for each in conversation.scroller.visible[1:]]
+    window.until(lambda: "reads every invoice twice" in said(page.origin))
+    assert [(each.layout.row, each.y) for each in conversation.scroller.visible][
+        -len(before) :
+    ] == before
+    conversation.scroll_by(-10_000)
+    assert not window.buttons("Show earlier messages")
+    window.click("Copy")
+    assert QApplication.clipboard().text().startswith("for currency in CURRENCIES:")
+    conversation.select_all()
+    assert '<img src="http://127.0.0.1/x.png"> stays text.' in conversation.selection.text()
+    conversation.selection.clear()
+
+    page.composer.editor.insertPlainText("Note the plan down.")
+    shots("foreign-reading")
+    window.open_thread(own)
+    press_row(window, ASKED)
+    assert page.composer.editor.text() == "Note the plan down."
+
+    steps = [*codex.run_command("echo 'One query.' > PLAN.md"), {"text": "Noted.", "gate": "end"}]
+    page.composer.editor.insertPlainText(f"\n{script(*steps)}")
+    window.click("Send")
+    [approval] = window.until(lambda: window.dock and window.activity and window.activity.actions)
+    stand_in = window.activity.thread
+    assert window.bench.page.header.title.text().startswith(ASKED)
+    assert window.composer.editor.text() == ""
+    window.until(lambda: window.buttons(approval.labels["allow"]))
+    assert [row.id for row in rows(window) if row.depth] == [stand_in.id]
+    shots("foreign-approval")
+
+    # It needs the user, so a closed group shows it too.
+    window.open_thread(own)
+    press_row(window, "Started elsewhere")
+    window.until(lambda: (rows(window)[-1].id, rows(window)[-1].mark) == (stand_in.id, "needs_you"))
+    window.click("Needs you")
+    window.see(ASKED)
+    shots("foreign-needs")
+    window.click(approval.title)
+    window.click(approval.labels["allow"])
+    window.until(lambda: window.buttons("Stop"))
+    model_server.open_gate("end")
+    window.see("Noted.")
+    window.until(lambda: not window.activity.live)
+    assert (ledger / "PLAN.md").read_text() == "One query.\n"
+
+    window.click("Show the whole conversation")
+    window.until(lambda: "Noted." in said(window.bench.page.origin))
+    assert not window.bench.page.narrative.isVisible()
+    shots("foreign-whole")
+    window.send(f"Thank you.\n{script({'text': 'Gladly.'})}")
+    window.see("Gladly.")
+    assert window.bench.page.narrative.isVisible()
+    assert len(call(operations.RELAY_DELIVERIES, thread=stand_in.id).items) == 2
+    window.until(lambda: call(operations.DRAFT_SHOW, thread=stand_in.id).text == "")
+
+    saved_state().sync()
+    kept = b"".join(each.read_bytes() for each in default_home().rglob("*") if each.is_file())
+    assert b"Note the plan down" in kept
+    assert b"quarterly" not in kept
+    assert b"every invoice" not in kept
+
+
+def test_a_refused_message_stays_and_goes_along_to_a_fork(
+    window, call, finish, codex, ledger, ledger_project, shots
+):
+    call(operations.AGENT_ENABLE, agent="codex")
+    press_row(window, "Started elsewhere")
+    window.until(lambda: window.row_titles()[2:] == ["  None in this folder"])
+    session = finish(codex_thread(codex, ledger, f"{ASKED}\n{script({'text': PROFILE})}"))
+    window.qtbot.keyClick(window.bench.sidebar.threads, Qt.Key.Key_Down)
+    window.qtbot.keyClick(window.bench.sidebar.threads, Qt.Key.Key_F5)
+    press_row(window, ASKED)
+    page = window.bench.foreign_page
+    window.until(lambda: "reads every invoice" in said(page.origin))
+
+    call(operations.AGENT_DISABLE, agent="codex")
+    window.click("Refresh")
+    window.click("Enable")
+    window.until(lambda: not window.buttons("Enable") and window.buttons("Refresh"))
+
+    other_client = AsyncExitStack()
+    finish(other_client.enter_async_context(open_in_codex(codex, session)))
+    try:
+        page.composer.editor.insertPlainText("Read each invoice once.")
+        window.click("Send")
+        window.see("Not sent. Your message is still here.")
+        assert page.composer.editor.text() == "Read each invoice once."
+        assert window.buttons("Retry")
+        shots("foreign-blocked")
+        window.click("Fork")
+        window.until(lambda: window.composer and window.composer.editor.text())
+    finally:
+        finish(other_client.aclose())
+    assert window.composer.editor.text() == "Read each invoice once."
+    assert window.bench.open_thread.foreign is None
+    press_row(window, ASKED)
+    assert page.composer.editor.text() == ""
