@@ -13,6 +13,7 @@ from treadle_engine.host.agents import catalogue, programs, shell_agent, templat
 from treadle_engine.host.agents.adapter import Adapter
 from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.event_queue import EventQueue, EventQueues
+from treadle_engine.host.agents.own_sessions import OwnSessions
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.processes.registry import ProcessRegistry
 from treadle_engine.host.tools.service import Tools
@@ -32,6 +33,7 @@ class Carriers:
         self._registry = registry
         self._environment = environment
         self._tools = tools
+        self._own = OwnSessions(scratch.parent)
         self._queues = EventQueues()
         self._living: set[Carrier] = set()
         self._named: dict[str, Carrier] = {}
@@ -151,7 +153,7 @@ class Carriers:
         if self._closed:
             raise TreadleError(Code.AGENT_FAILED, "Treadle is closing, so no agent can start.")
         try:
-            carrier = Carrier(self._registry, invocation, profile, events)
+            carrier = Carrier(self._registry, invocation, profile, events, on_made=self._own.add)
         except OSError as error:
             message = f"The agent was not started, because it could not be recorded: {error}"
             raise TreadleError(Code.AGENT_FAILED, message) from error
