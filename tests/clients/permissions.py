@@ -37,6 +37,7 @@ ROWS = [
         terminal.list terminal.open terminal.read terminal.send terminal.resize terminal.close
         relay.list relay.read relay.excerpt relay.send relay.submit relay.show relay.deliveries
         relay.cancel relay.resend relay.approve relay.fork pair.list pair.allow pair.revoke
+        relay.confirm_closed
         """,
     ),
     (

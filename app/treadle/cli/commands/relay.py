@@ -169,6 +169,12 @@ def fork(locator: _Locator) -> Reply:
     return done(thread, f"Forked it as thread {words.short(thread['id'])}.")
 
 
+@group.command()
+def confirm_closed(locator: _Locator) -> Reply:
+    """Say that a foreign thread is open in no other client, so that its next send may go."""
+    return done(call("relay.confirm_closed", locator=locator), "Its next message can go.")
+
+
 @pairs.command("list")
 def list_pairs(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
     """List the pairs of projects that may reach each other."""

@@ -80,6 +80,13 @@ RELAY_FORK = declare(
     Needs.USER,
     "Go on with a copy of a foreign thread, as a thread of Treadle's.",
 )
+RELAY_CONFIRM_CLOSED = declare(
+    "relay.confirm_closed",
+    relay.ForkForeign,
+    Done,
+    Needs.USER,
+    "Say that a foreign thread is open in no other client.",
+)
 PAIR_LIST = declare(
     "pair.list",
     PageRequest,
