@@ -40,10 +40,9 @@ def post_rows(item: PostItem) -> list[Row]:
 def _heading(item: PostItem) -> tuple[Span, ...]:
     kind = "Reply" if item.reply_to else item.purpose.capitalize()
     if (relayed := item.relayed) and (relayed.source or relayed.title):
-        if item.reply_to or item.purpose == "notice":
+        if item.reply_to:
             # These are that thread's own words, which nobody was asked to allow.
-            lead = "Reply from " if item.reply_to else "Answer from "
-            return muted(lead), thread_name(relayed.title, relayed.source)
+            return muted("Reply from "), thread_name(relayed.title, relayed.source)
         return sent_from(f"{kind} from", relayed)
     joint = "for" if item.purpose == "notice" else "from"
     return muted(f"{kind} {joint} "), Span(one_line(name_of(item.sender)), bold=True, elides=True)

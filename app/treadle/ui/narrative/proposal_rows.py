@@ -52,7 +52,7 @@ def cautions(proposal: Proposal) -> list[str]:
             "open there. Allow this only if you have closed it."
         )
     if proposal.asked_again:
-        said.append(f"Asking again, since the thread has changed. {proposal.asked_again}")
+        said.append(f"Asking again. {proposal.asked_again}")
     return said
 
 

@@ -23,17 +23,15 @@ from treadle.ui.relay.wording import INTENT_NAMES, delivery_state
 from treadle.ui.wording import counted
 from treadle_engine.contracts.narrative import PostItem, RelayItem
 from treadle_engine.contracts.relay import RelayProgress
-from treadle_engine.contracts.relay_models import RelayStatus
 from treadle_engine.contracts.runs import Relayed, RunStatus
 
 _MARKS: dict[Tone, str] = {"muted": "○", "text": "●", "warning": "●", "success": "✓", "danger": "✗"}
-_UNDELIVERED: tuple[RelayStatus, ...] = ("expired", "cancelled", "failed")
 _ENDED: tuple[RunStatus, ...] = ("succeeded", "failed", "cancelled", "interrupted", "uncertain")
 _OFFERS = {"cancel": "Cancel", "resend": "Send again"}
 
 
 def has_ended(progress: RelayProgress) -> bool:
-    return progress.run_status in _ENDED or progress.receipt.status in (*_UNDELIVERED, "denied")
+    return progress.receipt.settled_at is not None
 
 
 def sent_rows(item: RelayItem, progress: RelayProgress | None, is_open: bool) -> list[Row]:
@@ -49,16 +47,20 @@ def children_rows(
 
 
 def answer_rows(
-    item: PostItem, relayed: Relayed, progress: RelayProgress, is_open: bool | None
+    item: PostItem, relayed: Relayed, progress: RelayProgress | None, is_open: bool | None
 ) -> list[Row]:
-    """`is_open` is None unless the answer also stands with a child, and so folds to a line."""
-    ending = () if progress.run_status == "succeeded" else (_state(progress),)
+    """The note's own text is worded for the agent, so the answer comes from `progress`.
+
+    `is_open` is None unless the answer also stands with a child, and so folds to a line.
+    """
+    ending = (_state(progress),) if progress and progress.run_status != "succeeded" else ()
     when = muted(f"  {clock(item.at, datetime.now(UTC))}")
     name = thread_name(relayed.title, relayed.source if is_open is None else None)
     head = Row(item.id, item.position, Line((muted("Answer from "), name, *ending, when)))
-    result = _result(item.id, item.position, progress)
+    result = _result(item.id, item.position, progress) if progress else []
     if is_open is None:
-        return boxed("card", [head, *result, *_evidence(item.id, item.position, progress)])
+        evidence = _evidence(item.id, item.position, progress) if progress else []
+        return boxed("card", [replace(head, below=2), *result, *evidence])
     head = replace(head, fold=intents.Fold(item.id, not is_open))
     return [head, *indented(result)] if is_open else [head]
 
@@ -107,11 +109,12 @@ def _child(item: RelayItem, progress: RelayProgress | None, is_open: bool) -> li
 
 def _why(item: RelayItem, progress: RelayProgress | None) -> list[Row]:
     """For one that is held, or was never delivered."""
-    if progress is None or progress.run_status not in (None, "queued"):
+    if progress is None:
         return []
-    reasons = [each.message for each in progress.blockers] or [progress.receipt.reason or ""]
-    text = muted(without_escapes("\n".join(reasons)).strip())
-    return plain_rows(f"{item.id}/why", item.position, text) if text.text else []
+    is_held = progress.blockers or (progress.after_run and progress.run_status is None)
+    if not is_held and not (progress.receipt.reason and progress.run_status is None):
+        return []
+    return plain_rows(f"{item.id}/why", item.position, muted(without_escapes(progress.progress)))
 
 
 def _sent_text(item: RelayItem) -> list[Row]:
@@ -154,4 +157,7 @@ def _result(key: str, position: int, progress: RelayProgress) -> list[Row]:
     if progress.error:
         cause = Span(without_escapes(progress.error.message).strip(), "danger")
         rows += spaced(plain_rows(f"{key}/error", position, cause), 2, 2)
-    return rows or [Row(f"{key}/silent", position, Text((muted("It said nothing."),)))]
+    silence = (
+        "It ended without a word." if progress.run_status == "succeeded" else progress.progress
+    )
+    return rows or [Row(f"{key}/silent", position, Text((muted(silence),)))]

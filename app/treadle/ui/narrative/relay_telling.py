@@ -4,24 +4,23 @@ from collections.abc import Mapping, Sequence
 
 from treadle.ui.narrative.deliveries import answered_delivery
 from treadle.ui.narrative.relay_rows import has_ended
-from treadle.ui.narrative.tool_rows import has_failed, relay_tool
-from treadle_engine.contracts.narrative import ActionItem, Item, RelayItem
+from treadle_engine.contracts.narrative import ActionItem, Item
 from treadle_engine.contracts.relay import RelayProgress
+
+_PROPOSING = ("Proposed a message", "Proposed a child thread")
 
 
 def needless_items(items: Sequence[Item]) -> set[str]:
     """A proposal tells of itself until it is allowed, and its delivery from then on."""
-    relays = [item for item in items if item.kind == "relay"]
-    sent = {item.delivery for item in relays if _was_sent(item)}
-    needless = {item.id for item in relays if not _was_sent(item)}
-    proposing_runs = set()
+    sent = {item.delivery for item in items if item.kind == "relay"}
+    needless = set()
     for item in items:
         if item.kind == "action" and (proposal := item.action.proposal):
-            proposing_runs.add(item.run)
             if item.action.status != "open" and proposal.delivery in sent:
                 needless.add(item.id)
-    calls = [item for item in items if item.kind == "tool" and item.run in proposing_runs]
-    return needless | {c.id for c in calls if relay_tool(c) == "thread_send" and not has_failed(c)}
+        elif item.kind == "tool" and item.status == "completed" and item.title in _PROPOSING:
+            needless.add(item.id)
+    return needless
 
 
 def proposed_children(items: Sequence[Item]) -> list[ActionItem]:
@@ -46,7 +45,3 @@ def is_report_due(items: Sequence[Item], deliveries: Mapping[str, RelayProgress]
         if item.kind in ("evidence", "message"):
             break
     return False
-
-
-def _was_sent(item: RelayItem) -> bool:
-    return item.status not in ("proposed", "denied")

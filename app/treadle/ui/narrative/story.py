@@ -186,10 +186,10 @@ class StoryTeller:
         return self._kept(group[0].id, relay_rows.children_rows, children, progress, opened)
 
     def _post_rows(self, post: PostItem, is_open: bool) -> list[Row]:
-        progress = self._present.deliveries.get(answered_delivery(post) or "")
-        if progress is None:
+        if (delivery := answered_delivery(post)) is None:
             return self._kept(post.id, post_rows, post)
-        folded = is_open if progress.receipt.id in self._children else None
+        progress = self._present.deliveries.get(delivery)
+        folded = is_open if delivery in self._children else None
         return self._kept(post.id, relay_rows.answer_rows, post, post.relayed, progress, folded)
 
     def _action_rows(self, item: ActionItem, is_open: bool) -> list[Row]:

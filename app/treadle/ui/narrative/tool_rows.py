@@ -1,6 +1,5 @@
 """Rows for tool calls: a line each, which opens to the command, its output or the diff."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,7 +11,6 @@ from treadle.ui.narrative.wording import line_counts, times
 from treadle.ui.wording import counted, short_path
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.narrative import ToolItem
-from treadle_engine.contracts.tools import TOOL_SERVER
 
 _VERBS = {
     # While it runs, once it has, and when it never did.
@@ -22,22 +20,6 @@ _VERBS = {
     "added": ("Creating", "Created", "Create"),
     "deleted": ("Deleting", "Deleted", "Delete"),
 }
-_RELAY_DEEDS = {
-    "thread_list": ("Listing the threads", "Listed the threads", "List the threads"),
-    "thread_read": ("Reading a thread", "Read a thread", "Read a thread"),
-    "thread_send": ("Writing to a thread", "Wrote to a thread", "Write to a thread"),
-    "thread_status": ("Waiting on a thread", "Checked on a thread", "Check on a thread"),
-}
-# Each agent has its own way to join the name of the server to that of the tool.
-_RELAY_TOOL = re.compile(
-    rf"(?:(?:mcp_+)?{TOOL_SERVER}\W*_*)?({'|'.join(_RELAY_DEEDS)})(?: \({TOOL_SERVER} .*)?"
-)
-
-
-def relay_tool(call: ToolItem) -> str | None:
-    """Which of Treadle's own tools this is."""
-    named = call.tool == "other" and _RELAY_TOOL.fullmatch(call.title)
-    return named[1] if named else None
 
 
 def merges(call: ToolItem) -> bool:
@@ -62,9 +44,6 @@ def awaits(call: ToolItem, approval: Action) -> bool:
 def tool_rows(call: ToolItem, is_open: bool, unabridged: bool, remark: str) -> list[Row]:
     line = Line((*_summary(call), *_ending(call), muted(remark and f"  {remark}")))
     has_detail = call.command or call.text or call.diffs or call.paths
-    if relay_tool(call) and not has_failed(call):
-        # What these return is data for the model, and the threads themselves are a click away.
-        has_detail = is_open = False
     fold = Fold(call.id, not is_open) if has_detail else None
     marker = None if fold else muted("·")
     head = Row(call.id, call.position, line, fold=fold, marker=marker, gutter=0 if fold else 16)
@@ -79,7 +58,7 @@ def group_row(key: str, calls: Sequence[ToolItem], is_open: bool) -> Row:
 def what_was_done(calls: Sequence[ToolItem]) -> str:
     """Calls that were declined or stopped did nothing, and are left out."""
     calls = [call for call in calls if call.status == "completed"]
-    kinds = Counter(map(_kind, calls))
+    kinds = Counter("edit" if _is_edit(call) else call.tool for call in calls)
     read = {path for call in calls if call.tool == "read" for path in call.paths or [call.id]}
     edited = {path for call in calls if _is_edit(call) for path in _paths(call) or [call.id]}
     phrases = {
@@ -88,16 +67,9 @@ def what_was_done(calls: Sequence[ToolItem]) -> str:
         "search": f"searched {times(kinds['search'])}",
         "fetch": f"fetched {counted(kinds['fetch'], 'page')}",
         "command": f"ran {counted(kinds['command'], 'command')}",
-        "relay": f"looked at other threads {times(kinds['relay'])}",
         "other": f"used {counted(kinds['other'], 'tool')}",
     }
     return ", ".join(phrases[kind] for kind in kinds).capitalize()
-
-
-def _kind(call: ToolItem) -> str:
-    if relay_tool(call) not in (None, "thread_send"):
-        return "relay"
-    return "edit" if _is_edit(call) else call.tool
 
 
 def _paths(call: ToolItem) -> list[str]:
@@ -109,9 +81,6 @@ def _is_edit(call: ToolItem) -> bool:
 
 
 def _summary(call: ToolItem) -> tuple[Span, ...]:
-    if tool := relay_tool(call):
-        running, done, undone = _RELAY_DEEDS[tool]
-        return (muted({"running": running, "completed": done}.get(call.status, undone)),)
     paths = _paths(call)
     files = one_line(short_path(paths[0])) if len(paths) == 1 else counted(len(paths), "file")
     if _is_edit(call) and paths:

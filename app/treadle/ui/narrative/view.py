@@ -14,7 +14,7 @@ from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.accessibility import RowLabels, announce, spoken, what_changed
 from treadle.ui.narrative.controls import Controls
-from treadle.ui.narrative.deliveries import Deliveries
+from treadle.ui.narrative.deliveries import Deliveries, answered_delivery
 from treadle.ui.narrative.documents import Typesetter
 from treadle.ui.narrative.finder import Finder
 from treadle.ui.narrative.job_tails import JobTails
@@ -175,7 +175,7 @@ class NarrativeView(Surface):
             return selected
         placed = self.row_cursor.placed if self.has_cursor else None
         if placed and (item := self._item_at(placed.layout.row.position)) and _is_said(item):
-            return item.text
+            return self._answer_in(item) or item.text
         latest_first = reversed(self.loaded_items)
         return next((i.text for i in latest_first if i.kind == "message" and i.role == "agent"), "")
 
@@ -413,13 +413,21 @@ class NarrativeView(Surface):
     def _item_at(self, position: int | None) -> Item | None:
         return next((item for item in self.loaded_items if item.position == position), None)
 
+    def _answer_in(self, item: Item | None) -> str:
+        """Another thread's own words, without those in which the agent is told of them."""
+        progress = self._deliveries.by_id.get((item and answered_delivery(item)) or "")
+        return (progress.answer or progress.progress) if progress else ""
+
     def extend_menu(self, menu: QMenu, position: int | None) -> None:
         item = self._item_at(position)
-        if item and item.text:
+        answer = self._answer_in(item)
+        if answer:
+            menu.addAction("Copy message", partial(QApplication.clipboard().setText, answer))
+        elif item and item.text:
             label = "Copy message" if _is_said(item) else "Copy whole text"
             menu.addAction(label, partial(self._perform, intents.CopyItem(item.id)))
-        if selected := self.selection.text():
-            menu.addAction(_SEND_TO_THREAD, partial(self.send_to_thread.emit, selected))
+        if text := self.selection.text() or answer:
+            menu.addAction(_SEND_TO_THREAD, partial(self.send_to_thread.emit, text))
         elif item and _is_said(item):
             menu.addAction(_SEND_TO_THREAD, partial(self._perform, intents.SendToThread(item.id)))
 
