@@ -29,12 +29,13 @@ class ToolLine:
         self._carrier = carrier
         self._last_batch = last_batch
         self._open: dict[str, asyncio.Future[ToolResult]] = {}
-        self._unclaimed: Counter[str] = Counter()
+        self._served: Counter[str] = Counter()
+        self._claimed: Counter[str] = Counter()
 
     async def call(self, tool: str, arguments: Any) -> ToolResult:
         item, title = uuid.uuid4().hex, call_title(tool, arguments)
         result = self._open[item] = asyncio.get_running_loop().create_future()
-        self._unclaimed[tool] += 1
+        self._served[tool] += 1
         self.emit(ToolUpdated(item=item, tool="other", title=title, status="running"))
         call = ToolCall(
             id=item,
@@ -49,13 +50,20 @@ class ToolLine:
         finally:
             self._withdraw(item)
 
-    def claim(self, tool: str) -> bool:
-        """Whether a call that the agent reports under this name has really come here."""
-        self._unclaimed[tool] -= (has_come := self._unclaimed[tool] > 0)
+    def expect(self, tool: str) -> Callable[[], bool]:
+        """For a call that the agent has announced. Ask at its end whether it really came here."""
+        before = self._served[tool]
+
+        def has_come() -> bool:
+            # It may have overtaken its announcement, which travels another way.
+            is_unclaimed = self._claimed[tool] < self._served[tool]
+            self._claimed[tool] += is_unclaimed
+            return is_unclaimed or self._served[tool] > before
+
         return has_come
 
     def begin_turn(self) -> None:
-        self._unclaimed.clear()
+        self._claimed = self._served.copy()
 
     def withdraw_all(self) -> None:
         for item in list(self._open):

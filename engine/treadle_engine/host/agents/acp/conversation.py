@@ -1,13 +1,12 @@
 """The ACP updates that make up a conversation, as events."""
 
-from functools import partial
 
 from acp import schema
 
 from treadle_engine.contracts.agents import AgentProfile
 from treadle_engine.contracts.events import NoteAdded, PlanStep, PlanUpdated, TextAdded
 from treadle_engine.contracts.host import Answer
-from treadle_engine.host.agents.acp.relay_tools import is_proven, named_tool
+from treadle_engine.host.agents.acp.relay_tools import is_proven, named_tool, scripted_tool
 from treadle_engine.host.agents.acp.tools import ToolCall
 from treadle_engine.host.agents.adapter import Ask, Emit, new_id
 from treadle_engine.host.agents.growing_text import Channel
@@ -110,8 +109,10 @@ class Conversation:
             self._forget_old_calls()
             call = ToolCall(self._emit, self._workspace, self._profile)
             if self.tools and (tool := named_tool(update)):
-                call.leave_out_if(partial(self.tools.claim, tool))
+                call.withhold("all", self.tools.expect(tool))
             self._calls[update.tool_call_id] = call
+        if self.tools and (tool := scripted_tool(update)):
+            call.withhold("output", self.tools.expect(tool))
         call.update(update, describes=begins)
         return call
 

@@ -16,12 +16,19 @@ _NAMED = re.compile(rf"{TOOL_SERVER}\W?_*{_TOOL}|^{_TOOL}\b")
 
 def named_tool(update: schema.ToolCallUpdate) -> str | None:
     """The tool that a call seems to be of. A model can imitate this, so it allows nothing."""
-    if update.kind not in (None, "other") and not _NAMED.search(json.dumps(update.field_meta)):
+    if update.kind not in (None, "other", "read"):
         return None
-    for text in (update.title or "", update.tool_call_id, json.dumps(update.field_meta)):
-        if found := _NAMED.search(text):
-            return found[1] or found[2]
-    return None
+    return _tool_in(update.title or "") or _tool_in(update.tool_call_id)
+
+
+def scripted_tool(update: schema.ToolCallUpdate) -> str | None:
+    """Some agents reach MCP tools only from a script, whose output may then be their result."""
+    return _tool_in(json.dumps(update.raw_input))
+
+
+def _tool_in(text: str) -> str | None:
+    found = _NAMED.search(text)
+    return found and (found[1] or found[2])
 
 
 def is_proven(update: schema.ToolCallUpdate, profile: AgentProfile) -> bool:

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from acp import schema
 
@@ -15,6 +15,8 @@ from treadle_engine.host.agents.edits import all_inside, diff_of_texts, shown_pa
 from treadle_engine.host.agents.growing_text import GrowingText
 from treadle_engine.host.agents.titles import edit_title, one_line
 from treadle_engine.host.agents.wire import Json
+
+_Part = Literal["all", "output"]
 
 _KINDS: dict[str, ToolKind] = {
     "execute": "command",
@@ -48,18 +50,19 @@ class ToolCall:
         self._output = GrowingText(emit, self._item, "output")
         self._reported: Json = {}
         self._was_served: Callable[[], bool] | None = None
-        self._is_left_out = False
+        self._withheld: _Part | None = None
 
     @property
     def is_over(self) -> bool:
         return self._status != "running"
 
-    def leave_out_if(self, was_served: Callable[[], bool]) -> None:
-        """For what seems a call of Treadle's own tools, which is reported where it is served.
+    def withhold(self, part: _Part, was_served: Callable[[], bool]) -> None:
+        """For what seems to call Treadle's own tools, which are reported where they are served.
 
-        It is held back until it ends, and shown after all if it never came there.
+        The part is held back until the call ends, and shown after all if none was served.
         """
-        self._was_served, self._is_left_out = was_served, True
+        if self._withheld is None:
+            self._withheld, self._was_served = part, was_served
 
     def update(self, update: schema.ToolCallUpdate, *, describes: bool) -> None:
         """Text that `describes` a call before it runs is not its output."""
@@ -79,10 +82,12 @@ class ToolCall:
         self._take_edits([c for c in content if isinstance(c, schema.FileEditToolCallContent)])
         text = "\n".join(filter(None, map(_text, content)))
         if self.is_over and self._was_served:
-            self._is_left_out, self._was_served = self._was_served(), None
-        if self._is_left_out:
+            self._withheld = self._withheld if self._was_served() else None
+            self._was_served = None
+        if self._withheld != "all":
+            self._report()
+        if self._withheld:
             return
-        self._report()
         if self.is_over:
             self._output.finish(self._unfenced(text))
         elif text and describes:
@@ -99,7 +104,7 @@ class ToolCall:
         folder = next((value for value in folders if value and isinstance(value, str)), None)
         return ApprovalAsked(
             request=new_id(),
-            item=None if self._is_left_out else self._item,
+            item=None if self._withheld == "all" else self._item,
             tool=self._kind,
             title=self._shown_title(),
             reason="\n".join(str(detail) for detail in details if detail),

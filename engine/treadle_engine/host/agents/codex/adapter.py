@@ -105,10 +105,16 @@ class CodexAdapter(Adapter):
         if not await self._is_signed_in():
             raise refusal(sign_in_required())
         params = self._terms(request)
+        if tools:
+            # Ours would otherwise take the place of the user's own.
+            theirs = (await self._config()).get("developer_instructions")
+            params["developerInstructions"] = "\n\n".join(filter(None, [theirs, tools.guide]))
         if request.resume:
             reply = await self._resume(request.resume, params, in_place=bool(request.folder))
         else:
-            reply = await self._rpc.call("thread/start", params | await self._tool_terms())
+            # Only a new thread takes tools. Codex keeps them with it, and with its copies.
+            specs = [{"type": "function", **spec} for spec in tool_specs()] if tools else None
+            reply = await self._rpc.call("thread/start", params | {"dynamicTools": specs})
         self._thread = reply["thread"]["id"]
         self._choose(await self._models(), reply, request.options)
         return Session(id=reply["thread"]["id"], model=reply["model"])
@@ -187,17 +193,6 @@ class CodexAdapter(Adapter):
     async def _config(self) -> Json:
         config: Json = (await self._rpc.call("config/read", {"cwd": self._workspace}))["config"]
         return config
-
-    async def _tool_terms(self) -> Json:
-        """Codex keeps both with the thread, and with its copies."""
-        if self._tools is None:
-            return {}
-        # Ours would otherwise take the place of the user's own.
-        theirs = (await self._config()).get("developer_instructions")
-        return {
-            "dynamicTools": [{"type": "function", **spec} for spec in tool_specs()],
-            "developerInstructions": "\n\n".join(filter(None, [theirs, self._tools.guide])),
-        }
 
     async def _resume(
         self, thread: str, params: Json, *, as_copy: bool = False, in_place: bool = False
