@@ -52,8 +52,6 @@ class Hooks:
     """Close an action with the option that was chosen."""
     checked_deciders: dict[ActionKind, CheckedDecider] = field(default_factory=dict)
     """Like `deciders`, for a decision that has to ask the host first. It is committed inside."""
-    at_start: list[Callable[[], None]] = field(default_factory=list)
-    """Before any run is recovered, while a restored store still bears its mark."""
 
     def hold_of(self, db: Reader, thread: ThreadRow) -> Hold | None:
         return next(filter(None, (gate(db, thread) for gate in self.gates)), None)

@@ -80,8 +80,6 @@ class Workshop:
         for part in (self.clients, self.mail, self.inbox, self.carrying):
             part.recover()
             self.tasks.spawn(part.run())
-        for recover in self.hooks.at_start:
-            recover()
         await self._recovery.at_start()
         self.copies.tidy_up()
         for worker in (

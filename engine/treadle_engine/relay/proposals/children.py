@@ -1,0 +1,121 @@
+"""A manager's children.
+
+Preflight needs a thread, so Allow first makes the child marked as deleted, as a race does. Nobody
+sees it, and the sweep removes it unless the commit that admits its first run lifts the mark.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from treadle_engine.contracts.access import Actor
+from treadle_engine.contracts.actions import Proposal
+from treadle_engine.contracts.base import Authority
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.threads import NewThread
+from treadle_engine.contracts.tools import ThreadSend
+from treadle_engine.relay.reading import capability
+from treadle_engine.store.tables import ENVIRONMENTS, THREADS, ThreadRow
+from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.work.known_agent import KnownAgent
+from treadle_engine.work.message_findings import Outgoing
+from treadle_engine.work.projects import first_source
+from treadle_engine.work.races.start import without_thread
+from treadle_engine.work.thread_settings import create_thread
+from treadle_engine.work.workshop import Workshop
+from treadle_engine.work.worktrees.blockers import why_no_start
+
+
+async def agent_for(work: Workshop, manager: ThreadRow, request: ThreadSend) -> KnownAgent:
+    """Refuses a child that could never work."""
+    if not manager.manager:
+        message = "Only a manager may propose a new thread. Give a locator from thread_list."
+        raise TreadleError(Code.DENIED, message)
+    if request.intent != "follow_up":
+        message = f"A new thread starts with a follow_up, not a {request.intent}. Leave intent out."
+        raise TreadleError(Code.UNSUPPORTED, message)
+    agent = await _usable_agent(work, request.agent or manager.agent)
+    capability.accepted_revision(agent)
+    _require_authority(agent, request.authority or manager.authority)
+    await _require_commit(work, manager)
+    return agent
+
+
+@asynccontextmanager
+async def hidden(
+    work: Workshop, manager: ThreadRow, proposal: Proposal, message: Outgoing, actor: Actor
+) -> AsyncIterator[str]:
+    """The child, once preflight has passed it."""
+    settings = NewThread(
+        project=manager.project,
+        title=proposal.target_title,
+        authority=proposal.authority,
+        route=proposal.route,
+        model=proposal.model,
+        parent=manager.id,
+        owner=manager.id,
+        worktree=True,
+        base=_base_for(work.store.db, manager),
+        on_send=True,
+    )
+    place = await work.worktrees.prepare(manager.project, settings, pin=True)
+    with work.store.transaction() as tx:
+        child = create_thread(tx, settings, proposal.agent_name, place(tx), actor)
+        tx.update(THREADS, child, deleted_at=tx.now)
+    with work.lifecycle.sweep.sparing([child]):
+        await _require_ready(work, work.store.db.get(THREADS, child), message)
+        yield child
+
+
+def reveal(tx: Transaction, child: str) -> None:
+    tx.update(THREADS, child, deleted_at=None)
+    tx.publish("thread", child)
+    tx.publish("environments")
+
+
+async def _usable_agent(work: Workshop, name: str) -> KnownAgent:
+    agent = await work.agents.find(name)
+    if agent and agent.enabled and agent.program:
+        return await work.agents.of_thread(name, recheck=False)
+    usable = [each.name for each in await work.agents.all() if each.enabled and each.program]
+    way_out = f"Give one of: {', '.join(usable)}."
+    if agent is None:
+        raise TreadleError(Code.NOT_FOUND, f"There is no agent “{name}”. {way_out}")
+    if agent.program is None:
+        raise TreadleError(Code.AGENT_MISSING, f"{agent.title} is not installed. {way_out}")
+    raise TreadleError(Code.AGENT_DISABLED, f"The user has not enabled {agent.title}. {way_out}")
+
+
+def _require_authority(agent: KnownAgent, authority: Authority) -> None:
+    if authority not in agent.profile.authorities:
+        message = (
+            f"{agent.title} cannot be held to the authority “{authority}”. "
+            f"Give one of: {', '.join(agent.profile.authorities)}."
+        )
+        raise TreadleError(Code.AUTHORITY_UNSUPPORTED, message)
+
+
+async def _require_commit(work: Workshop, manager: ThreadRow) -> None:
+    source = first_source(work.store.db, manager.project).path
+    base = _base_for(work.store.db, manager)
+    if not await work.host.worktrees.start_of(source, base):
+        cause = await why_no_start(work, source, base)
+        message = (
+            f"A child works in a worktree of its own. {cause.message} "
+            "Tell the user so, or do the work yourself."
+        )
+        raise TreadleError(cause.code, message)
+
+
+def _base_for(db: Reader, manager: ThreadRow) -> str | None:
+    """A manager in a worktree has its children land where it does."""
+    return db.get(ENVIRONMENTS, manager.environment).base
+
+
+async def _require_ready(work: Workshop, child: ThreadRow, message: Outgoing) -> None:
+    checked = await work.preflights.check(child, message, recheck=True)
+    if blockers := [without_thread(each, child.id) for each in checked.preflight.blockers]:
+        raise TreadleError(
+            Code.BLOCKED,
+            " ".join([f"“{child.title}” was not started.", *(each.message for each in blockers)]),
+            [each.model_dump(mode="json") for each in blockers],
+        )
