@@ -1,17 +1,22 @@
-"""Threads that the real Codex CLI began, in the window."""
+"""Threads that were started elsewhere, and managers, in the sidebar and on their pages."""
 
+import json
+import shlex
 from contextlib import AsyncExitStack
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
+from tests.support import fake_history
 from tests.support.foreign_threads import codex_thread, open_in_codex
-from tests.support.model_server import script
 from tests.support.real_agents import Codex
+from tests.support.repositories import make_repository
 from treadle.ui.foreign import reading
+from treadle.ui.foreign.first_message import Unsent
 from treadle.ui.narrative.documents import plain_text
 from treadle.ui.saved_state import saved_state
+from treadle.ui.sidebar.row import RECENT_THREADS
 from treadle_engine.client.data_folder import default_home
 from treadle_engine.contracts import operations
 
@@ -67,11 +72,21 @@ def said(origin):
 
 
 def test_a_codex_thread_is_listed_read_and_continued(
-    window, call, finish, codex, ledger, ledger_project, model_server, monkeypatch, shots
+    window,
+    call,
+    finish,
+    codex,
+    ledger,
+    ledger_project,
+    model_server,
+    monkeypatch,
+    scripts,
+    shots,
+    screenshot,
 ):
     monkeypatch.setattr(reading, "PAGE_MESSAGES", 2)
-    prompts = [f"{ASKED}\n{script({'text': PROFILE})}", f"Plan it.\n{script({'text': LONG})}"]
-    finish(codex_thread(codex, ledger, *prompts))
+    scripts |= {ASKED: [{"text": PROFILE}], "Plan it.": [{"text": LONG}]}
+    finish(codex_thread(codex, ledger, ASKED, "Plan it."))
     own = call(
         operations.THREAD_NEW,
         project=ledger_project.id,
@@ -86,7 +101,7 @@ def test_a_codex_thread_is_listed_read_and_continued(
 
     press_row(window, "Started elsewhere")
     assert window.row_titles()[3:] == ["  Asking the agents…"]
-    assert press_row(window, ASKED).aside == "Codex · now"
+    assert press_row(window, ASKED).caption.startswith("Codex · ")
     page = window.bench.foreign_page
     conversation = page.origin.history.conversation
     window.until(lambda: "Step 30" in said(page.origin))
@@ -115,7 +130,7 @@ def test_a_codex_thread_is_listed_read_and_continued(
     assert page.composer.editor.text() == "Note the plan down."
 
     steps = [*codex.run_command("echo 'One query.' > PLAN.md"), {"text": "Noted.", "gate": "end"}]
-    page.composer.editor.insertPlainText(f"\n{script(*steps)}")
+    scripts |= {"Note the plan down.": steps, "Thank you.": [{"text": "Gladly."}]}
     window.click("Send")
     [approval] = window.until(lambda: window.dock and window.activity and window.activity.actions)
     stand_in = window.activity.thread
@@ -131,7 +146,7 @@ def test_a_codex_thread_is_listed_read_and_continued(
     window.until(lambda: (rows(window)[-1].id, rows(window)[-1].mark) == (stand_in.id, "needs_you"))
     window.click("Needs you")
     window.see(ASKED)
-    shots("foreign-needs")
+    screenshot(window.frame, "foreign-needs")
     window.click(approval.title)
     window.click(approval.labels["allow"])
     window.until(lambda: window.buttons("Stop"))
@@ -144,7 +159,7 @@ def test_a_codex_thread_is_listed_read_and_continued(
     window.until(lambda: "Noted." in said(window.bench.page.origin))
     assert not window.bench.page.narrative.isVisible()
     shots("foreign-whole")
-    window.send(f"Thank you.\n{script({'text': 'Gladly.'})}")
+    window.send("Thank you.")
     window.see("Gladly.")
     assert window.bench.page.narrative.isVisible()
     assert len(call(operations.RELAY_DELIVERIES, thread=stand_in.id).items) == 2
@@ -158,12 +173,13 @@ def test_a_codex_thread_is_listed_read_and_continued(
 
 
 def test_a_refused_message_stays_and_goes_along_to_a_fork(
-    window, call, finish, codex, ledger, ledger_project, shots
+    window, call, finish, codex, ledger, ledger_project, scripts, shots
 ):
+    scripts[ASKED] = [{"text": PROFILE}]
     call(operations.AGENT_ENABLE, agent="codex")
     press_row(window, "Started elsewhere")
     window.until(lambda: window.row_titles()[2:] == ["  None in this folder"])
-    session = finish(codex_thread(codex, ledger, f"{ASKED}\n{script({'text': PROFILE})}"))
+    session = finish(codex_thread(codex, ledger, ASKED))
     window.qtbot.keyClick(window.bench.sidebar.threads, Qt.Key.Key_Down)
     window.qtbot.keyClick(window.bench.sidebar.threads, Qt.Key.Key_F5)
     press_row(window, ASKED)
@@ -172,6 +188,8 @@ def test_a_refused_message_stays_and_goes_along_to_a_fork(
 
     call(operations.AGENT_DISABLE, agent="codex")
     window.click("Refresh")
+    window.until(lambda: window.buttons("Enable"))
+    shots("foreign-disabled")
     window.click("Enable")
     window.until(lambda: not window.buttons("Enable") and window.buttons("Refresh"))
 
@@ -192,3 +210,86 @@ def test_a_refused_message_stays_and_goes_along_to_a_fork(
     assert window.bench.open_thread.foreign is None
     press_row(window, ASKED)
     assert page.composer.editor.text() == ""
+
+
+def test_an_agent_with_no_lock_that_changes_and_holds_too_much(
+    window, call, faulty_thread, ledger, tmp_path, shots
+):
+    state, program = tmp_path / "history.json", tmp_path / "history.sh"
+    secret = "ghp_" + "a1B2" * 9
+    history = {
+        "sessions": [
+            {"sessionId": str(number), "cwd": str(ledger), "title": f"Tidy module {number}"}
+            for number in range(RECENT_THREADS + 2)
+        ],
+        "replay": [
+            fake_history.chunk("user_message", "Show me the log."),
+            fake_history.chunk("agent_message", "A line of the log.\n\n" * 2000),
+            fake_history.chunk("user_message", f"Use {secret} to push."),
+        ],
+    }
+
+    def install(version):
+        state.write_text(json.dumps(history | {"version": version}))
+        command = shlex.join([*fake_history.COMMAND, str(state)])
+        program.write_text(f"#!/bin/sh\n# {version}\nexec {command}\n")
+        program.chmod(0o755)
+
+    install("1")
+    call(operations.AGENT_ADD, name="other", protocol="acp", command=[str(program)])
+    install("1.1")
+    press_row(window, "Started elsewhere")
+    problems = ["  faulty cannot list threads", "  other has changed"]
+    window.until(lambda: window.row_titles()[3:] == problems)
+    shots("foreign-problems")
+    assert press_row(window, "other has changed").aside == "Revalidate"
+    window.until(lambda: window.row_titles()[-2:] == ["  Show 2 older", problems[0]])
+    press_row(window, "Show 2 older")
+    assert sum(row.foreign is not None for row in rows(window)) == RECENT_THREADS + 2
+
+    press_row(window, "Tidy module 3")
+    page = window.bench.foreign_page
+    window.until(lambda: "A secret is hidden" in said(page.origin))
+    assert "Cut short" in said(page.origin)
+    assert secret not in said(page.origin)
+    window.see("tell whether it is open there")
+    page.composer.editor.insertPlainText("Go on.")
+    window.click("Send")
+    window.see("Not sent. Close this thread in the other client")
+    shots("foreign-confirm")
+    assert len(call(operations.THREAD_LIST).items) == 1
+    # It is kept as a draft is, for the window that opens after a crash.
+    assert Unsent(window.bench.link, page.locator, page).text == "Go on."
+    window.click("It is closed elsewhere")
+    window.click("Send")
+    window.until(lambda: window.dock and window.activity and window.activity.last)
+
+    window.type("And again.")
+    window.click("It is closed")
+    window.click("Send")
+    window.until(lambda: window.activity.thread.runs == 2)
+
+
+def test_a_manager_is_marked_and_its_child_goes_under_it(
+    window, call, codex, ledger, scripts, screenshot
+):
+    make_repository(ledger)
+    project = call(operations.PROJECT_ADD, path=str(ledger))
+    call(operations.AGENT_ENABLE, agent="codex")
+    child = {"thread": "new", "title": "Release notes", "text": "Write the notes for 2.4."}
+    scripts["Release 2.4"] = [*codex.call_tool("thread_send", **child), {"text": "Proposed."}]
+    window.until(lambda: rows(window))
+    window.bench.sidebar.threads.menu_requested.emit(rows(window)[0], QPoint())
+    window.choose_from_menu("New manager thread")
+    window.wait_for_preflight()
+    window.send("Release 2.4")
+    [need] = window.until(lambda: window.bench.overview.needs)
+    assert need.project == project.id
+    window.click("Needs you")
+    window.see("Write the notes for 2.4.")
+    screenshot(window.frame, "manager-needs")
+    window.click(need.title)
+    window.click("Allow")
+    window.until(lambda: window.row_titles()[1:3] == ["Release 2.4", "  Release notes"])
+    assert rows(window)[1].description.startswith("Manager")
+    screenshot(window.frame, "manager-sidebar")

@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from pathlib import PurePath
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -13,7 +14,6 @@ from treadle.ui.kit.layouts import column, row
 from treadle.ui.link import EngineLink, explain
 from treadle.ui.overview import Overview
 from treadle.ui.saved_state import saved_state
-from treadle.ui.wording import short_path
 from treadle_engine.contracts.relay import RelayThread, SendRelay
 
 
@@ -73,14 +73,16 @@ class FirstMessage(QWidget):
         self._link = link
         self._unsent = unsent
         can_continue = "follow_up" in thread.intents
-        self.gate = Gate(link, overview)
+        self.gate = Gate(link)
         self.editor = Editor(lambda _: False)
         self.editor.invite("Continue this thread" if can_continue else "")
         self.editor.show_text(unsent.text)
         self._problem = paragraph(tone="danger")
         self.send_button = Button("Send", self._send, "primary")
         agent = overview.foreign.agent_title(thread.agent)
-        outlook = f"{agent} goes on in {short_path(thread.workspace)}"
+        outlook = (
+            f"{agent} goes on in {PurePath(thread.workspace).name}, with all that was said above."
+        )
         if not can_continue:
             outlook = f"{agent} offers no way to continue a thread, so this one can only be read."
         controls = row(ElidedLabel(outlook, "muted", scale=SMALL), self.send_button)

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from treadle.ui.composer.drafts import Draft
-from treadle.ui.foreign.refusals import with_fix
 from treadle.ui.kit.layouts import column
 from treadle.ui.link import EngineLink, is_engine_lost
 from treadle.ui.overview import Overview
@@ -28,10 +27,9 @@ class Gate(QWidget):
     forked = Signal(object)
     """The `Thread` that the user made, to go on with a copy."""
 
-    def __init__(self, link: EngineLink, overview: Overview) -> None:
+    def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self._link = link
-        self._listings = overview.foreign
         self._confirmed = False
         self.agent = ""
         self.refusal = RefusalCard(link)
@@ -59,8 +57,7 @@ class Gate(QWidget):
             if error.code == Code.CONFIRM_CLOSED:
                 self.closed.show()
                 raise TreadleError(error.code, _CONFIRM) from error
-            title = self._listings.agent_title(self.agent)
-            self.refusal.present(with_fix(error, self.agent, title))
+            self.refusal.present(error, self.agent)
             raise TreadleError(error.code, _STILL_HERE) from error
         if isValid(self):
             self.closed.reset()
@@ -71,7 +68,7 @@ class StandInGate(Gate):
     """Above every thread's composer. It does nothing unless that thread is a stand-in."""
 
     def __init__(self, watch: ThreadWatch, overview: Overview, draft: Draft) -> None:
-        super().__init__(watch.link, overview)
+        super().__init__(watch.link)
         self._watch = watch
         self._draft = draft
         self._locator = ""

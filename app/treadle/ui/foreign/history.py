@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from treadle.ui.foreign.conversation import Conversation
 from treadle.ui.foreign.listings import Listings
 from treadle.ui.foreign.reading import Reading
-from treadle.ui.foreign.refusals import with_fix
 from treadle.ui.kit.layouts import centred, column
 from treadle.ui.kit.placard import Placard
 from treadle.ui.link import EngineLink
@@ -33,8 +32,7 @@ class History(QWidget):
     def _show_reading(self) -> None:
         reading = self.reading
         if reading.failure:
-            title = self._listings.agent_title(self.agent)
-            self._refusal.present(with_fix(reading.failure, self.agent, title))
+            self._refusal.present(reading.failure, self.agent)
             self._placard.detail.setText("This conversation cannot be read now.")
         else:
             self._refusal.hide()

@@ -4,11 +4,15 @@ from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, Signal
 
+from treadle.ui.kit.controls import one_line
 from treadle.ui.link import EngineLink, Refresher, explain
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent
 from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.relay import ListRelayThreads, RelayThread, SourceProblem
+from treadle_engine.contracts.threads import UNTITLED
+
+_TITLE_CHARS = 80
 
 
 @dataclass
@@ -50,8 +54,8 @@ class Listings(QObject):
         return next((each for each in listed if each.locator == locator), None)
 
     def note_title(self, locator: str, title: str) -> None:
-        if title and self.titles.get(locator) != title:
-            self.titles[locator] = title
+        if self.titles.get(locator) != _short(title):
+            self.titles[locator] = _short(title)
             self.changed.emit()
 
     def load(self, project: str, *, revalidating: str | None = None) -> None:
@@ -71,7 +75,7 @@ class Listings(QObject):
             if revalidating:
                 await self._link.call(operations.AGENT_REVALIDATE, ChangeAgent(agent=revalidating))
             listing.threads, listing.problems = await self._list(project)
-            self.titles |= {each.locator: each.title for each in listing.threads}
+            self.titles |= {each.locator: _short(each.title) for each in listing.threads}
         except Exception as error:
             listing.failure = explain(error)
         listing.loading = False
@@ -90,3 +94,9 @@ class Listings(QObject):
     def _note_change(self, topic: str, _: str) -> None:
         if topic == "agents":
             self._agent_reader.request()
+
+
+def _short(title: str) -> str:
+    """An agent often gives the whole first message as the title."""
+    line = one_line(title) or UNTITLED
+    return line if len(line) <= _TITLE_CHARS else f"{line[: _TITLE_CHARS - 1]}…"

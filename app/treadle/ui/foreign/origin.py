@@ -78,7 +78,7 @@ class Origin(QFrame):
         agent = self._listings.agent_title(self.history.agent)
         started = f"Started in {agent}, which keeps its history."
         if not self.shows_history:
-            return f"{started} Below are the runs sent from here."
+            return started
         unsupported = self._reading.newest.unsupported if self._reading.newest else []
         lacks = [words for name, words in _LACKS.items() if name in unsupported]
         cannot = f" It cannot {', or '.join(lacks)}." if lacks else ""

@@ -39,7 +39,7 @@ class ForeignPage(QWidget):
     @property
     def title(self) -> str:
         titles = self._overview.foreign.titles
-        return (titles.get(self.shown.locator) or "Untitled") if self.shown else ""
+        return titles[self.shown.locator] if self.shown else ""
 
     @property
     def is_sending(self) -> bool:

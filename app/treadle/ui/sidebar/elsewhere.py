@@ -98,10 +98,9 @@ class Elsewhere:
         agent = self._overview.foreign.agent_title(known[0].agent)
         head = replace(
             head,
-            title=self._overview.foreign.titles.get(locator) or head.title or "Untitled",
+            title=self._overview.foreign.titles.get(locator) or head.title,
             foreign=listed,
-            aside=" · ".join(filter(None, [agent, used_at and wording.age(used_at)])),
-            detail=f"Started in {agent}",
+            caption=" · ".join(filter(None, [agent, used_at and wording.ago(used_at)])),
         )
         is_open = locator == self._open_thread
         matters = is_open or any(matters_now(each, self._open_thread) for each in family)

@@ -29,6 +29,8 @@ class Row:
     collapsed: bool = False
     foreign: RelayThread | None = None
     aside: str = ""
+    caption: str = ""
+    """A second line, so that the title has the first to itself."""
     detail: str = ""
     name: str = ""
     """Tells a row from the others of its kind in the project, when it shows no thread."""
@@ -53,10 +55,10 @@ class Row:
         if self.kind == "elsewhere":
             return f"Threads that other clients began in this folder.\n{state}. F5 refreshes."
         if self.thread is None:
-            return self.detail
+            return self.caption or self.detail
         counts = wording.line_counts(self.thread.added, self.thread.removed)
         facts = [
-            self.detail,
+            self.caption,
             "Manager" if self.thread.manager else "",
             wording.THREAD_STATUSES[self.thread.status],
             "In conflict" if self.thread.collides else "",

@@ -37,22 +37,31 @@ class RowPainter(QStyledItemDelegate):
 
     def measure(self) -> None:
         self._height = max(_ROW_HEIGHT, QFontMetrics(font()).height() + 8)
+        self._caption_height = QFontMetrics(font(SMALL)).height()
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        is_project = self._rows.rows[index.row()].kind == "project"
-        return QSize(0, self._height + _PROJECT_GAP * is_project)
+        row = self._rows.rows[index.row()]
+        return QSize(0, self._height_of(row) + _PROJECT_GAP * (row.kind == "project"))
+
+    def _height_of(self, row: Row) -> int:
+        return self._height + self._caption_height * bool(row.caption)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row = self._rows.rows[index.row()]
         rect = QRect(option.rect)
-        rect.setTop(rect.bottom() - self._height + 1)
+        rect.setTop(rect.bottom() - self._height_of(row) + 1)
         hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
         is_open = row.id == self._rows.open_thread
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if is_open or (hovered and (row.kind != "remark" or row.revalidates)):
             _paint_surface(painter, rect, 1 if is_open else 0.5)
-        if row.kind == "thread":
+        if row.caption:
+            _paint_thread(painter, rect.adjusted(0, 0, 0, -self._caption_height), row)
+            painter.setFont(font(SMALL))
+            below = _indented(rect, row).adjusted(0, self._height - 6, 0, -4)
+            _paint_title(painter, below, row.caption, "muted")
+        elif row.kind == "thread":
             _paint_thread(painter, rect, row)
         elif row.kind == "elsewhere":
             _paint_group(painter, rect, row, hovered)
@@ -129,12 +138,14 @@ def _paint_thread(painter: QPainter, rect: QRect, row: Row) -> None:
 
 
 def _asides(row: Row) -> Sequence[tuple[str, str]]:
-    if (thread := row.thread) is None or row.aside:
-        return [(row.aside, "muted")]
+    if (thread := row.thread) is None:
+        return []
     counts = wording.line_counts(thread.added, thread.removed)
     if thread.manager:
         return [("manager", "muted"), *counts]
-    return counts or [(wording.age(thread.updated_at) if thread.runs else "", "muted")]
+    if counts or row.caption or not thread.runs:
+        return counts
+    return [(wording.age(thread.updated_at), "muted")]
 
 
 def _indented(rect: QRect, row: Row) -> QRect:
