@@ -11,6 +11,7 @@ from PySide6.QtCore import QCoreApplication, QEvent
 
 import treadle_engine
 from tests.support import fake_agent
+from tests.support import model_server as scripted
 from tests.support.waiting import TIMEOUT
 from tests.ui.driver import Driver
 from treadle.ui.frame import Frame
@@ -158,6 +159,21 @@ def faulty_thread(call, ledger_project, tmp_path):
     env = {name: str(tmp_path / file) for name, file in (files | {"FAKE_LOG": "prompts"}).items()}
     call(operations.AGENT_ADD, name="faulty", protocol="acp", command=fake_agent.COMMAND, env=env)
     return call(operations.THREAD_NEW, project=ledger_project.id, agent="faulty")
+
+
+@pytest.fixture
+def scripts(monkeypatch):
+    """Each request's steps, kept out of the request so that the screen does not show them."""
+    scripts = {}
+    history = scripted.history
+
+    def with_scripts(body):
+        for text in history(body):
+            known = [steps for request, steps in scripts.items() if text and request in text]
+            yield scripted.script(*known[0]) if known else text
+
+    monkeypatch.setattr(scripted, "history", with_scripts)
+    return scripts
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import subprocess
 
 import pytest
 
-from tests.support import model_server as scripted
 from tests.support.real_agents import Codex
 from treadle_engine.contracts import operations
 
@@ -51,21 +50,6 @@ def codex(home, model_server):
 def agent_environment(codex, monkeypatch):
     for name, value in codex.env.items():
         monkeypatch.setenv(name, value)
-
-
-@pytest.fixture
-def scripts(monkeypatch):
-    """Each request's steps, kept out of the request so that the screen does not show them."""
-    scripts = {}
-    history = scripted.history
-
-    def with_scripts(body):
-        for text in history(body):
-            known = [steps for request, steps in scripts.items() if text and request in text]
-            yield scripted.script(*known[0]) if known else text
-
-    monkeypatch.setattr(scripted, "history", with_scripts)
-    return scripts
 
 
 def make_repository(folder, files):
