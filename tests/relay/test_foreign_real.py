@@ -8,7 +8,7 @@ import pytest
 from tests.support.foreign_threads import acp_session, codex_thread, open_in_codex, other_client
 from tests.support.model_server import script
 from tests.support.real_agents import OpenCode
-from tests.support.repositories import git
+from tests.support.repositories import make_repository
 from tests.support.waiting import eventually
 from tests.support.world import refusal
 from treadle_engine.contracts.preflight import Finding
@@ -18,8 +18,7 @@ SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 @pytest.fixture
 async def project(world):
-    git(world.workspace, "init", "-q")
-    git(world.workspace, "commit", "-q", "--allow-empty", "-m", "Begin")
+    make_repository(world.workspace)
     (world.workspace / "sub").mkdir()
     return (await world.call("project.add", path=str(world.workspace))).id
 
@@ -194,7 +193,7 @@ async def test_an_older_codex_thread_on_another_provider_goes_on_in_place(world,
 
     [listed] = await foreign(world, project)
     receipt = await world.call("relay.send", target=listed.locator, text="Question 7")
-    assert (await world.ended(receipt.run)).status == "succeeded"
+    assert (await world.ended(receipt.run)).error is None
 
     texts = [text for _, text in said(await pages(world, listed.locator, limit=3))]
     assert texts[::2] == [f"Question {number}" for number in range(8)]

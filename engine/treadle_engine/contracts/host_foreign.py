@@ -1,7 +1,8 @@
 """Threads that were begun outside Treadle, as their agent's own protocol shows them.
 
 Nothing that is read here is written anywhere. Each call may start the agent, and refuses with
-`agent_missing`, `workspace_missing`, `sign_in_required`, `unsupported`, `agent_failed` or `timeout`.
+`agent_missing`, `workspace_missing`, `sign_in_required`, `unsupported`, `agent_failed` or
+`timeout`.
 """
 
 from datetime import datetime

@@ -122,7 +122,7 @@ class ResendRelay(ChangeRelay):
     closed_elsewhere: bool = False
 
 
-class ForkForeign(Mutation):
+class ChangeForeign(Mutation):
     locator: Locator
 
 

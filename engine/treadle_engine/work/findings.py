@@ -101,13 +101,7 @@ def confirm_closed(agent_title: str, locator: str) -> Finding:
         code=Code.CONFIRM_CLOSED,
         message=f"{agent_title} cannot tell whether this thread is open elsewhere. "
         "Close it in any other client, then confirm that.",
-        fix=Fix(
-            kind="call",
-            label="It is closed",
-            command=command,
-            operation="relay.confirm_closed",
-            request={"locator": locator},
-        ),
+        fix=call_fix("It is closed", operations.RELAY_CONFIRM_CLOSED, command, locator=locator),
     )
 
 

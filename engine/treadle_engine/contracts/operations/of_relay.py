@@ -75,14 +75,14 @@ RELAY_APPROVE = declare(
 )
 RELAY_FORK = declare(
     "relay.fork",
-    relay.ForkForeign,
+    relay.ChangeForeign,
     Thread,
     Needs.USER,
     "Go on with a copy of a foreign thread, as a thread of Treadle's.",
 )
 RELAY_CONFIRM_CLOSED = declare(
     "relay.confirm_closed",
-    relay.ForkForeign,
+    relay.ChangeForeign,
     Done,
     Needs.USER,
     "Say that a foreign thread is open in no other client.",

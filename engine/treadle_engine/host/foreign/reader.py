@@ -11,7 +11,6 @@ from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.history import History
 
 ResultT = TypeVar("ResultT")
-_ANSWER_SECONDS = 30
 
 
 class Reader:
@@ -25,10 +24,10 @@ class Reader:
 
     async def ask(self, question: Callable[[History], Awaitable[ResultT]]) -> ResultT:
         try:
-            async with asyncio.timeout(_ANSWER_SECONDS), self._turns:
+            async with asyncio.timeout(limits.FOREIGN_ANSWER_SECONDS), self._turns:
                 return await self._ask(question)
         except TimeoutError:
-            message = f"{self._title} did not answer within {_ANSWER_SECONDS} seconds. Try again."
+            message = f"{self._title} did not answer within {limits.FOREIGN_ANSWER_SECONDS} seconds. Try again."
             raise TreadleError(Code.TIMEOUT, message) from None
 
     async def close(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from treadle_engine.contracts import limits
 from treadle_engine.contracts.agents import AgentProfile
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_foreign import ForeignPage, ForeignSession, ForeignSource
@@ -18,7 +19,6 @@ from treadle_engine.host.foreign.reader import Reader
 from treadle_engine.host.parts import Parts
 
 _TITLE_CHARS = 16 * 1024
-_SCANNED_THREADS = 5000
 
 
 class ForeignThreads:
@@ -34,7 +34,7 @@ class ForeignThreads:
             found = []
             async for session in history.sessions(source.folders):
                 found.append(session.model_copy(update={"title": session.title[:_TITLE_CHARS]}))
-                if len(found) >= _SCANNED_THREADS:
+                if len(found) >= limits.FOREIGN_SCANNED_THREADS:
                     break
             return found
 

@@ -104,7 +104,7 @@ class Foreign:
             await self.stand_ins.require_unlocked(await self._sources.find(locator))
         elif closed_elsewhere:
             self.stand_ins.confirm_closed(locator)
-        else:
+        elif not self.stand_ins.is_known_closed(locator):
             reason = findings.confirm_closed(target.agent.title, locator).message
             raise TreadleError(Code.CONFIRM_CLOSED, f"Nothing was sent. {reason}")
 

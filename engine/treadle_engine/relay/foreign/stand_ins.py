@@ -3,6 +3,7 @@
 import asyncio
 from weakref import WeakValueDictionary
 
+from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -25,7 +26,6 @@ from treadle_engine.work.thread_settings import IS_KEPT, create_thread, try_agai
 from treadle_engine.work.workshop import Workshop
 
 AUTHORITY: Authority = "ask"
-_CONFIRM_SECONDS = 600
 
 _EXPLANATION = (
     "This thread was started elsewhere, and its agent remembers all of it. "
@@ -79,6 +79,15 @@ class StandIns:
     def confirm_closed(self, locator: str) -> None:
         self._confirmed_at[locator] = self._work.store.clock.now()
 
+    def is_known_closed(self, locator: str) -> bool:
+        """The user's word holds until Treadle has let go of the session again."""
+        db, thread = self._db, stand_in_of(self._db, locator)
+        if thread and (runs.started_run(db, thread.id) or queue.head_of(db, thread.id)):
+            return True
+        since = self._work.store.clock.now() - limits.FOREIGN_CONFIRM_SECONDS
+        self._confirmed_at = {each: at for each, at in self._confirmed_at.items() if at > since}
+        return locator in self._confirmed_at
+
     async def require_unlocked(self, found: Found) -> None:
         work = self._work
         async with self._looking.setdefault(found.locator, asyncio.Lock()):
@@ -105,18 +114,10 @@ class StandIns:
                 capability.accepted_revision(agent)
             except TreadleError as error:
                 blockers.append(findings.relay_refused(agent, error.message))
-        if parse(thread.stands_for).kind == "acp" and not self._is_known_closed(thread):
+        if parse(thread.stands_for).kind == "acp" and not self.is_known_closed(thread.stands_for):
             title = title_of(self._db, thread.agent)
             blockers.append(findings.confirm_closed(title, thread.stands_for))
         return Advice(blockers)
-
-    def _is_known_closed(self, thread: ThreadRow) -> bool:
-        """The user's word holds until Treadle has let go of the session again."""
-        if runs.started_run(self._db, thread.id) or queue.head_of(self._db, thread.id):
-            return True
-        since = self._work.store.clock.now() - _CONFIRM_SECONDS
-        self._confirmed_at = {each: at for each, at in self._confirmed_at.items() if at > since}
-        return thread.stands_for in self._confirmed_at
 
     def _use_confirmation(self, run: str) -> None:
         row = self._db.find(RUNS, run)

@@ -1,8 +1,9 @@
 """Operations that only a foreign thread takes."""
 
 from treadle_engine.contracts import operations as ops
+from treadle_engine.contracts.base import Done
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.relay import ForkForeign
+from treadle_engine.contracts.relay import ChangeForeign
 from treadle_engine.contracts.threads import Thread
 from treadle_engine.relay.foreign.stand_ins import neutral_title, thread_on_session
 from treadle_engine.relay.operations.table import handles
@@ -13,7 +14,7 @@ from treadle_engine.work.operations.call import Call
 
 
 @handles(ops.RELAY_FORK)
-async def fork(relay: Relay, call: Call, request: ForkForeign) -> Thread:
+async def fork(relay: Relay, call: Call, request: ChangeForeign) -> Thread:
     target = await _find_foreign(relay, request.locator)
     copy, agent = await relay.foreign.copy(target), target.agent.title
     title = f"Fork: {neutral_title(agent)}"
@@ -25,6 +26,19 @@ async def fork(relay: Relay, call: Call, request: ForkForeign) -> Thread:
     def change(tx: Transaction) -> Thread:
         thread = thread_on_session(tx, target.locator.thread, copy, title, explanation, call.actor)
         return call.work.thread_view(thread, set())
+
+    return call.commit(change)
+
+
+@handles(ops.RELAY_CONFIRM_CLOSED)
+async def confirm_closed(relay: Relay, call: Call, request: ChangeForeign) -> Done:
+    target = await _find_foreign(relay, request.locator)
+
+    def change(tx: Transaction) -> Done:
+        tx.after_commit(lambda: relay.foreign.stand_ins.confirm_closed(target.locator.thread))
+        if target.thread:
+            tx.publish("thread", target.thread)
+        return Done()
 
     return call.commit(change)
 

@@ -15,7 +15,6 @@ _ROLES: dict[str, Role] = {"user_message_chunk": "user", "agent_message_chunk": 
 _BREAKS = ("agent_thought_chunk", "tool_call", "tool_call_update")
 # What keeping a message costs beside its text.
 _MESSAGE_CHARS = 256
-_REPLAY_CHARS = 4 * 2**20
 
 
 @dataclass
@@ -75,7 +74,7 @@ class Replay:
         text = text[: limits.RELAY_READ_CHARS - len(last.text)]
         last.text += text
         self._chars += len(text)
-        while self._chars > _REPLAY_CHARS:
+        while self._chars > limits.FOREIGN_REPLAY_CHARS:
             self._chars -= _MESSAGE_CHARS + len(self._kept.popleft().text)
 
 
