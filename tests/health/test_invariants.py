@@ -23,7 +23,7 @@ DAMAGE = [
     ("sequences", "DELETE FROM records WHERE number = 2", "of its"),
     ("sequences", "UPDATE threads SET narrative_cursor = narrative_cursor + 1", "of its"),
     ("receipts", "DELETE FROM records WHERE family = 'receipt'", "has 0 receipts"),
-    ("receipts", "UPDATE runs SET status = 'running'", "has 1 receipts"),
+    ("receipts", "UPDATE runs SET status = 'running' WHERE number = 1", "has 1 receipts"),
     ("mirrors", UNGUARDED + "UPDATE records SET type = 'other' WHERE number = 1", "Record 1"),
     ("mirrors", UNGUARDED + "UPDATE records SET envelope = '{' WHERE number = 2", "Record 2"),
     ("mirrors", "UPDATE runs SET status = 'failed'", "its receipt says succeeded"),
@@ -41,9 +41,13 @@ DAMAGE = [
     (
         "notices",
         "INSERT INTO watches (id, thread, watcher, watched, run) "
-        "SELECT 'w', thread, 'user', thread, id FROM runs",
+        "SELECT 'w', thread, 'user', thread, id FROM runs LIMIT 1",
         "has had no notice",
     ),
+    ("relays", "UPDATE relays SET settled_at = NULL", "its delivery is delivered"),
+    ("relays", "UPDATE relays SET settled_at = NULL, status = 'delivered'", "its run has ended"),
+    ("relays", "UPDATE deliveries SET kind = 'relay', state = 'pending'", "still held back"),
+    ("relays", "UPDATE relays SET answer_note = NULL", "has had no answer"),
     ("owners", "DELETE FROM threads WHERE owner IS NULL", "outlived its owner"),
     ("owners", "UPDATE threads SET archived_at = 1 WHERE owner IS NULL", "owner is archived"),
 ]
@@ -79,6 +83,9 @@ async def thread(world):
 
 async def test_every_check_finds_the_damage_that_it_is_for(world, thread):
     assert {name for name, *_ in DAMAGE} == {check.name for check in invariants.CHECKS}
+    other = await world.thread("shell", authority="full", owner=thread)
+    sent = await world.call("relay.send", source=other, target=thread, text="true")
+    await world.ended(sent.run)
     assert await failing(world) == {}
     with (
         closing(sqlite3.connect(world.home / "treadle.db")) as store,

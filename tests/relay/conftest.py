@@ -21,5 +21,7 @@ async def codex(world, home, model_server, monkeypatch):
     agent = Codex(home, model_server.url)
     for name, value in agent.env.items():
         monkeypatch.setenv(name, value)
+    # The host reads the environment once.
+    await world.restart()
     await world.call("agent.enable", agent="codex")
     return agent

@@ -14,7 +14,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.mail import Message, name_of
 from treadle_engine.contracts.narrative import Purpose
 from treadle_engine.contracts.runs import Relayed
-from treadle_engine.delivery import deliveries
+from treadle_engine.delivery import deliveries, inbox_notes
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import DELIVERIES, ITEMS, POSTS, THREADS, DeliveryRow, PostRow
 from treadle_engine.store.transaction import Reader, Transaction, new_id
@@ -127,7 +127,7 @@ def deliveries_of(db: Reader, post: str) -> list[DeliveryRow]:
 def is_settled(db: Reader, row: PostRow) -> bool:
     """No recipient can answer it any more."""
     latest = {each.recipient: each for each in deliveries_of(db, row.id)}
-    return all(map(_is_closed, latest.values()))
+    return all(_is_closed(db, each) for each in latest.values())
 
 
 def text_of(db: Reader, row: PostRow) -> str:
@@ -161,9 +161,10 @@ def describe(db: Reader, row: PostRow) -> Message:
     )
 
 
-def _is_closed(row: DeliveryRow) -> bool:
-    # A note ends at `delivered` only with an agent that cannot reply.
-    is_read_note = row.kind == "note" and row.state == "delivered"
+def _is_closed(db: Reader, row: DeliveryRow) -> bool:
+    # A note that was delivered can be answered only while the attempt that got it lives.
+    is_read = row.kind == "note" and row.state == "delivered"
+    is_read_note = is_read and not inbox_notes.is_in_hand(db, row.id)
     return bool(row.state in _SETTLED or row.withdrawn or is_read_note)
 
 

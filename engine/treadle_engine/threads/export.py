@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from treadle_engine.contracts import limits, narrative
+from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.evidence import ReportedDiff
@@ -51,12 +52,14 @@ def _blocks(item: Item, *, is_output: bool) -> list[str]:
         case narrative.MessageItem(role="user"):
             how = " (queued)" if item.queued else " (steer)" if item.steer else ""
             attached = [f"- Attached: {_plain(each.name)}" for each in item.attachments]
-            heading = f"## {_plain(item.sender or 'You')}{how}"
+            heading = f"## {_sender(item)}{how}"
             return [heading, _quoted(item.text), "\n".join(attached)]
         case narrative.PostItem():
             what = "Reply" if item.reply_to else item.purpose.capitalize()
             fates = [f"- To {_plain(to.address)}: {to.state}" for to in item.recipients]
-            return [f"## {what} from {_plain(item.sender)}", _quoted(item.text), "\n".join(fates)]
+            return [f"## {what} from {_sender(item)}", _quoted(item.text), "\n".join(fates)]
+        case narrative.RelayItem():
+            return [f"## Sent to {_plain(item.target_title)}: {item.status}", _quoted(item.text)]
         case narrative.MessageItem():
             return [_fenced(item.text) if is_output else _closed(item.text.strip())]
         case narrative.RunItem():
@@ -83,6 +86,13 @@ def _blocks(item: Item, *, is_output: bool) -> list[str]:
             return [f"*{_plain(item.text)}*"]
 
 
+def _sender(item: narrative.MessageItem | narrative.PostItem) -> str:
+    title = item.relayed and item.relayed.title
+    if title and item.sender not in (None, USER.id):
+        return f"“{_plain(title)}”"
+    return _plain(item.sender or "You") + (f", from “{_plain(title)}”" if title else "")
+
+
 def _action(action: Action) -> list[str]:
     asked = [
         f"- {_plain(question.text)} {_plain(action.answers.get(question.id, ''))}".rstrip()
@@ -92,6 +102,8 @@ def _action(action: Action) -> list[str]:
     if (action.decision or "").startswith("allow"):
         # What was allowed stands in its tool call, just above.
         return [heading]
+    if action.proposal:
+        return [heading, _quoted(action.proposal.text)]
     return [heading, _fenced(action.command or ""), *_diffs(action.diffs), "\n".join(asked)]
 
 

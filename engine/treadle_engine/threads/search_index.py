@@ -42,13 +42,19 @@ def labels_of(kind: str, fields: dict[str, Any]) -> list[str]:
     if kind == "action":
         action = fields["action"]
         questions = [question["text"] for question in action["questions"]]
+        if proposal := action.get("proposal"):
+            return [proposal["text"], proposal["target_title"]]
         return [action["detail"], action["command"] or "", *questions]
+    if kind == "relay":
+        return [fields["target_title"]]
     if kind == "job":
         return [fields["job"]["summary"]]
     if kind == "evidence":
         error = [fields["error"]["message"]] if fields["error"] else []
         return error + [change["path"] for change in fields["changes"]]
-    return [attachment["name"] for attachment in fields.get("attachments", ())]
+    names = [attachment["name"] for attachment in fields.get("attachments", ())]
+    sender = (fields.get("relayed") or {}).get("title")
+    return [*names, sender] if sender else names
 
 
 def index_batch(tx: Transaction, thread: ThreadRow) -> None:

@@ -23,7 +23,7 @@ _REPEATERS: list[Repeater] = []
 def repeats_runs(repeater: Repeater) -> Repeater:
     """Lets a higher room take over when a run of its own is edited, continued or sent again.
 
-    It gets that run's id and a function that admits the next, and returns None if it is not its own.
+    It gets that run's id and a function that admits the next. For any other run it returns None.
     """
     _REPEATERS.append(repeater)
     return repeater

@@ -20,9 +20,9 @@ from treadle_engine.threads import runs
 
 _CHANGED = sql.select(sql.column("value")).select_from(sql.func.json_each(sql.bindparam("threads")))
 _TOUCHING = RELAYS.c.source.in_(_CHANGED) | RELAYS.c.target_thread.in_(_CHANGED)
-# One that is held back may be kept with a third thread.
+# One that is only proposed has no delivery yet. One that is held may be kept with a third thread.
 _TO_FOLLOW = sql.select(RELAYS.c.id).where(
-    IS_OUTSTANDING, _TOUCHING | RELAYS.c.after_run.is_not(None)
+    IS_OUTSTANDING, RELAYS.c.delivery.is_not(None), _TOUCHING | RELAYS.c.after_run.is_not(None)
 )
 _ENDS = sql.select(RELAYS.c.source, RELAYS.c.target_thread).where(_TOUCHING).distinct()
 
@@ -47,18 +47,23 @@ class Follower:
         self._known_keys = known_keys
 
     def finish_commit(self, tx: Transaction) -> None:
-        changed = [thread for topic, thread in tx.published if topic == "thread"]
+        changed = {thread for topic, thread in tx.published if topic == "thread"}
         if not changed:
             return
-        threads = json.dumps(changed)
+        threads = json.dumps(list(changed))
         for (relay,) in tx.query(_TO_FOLLOW, threads=threads):
             self.follow(tx, tx.get(RELAYS, relay))
         for source, target in tx.query(_ENDS, threads=threads):
-            _tell_ends(tx, source, target, target_changed=target in changed)
+            kept = [thread for thread in (source, target) if kept_thread(tx, thread)]
+            if target in changed:
+                for thread in kept:
+                    tx.publish("relay", thread)
+            if (source or target) not in kept:
+                _forget_content(tx, source, target)
 
     def follow(self, tx: Transaction, row: RelayRow) -> None:
         if row.admitted_at is None:
-            _follow_unadmitted(tx, row)
+            _follow_held(tx, row)
         elif not kept_thread(tx, row.target_thread):
             self._lose_target(tx, row)
         elif row.intent == "follow_up":
@@ -101,23 +106,22 @@ class Follower:
             answers.send_back(tx, row, None, "ended, because that thread was deleted", set())
 
 
-def doubt_unadmitted(tx: Transaction) -> None:
+def doubt_held(tx: Transaction) -> None:
     """After a restore. Those that were admitted become uncertain with their deliveries."""
-    for row in tx.all(RELAYS, IS_OUTSTANDING, RELAYS.c.admitted_at.is_(None)):
+    for row in tx.all(RELAYS, holding.IS_HELD):
         holding.give_up(tx, row, "uncertain", _RESTORED, Code.ENGINE_STOPPED)
 
 
-def _follow_unadmitted(tx: Transaction, row: RelayRow) -> None:
+def _follow_held(tx: Transaction, row: RelayRow) -> None:
+    held = tx.find(DELIVERIES, row.delivery)
     if row.source and not kept_thread(tx, row.source):
         holding.give_up(tx, row, "cancelled", "The thread that sent it was deleted.")
     elif row.target_thread and not kept_thread(tx, row.target_thread):
         holding.give_up(tx, row, "failed", _TARGET_DELETED, Code.NOT_FOUND)
-    elif row.delivery:
-        held = tx.find(DELIVERIES, row.delivery)
-        if held is None or not kept_thread(tx, held.thread):
-            holding.give_up(tx, row, "failed", holding.RUN_DELETED, Code.CONDITION_FAILED)
-        elif held.state == "expired":
-            holding.expire(tx, row)
+    elif held is None or not kept_thread(tx, held.thread):
+        holding.give_up(tx, row, "failed", holding.RUN_DELETED, Code.CONDITION_FAILED)
+    elif held.state == "expired":
+        holding.expire(tx, row)
 
 
 def _follow_delivery(tx: Transaction, row: RelayRow) -> None:
@@ -135,17 +139,8 @@ def _turn_of(tx: Transaction, attempt: str | None) -> str | None:
     return tx.get(ATTEMPTS, attempt).turn if attempt else None
 
 
-def _tell_ends(
-    tx: Transaction, source: str | None, target: str | None, *, target_changed: bool
-) -> None:
-    kept = [thread for thread in (source, target) if thread and kept_thread(tx, thread)]
-    if target_changed:
-        for thread in kept:
-            tx.publish("relay", thread)
-    if source not in kept:
-        # Only a target that admitted the text still holds it.
-        between = RELAYS.c.source == source, RELAYS.c.target_thread == target
-        unheld = RELAYS.c.admitted_at.is_(None) if target in kept else sql.true()
-        if source or (target and target not in kept):
-            forgetting = sql.update(RELAYS.sql).where(*between, unheld)
-            tx.execute(forgetting.values(text="", target_title=""))
+def _forget_content(tx: Transaction, source: str | None, target: str | None) -> None:
+    """With no source left, only a target that admitted the text still holds it."""
+    unheld = RELAYS.c.admitted_at.is_(None) if kept_thread(tx, target) else sql.true()
+    between = RELAYS.c.source == source, RELAYS.c.target_thread == target
+    tx.execute(sql.update(RELAYS.sql).where(*between, unheld).values(text="", target_title=""))

@@ -84,7 +84,7 @@ def offers_of(db: Reader, row: RelayRow) -> list[Literal["cancel", "resend"]]:
 def _can_cancel(db: Reader, row: RelayRow) -> bool:
     if row.run:
         return db.get(RUNS, row.run).status == "queued"
-    return row.status in ("proposed", "pending")
+    return row.status in ("proposed", "pending", "uncertain")
 
 
 def _blockers_of_held(db: Reader, row: RelayRow) -> list[Finding]:
@@ -101,6 +101,8 @@ def _needs_user(db: Reader, run: Run) -> bool:
 
 def _sentence(db: Reader, row: RelayRow, run: Run | None, blockers: list[Finding]) -> str:
     if row.settled_at is None:
+        if run and run.status == "queued" and db.get(THREADS, run.thread).archived_at:
+            return "The target is archived. Unarchive it, or cancel this."
         if run:
             return run.hold.message if run.hold else _OF_RUNS[run.status]
         if blockers:

@@ -41,7 +41,7 @@ class Sending:
         self._releaser = Releaser(work, targets, foreign, self._enter)
         work.store.before_commit.append(self._follower.finish_commit)
         work.hooks.briefers.append(introduce_prompt)
-        work.mail.on_restore.append(following.doubt_unadmitted)
+        work.mail.on_restore.append(following.doubt_held)
 
     async def run(self) -> None:
         await self._releaser.run()
@@ -159,11 +159,16 @@ class Sending:
         return admission.enter(tx, self._work.turns, row, child)
 
     def refuse(
-        self, tx: Transaction, relay: str, status: Literal["denied", "cancelled"], reason: str
+        self,
+        tx: Transaction,
+        relay: str,
+        status: Literal["denied", "cancelled"],
+        reason: str,
+        code: str | None = None,
     ) -> RelayRow:
         """Settle a proposed relay. An action of its that is still open lapses."""
         _require_proposed(tx.get(RELAYS, relay))
-        return receipts.settle(tx, relay, status, reason)
+        return receipts.settle(tx, relay, status, reason, code)
 
     def cancel(self, tx: Transaction, row: RelayRow) -> RelayRow:
         if "cancel" not in offers_of(tx, row):

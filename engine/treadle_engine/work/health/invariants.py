@@ -102,6 +102,23 @@ _owners = _rows_of(
         AND owner IN (SELECT id FROM threads WHERE archived_at IS NOT NULL)""",
 )
 
+_relays = _rows_of(
+    """SELECT printf('Relay %s is %s, but its delivery is %s.', relays.id, status, state)
+    FROM relays LEFT JOIN deliveries ON deliveries.id = delivery
+    WHERE settled_at IS NULL AND status != 'proposed' AND status IS NOT state""",
+    f"""SELECT printf('Relay %s is outstanding, but its run has ended.', relays.id)
+    FROM relays JOIN runs ON runs.id = run
+    WHERE settled_at IS NULL AND runs.status NOT IN {_LIVE}""",
+    f"""SELECT printf('Relay %s is settled, but still held back.', relays.id)
+    FROM relays JOIN deliveries ON deliveries.id = delivery
+    WHERE settled_at IS NOT NULL AND kind = 'relay' AND state = 'pending' AND thread IN {_KEPT}""",
+    # One that was edited in the queue leaves its answer to its successor.
+    f"""SELECT printf('Relay %s has ended, and its source has had no answer.', id) FROM relays
+    WHERE intent = 'follow_up' AND admitted_at IS NOT NULL AND settled_at IS NOT NULL
+        AND source IN {_KEPT} AND NOT (status = 'cancelled' AND successor IS NOT NULL)
+        AND NOT EXISTS (SELECT 1 FROM posts WHERE posts.id = answer_note)""",
+)
+
 
 def _blobs(db: Reader) -> Iterator[str]:
     for (digest,) in db.query(sql.select(BLOBS.c.id).where(BLOBS.c.holder != RELEASED).distinct()):
@@ -151,6 +168,7 @@ CHECKS = (
         "Run `treadle shutdown`: the next start writes them.",
         _notices,
     ),
+    Check("relays", "Each relay's receipt is true, and its answer returned", _RESTORE, _relays),
     Check(
         "owners",
         "Owned threads follow their owners",
