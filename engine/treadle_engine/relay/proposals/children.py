@@ -5,24 +5,28 @@ sees it, and the sweep removes it unless the commit that admits its first run li
 """
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.actions import Proposal
 from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.preflight import Finding
 from treadle_engine.contracts.threads import NewThread
 from treadle_engine.contracts.tools import ThreadSend
 from treadle_engine.relay.reading import capability
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.work.hooks import Advice
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.projects import first_source
 from treadle_engine.work.races.start import without_thread
 from treadle_engine.work.thread_settings import create_thread
 from treadle_engine.work.workshop import Workshop
-from treadle_engine.work.worktrees.blockers import why_no_start
+from treadle_engine.work.worktrees.blockers import first_commit, why_no_start
+
+_ISOLATED = "Each child works in a worktree of its own."
 
 
 async def agent_for(work: Workshop, manager: ThreadRow, request: ThreadSend) -> KnownAgent:
@@ -36,8 +40,21 @@ async def agent_for(work: Workshop, manager: ThreadRow, request: ThreadSend) -> 
     agent = await _usable_agent(work, request.agent or manager.agent)
     capability.accepted_revision(agent)
     _require_authority(agent, request.authority or manager.authority)
-    await _require_commit(work, manager)
+    if cause := await _why_no_worktree(work, manager):
+        message = f"{_ISOLATED} {cause} Tell the user so, or do the work yourself."
+        raise TreadleError(Code.NO_COMMITS, message)
     return agent
+
+
+async def advise(work: Workshop, thread: ThreadRow) -> Advice:
+    """The user hears that a manager cannot delegate before its model finds out."""
+    # Preflight has a blocker of its own for a folder that is gone.
+    with suppress(TreadleError):
+        if thread.manager and (cause := await _why_no_worktree(work, thread)):
+            message = f"This manager cannot start children. {_ISOLATED} {cause}"
+            fix = first_commit(thread.project)
+            return Advice(warnings=[Finding(code=Code.NO_COMMITS, message=message, fix=fix)])
+    return Advice()
 
 
 @asynccontextmanager
@@ -94,16 +111,12 @@ def _require_authority(agent: KnownAgent, authority: Authority) -> None:
         raise TreadleError(Code.AUTHORITY_UNSUPPORTED, message)
 
 
-async def _require_commit(work: Workshop, manager: ThreadRow) -> None:
+async def _why_no_worktree(work: Workshop, manager: ThreadRow) -> str | None:
     source = first_source(work.store.db, manager.project).path
     base = _base_for(work.store.db, manager)
-    if not await work.host.worktrees.start_of(source, base):
-        cause = await why_no_start(work, source, base)
-        message = (
-            f"A child works in a worktree of its own. {cause.message} "
-            "Tell the user so, or do the work yourself."
-        )
-        raise TreadleError(cause.code, message)
+    if await work.host.worktrees.start_of(source, base):
+        return None
+    return (await why_no_start(work, source, base)).message
 
 
 def _base_for(db: Reader, manager: ThreadRow) -> str | None:

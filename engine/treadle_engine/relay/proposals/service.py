@@ -5,8 +5,9 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from treadle_engine.contracts.access import Actor
+from treadle_engine.relay.proposals import children
 from treadle_engine.relay.proposals.allowing import Allowing, Consent
-from treadle_engine.relay.proposals.closing import Closing
+from treadle_engine.relay.proposals.closing import Closing, lapse_after_restore
 from treadle_engine.relay.proposals.proposing import Proposing
 from treadle_engine.relay.reading.targets import Targets
 from treadle_engine.relay.sending.service import Sending
@@ -21,7 +22,9 @@ class Proposals:
         self.allowing = Allowing(work, targets, sending)
         self._closing = Closing(targets, sending)
         work.hooks.checked_deciders["proposal"] = self._decide
-        # First, so that the agent hears of a deleted target before the relay is settled for it.
+        work.hooks.advisers.append(partial(children.advise, work))
+        work.mail.on_restore.append(lapse_after_restore)
+        # First, so that those who follow relays see what has lapsed.
         work.store.before_commit.insert(0, self._closing.lapse_hopeless)
 
     @asynccontextmanager

@@ -70,6 +70,7 @@ async def prepare_fork(
         model=source.model,
         route=source.route,
         owner=source.id if request.side_chat else request.owner,
+        manager=source.manager and not request.side_chat,
         worktree=request.worktree,
         base=base,
         share=None if request.worktree else source.id,
@@ -96,6 +97,7 @@ async def prepare_continuation(
         model=request.model,
         route=request.route,
         owner=request.owner,
+        manager=source.manager and not agent.is_shell,
         share=source.id,
     )
     place = await work.worktrees.prepare(source.project, settings)
