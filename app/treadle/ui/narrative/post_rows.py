@@ -44,6 +44,14 @@ def _heading(item: PostItem) -> tuple[Span, ...]:
             # These are that thread's own words, which nobody was asked to allow.
             return muted("Reply from "), thread_name(relayed.title, relayed.source)
         return sent_from(f"{kind} from", relayed)
+    if item.sender.startswith(THREAD_PREFIX):
+        is_own = any(each.address == item.sender for each in item.recipients)
+        if item.purpose == "notice":
+            return muted("Notice for "), Span("the agent", bold=True)
+        if item.purpose == "note" and not is_own:
+            return muted(f"{kind} from "), thread_name(
+                None, item.sender.removeprefix(THREAD_PREFIX)
+            )
     joint = "for" if item.purpose == "notice" else "from"
     return muted(f"{kind} {joint} "), Span(one_line(name_of(item.sender)), bold=True, elides=True)
 

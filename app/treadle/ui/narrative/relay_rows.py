@@ -66,7 +66,7 @@ def answer_rows(
 
 
 def report_rows(position: int) -> list[Row]:
-    text = Text((muted("The children have ended since the manager last spoke."),))
+    text = Text((muted("All the children have ended."),))
     ask = Button("Ask for a report", intents.AskForReport(), "link")
     return [Row("report", position, text, above=8, below=4, buttons=(ask,), decoration=True)]
 
@@ -143,10 +143,10 @@ def _gist(key: str, position: int, progress: RelayProgress) -> list[Row]:
     if progress.error:
         gist = Span(one_line(without_escapes(progress.error.message)), "danger", elides=True)
     elif answer := without_escapes(progress.answer or "").strip():
-        gist = Span(one_line(answer), "muted", elides=True)
+        gist = Span(f"“{one_line(' '.join(answer.split()))}”", elides=True)
     else:
         return []
-    return boxed("quote", [Row(f"{key}/gist", position, Line((gist,)))])
+    return [Row(f"{key}/gist", position, Line((gist,)))]
 
 
 def _result(key: str, position: int, progress: RelayProgress) -> list[Row]:

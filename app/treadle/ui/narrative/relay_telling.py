@@ -7,20 +7,13 @@ from treadle.ui.narrative.relay_rows import has_ended
 from treadle_engine.contracts.narrative import ActionItem, Item
 from treadle_engine.contracts.relay import RelayProgress
 
+_ENGINE = "engine"
 _PROPOSING = ("Proposed a message", "Proposed a child thread")
 
 
 def needless_items(items: Sequence[Item]) -> set[str]:
-    """A proposal tells of itself until it is allowed, and its delivery from then on."""
-    sent = {item.delivery for item in items if item.kind == "relay"}
-    needless = set()
-    for item in items:
-        if item.kind == "action" and (proposal := item.action.proposal):
-            if item.action.status != "open" and proposal.delivery in sent:
-                needless.add(item.id)
-        elif item.kind == "tool" and item.status == "completed" and item.title in _PROPOSING:
-            needless.add(item.id)
-    return needless
+    needless = _outdated_proposals(items) | {item.id for item in items if _says_it_again(item)}
+    return needless | _answers_beside_children([i for i in items if i.id not in needless])
 
 
 def proposed_children(items: Sequence[Item]) -> list[ActionItem]:
@@ -45,3 +38,35 @@ def is_report_due(items: Sequence[Item], deliveries: Mapping[str, RelayProgress]
         if item.kind in ("evidence", "message"):
             break
     return False
+
+
+def _outdated_proposals(items: Sequence[Item]) -> set[str]:
+    """Those whose delivery has a row, and those that were put to the user again."""
+    sent = {item.delivery for item in items if item.kind == "relay"}
+    deliveries = {
+        item.id: item.action.proposal.delivery
+        for item in items
+        if item.kind == "action" and item.action.proposal
+    }
+    latest = {delivery: item for item, delivery in deliveries.items()}
+    return {item for item, each in deliveries.items() if each in sent or latest[each] != item}
+
+
+def _says_it_again(item: Item) -> bool:
+    """The call that made a proposal, and the note that tells the agent that it came to nothing."""
+    if item.kind == "tool":
+        return item.status == "completed" and item.title in _PROPOSING
+    return item.kind == "post" and item.sender == _ENGINE
+
+
+def _answers_beside_children(items: Sequence[Item]) -> set[str]:
+    """Those that would stand right below the card that holds them."""
+    answers, above = set(), set()
+    for item in items:
+        if item.kind == "relay" and item.child:
+            above.add(item.delivery)
+        elif answered_delivery(item) in above:
+            answers.add(item.id)
+        else:
+            above = set()
+    return answers

@@ -123,6 +123,7 @@ class StoryTeller:
         needless |= relay_telling.needless_items(items)
         self._children = {item.delivery for item in items if _is_child(item)}
         proposed = relay_telling.proposed_children(items)
+        is_report_due = relay_telling.is_report_due(items, present.deliveries)
         needless -= reading.folds.keys()
         story.hidden = {item: item for item in needless}
         items = [item for item in _worth_telling(items) if item.id not in needless]
@@ -162,7 +163,7 @@ class StoryTeller:
         if last and (run := last.run or "") in present.quiet:
             offers = present.offers.get(run, ())
             story.rows += run_rows.quiet_rows(run, last.position, present.quiet[run], offers)
-        if last and present.is_at_rest and relay_telling.is_report_due(items, present.deliveries):
+        if last and present.is_at_rest and is_report_due:
             story.rows += relay_rows.report_rows(last.position)
         self._earlier = {}
         return story
@@ -304,7 +305,7 @@ def _may_fold(item: Item, header: RunItem) -> bool:
         case NoteItem():
             return item.level == "info"
         case ActionItem():
-            return item.action.status == "resolved"
+            return item.action.status == "resolved" and item.action.proposal is None
     return True
 
 
