@@ -1,19 +1,19 @@
 """Who may call. The actor comes from the token, and never from what a request says."""
 
 import hmac
-import secrets
 
 from aiohttp import web
 
 from treadle_engine.contracts.access import USER, Actor
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operation import Served
+from treadle_engine.work.clients.credentials import new_secret
 
 
 class Gate:
     def __init__(self, engine: Served) -> None:
         self._engine = engine
-        self.user_token = secrets.token_urlsafe(32)
+        self.user_token = new_secret()
 
     def actor_of(self, request: web.BaseRequest) -> Actor:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")

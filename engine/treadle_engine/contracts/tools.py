@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Authority, Name, Request
+from treadle_engine.contracts.base import Authority, Mutation, Name, Request
 from treadle_engine.contracts.relay_models import Intent
 
 _THREAD = "A thread's `locator` from thread_list."
@@ -32,7 +32,7 @@ class ThreadRead(Request):
     )
 
 
-class ThreadSend(Request):
+class ThreadSend(Mutation):
     """Propose a message to another thread. Nothing is sent until the user allows it."""
 
     thread: str = Field(

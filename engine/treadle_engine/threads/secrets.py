@@ -27,31 +27,33 @@ REDACTED = "[redacted]"
 
 _KEY_EDGE = r"-----{} [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----"
 _GAP = r"(?:\s|\\[rn])*+"
-_STARTS_WORD = r"(?:(?<![\w-])|(?<=\\n))"
-_NAME = r"(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key)"
+_NAME = "(?:password|passwd|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key)"
 _SET_TO = r"""["']?[ \t]{0,3}[:=][ \t]{0,3}"""
 # What starts so is a variable or a placeholder.
 _LITERAL = r"(?![$<{*=]|\[redacted\])"
+_WORD = r"""[^\s"'`]"""
 # Taking out too much costs a reader little, so these go further than what holds a message back.
-_TO_REDACT = [
-    re.compile(pattern)
-    for pattern in (
-        rf"(?P<secret>{_KEY_EDGE.format('BEGIN')}(?:"
-        rf"(?:[^-]|-(?!----))*+{_KEY_EDGE.format('END')}"
-        rf"|(?:{_GAP}(?:Proc-Type|DEK-Info): \S++)*+(?:{_GAP}[\w+/=]{{16,}}+)++"
-        r"(?:\r?\n[\w+/=]++(?![^\r\n]))?))",
-        rf"{_STARTS_WORD}(?P<secret>(?:{'|'.join(_SHAPES.values())})[\w-]*+)",
-        rf"{_STARTS_WORD}(?P<secret>treadle_(?=[\w-]{{0,42}}[A-Z])[\w-]{{43,}}+)",
-        rf"{_STARTS_WORD}(?P<secret>eyJ[\w-]{{8,}}+\.eyJ[\w-]{{8,}}+\.[\w-]*+)",
-        r"(?i)\bbearer[ \t]{1,3}(?=[\w.~+/-]{0,60}\d|[\w.~+/-]{24})(?P<secret>[\w.~+/=-]{8,}+)",
-        rf"(?i)\bauthorization{_SET_TO}[\"']?(?:basic|token) (?P<secret>[\w+/=-]{{8,}}+)",
-        rf"://[^\s/:@]*+:{_LITERAL}(?P<secret>[^\s/]+)@",
-        rf"(?:{_NAME.upper()}|(?i:password|passwd))={_LITERAL}(?P<secret>[^\s\"'`]++)",
-        rf"""(?i){_NAME}{_SET_TO}"{_LITERAL}(?P<secret>(?:[^"\\\n]|\\.){{4,}}+)["]""",
-        rf"""(?i){_NAME}{_SET_TO}'{_LITERAL}(?P<secret>[^'\n]{{4,}}+)[']""",
-        # A digit tells a value from code such as `token = next_token`.
-        rf"(?i){_NAME}{_SET_TO}{_LITERAL}(?=[^\s(\[]{{0,60}}\d)(?P<secret>[^\s\"'`]{{6,}}+)",
-    )
+# The secret is the group that matched. Each starts with plain letters, which are found quickly.
+_AS_WRITTEN = [
+    rf"({_KEY_EDGE.format('BEGIN')}(?:"
+    rf"(?:[^-]|-(?!----))*+{_KEY_EDGE.format('END')}"
+    rf"|(?:{_GAP}(?:Proc-Type|DEK-Info): \S++)*+(?:{_GAP}[\w+/=]{{16,}}+)++"
+    r"(?:\r?\n[\w+/=]++(?![^\r\n]))?))",
+    *(rf"((?:{shape})[\w-]*+)" for shape in _SHAPES.values()),
+    r"(treadle_(?=[\w-]{0,42}[A-Z])[\w-]{43,}+)",
+    r"(eyJ[\w-]{8,400}+\.eyJ[\w-]{8,}+\.?[\w-]*+)",
+    rf"://[^\s/:@]*+:{_LITERAL}([^\s/]+)@",
+    rf"{_NAME.upper()}={_LITERAL}({_WORD}++)",
+]
+_IN_LOWER_CASE = [
+    r"bearer[ \t]{1,3}(?=[\w.~+/-]{0,60}\d|[\w.~+/-]{24})([\w.~+/=-]{8,}+)",
+    rf"authorization{_SET_TO}[\"']?(?:basic|token) ([\w+/=-]{{8,}}+)",
+    rf"passw(?:or)?d={_LITERAL}({_WORD}++)",
+    rf"{_NAME}{_SET_TO}(?:"
+    rf'"{_LITERAL}((?:[^"\\\n]|\\.){{4,}}+)"'
+    rf"|'{_LITERAL}([^'\n]{{4,}}+)'"
+    # A digit tells a value from code such as `token = next_token`.
+    rf"|{_LITERAL}(?=[^\s(\[]{{0,60}}\d)({_WORD}{{6,}}+))",
 ]
 
 
@@ -92,5 +94,10 @@ def _spans(text: str, known_keys: Iterable[str]) -> Iterator[tuple[int, int]]:
     for key in known_keys:
         if len(key) >= _SHORTEST_KEY:
             yield from (match.span() for match in re.finditer(re.escape(key), text))
-    for pattern in _TO_REDACT:
-        yield from (match.span("secret") for match in pattern.finditer(text))
+    # Of ASCII alone, since the lower case of some other letters is longer.
+    lowered = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+    for patterns, searched in ((_AS_WRITTEN, text), (_IN_LOWER_CASE, lowered)):
+        for pattern in patterns:
+            yield from (
+                match.span(match.lastindex or 0) for match in re.finditer(pattern, searched)
+            )

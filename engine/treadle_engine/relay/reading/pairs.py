@@ -10,7 +10,7 @@ from treadle_engine.delivery.inbox_tables import WATCHES
 from treadle_engine.relay.reading.tables import PAIRS, PairRow
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import PROJECTS, THREADS, ThreadRow
-from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.work.projects import find_project
 
 
@@ -36,6 +36,15 @@ def revoke(tx: Transaction, references: list[str]) -> None:
     tx.publish("pairs")
 
 
+def follow_projects(tx: Transaction) -> None:
+    """In each commit. A pair shows its projects' names, and goes with either of them."""
+    for project in [name for topic, name in tx.published if topic == "project"]:
+        if tx.first(PAIRS, _holding(project)):
+            if tx.get(PROJECTS, project).deleted_at:
+                tx.delete(PAIRS, _holding(project))
+            tx.publish("pairs")
+
+
 def describe(db: Reader, pair: PairRow) -> ProjectPair:
     rows = [db.get(PROJECTS, pair.first), db.get(PROJECTS, pair.second)]
     rows.sort(key=lambda row: row.ordinal)
@@ -47,7 +56,7 @@ def describe(db: Reader, pair: PairRow) -> ProjectPair:
 
 
 def within_reach(db: Reader, project: str) -> list[str]:
-    pairs = db.all(PAIRS, (PAIRS.c.first == project) | (PAIRS.c.second == project))
+    pairs = db.all(PAIRS, _holding(project))
     return [project, *(pair.second if pair.first == project else pair.first for pair in pairs)]
 
 
@@ -69,8 +78,12 @@ def other_project() -> TreadleError:
     return TreadleError(
         Code.OTHER_PROJECT,
         "That is outside this thread's project. The user can pair two projects in Settings, "
-        "or with `treadle relay allow PROJECT PROJECT`.",
+        "or with `treadle relay pair allow PROJECT PROJECT`.",
     )
+
+
+def _holding(project: str) -> Condition:
+    return (PAIRS.c.first == project) | (PAIRS.c.second == project)
 
 
 def _two_projects(db: Reader, references: list[str]) -> list[str]:

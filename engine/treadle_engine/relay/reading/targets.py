@@ -27,6 +27,7 @@ class Targets:
         self._work = work
         self._db = work.store.db
         self._foreign = foreign
+        work.store.before_commit.append(pairs.follow_projects)
 
     async def find(self, locator: str, source: ThreadRow | None, *, to_send: bool) -> Target:
         """With no source it is the user who asks, from no project.
