@@ -11,6 +11,7 @@ from tests.support.repositories import make_repository
 from tests.support.waiting import eventually
 from tests.support.world import refusal
 from treadle_engine.contracts import limits
+from treadle_engine.contracts.host import OpenSession
 from treadle_engine.host.agents.acp.replay import Replay
 from treadle_engine.relay.foreign.locators import parse
 
@@ -79,8 +80,11 @@ async def test_only_sessions_of_others_in_the_projects_folders_can_be_reached(wo
     await world.do(apart, "Begin")
     worktree = (await world.call("thread.show", thread=apart)).workspace
     # Its session is made, and then cannot be given that model.
-    abandoned = await world.thread("other", model="none")
-    await world.until_held(await world.send(abandoned, "Begin"), "blocker")
+    launch = (await world.engine.work.agents.get("other")).launch
+    terms = OpenSession(
+        carrier="c", shelf="s", launch=launch, workspace=worktree, authority="ask", model="none"
+    )
+    assert (await refusal(world.engine.work.host.open_session(terms))).code == "model_unsupported"
     deleted = await world.thread("other")
     await world.do(deleted, "Begin")
     await world.call("thread.delete", thread=deleted)
@@ -245,7 +249,8 @@ async def test_no_send_passes_without_the_users_word_that_it_is_closed(world, ot
 async def test_a_stand_in_never_leaves_its_session(world, other):
     locator = await other.locator()
     _, run = await other.send(locator)
-    assert (await refusal(world.call("thread.fresh_session", thread=run.thread))).code == "conflict"
+    afresh = world.call("thread.fresh_session", thread=run.thread, recap="")
+    assert (await refusal(afresh)).code == "conflict"
     assert (await refusal(world.call("relay.fork", locator=locator))).code == "unsupported"
 
     await world.call("thread.archive", thread=run.thread)

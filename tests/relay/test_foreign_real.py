@@ -11,6 +11,7 @@ from tests.support.real_agents import OpenCode
 from tests.support.repositories import make_repository
 from tests.support.waiting import eventually
 from tests.support.world import refusal
+from treadle_engine.contracts import limits
 from treadle_engine.contracts.preflight import Finding
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -79,6 +80,8 @@ async def listed_read_and_continued(world, model_server, caplog, agent, project,
     [need] = await eventually(needs)
     stand_in = await world.call("thread.show", thread=need.thread)
     assert (stand_in.foreign, stand_in.authority) == (listed.locator, "ask")
+    waiting = await world.call("relay.read", locator=listed.locator)
+    assert (waiting.status, bool(waiting.active_turn)) == (stand_in.status, True)
     await world.resolve(stand_in.id, "allow")
     run = await world.ended(receipt.run)
     assert (run.status, run.answer) == ("succeeded", "Continued.")
@@ -123,6 +126,7 @@ async def test_a_session_of_another_acp_client(
     agent = OpenCode(home, model_server.url)
     for name, value in agent.env.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr(limits, "FOREIGN_ANSWER_SECONDS", limits.AGENT_START_SECONDS)
     await acp_session(agent, world.workspace / "sub", *earlier_turns(agent))
     await world.call("agent.enable", agent="opencode")
 

@@ -34,6 +34,8 @@ class ForeignMessage(Model):
     text: str
     """Its blocks, with an empty line between them. A long one stops at `RELAY_READ_CHARS`."""
     at: datetime | None = None
+    sent_as: str | None = None
+    """The id that its client gave it, where the agent keeps that."""
     place: str
     """Reading with this as `before` gives what came earlier."""
 

@@ -27,7 +27,8 @@ class Reader:
             async with asyncio.timeout(limits.FOREIGN_ANSWER_SECONDS), self._turns:
                 return await self._ask(question)
         except TimeoutError:
-            message = f"{self._title} did not answer within {limits.FOREIGN_ANSWER_SECONDS} seconds. Try again."
+            seconds = limits.FOREIGN_ANSWER_SECONDS
+            message = f"{self._title} did not answer within {seconds} seconds. Try again."
             raise TreadleError(Code.TIMEOUT, message) from None
 
     async def close(self) -> None:

@@ -16,7 +16,7 @@ from treadle_engine.relay.foreign.locators import cursor_at
 from treadle_engine.relay.foreign.sources import Found
 from treadle_engine.relay.reading.bounds import fit_page, safe_title
 from treadle_engine.relay.target import Target
-from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, THREADS
+from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, THREADS, DeliveryRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import runs
 from treadle_engine.threads.secrets import redact
@@ -76,8 +76,8 @@ def _active_turn(db: Reader, stand_in: str | None) -> str | None:
     return db.get(ATTEMPTS, run.attempt).turn or run.id
 
 
-def _sent_by_treadle(db: Reader, stand_in: str | None) -> dict[str, str | None]:
-    """The latest texts, each with its sender when that was not the user."""
+def _sent_by_treadle(db: Reader, stand_in: str | None) -> list[tuple[DeliveryRow, str]]:
+    """The latest deliveries, with their texts."""
     rows = db.all(
         DELIVERIES,
         DELIVERIES.c.thread == stand_in,
@@ -85,21 +85,17 @@ def _sent_by_treadle(db: Reader, stand_in: str | None) -> dict[str, str | None]:
         order=DELIVERIES.c.ordinal.desc(),
         limit=limits.RELAY_READ_MESSAGES,
     )
-    return {
-        deliveries.content_of(db, row).text: None if row.sender == USER.id else row.sender
-        for row in rows
-    }
+    return [(row, deliveries.content_of(db, row).text) for row in rows]
 
 
-def _as_it_was_sent(message: ForeignMessage, sent: dict[str, str | None]) -> ProjectedMessage:
+def _as_it_was_sent(
+    message: ForeignMessage, sent: list[tuple[DeliveryRow, str]]
+) -> ProjectedMessage:
     """The agent keeps what Treadle told it beside a message as part of that message."""
-    text, sender = message.text, None
-    if message.role == "user":
-        blocks = f"\n\n{text}"
-        if own := max(
-            (each for each in sent if blocks.endswith(f"\n\n{each}")), key=len, default=""
-        ):
-            text, sender = own, sent[own]
-    return ProjectedMessage(
-        id=message.id, role=message.role, text=text, sender=sender, at=message.at
-    )
+    shown = ProjectedMessage(id=message.id, role=message.role, text=message.text, at=message.at)
+    for row, text in sent if message.role == "user" else ():
+        is_last_block = f"\n\n{message.text}".endswith(f"\n\n{text}")
+        if message.sent_as == row.id if message.sent_as else is_last_block:
+            sender = None if row.sender == USER.id else row.sender
+            return shown.model_copy(update={"text": text, "sender": sender})
+    return shown

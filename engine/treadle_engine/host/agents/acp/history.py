@@ -34,8 +34,10 @@ class AcpHistory(AcpAdapter, History):
             yield session
         for folder in folders:
             if folder not in seen:
-                async for session in self._listed({"cwd": folder}):
-                    yield session
+                # A worktree's folder may be gone.
+                with suppress(RpcError):
+                    async for session in self._listed({"cwd": folder}):
+                        yield session
 
     async def find(self, folders: list[str], session: str) -> ForeignSession | None:
         return await anext(

@@ -141,6 +141,7 @@ def _message(item: Json, page: str | None) -> ForeignMessage | None:
                 role="user" if item["type"] == "userMessage" else "agent",
                 text=text[: limits.RELAY_READ_CHARS],
                 at=moment(started / 1000) if isinstance(started, int) else None,
+                sent_as=item.get("clientId"),
                 place=json.dumps([page, item["id"]]),
             )
     return None
