@@ -22,11 +22,11 @@ def quoted(db: Reader, note: NoteRow) -> str:
     sentences = [f"{_sender(db, note, posted)} left note {note.id} in this thread's inbox."]
     if note.offers > 1:
         sentences.append("You may have seen it already.")
+    if note.sender != USER.id:
+        sentences.append(_AS_DATA)
     # An outside carrier has operations in place of the tools.
     if not db.get(THREADS, note.inbox).carried_by:
         sentences += _what_to_do(db, note, posted)
-    if note.sender != USER.id:
-        sentences.append(_AS_DATA)
     return f"{' '.join(sentences)}\n\n{quote(posted.text)}"
 
 
@@ -63,5 +63,5 @@ def _what_to_do(db: Reader, note: NoteRow, posted: Posted) -> list[str]:
     else:
         sentences = [f"It takes no reply. Close it by {acknowledge}."]
     if others:
-        sentences.append(f"Closing it gives you the next of {counted(others, 'more note')}.")
+        sentences.append(f"With {counted(others, 'more note')} waiting, that gives you the next.")
     return sentences
