@@ -79,6 +79,14 @@ def test_two_agents_edit_one_line_and_both_land(
     window.see("✓ tests   ✓ lint   run by Treadle on these exact files")
     screenshot(window.frame, "collision")
 
+    window.click("Tell it")
+    window.see("Double the rate")
+    assert "- totals.py" in window.field("Message").toPlainText()
+    window.see("Gemini CLI works on it, with authority Edit.")
+    screenshot(window.front(), "relay-collision")
+    window.click("Cancel")
+    window.settle()
+
     window.click("Open it")
     window.see("Conflicts with “Triple the rate” in totals.py")
     commit(ledger, {"NOTES.md": "The base has moved on.\n"})

@@ -141,12 +141,16 @@ class Completion(QObject):
         if self._watch.runs_commands:
             return []
         here = self._overview.find(self._watch.thread_id)
+        project = here.project if here else ""
         found = [
             each
-            for each in self._overview.threads_of(here.project if here else "")
-            if each.runs and each.id != self._watch.thread_id and typed in each.title.casefold()
+            for each in self._overview.threads.values()
+            if each.runs
+            and not each.foreign
+            and each.id != self._watch.thread_id
+            and typed in each.title.casefold()
         ]
-        found.sort(key=lambda each: each.updated_at, reverse=True)
+        found.sort(key=lambda each: (each.project == project, each.updated_at), reverse=True)
         return [
             Suggestion(
                 each.title,

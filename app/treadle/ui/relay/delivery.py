@@ -1,5 +1,6 @@
 """One delivery in the Relay tab."""
 
+import re
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
@@ -29,6 +30,8 @@ from treadle_engine.contracts.relay import ChangeRelay, RelayProgress, ResendRel
 
 _SHOWN_CHARS = 280
 _SHOWN_LINES = 5
+# A label cannot break a long word, and clips it.
+_CUT = re.compile(r"…\Z|\S{36}")
 
 Show = Callable[[str, str | None], object]
 """Opens a thread, at an open action if one is given."""
@@ -104,7 +107,7 @@ class DeliveryCard(QFrame):
         _say(self._evidence, _evidence(delivery))
         self._decide.setVisible(delivery.action is not None and receipt.source is not None)
         self._open.setVisible(self._other_thread is not None and delivery.action is None)
-        self._whole.setVisible(text.endswith("…") or answer.endswith("…"))
+        self._whole.setVisible(bool(_CUT.search(text) or _CUT.search(answer)))
         self._resend.setVisible("resend" in delivery.offers)
         self._cancel.setVisible("cancel" in delivery.offers)
         self.setAccessibleName(f"{self._direction.text()} {self._other.text()}. {state}")
@@ -139,6 +142,8 @@ class DeliveryCard(QFrame):
     def _change(self, *, resend: bool) -> None:
         if self.delivery and not self._is_busy:
             self._is_busy = True
+            # The button is about to go.
+            self.setFocus()
             self._refusal.hide()
             self._link.spawn(self._call(self.delivery.receipt.id, resend), self)
 
@@ -185,10 +190,10 @@ def _facts(delivery: RelayProgress) -> str:
 
 
 def _progress(delivery: RelayProgress) -> str:
-    said = [delivery.progress, *(each.message for each in delivery.blockers)]
+    said = [each.message for each in delivery.blockers]
     if delivery.error:
         said.append(delivery.error.message)
-    further = [each for each in said[1:] if each not in delivery.progress]
+    further = [each for each in said if each not in delivery.progress]
     return without_escapes(" ".join([delivery.progress, *further]))
 
 

@@ -6,6 +6,7 @@ from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.overview import Overview
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.relay.targets import Recipient
+from treadle.ui.relay.wording import INTENT_CHOICES
 from treadle.ui.thread.watch import ThreadWatch
 from treadle.ui.wording import AUTHORITY_NAMES
 from treadle_engine.contracts import operations
@@ -38,14 +39,12 @@ class Destination(QObject):
         """The thread as it was when the user chose it, which the message is bound to."""
         self._link = link
         self._pair = ChangePair(projects=[home, recipient.project])
-        self._agent_title = ""
+        self._listings = overview.foreign
         self.watch = ThreadWatch(link, recipient.thread, self) if recipient.thread else None
         self.choices = Choices(self.watch, overview, self) if self.watch else None
         if self.watch:
             self.watch.activity_changed.connect(self._follow_thread)
             self.watch.preflight_changed.connect(self._follow_thread)
-        else:
-            link.spawn(self._read_agent(), self)
         self._pair_reader = Refresher(link, self, self._read_pair)
         if not self.is_allowed:
             link.changed.connect(self._note_change)
@@ -53,7 +52,13 @@ class Destination(QObject):
 
     @property
     def is_known(self) -> bool:
-        return bool(self.watch.preflight and self.seen if self.watch else self._agent_title)
+        return self.watch is None or bool(self.watch.preflight and self.seen)
+
+    @property
+    def agent(self) -> str:
+        if self.recipient.foreign:
+            return self.recipient.foreign.agent
+        return self.seen.thread.agent if self.seen else ""
 
     @property
     def blockers(self) -> list[Finding]:
@@ -65,12 +70,12 @@ class Destination(QObject):
 
     @property
     def intents(self) -> list[Intent]:
-        foreign = self.recipient.foreign
+        is_foreign = self.recipient.foreign or (self.seen and self.seen.thread.foreign)
         can_steer = self.watch and self.watch.activity and self.watch.activity.can_steer
         takes: dict[Intent, object] = {
             "follow_up": True,
             "steer": can_steer,
-            "message": "message" in foreign.intents if foreign else True,
+            "message": not is_foreign,
         }
         return [intent for intent, can in takes.items() if can]
 
@@ -85,11 +90,13 @@ class Destination(QObject):
     def consequence(self, intent: Intent) -> str:
         if not self.is_known:
             return "Checking…"
+        if intent == "steer" and intent not in self.intents:
+            return f"Its turn has ended. Choose “{INTENT_CHOICES['follow_up']}” to start a new one."
         if intent == "message":
             return "It waits in that thread’s inbox, and starts nothing."
         preflight = self.watch.preflight if self.watch else None
         activity = self.watch.activity if self.watch else None
-        agent = preflight.agent.title if preflight else self._agent_title
+        agent = preflight.agent.title if preflight else self._listings.agent_title(self.agent)
         authority = AUTHORITY_NAMES[preflight.authority if preflight else "ask"]
         if intent == "steer":
             return f"{agent} takes it into its running turn, with authority {authority}."
@@ -111,11 +118,4 @@ class Destination(QObject):
     async def _read_pair(self) -> None:
         pairs = await self._link.read_all(operations.PAIR_LIST, PageRequest())
         self.is_allowed = any(set(each.projects) == set(self._pair.projects) for each in pairs)
-        self.changed.emit()
-
-    async def _read_agent(self) -> None:
-        assert self.recipient.foreign
-        name = self.recipient.foreign.agent
-        agents = await self._link.read_all(operations.AGENT_LIST, PageRequest())
-        self._agent_title = next((each.title for each in agents if each.name == name), name)
         self.changed.emit()

@@ -11,11 +11,15 @@ from treadle.ui.kit.switch import Switch
 from treadle.ui.link import EngineLink, explain
 from treadle.ui.preflight.fixes import call_fix
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Finding, Fix
 
 # The other kinds need a thread's own preflight line.
 _FIXES_OFFERED = ("call", "recheck", "allow_secret")
+_AGENT_FIXES: dict[str, tuple[str, str]] = {
+    Code.CAPABILITY_CHANGED: ("Revalidate", operations.AGENT_REVALIDATE.name),
+    Code.AGENT_DISABLED: ("Enable", operations.AGENT_ENABLE.name),
+}
 
 
 class RefusalCard(QFrame):
@@ -34,10 +38,11 @@ class RefusalCard(QFrame):
         self._lines = column(on=self, spacing=0)
         self.hide()
 
-    def present(self, error: BaseException, locator: str = "") -> None:
+    def present(self, error: BaseException, agent: str = "") -> None:
+        """`agent` is the name of the target's, where it is known."""
         blockers = error.blockers if isinstance(error, TreadleError) else []
         findings = [Finding.model_validate(each) for each in blockers]
-        findings = findings or [Finding(code="", message=explain(error))]
+        findings = findings or [_as_finding(error, agent)]
         clear(self._lines)
         for place, finding in enumerate(findings):
             if place:
@@ -74,6 +79,15 @@ class RefusalCard(QFrame):
                 self.retry_requested.emit()
         finally:
             self._is_fixing = False
+
+
+def _as_finding(error: BaseException, agent: str) -> Finding:
+    code = error.code if isinstance(error, TreadleError) else ""
+    if not agent or code not in _AGENT_FIXES:
+        return Finding(code=code, message=explain(error))
+    label, operation = _AGENT_FIXES[code]
+    fix = Fix(kind="call", label=label, operation=operation, request={"agent": agent})
+    return Finding(code=code, message=explain(error), fix=fix)
 
 
 class ClosedElsewhere(QWidget):

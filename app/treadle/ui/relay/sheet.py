@@ -2,7 +2,7 @@
 
 import uuid
 
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from treadle.ui.kit.careful_sheet import CarefulSheet
@@ -71,13 +71,19 @@ class SendSheet(CarefulSheet):
         self._send_button.setToolTip("Ctrl+Enter")
         self.add_button(self._send_button)
         QShortcut(QKeySequence("Ctrl+Return"), self, self._send_button.click)
+        theme().changed.connect(self._present)
         if target:
-            self._choose(Recipient.own(target))
+            self._choose(Recipient.own(target)._replace(title=overview.title_of(target)))
         else:
             self._choose_again()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # A stray Esc would discard a message that may yet be refused.
+        if not self._is_sending:
+            super().keyPressEvent(event)
+
     def _add_recipient(self) -> None:
-        self.targets = TargetList(self._link, self._overview, self._home, self._source)
+        self.targets = TargetList(self._overview, self._home, self._source)
         self.targets.chosen.connect(self._choose)
         self._title = ElidedLabel(strong=True)
         self._standing = ElidedLabel(tone="muted", scale=SMALL)
@@ -94,6 +100,7 @@ class SendSheet(CarefulSheet):
     def _add_message(self, text: str) -> None:
         self._message = QPlainTextEdit(text, tabChangesFocus=True)
         self._message.setAccessibleName("Message")
+        self._message.moveCursor(QTextCursor.MoveOperation.End)
         self._message.setFixedHeight(_MESSAGE_HEIGHT)
         self._message.textChanged.connect(self._note_edit)
         self._count = label(scale=SMALL)
@@ -135,7 +142,9 @@ class SendSheet(CarefulSheet):
 
     def _choose(self, recipient: Recipient) -> None:
         self._leave_destination()
-        self._asks_if_closed = bool(recipient.foreign and recipient.foreign.confirm_closed)
+        # A stand-in asks by a blocker of its own.
+        foreign = None if recipient.thread else recipient.foreign
+        self._asks_if_closed = foreign is not None and foreign.confirm_closed
         self._closed.reset()
         self._intent.set_value("follow_up")
         self._destination = to = Destination(
@@ -189,6 +198,8 @@ class SendSheet(CarefulSheet):
             return f"Write a message of at most {limits.RELAY_CHARS:,} characters."
         if self._asks_if_closed and not self._closed.confirmed:
             return "Confirm that the thread is closed elsewhere."
+        if self._intent.value not in to.intents:
+            return to.consequence(self._intent.value)
         return to.blockers[0].message if to.blockers and self._intent.value == "follow_up" else ""
 
     def _present(self) -> None:
@@ -229,9 +240,10 @@ class SendSheet(CarefulSheet):
         self._intent.offer_only({*to.intents, intent})
         self._timing.setVisible(intent == "follow_up" and self._timing.has_choice)
         is_command = to.runs_commands and intent == "follow_up"
-        held = "It is held until that run ends with passing checks. " if self._after_run else ""
+        held = "It is held until that run ends with passing checks.\n" if self._after_run else ""
         self._consequence.setText(held + to.consequence(intent))
-        restyle(self._consequence, "tone", "warning" if is_command else "muted")
+        warns = is_command or intent not in to.intents
+        restyle(self._consequence, "tone", "warning" if warns else "muted")
         self._message.setFont(theme().mono_font() if is_command else theme().ui_font())
         self._closed.setVisible(self._asks_if_closed)
         self._blockers.setVisible(intent == "follow_up" and bool(to.blockers))
@@ -291,9 +303,10 @@ class SendSheet(CarefulSheet):
         if error.code in _MOVED_ON:
             to.look_again()
             what = _MOVED_ON[Code(error.code)]
-            error = TreadleError(error.code, f"Not sent: “{title}” {what}. {_again(error, to)}")
+            again = "Send again if your message still fits."
+            error = TreadleError(error.code, f"Not sent: “{title}” {what}. {again}")
         self._asks_if_closed |= error.code == Code.CONFIRM_CLOSED
-        self._refusal.present(error)
+        self._refusal.present(error, to.agent)
 
 
 def ask_to_send(
@@ -310,9 +323,3 @@ def ask_to_send(
     home = thread.project if (thread := overview.find(source)) else project
     if home in overview.projects:
         SendSheet(link, overview, parent, home, source, text, overview.find(target)).open()
-
-
-def _again(error: TreadleError, to: Destination) -> str:
-    if error.code == Code.WRONG_TURN and "steer" not in to.intents:
-        return f"Choose “{INTENT_CHOICES['follow_up']}” to send this as a new run."
-    return "Send again if your message still fits."

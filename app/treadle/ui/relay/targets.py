@@ -9,14 +9,11 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from treadle.ui.kit.controls import SMALL, font, frame, paragraph
 from treadle.ui.kit.layouts import column
-from treadle.ui.link import EngineLink, explain
 from treadle.ui.overview import Overview
 from treadle.ui.palette.entries import Entry, matching, section
 from treadle.ui.palette.results import Results
 from treadle.ui.wording import THREAD_STATUSES, ago
-from treadle_engine.contracts import limits, operations
-from treadle_engine.contracts.errors import TreadleError
-from treadle_engine.contracts.relay import ListRelayThreads, RelayThread
+from treadle_engine.contracts.relay import RelayThread
 from treadle_engine.contracts.threads import Thread
 
 _LIST_HEIGHT = 212
@@ -42,13 +39,11 @@ class TargetList(QWidget):
 
     chosen = Signal(object)
 
-    def __init__(self, link: EngineLink, overview: Overview, home: str, source: str | None) -> None:
+    def __init__(self, overview: Overview, home: str, source: str | None) -> None:
         super().__init__()
-        self._link = link
         self._overview = overview
         self._home = home
         self._source = source
-        self._foreign: list[RelayThread] | None = None
         self._is_looking = False
         self._filter = QLineEdit(placeholderText="Find a thread")
         self._filter.setAccessibleName("Find a thread")
@@ -65,7 +60,7 @@ class TargetList(QWidget):
         self._note.hide()
         column(self._filter, card, self._note, on=self, spacing=4)
         self.setFocusProxy(self._filter)
-        self._present()
+        overview.foreign.changed.connect(self._follow_listing)
 
     def begin(self) -> None:
         """The list is read only now, so that no row moves under the pointer."""
@@ -111,46 +106,41 @@ class TargetList(QWidget):
         return section(name, matching(query, entries)[:_MOST_OF_A_PROJECT])
 
     def _foreign_entries(self, query: str) -> list[Entry]:
-        if self._foreign is None:
-            title = "Looking…" if self._is_looking else "Look for threads of other clients"
-            return [Entry(title, self._look, "starts your agents")]
+        listings = self._overview.foreign
+        listing = listings.listings.get(self._home)
         entries = [
             self._entry(
                 Recipient(each.locator, each.title, each.project, each.thread, each),
-                ago(each.updated_at) if each.updated_at else "",
+                listings.agent_title(each.agent),
             )
-            for each in self._foreign
+            for each in (listing.threads if listing else [])
             if each.thread is None or each.thread != self._source
         ]
-        return matching(query, entries)
+        if listing and listing.loading:
+            look = [Entry("Asking the agents…", self._look)]
+        elif listings.can_list:
+            title = "Look again" if listing else "Look for threads of other clients"
+            look = [Entry(title, self._look, "starts your agents")]
+        else:
+            look = []
+        return matching(query, entries) + look
 
     def _entry(self, recipient: Recipient, aside: str) -> Entry:
         return Entry(recipient.title, partial(self.chosen.emit, recipient), aside)
 
     def _look(self) -> None:
+        self._is_looking = True
+        self._overview.foreign.load(self._home)
+
+    def _follow_listing(self) -> None:
         if not self._is_looking:
-            self._is_looking = True
-            self._show_the_end()
-            self._link.spawn(self._read_foreign(), self)
-
-    async def _read_foreign(self) -> None:
-        request = ListRelayThreads(
-            project=self._home, origin="foreign", limit=limits.FOREIGN_THREADS
-        )
-        try:
-            listed = await self._link.call(operations.RELAY_LIST, request)
-        except TreadleError as error:
-            notes = [explain(error)]
-        else:
-            self._foreign = listed.items
-            notes = [] if listed.items else ["No other client has a thread in this project."]
-            notes += [problem.message for problem in listed.problems]
-        self._is_looking = False
-        self._note.setText(" ".join(notes))
-        self._note.setVisible(bool(notes))
-        self._show_the_end()
-
-    def _show_the_end(self) -> None:
+            return
+        listing = self._overview.foreign.listings[self._home]
+        self._is_looking = listing.loading
+        lack = "" if listing.threads else "No other client has a thread in this project."
+        notes = [listing.failure or lack, *(each.message for each in listing.problems)]
+        self._note.setText("" if listing.loading else " ".join(filter(None, notes)))
+        self._note.setVisible(bool(self._note.text()))
         self._present()
         if foreign := self._foreign_entries(self._filter.text()):
             self.results.scrollToBottom()
