@@ -155,8 +155,10 @@ def test_a_codex_thread_is_listed_read_and_continued(
     window.until(lambda: not window.activity.live)
     assert (ledger / "PLAN.md").read_text() == "One query.\n"
 
+    monkeypatch.setattr(reading, "PAGE_MESSAGES", 50)
     window.click("Show the whole conversation")
     window.until(lambda: "Noted." in said(window.bench.page.origin))
+    assert ASKED in said(window.bench.page.origin)
     assert not window.bench.page.narrative.isVisible()
     shots("foreign-whole")
     window.send("Thank you.")
@@ -268,6 +270,8 @@ def test_an_agent_with_no_lock_that_changes_and_holds_too_much(
     window.click("It is closed")
     window.click("Send")
     window.until(lambda: window.activity.thread.runs == 2)
+    call(operations.THREAD_UPDATE, thread=window.activity.thread.id, title="My own name")
+    window.until(lambda: "  My own name" in window.row_titles())
 
 
 def test_a_manager_is_marked_and_its_child_goes_under_it(

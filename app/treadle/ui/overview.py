@@ -11,7 +11,7 @@ from treadle_engine.contracts.attention import Need
 from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.projects import Project
-from treadle_engine.contracts.threads import ListThreads, ShowThread, Thread
+from treadle_engine.contracts.threads import STARTED_ELSEWHERE, ListThreads, ShowThread, Thread
 
 # Past this many changed threads, one list is cheaper than a read for each.
 _SINGLE_READS = 20
@@ -65,8 +65,10 @@ class Overview(QObject):
         return next((each for each in self.threads.values() if each.foreign == locator), None)
 
     def title_of(self, thread: Thread) -> str:
-        """A stand-in goes by its foreign thread's title, once that has been read."""
-        return self.foreign.titles.get(thread.foreign or "") or thread.title
+        """A stand-in goes by its foreign thread's title, once read, unless the user renamed it."""
+        if thread.foreign and thread.title.endswith(STARTED_ELSEWHERE):
+            return self.foreign.titles.get(thread.foreign, thread.title)
+        return thread.title
 
     def describe(self, thread: Thread) -> str:
         project, title = self.projects.get(thread.project), self.title_of(thread)

@@ -61,8 +61,8 @@ class Conversation(Surface):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.setAccepted(self._keyboard.press(event))
 
-    def extend_menu(self, menu: QMenu, position: int) -> None:
-        if -position <= len(self._reading.messages):
+    def extend_menu(self, menu: QMenu, position: int | None) -> None:
+        if position is not None and -position <= len(self._reading.messages):
             text = self._reading.messages[position].text
             menu.addAction("Copy message", lambda: QApplication.clipboard().setText(text))
             offer = partial(self.send_to_thread.emit, self.selection.text() or text)

@@ -32,6 +32,7 @@ class Origin(QFrame):
         self._listings = overview.foreign
         self._reading = self.history.reading
         self._has_runs = False
+        self._needs_you = False
         self._words = paragraph(tone="muted")
         self._refresh = Button("Refresh", self._reading.refresh, "link")
         self._switch = Button("", self._toggle, "link")
@@ -47,6 +48,9 @@ class Origin(QFrame):
         if thread.foreign != self._reading.locator:
             self.history.agent, self._has_runs, self.shows_history = thread.agent, True, False
             self._reading.turn_to(thread.foreign)
+        if thread.foreign:
+            self._needs_you = thread.status == "needs_you"
+            self._present()
 
     def show_unaddressed(self, locator: str | None, agent: str = "") -> None:
         self.history.agent, self._has_runs, self.shows_history = agent, False, True
@@ -70,9 +74,8 @@ class Origin(QFrame):
         self._refresh.setVisible(self.shows_history)
         self._refresh.setText("Reading…" if self._reading.is_busy else "Refresh")
         self._switch.setVisible(self._has_runs)
-        self._switch.setText(
-            "Show the runs from here" if self.shows_history else "Show the whole conversation"
-        )
+        runs = "Show what needs you" if self._needs_you else "Show Treadle’s runs"
+        self._switch.setText(runs if self.shows_history else "Show the whole conversation")
 
     def _sentences(self) -> str:
         agent = self._listings.agent_title(self.history.agent)
@@ -82,4 +85,4 @@ class Origin(QFrame):
         unsupported = self._reading.newest.unsupported if self._reading.newest else []
         lacks = [words for name, words in _LACKS.items() if name in unsupported]
         cannot = f" It cannot {', or '.join(lacks)}." if lacks else ""
-        return f"{started} Treadle reads the messages and saves none.{cannot}"
+        return f"{started} Treadle reads it live and keeps no copy.{cannot}"

@@ -68,8 +68,10 @@ class Elsewhere:
             yield Row("more", self._project, title, depth=1, name="elsewhere")
         if listing.failure:
             yield self._remark("Could not be listed", listing.failure)
-        elif not entries:
-            yield self._remark("Asking the agents…" if listing.loading else "None in this folder")
+        elif listing.loading and not entries:
+            yield self._remark("Asking the agents…")
+        elif not entries and all(each.code == Code.UNSUPPORTED for each in listing.problems):
+            yield self._remark("None in this folder")
         yield from map(self._problem_row, listing.problems)
 
     @property
@@ -93,14 +95,15 @@ class Elsewhere:
         family = self._families.get(locator, [])
         rows = [replace(row, depth=row.depth + 1) for row in tree(self._project, family)]
         head = rows[0] if rows else Row("thread", self._project, "", depth=1)
+        titles = self._overview.foreign.titles
         known = [each for each in (listed, head.thread) if each]
         used_at = max(filter(None, (each.updated_at for each in known)), default=None)
         agent = self._overview.foreign.agent_title(known[0].agent)
         head = replace(
             head,
-            title=self._overview.foreign.titles.get(locator) or head.title,
+            title=self._overview.title_of(head.thread) if head.thread else titles[locator],
             foreign=listed,
-            caption=" · ".join(filter(None, [agent, used_at and wording.ago(used_at)])),
+            caption=f"{agent} · {wording.ago(used_at)}" if used_at else agent,
         )
         is_open = locator == self._open_thread
         matters = is_open or any(matters_now(each, self._open_thread) for each in family)
