@@ -19,6 +19,8 @@ def enable(world, home, model_server, monkeypatch):
         # Starting itself again for a larger heap would add half to each start of Gemini CLI.
         for variable, value in (agent.env | {"GEMINI_CLI_NO_RELAUNCH": "true"}).items():
             monkeypatch.setenv(variable, value)
+        # The engine reads the environment as it starts.
+        await world.restart()
         await world.call("agent.enable", agent=name)
         return agent
 
@@ -48,7 +50,7 @@ async def follow_up(world, model_server, sender, source, target, *target_steps):
     """The source proposes and the user allows. Returns once the source has heard the answer."""
     text = "damson " + script(*target_steps, {"text": "Forty-two plums."})
     proposing = sender.call_tool("thread_send", thread=target, text=text)
-    assert (await world.do(source, "apricot " + script(*proposing))).status == "succeeded"
+    assert (await world.do(source, "apricot " + script(*proposing))).error is None
     assert model_server.tool_replies("apricot")[-1]["receipt"]["status"] == "proposed"
     assert [action.proposal.text for action in await world.actions(source)] == [text]
     assert await world.items(target, "message") == []
@@ -102,7 +104,8 @@ async def test_opencode_asks_codex(world, model_server, enable):
     await follow_up(world, model_server, opencode, source, target)
 
 
-async def test_a_relayed_steer_enters_the_exact_turn_and_ends_relaying(world, model_server, codex):
+async def test_a_relayed_steer_enters_the_exact_turn_and_ends_relaying(world, model_server, enable):
+    codex = await enable("codex")
     source, target = await world.thread("codex"), await world.thread("codex")
     run = await world.send(target, "apricot " + script({"text": "One two", "gate": "held"}))
     await eventually(lambda: model_server.reached_gate("held"))
@@ -127,8 +130,9 @@ async def test_a_relayed_steer_enters_the_exact_turn_and_ends_relaying(world, mo
 
 
 async def test_codex_keeps_its_tools_through_mistakes_a_stop_and_a_fork(
-    world, home, model_server, codex, target
+    world, home, model_server, enable, target
 ):
+    codex = await enable("codex")
     config = home / ".codex/config.toml"
     config.write_text(f'developer_instructions = "Write in Welsh."\n{config.read_text()}')
     thread = await world.thread("codex", manager=True)

@@ -30,9 +30,10 @@ Variables, all optional:
     FAKE_STATE       a file of the sessions that had a prompt. Deleting it makes resume fail.
                      Without the variable, any session resumes.
     FAKE_SIGNED_OUT  while this file exists, the agent is signed out
-    FAKE_PROFILE     a JSON file with any of: `name`, `version`, `models` (ids), `steer` (false),
+    FAKE_PROFILE     a JSON file with any of: `name`, `version`, `models` or `modes` (ids),
                      `resume` (true; false; or "load", which first replays the updates in `replay`),
-                     `images` (false), `commands` (slash commands, as {name: description})
+                     `steer` (false), `images` (false),
+                     `commands` (slash commands, as {name: description})
 """
 
 import base64
@@ -270,6 +271,8 @@ class FakeAgent:
                 return {"result": {"sessionId": uuid.uuid4().hex, **self.settings()}}
             case "session/resume" | "session/load":
                 return self.resume(params["sessionId"])
+            case "session/set_mode":
+                return {"result": {}}
             case "session/set_config_option" if params["value"] in self.models:
                 self.model = params["value"]
                 return {"result": self.settings()}
@@ -302,6 +305,9 @@ class FakeAgent:
         }
 
     def settings(self):
+        if modes := self.profile.get("modes"):
+            offered = [{"id": mode, "name": mode} for mode in modes]
+            return {"modes": {"currentModeId": modes[0], "availableModes": offered}}
         option = {"id": "model", "name": "Model", "category": "model", "type": "select"}
         choices = [{"value": model, "name": model} for model in self.models]
         option |= {"currentValue": self.model, "options": choices}

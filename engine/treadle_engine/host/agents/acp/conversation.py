@@ -1,6 +1,5 @@
 """The ACP updates that make up a conversation, as events."""
 
-
 from acp import schema
 
 from treadle_engine.contracts.agents import AgentProfile
