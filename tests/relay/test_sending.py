@@ -9,6 +9,7 @@ from tests.support.model_server import script
 from tests.support.waiting import eventually
 from tests.support.world import refusal
 from treadle_engine.contracts import limits
+from treadle_engine.relay.reading.bounds import START_MARK
 from treadle_engine.relay.sending.receipts import is_relayed
 from treadle_engine.store.tables import RELAYS, THREADS
 
@@ -53,7 +54,7 @@ async def test_shell_gets_the_exact_text_and_its_answer_is_bounded_and_redacted(
 
     [note], [shown] = await answers(world, source), await deliveries(world, source)
     assert note.text.endswith("> 20000\n> [redacted]") and "It changed 1 file." in note.text
-    assert shown.answer.startswith("[Its start was cut.]")
+    assert shown.plain_output and shown.answer.startswith(START_MARK)
     assert len(shown.answer) == limits.RELAY_ANSWER_CHARS
     assert (await send(world, None, shell, "true")).source is None
     assert len(await answers(world, source)) == 1

@@ -152,6 +152,8 @@ class RelayProgress(Model):
     """The target waits for the user."""
     answer: str | None
     """Bounded. None until the run has ended."""
+    plain_output: bool = False
+    """The target runs commands, so its answer is their output and no Markdown."""
     error: Problem | None
     files: int
     added: int

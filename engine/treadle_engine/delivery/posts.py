@@ -91,7 +91,14 @@ def answer(tx: Transaction, delivery: str, text: str) -> PostRow:
         text,
         purpose="note" if inbox else "message",
         reply_to=request.post,
+        relayed=_mark_of_reply(tx, request),
     )
+
+
+def _mark_of_reply(db: Reader, request: DeliveryRow) -> Relayed | None:
+    asked = journal.read(db, request.thread, request.message_record, Posted).body.relayed
+    replier = {"source": request.thread, "title": db.get(THREADS, request.thread).title}
+    return asked.model_copy(update=replier) if asked else None
 
 
 def post_again(tx: Transaction, old: DeliveryRow, actor: str) -> None:

@@ -24,7 +24,7 @@ from treadle_engine.relay.foreign.service import is_foreign
 from treadle_engine.relay.operations.table import handles
 from treadle_engine.relay.sending import envelopes
 from treadle_engine.relay.sending.letters import Letter, require_sound
-from treadle_engine.relay.sending.progress import offers_of
+from treadle_engine.relay.sending.progress import offers_of, progress_of
 from treadle_engine.relay.sending.receipts import find_relay, receipt_of
 from treadle_engine.relay.service import Relay
 from treadle_engine.relay.target import Target
@@ -103,7 +103,7 @@ async def deliveries(relay: Relay, call: Call, request: ListDeliveries) -> Page[
     is_seen = RELAYS.c.admitted_at.is_not(None) | RELAYS.c.source.is_(None)
     own = (RELAYS.c.source == thread) | ((RELAYS.c.target_thread == thread) & is_seen)
     rows, cursor = page_of_rows(call.db, RELAYS, request, own, newest_first=True)
-    return Page[RelayProgress](items=await relay.sending.weighed(rows), next_cursor=cursor)
+    return Page[RelayProgress](items=await progress_of(call.work, rows), next_cursor=cursor)
 
 
 @handles(ops.RELAY_CANCEL)

@@ -5,7 +5,9 @@ from treadle_engine.contracts.access import THREAD_PREFIX
 from treadle_engine.contracts.runs import Relayed
 from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.delivery import posts
+from treadle_engine.delivery.inbox_wording import quote
 from treadle_engine.relay.foreign.service import is_foreign
+from treadle_engine.relay.reading.bounds import needed_chars, safe_end, safe_title
 from treadle_engine.relay.sending.introductions import thread_name
 from treadle_engine.relay.sending.receipts import kept_thread
 from treadle_engine.store.tables import RELAYS, RelayRow, RunRow
@@ -15,10 +17,6 @@ from treadle_engine.threads.items import read_end
 from treadle_engine.threads.narrative import find_answer
 from treadle_engine.threads.secrets import redact
 from treadle_engine.threads.wording import counted, one_line
-
-_CUT = "[Its start was cut.] "
-# More is read than is kept, so that a secret on the edge is seen whole.
-_MARGIN = 8 * 1024
 
 
 def target_title(db: Reader, row: RelayRow) -> str:
@@ -31,10 +29,8 @@ def answer_of(db: Reader, run: RunRow, known_keys: set[str]) -> str | None:
     item = find_answer(db, run.thread, run.id)
     if item is None:
         return None
-    text, _ = redact(read_end(db, item, limits.RELAY_ANSWER_CHARS + _MARGIN), known_keys)
-    if max(len(text), item.text_length) > limits.RELAY_ANSWER_CHARS:
-        return _CUT + text[len(_CUT) - limits.RELAY_ANSWER_CHARS :]
-    return text
+    limit = limits.RELAY_ANSWER_CHARS
+    return safe_end(read_end(db, item, needed_chars(limit)), known_keys, limit).text
 
 
 def send_back(
@@ -42,7 +38,7 @@ def send_back(
 ) -> None:
     """`run` is None when its thread was deleted."""
     assert row.source and row.target and row.target_thread, "it was admitted, from a thread"
-    title = target_title(tx, row)
+    title = safe_title(target_title(tx, row), known_keys)
     lines = [f"The follow-up to {thread_name(row.target_thread, title)} {outcome}."]
     if run and run.number and is_foreign(row.target):
         lines.append(f"Its answer stays in that thread, which can be read as {row.target}")
@@ -68,11 +64,7 @@ def _evidence(db: Reader, run: RunRow, known_keys: set[str]) -> list[str]:
         paragraphs.append(f"It changed {counted(len(changes), 'file')}.")
     if error := receipt.body.error:
         words = one_line(redact(error.message, known_keys)[0], limits.RELAY_REASON_CHARS)
-        paragraphs.append(f"Its error, quoted as data:\n\n{_quoted(words)}")
+        paragraphs.append(f"Its error, quoted as data:\n\n{quote(words)}")
     if (answer := answer_of(db, run, known_keys)) and answer.strip():
-        paragraphs.append(f"Its answer, quoted as data:\n\n{_quoted(answer)}")
+        paragraphs.append(f"Its answer, quoted as data:\n\n{quote(answer.strip())}")
     return paragraphs
-
-
-def _quoted(text: str) -> str:
-    return "\n".join(f"> {line}".rstrip() for line in text.strip().splitlines())

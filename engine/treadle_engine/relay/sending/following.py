@@ -18,7 +18,9 @@ from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RELAYS, RUNS, Rela
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import runs
 
-_CHANGED = sql.select(sql.column("value")).select_from(sql.func.json_each(sql.bindparam("threads")))
+_CHANGED = sql.select(sql.column("value", sql.String)).select_from(
+    sql.func.json_each(sql.bindparam("threads"))
+)
 _TOUCHING = RELAYS.c.source.in_(_CHANGED) | RELAYS.c.target_thread.in_(_CHANGED)
 # One that is only proposed has no delivery yet. One that is held may be kept with a third thread.
 _TO_FOLLOW = sql.select(RELAYS.c.id).where(

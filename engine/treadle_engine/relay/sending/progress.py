@@ -3,6 +3,7 @@
 import json
 from typing import Literal
 
+from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.preflight import Finding
 from treadle_engine.contracts.relay import RelayProgress
@@ -37,12 +38,22 @@ _OF_STATUSES: dict[RelayStatus, str] = {
 }
 
 
-def progress_of(work: Workshop, row: RelayRow) -> RelayProgress:
-    """Its checks are not weighed against the files as they are now."""
+async def progress_of(work: Workshop, rows: list[RelayRow]) -> list[RelayProgress]:
+    """Each check is weighed against the files as they are now."""
+    db = work.store.db
+    with_runs = [
+        row for row in rows if row.intent == "follow_up" and kept_thread(db, row.target_thread)
+    ]
+    runs = {row.id: work.run_view(row.run) for row in with_runs if row.run}
+    items = [_describe(work, row, runs.get(row.id)) for row in rows]
+    weighed = await work.checks.with_staleness(list(runs.values()))
+    checks = {relay: run.checks for relay, run in zip(runs, weighed, strict=True)}
+    return [item.model_copy(update={"checks": checks.get(item.receipt.id, [])}) for item in items]
+
+
+def _describe(work: Workshop, row: RelayRow, run: Run | None) -> RelayProgress:
     db = work.store.db
     source, target = kept_thread(db, row.source), kept_thread(db, row.target_thread)
-    has_run = target and row.run and row.intent == "follow_up"
-    run = work.run_view(row.run) if has_run and row.run else None
     changes = [change for change in run.changes if not change.meanwhile] if run else []
     proposals = actions.open_actions(db, receipts.proposal_of(row))
     blockers = run.hold.blockers if run and run.hold else _blockers_of_held(db, row)
@@ -63,6 +74,7 @@ def progress_of(work: Workshop, row: RelayRow) -> RelayProgress:
         run_status=run.status if run else None,
         needs_you=bool(blockers) or (run is not None and _needs_user(db, run)),
         answer=answer,
+        plain_output=target is not None and target.agent == SHELL_AGENT and not target.carried_by,
         error=run.error if run else None,
         files=len(changes),
         added=sum(change.added for change in changes),

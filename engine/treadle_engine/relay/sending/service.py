@@ -7,14 +7,13 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import THREAD_PREFIX, USER
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Finding
-from treadle_engine.contracts.relay import RelayProgress
 from treadle_engine.delivery import deliveries
 from treadle_engine.relay.foreign.service import Foreign
 from treadle_engine.relay.reading.targets import Targets
 from treadle_engine.relay.sending import admission, conditions, following, holding, receipts
 from treadle_engine.relay.sending.introductions import introduce_prompt
 from treadle_engine.relay.sending.letters import Letter, digest_of, require_sound, require_ttl
-from treadle_engine.relay.sending.progress import offers_of, progress_of
+from treadle_engine.relay.sending.progress import offers_of
 from treadle_engine.relay.sending.releasing import Releaser
 from treadle_engine.relay.target import Target
 from treadle_engine.store.tables import RELAYS, RUNS, THREADS, RelayRow, ThreadRow
@@ -183,32 +182,6 @@ class Sending:
             deliveries.move(tx, row.delivery, "cancelled", actor=USER.id)
         self._follower.follow(tx, row)
         return tx.get(RELAYS, row.id)
-
-    # Looking.
-
-    def progress(self, row: RelayRow) -> RelayProgress:
-        return progress_of(self._work, row)
-
-    async def weighed(self, rows: list[RelayRow]) -> list[RelayProgress]:
-        """With each check weighed against the files as they are now."""
-        items = [self.progress(row) for row in rows]
-        checked = [item.receipt.run for item in items if item.checks and item.receipt.run]
-        views = await self._work.checks.with_staleness(list(map(self._work.run_view, checked)))
-        checks = {run.id: run.checks for run in views}
-        return [
-            item.model_copy(update={"checks": checks[item.receipt.run]})
-            if item.checks and item.receipt.run
-            else item
-            for item in items
-        ]
-
-    async def sent_by(self, thread: str, limit: int, to: str | None = None) -> list[RelayProgress]:
-        """Newest first. `to` is a thread's id or a foreign locator."""
-        sent = [RELAYS.c.source == thread]
-        if to:
-            sent.append((RELAYS.c.target == to) | (RELAYS.c.target_thread == to))
-        rows = self._db.all(RELAYS, *sent, order=RELAYS.c.ordinal.desc(), limit=limit)
-        return await self.weighed(rows)
 
     def _enter(self, tx: Transaction, row: RelayRow, target: Target) -> RelayRow:
         thread = self._foreign.stand_in(tx, target, USER) if target.is_foreign else target.thread
