@@ -36,6 +36,7 @@ class RowButton(IntentButton):
         super().__init__(button.intent, perform, parent)
         self._label = button.label.replace("&", "&&")
         self._armed_at = 0.0
+        self._rect = QRect()
         self.setText(self._label)
         self.setProperty("variant", button.variant)
         self.setAccessibleDescription(button.about)
@@ -46,8 +47,9 @@ class RowButton(IntentButton):
 
     def place(self, rect: QRect, *, unforeseen: bool) -> None:
         """A button that comes to the pointer unforeseen ignores a click already on its way."""
-        is_new_here = self.isHidden() or rect != self.geometry()
-        self.setGeometry(rect)
+        is_new_here = self.isHidden() or rect != self._rect
+        self._rect = rect
+        self._show_text(self.text())
         pointer = self.mapFromGlobal(QCursor.pos())
         is_near = self.isDown() or self.rect().marginsAdded(_NEAR).contains(pointer)
         if unforeseen and is_new_here and is_near:
@@ -55,11 +57,19 @@ class RowButton(IntentButton):
             self.setDown(False)
 
     def confirm(self, text: str) -> None:
-        self.setText(text)
+        self._show_text(text)
         QTimer.singleShot(_CONFIRMATION_MS, self, self._restore_label)
 
     def _restore_label(self) -> None:
-        self.setText(self._label)
+        self._show_text(self._label)
+
+    def _show_text(self, text: str) -> None:
+        """It grows to the left for a text that is longer than its label."""
+        width_of = self.fontMetrics().horizontalAdvance
+        self.setText(text)
+        self.setGeometry(
+            self._rect.adjusted(min(0, width_of(self._label) - width_of(text)), 0, 0, 0)
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.armed:

@@ -17,7 +17,7 @@ _LONG_TEXT_LINES = 12
 _EFFECTS = {
     "follow_up": "Starts a run of {agent}",
     "steer": "Enters the turn that {agent} is on",
-    "message": "Leaves a note for {agent}, which starts no run and is read",
+    "message": "Starts no run. {agent} can read it in a turn",
 }
 
 
@@ -34,9 +34,12 @@ def allowing(*actions: Action) -> intents.Allow:
 
 
 def consequences(proposal: Proposal) -> str:
-    effect = _EFFECTS[proposal.intent].format(agent=one_line(proposal.agent))
+    agent = one_line(proposal.agent)
+    if proposal.child and (chosen := " · ".join(filter(None, (proposal.model, proposal.route)))):
+        agent += f" ({one_line(chosen)})"
+    effect = _EFFECTS[proposal.intent].format(agent=agent)
     if proposal.runs_commands and proposal.intent == "follow_up":
-        effect = f"Runs as a command in {one_line(proposal.agent)}"
+        effect = f"Runs as a command in {agent}"
     place = ", in a new worktree," if proposal.child else ""
     answer = "The answer returns here." if proposal.answer_returns else "No answer returns."
     return f"{effect}{place} with authority {AUTHORITY_NAMES[proposal.authority]}. {answer}"

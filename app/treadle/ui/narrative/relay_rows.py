@@ -13,11 +13,12 @@ from treadle.ui.kit.controls import Tone
 from treadle.ui.kit.inert import without_escapes
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.cards import card
+from treadle.ui.narrative.documents import plain_text
 from treadle.ui.narrative.proof_rows import chips
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, indented, muted
 from treadle.ui.narrative.senders import thread_name
 from treadle.ui.narrative.text import one_line
-from treadle.ui.narrative.text_rows import cut_notice, plain_rows, spaced
+from treadle.ui.narrative.text_rows import cut_notice, markdown_text_rows, plain_rows, spaced
 from treadle.ui.narrative.wording import clock, line_counts
 from treadle.ui.relay.wording import INTENT_NAMES, delivery_state
 from treadle.ui.wording import counted
@@ -35,7 +36,10 @@ def has_ended(progress: RelayProgress) -> bool:
 
 
 def sent_rows(item: RelayItem, progress: RelayProgress | None, is_open: bool) -> list[Row]:
-    head = _head(item, progress, is_open, muted(f"{INTENT_NAMES[item.intent]} to "))
+    kind = muted(f"{INTENT_NAMES[item.intent]} to ")
+    gist = Span("" if is_open else f"   {one_line(item.text)}", "muted", elides=True)
+    line = Line((kind, *_name_and_state(item, progress), gist))
+    head = replace(_head(item, progress, is_open, line), above=4, below=2)
     detail = boxed("panel", spaced(_sent_text(item), 4, 4) + _details(item)) if is_open else []
     return [head, *indented(_why(item, progress) + detail)]
 
@@ -78,17 +82,21 @@ def _state(progress: RelayProgress) -> Span:
     return Span(f"  {_MARKS[tone]} {word.lower()}", "accent" if tone == "text" else tone)
 
 
-def _head(item: RelayItem, progress: RelayProgress | None, is_open: bool, *lead: Span) -> Row:
-    title = progress.target_title if progress else item.target_title
+def _name_and_state(item: RelayItem, progress: RelayProgress | None) -> tuple[Span, ...]:
+    if progress is None:
+        return (thread_name(item.target_title, None),)
+    return thread_name(progress.target_title, None), _state(progress)
+
+
+def _head(item: RelayItem, progress: RelayProgress | None, is_open: bool, line: Line) -> Row:
     target = progress.target_thread if progress else item.target_thread
-    about = one_line(title)
+    about = one_line(progress.target_title if progress else item.target_title)
     buttons = [
         Button(_OFFERS[offer], intents.TakeRelayOffer(item.delivery, offer), "link", about=about)
         for offer in (progress.offers if progress else ())
     ]
     if target:
         buttons.append(Button("Open", intents.OpenThread(target), "link", about=about))
-    line = Line((*lead, thread_name(title, None), _state(progress) if progress else Span("")))
     fold = intents.Fold(item.id, not is_open)
     return Row(item.id, item.position, line, fold=fold, buttons=tuple(buttons))
 
@@ -104,7 +112,7 @@ def _child(item: RelayItem, progress: RelayProgress | None, is_open: bool) -> li
         rows += _details(item)
     elif progress:
         rows += _gist(key, position, progress)
-    return [_head(item, progress, is_open), *indented(rows)]
+    return [_head(item, progress, is_open, Line(_name_and_state(item, progress))), *indented(rows)]
 
 
 def _why(item: RelayItem, progress: RelayProgress | None) -> list[Row]:
@@ -128,7 +136,7 @@ def _details(item: RelayItem) -> list[Row]:
 
 
 def _evidence(key: str, position: int, progress: RelayProgress) -> list[Row]:
-    if progress.run_status not in _ENDED:
+    if progress.run_status not in _ENDED or not (progress.child or progress.files):
         return []
     changes = Span(counted(progress.files, "file")) if progress.files else muted("No changes")
     spans = [changes, *line_counts(progress.added, progress.removed), muted("   ")]
@@ -143,7 +151,9 @@ def _gist(key: str, position: int, progress: RelayProgress) -> list[Row]:
     if progress.error:
         gist = Span(one_line(without_escapes(progress.error.message)), "danger", elides=True)
     elif answer := without_escapes(progress.answer or "").strip():
-        gist = Span(f"“{one_line(' '.join(answer.split()))}”", elides=True)
+        said = _said(key, position, answer, progress.plain_output)
+        words = " ".join(plain_text(row.body) for row in said if not row.decoration).split()
+        gist = Span(f"“{one_line(' '.join(words))}”", elides=True)
     else:
         return []
     return [Row(f"{key}/gist", position, Line((gist,)))]
@@ -153,7 +163,8 @@ def _result(key: str, position: int, progress: RelayProgress) -> list[Row]:
     """The other thread's words are set as a quotation."""
     rows = []
     if answer := without_escapes(progress.answer or "").strip():
-        rows += boxed("quote", spaced(plain_rows(f"{key}/answer", position, Span(answer)), 2, 2))
+        said = _said(f"{key}/answer", position, answer, progress.plain_output)
+        rows += boxed("quote", spaced(said, 2, 2))
     if progress.error:
         cause = Span(without_escapes(progress.error.message).strip(), "danger")
         rows += spaced(plain_rows(f"{key}/error", position, cause), 2, 2)
@@ -161,3 +172,10 @@ def _result(key: str, position: int, progress: RelayProgress) -> list[Row]:
         "It ended without a word." if progress.run_status == "succeeded" else progress.progress
     )
     return rows or [Row(f"{key}/silent", position, Text((muted(silence),)))]
+
+
+def _said(key: str, position: int, answer: str, plain_output: bool) -> list[Row]:
+    if plain_output:
+        return plain_rows(key, position, Span(answer, mono=True))
+    # The button that copies a block of code reads it from an item, and this text is in none.
+    return [replace(row, buttons=()) for row in markdown_text_rows(key, position, answer)]

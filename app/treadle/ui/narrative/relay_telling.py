@@ -13,6 +13,8 @@ _PROPOSING = ("Proposed a message", "Proposed a child thread")
 
 def needless_items(items: Sequence[Item]) -> set[str]:
     needless = _outdated_proposals(items) | {item.id for item in items if _says_it_again(item)}
+    taken_back = {i.delivery for i in items if i.kind == "relay" and i.status == "cancelled"}
+    needless |= {item.id for item in items if answered_delivery(item) in taken_back}
     return needless | _answers_beside_children([i for i in items if i.id not in needless])
 
 

@@ -102,16 +102,20 @@ def markdown_blocks(text: str) -> list[markdown.Block]:
 
 
 def markdown_rows(item: BaseItem) -> list[Row]:
-    if len(item.text) > MARKDOWN_CHARS:
-        return plain_rows(item.id, item.position, Span(without_controls(item.text)))
+    return markdown_text_rows(item.id, item.position, item.text)
+
+
+def markdown_text_rows(key: str, position: int, text: str) -> list[Row]:
+    if len(text) > MARKDOWN_CHARS:
+        return plain_rows(key, position, Span(without_controls(text)))
     rows: list[Row] = []
-    numbered = enumerate(markdown_blocks(item.text))
+    numbered = enumerate(markdown_blocks(text))
     for quoted, neighbours in groupby(numbered, key=lambda pair: pair[1].quoted):
         part: list[Row] = []
         for index, block in neighbours:
             is_small = isinstance(block.body, Prose | Code) and len(block.body.source) < PIECE_CHARS
             build = _kept_block_rows if is_small else _block_rows
-            part += build(item.id, item.position, index, block)
+            part += build(key, position, index, block)
         rows += boxed("quote", part) if quoted else part
     return rows
 
