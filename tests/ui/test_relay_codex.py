@@ -47,8 +47,17 @@ def test_a_thread_that_is_open_in_codex_is_found_on_demand_and_sent_to_once_it_i
         window.field("Message").setPlainText(f"Read once. {script({'text': 'It reads once.'})}")
         window.click("Send")
         window.see("This thread is open in another Codex.")
-        assert window.buttons("Fork")
         screenshot(window.front(), "relay-open-elsewhere")
+        window.click("Fork")
+        window.until(lambda: "open in another Codex" not in window.text())
+        assert "Started elsewhere" not in window.text()
+        assert window.field("Message").toPlainText().startswith("Read once.")
+
+        window.click("Change the thread")
+        [original] = [each for each in results.entries if each.aside == "Codex"]
+        original.choose()
+        window.click("Send")
+        window.see("This thread is open in another Codex.")
     finally:
         finish(elsewhere.aclose())
     window.click("Retry")

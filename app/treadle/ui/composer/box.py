@@ -85,6 +85,10 @@ class Composer(QFrame):
         return self._watch.activity is not None and self._watch.activity.thread.side_chat
 
     @property
+    def _is_manager(self) -> bool:
+        return self._watch.activity is not None and self._watch.activity.thread.manager
+
+    @property
     def can_stop(self) -> bool:
         live = self._watch.activity.live if self._watch.activity else None
         return live is not None and live.status != "stopping"
@@ -165,7 +169,9 @@ class Composer(QFrame):
         self.editor.setFont(theme().mono_font() if commands else theme().ui_font())
         self.chips.mark(preflight.blockers if preflight else [])
         self.attach_button.setVisible(not commands)
-        self.race_button.setVisible(not (commands or live or self._is_side_chat))
+        self.race_button.setVisible(
+            not (commands or live or self._is_side_chat or self._is_manager)
+        )
         self.stop_button.setVisible(live is not None)
         self.stop_button.setEnabled(self.can_stop)
         self.stop_button.setText("Stopping…" if live and live.status == "stopping" else "Stop")
@@ -201,7 +207,7 @@ class Composer(QFrame):
             )
         if self._is_side_chat:
             return "Ask a quick question"
-        if activity and activity.thread.manager:
+        if self._is_manager:
             return "Describe work for this manager to split among child threads"
         if activity and activity.thread.runs:
             return "Describe the next outcome"

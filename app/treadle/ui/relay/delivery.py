@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLabel
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from treadle.ui.checks.wording import check_state
 from treadle.ui.kit.controls import (
@@ -57,8 +57,8 @@ class DeliveryCard(QFrame):
         self._text = paragraph()
         self._progress = _small()
         self._answer = paragraph()
-        self._quote = frame("quote")
-        column(self._answer, on=self._quote, margins=(10, 0, 0, 0))
+        self._quote = QWidget()
+        row(frame("quote"), self._answer, on=self._quote)
         self._evidence = _small()
         self._refusal = RefusalCard(link)
         self._refusal.retry_requested.connect(self._send_again)

@@ -87,7 +87,9 @@ def _as_finding(error: BaseException, agent: str) -> Finding:
         return Finding(code=code, message=explain(error))
     label, operation = _AGENT_FIXES[code]
     fix = Fix(kind="call", label=label, operation=operation, request={"agent": agent})
-    return Finding(code=code, message=explain(error), fix=fix)
+    # What follows the first sentence names other ways to do what the button does.
+    cause = explain(error).partition(". ")[0].removesuffix(".")
+    return Finding(code=code, message=f"{cause}.", fix=fix)
 
 
 class ClosedElsewhere(QWidget):

@@ -56,6 +56,7 @@ class SendSheet(CarefulSheet):
     ) -> None:
         """`home` is the project that it is written in. With no `source`, no answer returns."""
         super().__init__(link, parent, "Send to thread", width=600, snug=True)
+        self._opener = parent
         self._overview = overview
         self._home = home
         self._source = source
@@ -86,7 +87,7 @@ class SendSheet(CarefulSheet):
         self.targets = TargetList(self._overview, self._home, self._source)
         self.targets.chosen.connect(self._choose)
         self._title = ElidedLabel(strong=True)
-        self._standing = ElidedLabel(tone="muted", scale=SMALL)
+        self._standing = label(tone="muted", scale=SMALL)
         change = Button("Change", self._choose_again, "link", name="Change the thread")
         self._chosen = frame("card")
         parts = (label("To", "muted"), self._title, self._standing, STRETCH, change)
@@ -237,7 +238,9 @@ class SendSheet(CarefulSheet):
     def _present_terms(self, to: Destination) -> None:
         intent = self._intent.value
         # A steer whose turn has ended stays chosen: it must not become a run unseen.
-        self._intent.offer_only({*to.intents, intent})
+        offered = {*to.intents, intent}
+        self._intent.offer_only(offered)
+        self._intent.setVisible(len(offered) > 1)
         self._timing.setVisible(intent == "follow_up" and self._timing.has_choice)
         is_command = to.runs_commands and intent == "follow_up"
         held = "It is held until that run ends with passing checks.\n" if self._after_run else ""
@@ -290,9 +293,10 @@ class SendSheet(CarefulSheet):
         except TreadleError as error:
             self._refuse(error, to, title)
         else:
-            Toast(
-                self.parentWidget(), f"{'Held for' if request.after_run else 'Sent to'} “{title}”"
-            )
+            # A source's narrative shows what was sent.
+            if self._source is None:
+                done = "Held for" if request.after_run else "Sent to"
+                Toast(self._opener, f"{done} “{title}”")
             self.accept()
         finally:
             self._is_sending = False
