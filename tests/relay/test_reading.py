@@ -3,6 +3,7 @@
 import random
 
 from tests.relay.agents_tools import at_work
+from tests.relay.test_foreign import Other
 from tests.support.model_server import script
 from tests.support.waiting import eventually
 from tests.support.world import refusal
@@ -88,7 +89,7 @@ async def test_a_list_is_paged_and_leaves_out_what_is_put_away(world, source, ta
     only = await world.call("relay.list", project="project", agent="shell", origin="own")
     assert [each.locator for each in only.items] == [shell]
     assert (await world.call("relay.read", locator=archived)).status == "archived"
-    assert (await world.call("relay.read", locator=shell)).unsupported == ["steer"]
+    assert (await world.call("relay.read", locator=shell)).unsupported == ["steer", "message"]
     await world.call("thread.delete", thread=archived)
     assert (await refusal(world.call("relay.read", locator=archived))).code == "not_found"
 
@@ -173,4 +174,26 @@ async def test_a_terminal_gives_no_history_and_takes_only_the_users_input_while_
     late = world.call("terminal.send", terminal=terminal, text="touch typed\r")
     assert (await refusal(late)).code == "conflict"
     assert not (world.workspace / "typed").exists()
+    gate.touch()
+
+
+async def test_a_stand_in_is_listed_once_and_reads_as_its_foreign_thread(world, source):
+    other = await Other(world, "other").add()
+    other.set(sessions=[other.session(name, title=f"Use {KEY}") for name in ("first", "second")])
+    locator = await other.locator()
+    _, run = await other.send(locator)
+    agent, _, gate = await at_work(world, source)
+
+    found, cursor = [], None
+    while cursor or not found:
+        page = await world.call("relay.list", project="project", limit=1, cursor=cursor)
+        found, cursor = found + page.items, page.next_cursor
+    assert [each.thread for each in found] == [source, run.thread, None]
+    assert [each.title for each in found[1:]] == ["Use [redacted]"] * 2
+    read = await agent.call("tool.thread_read", thread=run.thread)
+    assert (read.thread, read.messages[0].text) == (locator, "Hello")
+    status = await agent.call("tool.thread_status", thread=locator, wait=50)
+    assert (status.finished, status.last_run.status) == (True, "succeeded")
+    excerpt = await world.call("relay.excerpt", locator=locator, source=source)
+    assert locator in excerpt.text and "Hello" not in excerpt.text and "Use" not in str(excerpt)
     gate.touch()

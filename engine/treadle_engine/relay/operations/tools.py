@@ -21,8 +21,12 @@ _EMPTY = f'No note is unread. To wait for one, call thread_status with thread "{
 async def thread_list(relay: Relay, call: Call, request: ThreadList) -> RelayThreads:
     source = notes.thread_of(call.db, call.actor)
     project = pairs.reached_project(call.db, source, request.project or source.project)
-    origin = "all" if request.foreign else "own"
-    wanted = ListRelayThreads(project=project, origin=origin, cursor=request.cursor, limit=_LISTED)
+    wanted = ListRelayThreads(
+        project=project,
+        origin="all" if request.foreign else "own",
+        cursor=request.cursor,
+        limit=_LISTED,
+    )
     page = await listing.list_threads(relay, wanted, but=source)
     pairs.require_project(call.db, source, project)
     return page

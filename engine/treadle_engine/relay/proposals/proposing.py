@@ -43,9 +43,6 @@ class Proposing:
             message = "A thread keeps its own agent and authority. Leave those out."
             raise TreadleError(Code.INVALID, message)
         target = await self._targets.find(request.thread, source, to_send=True)
-        if request.intent == "message" and target.agent.profile.runs_commands:
-            message = f"“{target.title}” only runs commands, and reads no notes."
-            raise TreadleError(Code.UNSUPPORTED, message)
         return partial(self._propose, source.id, target, request)
 
     def _propose(

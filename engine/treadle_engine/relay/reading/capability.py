@@ -69,7 +69,7 @@ def _changed(agent: KnownAgent, how: str) -> TreadleError:
     command = f"treadle agent {'revalidate' if agent.enabled else 'enable'} {agent.name}"
     return TreadleError(
         Code.CAPABILITY_CHANGED,
-        f"{agent.title} {how}. Relay leaves its threads alone until the user accepts it, "
+        f"{agent.title} {how}. Relay leaves its threads alone until it is accepted, "
         f"in Settings or with `{command}`.",
     )
 
@@ -77,6 +77,6 @@ def _changed(agent: KnownAgent, how: str) -> TreadleError:
 def _disabled(agent: KnownAgent) -> TreadleError:
     return TreadleError(
         Code.AGENT_DISABLED,
-        f"{agent.title} is disabled, so its threads take nothing. The user can enable it in "
+        f"{agent.title} is disabled, so its threads take nothing. It can be enabled in "
         f"Settings or with `treadle agent enable {agent.name}`.",
     )

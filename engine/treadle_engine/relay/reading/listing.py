@@ -4,10 +4,11 @@ from treadle_engine.contracts.relay import ListRelayThreads, RelayThread, RelayT
 from treadle_engine.contracts.relay_models import Intent
 from treadle_engine.relay.reading import capability
 from treadle_engine.relay.reading.bounds import safe_title
-from treadle_engine.relay.reading.targets import IS_KEPT
+from treadle_engine.relay.reading.targets import IS_KEPT, intents_of
 from treadle_engine.relay.service import Relay
 from treadle_engine.store.paging import page_of_rows, parse_cursor
 from treadle_engine.store.tables import THREADS, ThreadRow
+from treadle_engine.work.carrying import standing
 from treadle_engine.work.views import describe_threads
 
 _FOREIGN = "f"
@@ -17,7 +18,8 @@ async def list_threads(
     relay: Relay, request: ListRelayThreads, *, but: ThreadRow | None = None
 ) -> RelayThreads:
     """The request names its project by the whole id."""
-    cursor, items, start = request.cursor or "", [], 0
+    items: list[RelayThread] = []
+    cursor, start = request.cursor or "", 0
     if cursor.startswith(_FOREIGN) and request.origin != "own":
         start = parse_cursor(cursor.removeprefix(_FOREIGN))
     elif request.origin != "foreign":
@@ -53,14 +55,12 @@ async def _own(
     rows, older = page_of_rows(db, THREADS, request, *wanted, newest_first=True)
     threads = describe_threads(db, rows, missing=set())
     agents = [await relay.work.agents.find(name) for name in {row.agent for row in rows}]
-    usable = {agent.name for agent in agents if agent and capability.is_usable(agent)}
+    usable = {agent.name: agent for agent in agents if agent and capability.is_usable(agent)}
 
     def intents(row: ThreadRow) -> list[Intent]:
-        if not (row.carried_by or row.agent in usable):
-            return []
-        if relay.work.turns.can_steer(db, row.id):
-            return ["follow_up", "steer", "message"]
-        return ["follow_up", "message"]
+        agent = standing.stand_in(row) if row.carried_by else usable.get(row.agent)
+        can_steer = relay.work.turns.can_steer(db, row.id)
+        return [each for each in intents_of(agent) if can_steer or each != "steer"] if agent else []
 
     items = [
         RelayThread(

@@ -77,7 +77,7 @@ def other_project() -> TreadleError:
     """It names nothing, since an agent may be the one to read it."""
     return TreadleError(
         Code.OTHER_PROJECT,
-        "That is outside this thread's project. The user can pair two projects in Settings, "
+        "That is outside this thread's project. Two projects can be paired in Settings, "
         "or with `treadle relay pair allow PROJECT PROJECT`.",
     )
 

@@ -3,12 +3,14 @@
 import base64
 from collections.abc import Collection
 from contextlib import suppress
+from typing import get_args
 
 import sqlalchemy as sql
 
 from treadle_engine.contracts.access import THREAD_PREFIX
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.relay_models import (
+    Intent,
     ProjectedMessage,
     Relationships,
     ThreadReadProjectionV1,
@@ -67,7 +69,7 @@ def _project(
         cursor=older,
         omitted=_ALWAYS_OMITTED + (["older_messages"] if older else []),
         redacted=REDACTED in target.title or any(message.redacted for message in messages),
-        unsupported=[] if "steer" in target.intents else ["steer"],
+        unsupported=[each for each in get_args(Intent) if each not in target.intents],
     )
 
 

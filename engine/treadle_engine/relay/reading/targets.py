@@ -107,4 +107,6 @@ class Targets:
 
 
 def intents_of(agent: KnownAgent) -> tuple[Intent, ...]:
+    if agent.profile.runs_commands:
+        return ("follow_up",)
     return ("follow_up", "steer", "message") if agent.can("steer") else ("follow_up", "message")
