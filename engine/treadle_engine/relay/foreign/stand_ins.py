@@ -9,7 +9,7 @@ from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import OpenSession
 from treadle_engine.contracts.preflight import Finding
-from treadle_engine.contracts.threads import NewThread
+from treadle_engine.contracts.threads import STARTED_ELSEWHERE, NewThread
 from treadle_engine.delivery import queue
 from treadle_engine.relay.foreign.locators import parse
 from treadle_engine.relay.foreign.sources import Found, Sources, environment_of
@@ -34,7 +34,7 @@ _EXPLANATION = (
 
 
 def neutral_title(agent_title: str) -> str:
-    return f"{agent_title} thread started elsewhere"
+    return f"{agent_title} {STARTED_ELSEWHERE}"
 
 
 def stand_in_of(db: Reader, locator: str) -> ThreadRow | None:
