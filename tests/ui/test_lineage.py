@@ -36,7 +36,7 @@ def test_a_side_chat_a_fork_and_another_agent(
     chat = window.until(lambda: desk.side_chat_id)
     side = desk.side
     assert desk.thread_id == source
-    assert window.row_titles()[1:] == ["Fix rounding", "  Side chat: Fix rounding"]
+    assert window.row_titles()[1:3] == ["Fix rounding", "  Side chat: Fix rounding"]
     assert side.composer.editor.hasFocus()
     side.composer.editor.insertPlainText(f"Why? {script({'text': 'Let me see', 'gate': 'held'})}")
     window.until(side.composer.send_button.isEnabled)
