@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from tests.support import fake_history
 from tests.support.foreign_threads import codex_thread, open_in_codex
@@ -241,10 +241,10 @@ def test_an_agent_with_no_lock_that_changes_and_holds_too_much(
     call(operations.AGENT_ADD, name="other", protocol="acp", command=[str(program)])
     install("1.1")
     press_row(window, "Started elsewhere")
-    problems = ["  faulty cannot list threads", "  other has changed"]
+    problems = ["  faulty cannot list threads", "  other changed"]
     window.until(lambda: window.row_titles()[3:] == problems)
     shots("foreign-problems")
-    assert press_row(window, "other has changed").aside == "Revalidate"
+    assert press_row(window, "other changed").aside == "Revalidate"
     window.until(lambda: window.row_titles()[-2:] == ["  Show 2 older", problems[0]])
     press_row(window, "Show 2 older")
     assert sum(row.foreign is not None for row in rows(window)) == RECENT_THREADS + 2
@@ -255,6 +255,13 @@ def test_an_agent_with_no_lock_that_changes_and_holds_too_much(
     assert "Cut short" in said(page.origin)
     assert secret not in said(page.origin)
     window.see("tell whether it is open there")
+    conversation = page.origin.history.conversation
+    menu = QMenu(conversation)
+    conversation.extend_menu(menu, conversation.visible_rows()[-1].position)
+    menu.actions()[-1].trigger()
+    assert window.field("Message").toPlainText().endswith("to push.")
+    window.front().reject()
+    window.settle()
     page.composer.editor.insertPlainText("Go on.")
     window.click("Send")
     window.see("Not sent. Close this thread in the other client")

@@ -186,7 +186,7 @@ class Conversation(Surface):
 
 def _marks(message: ProjectedMessage, position: int) -> list[Row]:
     marks = [
-        "Cut short, since it is too long to read here" if message.cut else "",
+        "Cut short. The client that began it shows it all" if message.cut else "",
         "A secret is hidden" if message.redacted else "",
     ]
     if not any(marks):

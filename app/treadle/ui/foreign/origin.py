@@ -84,5 +84,6 @@ class Origin(QFrame):
             return started
         unsupported = self._reading.newest.unsupported if self._reading.newest else []
         lacks = [words for name, words in _LACKS.items() if name in unsupported]
-        cannot = f" It cannot {', or '.join(lacks)}." if lacks else ""
+        listed = ", or ".join(filter(None, [", ".join(lacks[:-1]), *lacks[-1:]]))
+        cannot = f" It cannot {listed}." if listed else ""
         return f"{started} Treadle reads it live and keeps no copy.{cannot}"

@@ -17,7 +17,7 @@ from treadle_engine.contracts.threads import Thread
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _PROBLEMS: dict[str, str] = {
     Code.UNSUPPORTED: "{} cannot list threads",
-    Code.CAPABILITY_CHANGED: "{} has changed",
+    Code.CAPABILITY_CHANGED: "{} changed",
     Code.SIGN_IN_REQUIRED: "{} is not signed in",
     Code.LIMIT: "Older ones are not listed",
     Code.AGENT_DISABLED: "{} is not enabled",
