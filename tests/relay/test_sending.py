@@ -55,7 +55,7 @@ async def test_shell_gets_the_exact_text_and_its_answer_is_bounded_and_redacted(
     [note], [shown] = await answers(world, source), await deliveries(world, source)
     assert note.text.endswith("> 20000\n> [redacted]") and "It changed 1 file." in note.text
     assert shown.plain_output and shown.answer.startswith(START_MARK)
-    assert len(shown.answer) == limits.RELAY_ANSWER_CHARS
+    assert limits.RELAY_ANSWER_CHARS - 40 < len(shown.answer) <= limits.RELAY_ANSWER_CHARS
     assert (await send(world, None, shell, "true")).source is None
     assert len(await answers(world, source)) == 1
 

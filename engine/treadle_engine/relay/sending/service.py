@@ -122,13 +122,6 @@ class Sending:
         child_title: str = "",
     ) -> RelayRow:
         """With no target it is for a child. Open its action with `request` set to its id."""
-        run = runs.started_run(tx, source.id)
-        if run and receipts.is_relayed(tx, run.id):
-            message = (
-                "A relay started or steered this run, so it cannot relay onward. "
-                "Say what you have to say in your answer."
-            )
-            raise TreadleError(Code.DEPTH_EXCEEDED, message)
         require_sound(letter)
         if target:
             self.require_fit(tx, source, target, letter)
