@@ -47,7 +47,7 @@ async def allow(world, source):
 
 
 async def follow_up(world, model_server, sender, source, target, *target_steps):
-    """The source proposes and the user allows. Returns once the source has heard the answer."""
+    """The source proposes and the user allows. Returns what the target's tools gave it."""
     text = "damson " + script(*target_steps, {"text": "Forty-two plums."})
     proposing = sender.call_tool("thread_send", thread=target, text=text)
     assert (await world.do(source, "apricot " + script(*proposing))).error is None
@@ -61,6 +61,7 @@ async def follow_up(world, model_server, sender, source, target, *target_steps):
     assert model_server.times_sent("damson") == 1
     [answer] = await answers(world, source)
     assert "Forty-two plums." in answer
+    replies = model_server.tool_replies("damson")
 
     # Each agent is now a new process, which resumes its session.
     await world.restart()
@@ -76,6 +77,7 @@ async def follow_up(world, model_server, sender, source, target, *target_steps):
         ("Proposed a message", "completed", ""),
         ("Listed threads", "completed", ""),
     ]
+    return replies
 
 
 async def test_codex_asks_gemini(world, model_server, enable):
@@ -83,10 +85,10 @@ async def test_codex_asks_gemini(world, model_server, enable):
     source = await world.thread("codex", title="Source", authority="read-only")
     target = await world.thread("gemini", title="Target", authority="read-only")
     onward = gemini.call_tool("thread_send", thread=source, text="And you?")
-    await follow_up(world, model_server, codex, source, target, *onward)
+    [refused] = await follow_up(world, model_server, codex, source, target, *onward)
 
     await world.do(target, "Look " + script(*gemini.call_tool("thread_read", thread=source)))
-    refused, read = model_server.tool_replies("damson")
+    read = model_server.tool_replies("damson")[-1]
     assert refused["error"]["code"] == "depth_exceeded"
     assert read["messages"][0]["text"].startswith("apricot")
     assert await rows(world, target) == [
@@ -154,7 +156,7 @@ async def test_codex_keeps_its_tools_through_mistakes_a_stop_and_a_fork(
     assert [told.count(each) for each in (GUIDE, "You are a manager", "in Welsh")] == [1, 1, 1]
     assert GUIDE not in model_server.requests[-1]["text"]
 
-    await world.call("run.stop", run=run)
+    await world.call("thread.stop", thread=thread)
     assert (await world.ended(run)).status == "cancelled"
     assert (await rows(world, thread))[-1] == ("Waited for a thread", "stopped", "")
     await eventually(lambda: not world.engine.relay.tools._answering, timeout=10)
