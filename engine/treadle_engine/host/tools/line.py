@@ -34,7 +34,8 @@ class ToolLine:
 
     async def call(self, tool: str, arguments: Any) -> ToolResult:
         item, title = uuid.uuid4().hex, call_title(tool, arguments)
-        result = self._open[item] = asyncio.get_running_loop().create_future()
+        result: asyncio.Future[ToolResult] = asyncio.get_running_loop().create_future()
+        self._open[item] = result
         self._served[tool] += 1
         self.emit(ToolUpdated(item=item, tool="other", title=title, status="running"))
         call = ToolCall(

@@ -24,5 +24,6 @@ def tool_specs() -> list[dict[str, Any]]:
 
 def _plain(field: dict[str, Any]) -> dict[str, Any]:
     """With no union: a field that may be null is simply left out by the model."""
-    kind = next((each for each in field.get("anyOf", ()) if each["type"] != "null"), {})
+    kinds: list[dict[str, Any]] = field.get("anyOf", [])
+    kind = next((each for each in kinds if each["type"] != "null"), {})
     return {key: value for key, value in (kind | field).items() if key in _PORTABLE}
