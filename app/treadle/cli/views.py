@@ -161,7 +161,9 @@ def _show_proposal(screen: Screen, proposal: Json) -> None:
         screen.line("  $ " if proposal["runs_commands"] else "  > ", bold(line))
     if proposal["runs_commands"]:
         screen.indented(yellow("It would run as a command."))
-    screen.indented(f"{proposal['agent']} would have the authority {proposal['authority']}.")
+    route = proposal["route"] and f"route {proposal['route']}"
+    actor = [proposal["agent"], route, proposal["model"], f"authority {proposal['authority']}"]
+    screen.indented(" · ".join(filter(None, actor)))
     if proposal["answer_returns"]:
         screen.indented("The answer returns to the thread that asks.")
     if proposal["confirm_closed"]:
