@@ -179,6 +179,8 @@ def test_a_proposal_is_shown_whole_outlives_its_run_and_is_sent_only_as_shown(
     source = titled(desk, "Fix rounding", "codex")
     target = titled(desk, "Multi-currency totals", "codex", "ask")
     shell = titled(desk, "Release shell")
+    busy = titled(desk, "Waits for leave", authority="ask")
+    desk.call(operations.THREAD_SEND, thread=busy, text="touch never")
     words = "Line amounts are no longer rounded. Convert currencies before calling total()."
     scripts[words] = [{"text": "I now **convert first**, and dropped `round()`."}]
     scripts["Tell the others."] = [
@@ -187,7 +189,7 @@ def test_a_proposal_is_shown_whole_outlives_its_run_and_is_sent_only_as_shown(
         *codex.call_tool("thread_send", thread=target, text=words),
         *codex.call_tool("thread_send", thread=shell, text="echo <b>one</b> # \u202etxt"),
         *codex.call_tool("thread_send", thread=target, text="Nearly done.", intent="message"),
-        *codex.run_command("pwd"),
+        *codex.call_tool("thread_status", thread=busy, notify=True),
         {"text": "I have proposed three messages."},
     ]
     run = desk.call(operations.THREAD_SEND, thread=source, text="Tell the others.")
@@ -244,6 +246,8 @@ def test_a_proposal_is_shown_whole_outlives_its_run_and_is_sent_only_as_shown(
     desk.sees("Follow-up to Release shell")
     edited = desk.until(lambda: activity(desk, shell).live)
     assert (edited.text, edited.relayed.mode) == ("echo edited", "user_authored")
+    desk.call(operations.THREAD_STOP, thread=busy)
+    desk.sees("in the thread that it asked about was stopped.")
     assert not re.search("[0-9a-f]{8}", whole_text(desk))
 
     desk.open(target)

@@ -1,5 +1,6 @@
 """Rows for what starts no run: messages between you and clients, notes and notices."""
 
+import re
 from datetime import UTC, datetime
 
 from treadle.ui.kit.inert import without_controls
@@ -27,12 +28,16 @@ _STATES: dict[DeliveryState, Span] = {
     "failed": Span("not delivered", "danger"),
 }
 _OPEN: tuple[DeliveryState, ...] = ("pending", "delivered")
+_WATCHED_THREAD = re.compile(r"(?<= in )thread [0-9a-f]{8}\b")
 
 
 def post_rows(item: PostItem) -> list[Row]:
     when = muted(f"  {clock(item.at, datetime.now(UTC))}")
     head = Row(item.id, item.position, Line((*_heading(item), when)))
-    text = plain_rows(f"{item.id}/text", item.position, Span(without_controls(item.text).strip()))
+    said = without_controls(item.text).strip()
+    if item.purpose == "notice" and item.sender.startswith(THREAD_PREFIX):
+        said = _WATCHED_THREAD.sub("the thread that it asked about", said)
+    text = plain_rows(f"{item.id}/text", item.position, Span(said))
     fates = [_fate(item, recipient) for recipient in item.recipients]
     return boxed("card", [head, *spaced(text, 2, 4), *cut_notice(item), *fates])
 

@@ -54,8 +54,6 @@ def cautions(proposal: Proposal) -> list[str]:
             "That thread was started elsewhere, and Treadle cannot tell whether it is still "
             "open there. Allow this only if you have closed it."
         )
-    if proposal.asked_again:
-        said.append(f"Asking again. {proposal.asked_again}")
     return said
 
 
@@ -68,7 +66,8 @@ def card_rows(item: ActionItem, proposal: Proposal, refusal: Refusal | None) -> 
     if (lines := proposal.text.count("\n") + 1) > _LONG_TEXT_LINES:
         facts = f"{counted(lines, 'line')}. {facts}"
     rows.append(Row(f"{key}/facts", position, Text((muted(facts),)), above=2))
-    for number, caution in enumerate(cautions(proposal)):
+    again = [f"Asking again. {proposal.asked_again}"] if proposal.asked_again else []
+    for number, caution in enumerate(cautions(proposal) + again):
         warning = Span(caution, "warning")
         rows += spaced(plain_rows(f"{key}/caution/{number}", position, warning, reveal=True), 4, 0)
     target = _own_target(proposal)
