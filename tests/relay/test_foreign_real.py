@@ -130,9 +130,12 @@ async def test_a_session_of_another_acp_client(
     await acp_session(agent, world.workspace / "sub", *earlier_turns(agent))
     await world.call("agent.enable", agent="opencode")
 
-    await listed_read_and_continued(
+    listed, _ = await listed_read_and_continued(
         world, model_server, caplog, agent, project, closed_elsewhere=True
     )
+
+    error = await refusal(world.call("relay.fork", locator=listed.locator))
+    assert (error.code, "subfolder" in error.message) == ("unsupported", True)
 
 
 async def test_a_thread_that_is_open_in_codex_is_read_and_offers_retry_and_fork(

@@ -117,11 +117,18 @@ class Foreign:
         agent, host = target.agent, self._work.host
         if not agent.can("fork"):
             raise TreadleError(Code.UNSUPPORTED, f"{agent.title} cannot fork a thread.")
+        workspace = environment_of(self._db, locators.parse(target.locator.thread)).path
+        if target.locator.source_kind == "acp" and target.locator.workspace != workspace:
+            message = (
+                f"This thread was begun in a subfolder, and {agent.title} cannot move a copy out "
+                "of it. Send to the thread itself instead."
+            )
+            raise TreadleError(Code.UNSUPPORTED, message)
         terms = OpenSession(
             carrier=new_id(),
             shelf=new_id(),
             launch=agent.launch,
-            workspace=environment_of(self._db, locators.parse(target.locator.thread)).path,
+            workspace=workspace,
             authority=stand_ins.AUTHORITY,
             resume=target.locator.provider_ref,
         )
