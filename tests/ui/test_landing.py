@@ -79,14 +79,6 @@ def test_two_agents_edit_one_line_and_both_land(
     window.see("✓ tests   ✓ lint   run by Treadle on these exact files")
     screenshot(window.frame, "collision")
 
-    window.click("Tell it")
-    window.see("Double the rate")
-    assert "- totals.py" in window.field("Message").toPlainText()
-    window.see("Gemini CLI works on it, with authority Edit.")
-    screenshot(window.front(), "relay-collision")
-    window.click("Cancel")
-    window.settle()
-
     window.click("Open it")
     window.see("Conflicts with “Triple the rate” in totals.py")
     commit(ledger, {"NOTES.md": "The base has moved on.\n"})
@@ -205,3 +197,21 @@ def test_a_pull_request_gets_its_title_and_shows_its_link(
     window.until(lambda: window.buttons("Open in the browser"))
     assert "Count from one" in gh_arguments.read_text()
     assert "--draft" in gh_arguments.read_text()
+
+
+def test_a_collision_is_told_to_the_other_thread(window, new_worktree, call, screenshot):
+    first, second = (new_worktree(title, "shell", "full") for title in ("Double", "Triple"))
+    call(operations.THREAD_SEND, thread=first.id, text="echo 'RATE = 2' > totals.py")
+    window.open_thread(second)
+    window.send("echo 'RATE = 3' > totals.py")
+    window.click("Tell it")
+    window.see("To\nDouble")
+    assert "- totals.py" in window.field("Message").toPlainText()
+    window.see("Shell runs this as a command")
+    screenshot(window.front(), "relay-collision")
+    assert not window.buttons("Leave a note")
+    window.field("Message").setPlainText("git status")
+    window.click("Send")
+    window.settle()
+    [told] = call(operations.RELAY_DELIVERIES, thread=first.id).items
+    assert (told.text, told.receipt.source) == ("git status", second.id)

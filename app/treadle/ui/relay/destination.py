@@ -75,7 +75,7 @@ class Destination(QObject):
         takes: dict[Intent, object] = {
             "follow_up": True,
             "steer": can_steer,
-            "message": not is_foreign,
+            "message": not (is_foreign or self.runs_commands),
         }
         return [intent for intent, can in takes.items() if can]
 
