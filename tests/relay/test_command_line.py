@@ -75,3 +75,15 @@ def test_another_project_is_reached_only_while_the_pair_is_allowed(user, tmp_pat
     assert user.json(*send, "--wait")["status"] == "answered"
     user.run("relay", "pair", "revoke", "api", "web")
     assert user.error(*send, code=4)["code"] == "other_project"
+
+
+def test_waiting_for_a_follow_up_asks_what_its_run_asks(user, tmp_path):
+    source = user.new_thread(tmp_path, *SHELL)
+    target = user.new_thread(tmp_path, "--agent", "shell", "--authority", "ask")
+    with user.on_terminal(
+        "relay", "send", "--from", source, "--to", target, "echo $((6*7))", "--wait"
+    ) as waiting:
+        waiting.expect("Your decision")
+        waiting.type("y\n")
+        waiting.expect("42")
+        assert waiting.finish() == 0

@@ -2,9 +2,11 @@
 
 import json
 import shlex
+import time
 
 import pytest
 
+from tests.relay.proposing import approve, decide, propose
 from tests.support.foreign_threads import acp_session, codex_thread, open_in_codex, other_client
 from tests.support.model_server import script
 from tests.support.real_agents import OpenCode
@@ -118,6 +120,27 @@ async def test_a_thread_of_the_codex_cli(world, model_server, caplog, codex, pro
     ]
     again = await world.call("relay.send", target=listed.locator, text=script({"text": "Again."}))
     assert (await world.ended(again.run)).answer == "Again."
+
+
+async def test_a_proposal_names_its_foreign_target_and_notices_a_change_there(
+    world, codex, project
+):
+    session = await codex_thread(codex, world.workspace, "ZEBRA " + script({"text": "OKAPI"}))
+    [listed], source = await foreign(world, project), await world.thread()
+    action = await propose(world, source, listed.locator, script({"text": "Done."}))
+    assert session[-6:] in action.title
+    expecting = world.call("relay.send", target=listed.locator, text="Hi", expected_revision=1)
+    assert (await refusal(expecting)).code == "unsupported"
+
+    # Codex tells the time of a change in whole seconds.
+    await eventually(lambda: time.time() > listed.updated_at.timestamp() + 1)
+    await codex_thread(codex, world.workspace, script({"text": "More."}), session=session)
+    assert (await refusal(decide(world, action))).code == "stale_revision"
+    [receipt] = await approve(world, await world.action(source))
+    assert (await world.ended(receipt.run)).answer == "Done."
+    await eventually(lambda: world.items(source, "post"))
+    [answer] = await world.items(source, "post")
+    assert listed.locator in answer.text and "Done." not in answer.text
 
 
 async def test_a_session_of_another_acp_client(

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.inbox.notes import carried_thread, claim
+from tests.relay.agents_tools import at_work
 from tests.relay.relaying import answers, deliveries, progress, send, settled
 from tests.support.fake_agent import fake_script
 from tests.support.model_server import script
@@ -96,6 +97,19 @@ async def test_a_note_starts_nothing_and_can_be_taken_back_until_it_is_read(worl
     assert "> Mind the port" in world.prompts()[0][0]
     assert (await world.items(target, "post"))[0].relayed.source == source
     assert (await refusal(world.call("relay.cancel", delivery=kept.id))).code == "conflict"
+
+
+async def test_the_reply_to_the_users_note_returns_to_the_thread_it_came_from(
+    world, source, target
+):
+    note = await send(world, source, target, "Which port?", intent="message")
+    agent, _, gate = await at_work(world, target)
+    await agent.call("tool.thread_send", thread="inbox", reply_to="last", text="8080")
+    gate.touch()
+
+    [reply] = await world.items(source, "post")
+    assert (reply.text, reply.relayed.source) == ("8080", target)
+    assert (await progress(world, source, note)).answer == "8080"
 
 
 async def test_attachments_are_copied_and_outlive_their_source(world, source, target):

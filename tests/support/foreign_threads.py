@@ -18,9 +18,8 @@ from contextlib import asynccontextmanager, suppress
 _PATIENCE = 90
 
 
-async def codex_thread(codex, folder, *prompts):
+async def codex_thread(codex, folder, *prompts, session=None):
     """Have `codex exec` take each prompt as a turn of one thread, and return that thread's id."""
-    session = None
     for prompt in prompts:
         words = ["exec", "--json", "--skip-git-repo-check"]
         words += ["resume", session, prompt] if session else [prompt]

@@ -41,12 +41,17 @@ class _Obstacles:
             self._present_actions(run)
 
     def present_proposals(self, run: Json) -> None:
-        for action in all_items("action.list", thread=run["thread"]):
-            is_new = action["proposal"] and action["id"] not in self._actions
-            if is_new and action["run"] == run["id"]:
-                self._actions.add(action["id"])
-                out.end_line()
-                put_to_user(action, may_ask=self._may_ask)
+        """Deciding one may ask about another afresh, in an action that belongs to no run."""
+        while fresh := [
+            action
+            for action in all_items("action.list", thread=run["thread"])
+            if action["proposal"]
+            and action["id"] not in self._actions
+            and action["run"] in (run["id"], None)
+        ]:
+            self._actions.add(fresh[0]["id"])
+            out.end_line()
+            put_to_user(fresh[0], may_ask=self._may_ask)
 
     def _present_actions(self, run: Json) -> None:
         for action in all_items("action.list", thread=run["thread"]):
@@ -82,6 +87,18 @@ def _wait(run: Json, timeout: float | None) -> Json:
         patience = limits.FEED_WAIT_SECONDS if run["ended_at"] else _LOOK_UP_SECONDS
         run = call("run.wait", run=run["id"], timeout=min(left, patience))
     return run
+
+
+def wait_for_relay(receipt: Json) -> Json:
+    """Until it has settled, asking what its run asks. Ctrl+C leaves it alone."""
+    obstacles, reason = _Obstacles(may_ask=True), None
+    while receipt["settled_at"] is None:
+        if receipt["run"]:
+            obstacles.explain(call("run.show", run=receipt["run"]))
+        elif (waits := receipt["reason"] or f"It is {receipt['status']}.") != reason:
+            _remark(reason := waits)
+        receipt = call("relay.show", delivery=receipt["id"], timeout=_LOOK_UP_SECONDS)
+    return receipt
 
 
 def send_and_follow(thread: str, send: Callable[[], Json], *, stream: bool) -> Json:

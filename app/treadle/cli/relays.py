@@ -70,7 +70,7 @@ def show_projection(thread: Json) -> None:
     views.show_more(thread, "There are older messages")
     for message in thread["messages"]:
         out.line()
-        out.line(bold("Agent" if message["role"] == "agent" else message["sender"] or "User"))
+        out.line(bold(_author(message)))
         out.indented(words.without_sequences(message["text"]), indent="")
     out.line()
     if thread["redacted"]:
@@ -78,6 +78,13 @@ def show_projection(thread: Json) -> None:
     for label, names in (("Left out", thread["omitted"]), ("Unsupported", thread["unsupported"])):
         if names:
             out.line(dim(f"{label}: {', '.join(map(words.spaced, names))}."))
+
+
+def _author(message: Json) -> str:
+    if message["role"] == "agent":
+        return "Agent"
+    kind, _, name = (message["sender"] or "").partition(":")
+    return f"From thread {words.short(name)}" if kind == "thread" else message["sender"] or "User"
 
 
 def _show_progress(each: Json) -> None:

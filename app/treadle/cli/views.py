@@ -157,6 +157,8 @@ def show_action(screen: Screen, action: Json) -> None:
 def _show_proposal(screen: Screen, proposal: Json) -> None:
     target = "a new child thread " * proposal["child"] + f"“{proposal['target_title']}”"
     screen.indented(f"To {target} in {proposal['target_project']}. {_WAYS[proposal['intent']]}")
+    if ":" in (proposal["target"] or ""):
+        show_command(screen, "  To read that thread", f"treadle relay read {proposal['target']}")
     for line in proposal["text"].split("\n"):
         screen.line("  $ " if proposal["runs_commands"] else "  > ", bold(line))
     if proposal["runs_commands"]:

@@ -151,6 +151,9 @@ class Workbench(QWidget):
         elif foreign := self.overview.foreign.find(thread_id):
             self._show_foreign(foreign)
             return
+        elif ":" in thread_id:
+            self.link.spawn(self._show_unlisted(thread_id), self)
+            return
         browsing = self.sidebar.threads.hasFocus()
         thread = self.overview.threads.get(thread_id)
         if thread and thread.side_chat and thread.source in self.overview.threads:
@@ -185,6 +188,10 @@ class Workbench(QWidget):
         saved_state().setValue(_OPEN_THREAD_KEY, thread_id)
         if not browsing:
             self.desk.focus_composer()
+
+    async def _show_unlisted(self, locator: str) -> None:
+        if thread := await self.overview.foreign.look_up(locator):
+            self._show_foreign(thread)
 
     def _show_foreign(self, thread: RelayThread) -> None:
         page = self.foreign_page

@@ -42,6 +42,8 @@ class Proposal(Model):
     """Its name."""
     other_project: bool = False
     target_revision: int | None
+    target_changed_at: datetime | None = None
+    """In place of that, for a foreign thread."""
     target_turn: str | None = None
     agent: str
     """The title of the target's agent."""

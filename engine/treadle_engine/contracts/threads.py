@@ -25,7 +25,7 @@ from treadle_engine.contracts.runs import Run
 ThreadStatus = Literal["idle", "queued", "working", "needs_you", "failed"]
 
 UNTITLED = "New thread"
-STARTED_ELSEWHERE = "thread started elsewhere"
+STARTED_ELSEWHERE = "started elsewhere"
 """How a stand-in's title ends, until the user gives it another."""
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import sqlalchemy as sql
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.access import USER
+from treadle_engine.contracts.access import THREAD_PREFIX, USER
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.mail import Message, name_of
 from treadle_engine.contracts.narrative import Purpose
@@ -81,24 +81,22 @@ def answer(tx: Transaction, delivery: str, text: str) -> PostRow:
     """Close a request and file its reply: beside it, or in the inbox of the agent that asked."""
     request = tx.get(DELIVERIES, delivery)
     deliveries.advance(tx, delivery, "answered", actor=request.recipient)
-    is_there = access.is_known(tx, request.sender)
-    inbox = thread_of(request.sender) if is_there else None
+    asked = journal.read(tx, request.thread, request.message_record, Posted).body.relayed
+    # What the user sent from a thread is answered to that thread.
+    asker = THREAD_PREFIX + asked.source if asked and asked.source else request.sender
+    replier = {"source": request.thread, "title": tx.get(THREADS, request.thread).title}
+    is_there = access.is_known(tx, asker)
+    inbox = thread_of(asker) if is_there else None
     return post(
         tx,
         inbox or request.thread,
         request.recipient,
-        [request.sender] if is_there else [],
+        [asker] if is_there else [],
         text,
         purpose="note" if inbox else "message",
         reply_to=request.post,
-        relayed=_mark_of_reply(tx, request),
+        relayed=asked.model_copy(update=replier) if asked else None,
     )
-
-
-def _mark_of_reply(db: Reader, request: DeliveryRow) -> Relayed | None:
-    asked = journal.read(db, request.thread, request.message_record, Posted).body.relayed
-    replier = {"source": request.thread, "title": db.get(THREADS, request.thread).title}
-    return asked.model_copy(update=replier) if asked else None
 
 
 def post_again(tx: Transaction, old: DeliveryRow, actor: str) -> None:

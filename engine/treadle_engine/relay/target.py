@@ -1,6 +1,7 @@
 """A thread of any source, as it was found for one reader."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.relay_models import Intent, ThreadLocatorV1
@@ -19,6 +20,8 @@ class Target:
     intents: tuple[Intent, ...]
     """Those that its source supports at all."""
     confirm_closed: bool = False
+    changed_at: datetime | None = None
+    """By a foreign thread's agent, which has no revision to give."""
 
     @property
     def is_foreign(self) -> bool:

@@ -7,9 +7,10 @@ import typer
 
 from treadle.cli import attaching, durations, inputs, relays, views, words
 from treadle.cli.engine import call
+from treadle.cli.following import wait_for_relay
 from treadle.cli.keyboard import NoAnswer, ask, can_ask
 from treadle.cli.reply import Exit, Reply, done
-from treadle.cli.terminal import Text, err, out, yellow
+from treadle.cli.terminal import Text, dim, err, out, yellow
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -216,8 +217,9 @@ def _confirming(operation: str, closed_elsewhere: bool, **request: object) -> Js
 def _receipt(receipt: Json, wait: bool) -> Reply:
     if not wait:
         return Reply(receipt, relays.show_receipt)
-    while receipt["settled_at"] is None:
-        receipt = call("relay.show", delivery=receipt["id"], timeout=limits.FEED_WAIT_SECONDS)
+    if receipt["settled_at"] is None:
+        err.line(dim(f"Waiting for delivery {words.short(receipt['id'])}. Ctrl+C leaves it going."))
+        receipt = wait_for_relay(receipt)
     run = None
     if receipt["run"] and receipt["intent"] == "follow_up":
         # A receipt outlives its target.

@@ -9,7 +9,12 @@ from treadle.ui.link import EngineLink, Refresher, explain
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent
 from treadle_engine.contracts.base import PageRequest
-from treadle_engine.contracts.relay import ListRelayThreads, RelayThread, SourceProblem
+from treadle_engine.contracts.relay import (
+    ListRelayThreads,
+    ReadRelayThread,
+    RelayThread,
+    SourceProblem,
+)
 from treadle_engine.contracts.threads import UNTITLED
 
 _TITLE_CHARS = 80
@@ -52,6 +57,15 @@ class Listings(QObject):
     def find(self, locator: str | None) -> RelayThread | None:
         listed = (each for listing in self.listings.values() for each in listing.threads)
         return next((each for each in listed if each.locator == locator), None)
+
+    async def look_up(self, locator: str) -> RelayThread | None:
+        """For one that was named before its project was listed, as by a proposal."""
+        page = await self._link.call(
+            operations.RELAY_READ, ReadRelayThread(locator=locator, limit=1)
+        )
+        project = page.locator.project
+        await self._load(project, self.listings.setdefault(project, Listing()), None)
+        return self.find(locator)
 
     def note_title(self, locator: str, title: str) -> None:
         if self.titles.get(locator) != _short(title):

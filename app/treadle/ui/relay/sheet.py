@@ -271,7 +271,7 @@ class SendSheet(CarefulSheet):
             intent=intent,
             after_run=self._after_run,
             ttl_seconds=self._timing.seconds if self._after_run else None,
-            expected_revision=seen.thread.revision if seen else None,
+            expected_revision=seen.thread.revision if seen and not seen.thread.foreign else None,
             expected_turn=seen.live.id if intent == "steer" and seen and seen.live else None,
             closed_elsewhere=self._closed.confirmed,
             allow_secret=allow_secret,

@@ -80,11 +80,12 @@ class Foreign:
         return Target(
             where,
             _id_unless_archived(stand_in),
-            (stand_in and stand_in.title) or stand_ins.neutral_title(agent.title),
+            (stand_in and stand_in.title) or stand_ins.neutral_title(agent.title, locator),
             agent,
             stand_in.authority if stand_in else stand_ins.AUTHORITY,
             _intents(agent),
             confirm_closed=found.address.kind == "acp",
+            changed_at=found.session.updated_at,
         )
 
     async def read(self, target: Target, cursor: str | None, limit: int) -> ThreadReadProjectionV1:

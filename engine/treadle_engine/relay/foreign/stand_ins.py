@@ -27,14 +27,16 @@ from treadle_engine.work.workshop import Workshop
 
 AUTHORITY: Authority = "ask"
 
+_TAG_CHARS = 6
 _EXPLANATION = (
     "This thread was started elsewhere, and its agent remembers all of it. "
     "Only what was sent from Treadle is kept here."
 )
 
 
-def neutral_title(agent_title: str) -> str:
-    return f"{agent_title} {STARTED_ELSEWHERE}"
+def neutral_title(agent_title: str, locator: str) -> str:
+    """The end of the locator tells two apart, and says nothing of their history."""
+    return f"{agent_title} thread …{locator[-_TAG_CHARS:]} {STARTED_ELSEWHERE}"
 
 
 def stand_in_of(db: Reader, locator: str) -> ThreadRow | None:

@@ -17,7 +17,7 @@ from treadle_engine.work.operations.call import Call
 async def fork(relay: Relay, call: Call, request: ChangeForeign) -> Thread:
     target = await _find_foreign(relay, request.locator)
     copy, agent = await relay.foreign.copy(target), target.agent.title
-    title = f"Fork: {neutral_title(agent)}"
+    title = f"Fork: {neutral_title(agent, target.locator.thread)}"
     explanation = (
         f"Forked from a thread that was started elsewhere. {agent} has its own copy of the "
         "session, up to this moment, and the original stays as it is."

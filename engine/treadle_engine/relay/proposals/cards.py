@@ -34,6 +34,7 @@ def of_target(db: Reader, source: ThreadRow, target: Target) -> dict[str, Any]:
         "target_project": db.get(PROJECTS, target.locator.project).name,
         "other_project": target.locator.project != source.project,
         "target_revision": thread.revision if thread and not target.is_foreign else None,
+        "target_changed_at": target.changed_at,
         "authority": thread.authority if thread else target.authority,
         "route": thread.route if thread else None,
         "model": thread.model if thread else None,
@@ -75,6 +76,8 @@ def what_changed(shown: Proposal, now: dict[str, Any]) -> str | None:
         return f"{name} now uses another model."
     if now["target_revision"] != shown.target_revision:
         return f"{name} has had a new message or a change of settings."
+    if now["target_changed_at"] != shown.target_changed_at:
+        return f"{name} has changed since it was proposed."
     if now["confirm_closed"] and not shown.confirm_closed:
         return f"Treadle can no longer tell whether {name} is open elsewhere."
     return None

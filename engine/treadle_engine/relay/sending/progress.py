@@ -11,7 +11,7 @@ from treadle_engine.contracts.relay_models import RelayStatus
 from treadle_engine.contracts.runs import LIVE, Run, RunStatus
 from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.delivery import inbox_notes
-from treadle_engine.delivery.inbox_tables import NOTES
+from treadle_engine.delivery.inbox_tables import NOTES, NoteRow
 from treadle_engine.relay.sending import answers, receipts
 from treadle_engine.relay.sending.conditions import awaited_run
 from treadle_engine.relay.sending.receipts import kept_thread
@@ -60,6 +60,8 @@ def _describe(work: Workshop, row: RelayRow, run: Run | None) -> RelayProgress:
     answer = None
     if run and run.status not in LIVE:
         answer = answers.answer_of(db, db.get(RUNS, run.id), work.routes.known_keys())
+    elif note := _note_of(db, row):
+        answer = note.reply
     return RelayProgress(
         receipt=receipts.receipt_of(row),
         text=row.text,
@@ -106,6 +108,11 @@ def _blockers_of_held(db: Reader, row: RelayRow) -> list[Finding]:
     return [Finding.model_validate(each) for each in stored]
 
 
+def _note_of(db: Reader, row: RelayRow) -> NoteRow | None:
+    is_note = row.intent == "message" and kept_thread(db, row.target_thread)
+    return db.find(NOTES, row.delivery) if is_note else None
+
+
 def _needs_user(db: Reader, run: Run) -> bool:
     is_held = run.hold is not None and run.hold.reason == "held"
     return is_held or bool(actions.open_actions(db, ACTIONS.c.run == run.id))
@@ -122,8 +129,9 @@ def _sentence(db: Reader, row: RelayRow, run: Run | None, blockers: list[Finding
         if row.after_run and (awaited := awaited_run(db, row.after_run)):
             title = db.get(THREADS, awaited.thread).title or UNTITLED
             return f"It waits until “{title}” passes its checks."
-        if row.intent == "message" and row.delivery:
-            return inbox_notes.describe(db, db.get(NOTES, row.delivery)).status
+    # A note's receipt settles once the agent has it, and the agent may reply after that.
+    if (note := _note_of(db, row)) and not row.reason:
+        return inbox_notes.describe(db, note).status
     if row.code == Code.CONDITION_FAILED and offers_of(db, row):
         return f"{row.reason} Sending it again does not wait."
     if run and run.status == "succeeded":

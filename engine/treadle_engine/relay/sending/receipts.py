@@ -66,12 +66,23 @@ def require_room(db: Reader, source: str | None) -> None:
     """With no source, only those that are held back count. Its target bounds the others."""
     own = RELAYS.c.source == source
     counted = own if source else own & RELAYS.c.admitted_at.is_(None)
-    if db.count(RELAYS, counted, IS_OUTSTANDING) >= limits.RELAY_OUTSTANDING:
+    outstanding = db.all(RELAYS, counted, IS_OUTSTANDING, order=RELAYS.c.ordinal)
+    if len(outstanding) >= limits.RELAY_OUTSTANDING:
+        named = ", ".join(f"{row.id[:8]} ({_why_outstanding(row)})" for row in outstanding)
         message = (
-            f"{limits.RELAY_OUTSTANDING} deliveries are outstanding already, which is the limit. "
-            "Wait for one to end, or have one cancelled or denied."
+            f"A thread may have {limits.RELAY_OUTSTANDING} deliveries outstanding, and has these: "
+            f"{named}. One must end first, or be denied, or be taken back in the Relay tab or "
+            "with `treadle relay cancel`."
         )
         raise TreadleError(Code.TOO_MANY_OUTSTANDING, message)
+
+
+def _why_outstanding(row: RelayRow) -> str:
+    if row.status == "proposed":
+        return "an open proposal"
+    if row.admitted_at is None:
+        return "held"
+    return "a note that waits for its agent's next turn" if row.intent == "message" else "at work"
 
 
 def add(tx: Transaction, **columns: Any) -> RelayRow:

@@ -83,6 +83,9 @@ class Sending:
         if source and source.id == target.thread:
             message = "A thread cannot relay to itself. Choose another thread."
             raise TreadleError(Code.INVALID, message)
+        if target.is_foreign and letter.expected_revision is not None:
+            message = "A thread that was started elsewhere has no revision. Send without one."
+            raise TreadleError(Code.UNSUPPORTED, message)
         if target.thread:
             thread = find_thread(db, target.thread)
             require_unarchived(thread)
