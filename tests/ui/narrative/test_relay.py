@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QMenu, QPushButton
 
 from tests.support import model_server as scripted
+from tests.support.foreign_threads import codex_thread
 from tests.support.real_agents import Codex
 from tests.support.repositories import make_repository
 from tests.ui.narrative.history import asked, said
@@ -17,6 +18,7 @@ from treadle.ui.narrative.accessibility import spoken
 from treadle.ui.narrative.documents import plain_text
 from treadle.ui.narrative.find_bar import FindBar
 from treadle.ui.narrative.proposal_sheet import ProposalSheet
+from treadle.ui.overview import Overview
 from treadle_engine.contracts import operations
 
 LEFT = Qt.MouseButton.LeftButton
@@ -58,6 +60,14 @@ def shots(desk, screenshot):
         desk.resize(size)
 
     return shots
+
+
+@pytest.fixture(autouse=True)
+def overview(desk):
+    overview = Overview(desk.link, desk)
+    desk.view.other_threads.follow(overview)
+    desk.link.spawn(overview.load(), desk)
+    desk.until(lambda: overview.projects)
 
 
 def titled(desk, title, agent="shell", authority="full", **fields):
@@ -135,7 +145,8 @@ def test_what_was_sent_shows_its_progress_its_sender_and_its_answer_once(desk, s
     [approval] = activity(desk, target).actions
     desk.call(operations.ACTION_RESOLVE, action=approval.id, option="allow")
     desk.sees("42 cents\n1 file  +1")
-    relay("Cents are whole numbers now.", intent="message")
+    reader = desk.add_thread()
+    desk.call(operations.RELAY_SEND, source=source, target=reader, text="Cents.", intent="message")
     awaited = desk.call(operations.THREAD_SEND, thread=target, text="touch waits")
     relay("echo late", after_run=awaited.id, ttl_seconds=1)
     desk.button("Send again")
@@ -156,10 +167,14 @@ def test_what_was_sent_shows_its_progress_its_sender_and_its_answer_once(desk, s
     assert shown == [first.id]
     desk.click("Open")
     assert opened == [target]
+    desk.call(operations.THREAD_UPDATE, thread=target, title="Renamed")
+    desk.until(lambda: "Answer from Renamed" in whole_text(desk))
+    assert "Totals" not in whole_text(desk)
 
+    desk.open(reader)
+    desk.sees("Note from Fix rounding · written by you")
     desk.open(target)
     desk.sees("From Fix rounding · written by you\necho made")
-    desk.sees("Note from Fix rounding · written by you")
     shots("target")
     assert source[:8] not in whole_text(desk)
     QTest.mouseClick(desk.view.viewport(), LEFT, pos=desk.point_at("rounding"))
@@ -210,6 +225,10 @@ def test_a_proposal_is_shown_whole_outlives_its_run_and_is_sent_only_as_shown(
         [button] = [b for b in desk.buttons(label) if about in b.accessibleDescription()][-1:]
         button.click()
 
+    desk.sees("“Release shell” together, with authority up to Full.")
+    facts = [row.body for row in desk.view.scroller.rows if row.key.endswith(("/facts", "/all"))]
+    warned = [span.text for body in facts for span in body.spans if span.color == "warning"]
+    assert warned == ["Full", "Full"]
     press("Deny", "Multi-currency")
     desk.sees("Denied a message to Multi-currency totals")
 
@@ -218,6 +237,18 @@ def test_a_proposal_is_shown_whole_outlives_its_run_and_is_sent_only_as_shown(
     desk.sees("Asking again.")
     desk.sees("Starts a run of Codex with authority Full.")
     shots("asked-again")
+    assert whole_text(desk).index("Asking again.") < whole_text(desk).index("echo <b>one")
+    for enable in (
+        lambda: desk.click("Enable"),
+        lambda: desk.call(operations.AGENT_ENABLE, agent="codex"),
+    ):
+        desk.call(operations.AGENT_DISABLE, agent="codex")
+        press("Allow", "Multi-currency")
+        desk.button("Enable")
+        shots("disabled")
+        assert "`" not in whole_text(desk)
+        enable()
+        desk.until(lambda: "Not sent." not in whole_text(desk))
     assert activity(desk, target).thread.runs == 0
     moved = desk.folder.rename(desk.folder.with_name("moved"))
     press("Allow", "Multi-currency")
@@ -255,12 +286,43 @@ def test_a_proposal_is_shown_whole_outlives_its_run_and_is_sent_only_as_shown(
     shots("allowed")
 
 
+def test_proposals_name_a_foreign_thread_and_offer_a_revoked_pair(
+    desk, codex, scripts, shots, finish, tmp_path
+):
+    source = titled(desk, "Fix rounding", "codex")
+    scripts["Why is it slow?"] = [{"text": "Two reads."}]
+    finish(codex_thread(codex, desk.folder, "Why is it slow?"))
+    [foreign] = desk.call(operations.RELAY_LIST, project=desk.project, origin="foreign").items
+    (tmp_path / "billing").mkdir()
+    other = desk.call(operations.PROJECT_ADD, path=str(tmp_path / "billing")).id
+    abroad = desk.call(operations.THREAD_NEW, project=other, agent="shell", authority="full").id
+    desk.call(operations.PAIR_ALLOW, projects=[desk.project, other])
+    scripts["Tell both."] = [
+        *codex.call_tool("thread_send", thread=foreign.locator, text="Make it quick."),
+        *codex.call_tool("thread_send", thread=abroad, text="true"),
+        {"text": "Proposed."},
+    ]
+    desk.open(source)
+    desk.ended(desk.send("Tell both."))
+    desk.sees("Send these to “Why is it slow?” and")
+    assert "started elsewhere”" not in whole_text(desk)
+
+    desk.call(operations.PAIR_REVOKE, projects=[desk.project, other])
+    desk.click("all 2")
+    desk.sees("Not sent. This project and billing are kept apart.")
+    shots("kept-apart")
+    desk.click("Allow this pair")
+    desk.until(lambda: "Not sent." not in whole_text(desk))
+    desk.click("all 2")
+    desk.until(lambda: "Follow-up to Why is it slow?" in whole_text(desk))
+
+
 def test_a_managers_children_are_allowed_together_and_read_at_a_glance(desk, codex, scripts, shots):
     add_checks(desk)
     desk.call(operations.AGENT_ENABLE, agent="shell")
     tasks = {
         "Upgrade SQLAlchemy": "seq 12 > pins; echo Upgraded to 2.1, with no change of schema.",
-        "Write release notes": "seq 30 > NOTES; echo RATE = 2 > totals.py; echo Wrote the notes.",
+        "Write release notes": "seq 30 > NOTES; echo RATE = 2 > broken; echo Wrote the notes.",
         "Migrate the exports": "echo No such table: exports; exit 3",
         "Rewrite it all": "true",
     }
@@ -282,7 +344,7 @@ def test_a_managers_children_are_allowed_together_and_read_at_a_glance(desk, cod
     desk.click("Allow all 3")
 
     desk.sees("Upgrade SQLAlchemy  ✓ done\n1 file  +12   ✓ tests   run by Treadle")
-    desk.sees("Write release notes  ✓ done\n2 files  +31  −1   ✓ tests")
+    desk.sees("Write release notes  ✗ checks failed\n2 files  +31   ✗ tests")
     desk.sees("Migrate the exports  ✗ failed")
     desk.button("Ask for a report")
     shots("children")
@@ -301,3 +363,8 @@ def test_a_managers_children_are_allowed_together_and_read_at_a_glance(desk, cod
     desk.click("Ask for a report")
     desk.sees("Run 2")
     assert not desk.buttons("Ask for a report")
+
+    sent = desk.call(operations.RELAY_DELIVERIES, thread=manager).items
+    [failed] = [each.target_thread for each in sent if each.run_status == "failed"]
+    desk.call(operations.THREAD_SEND, thread=failed, text="true")
+    desk.until(lambda: "exports  ✗ failed · has run again since" in whole_text(desk))

@@ -1,7 +1,6 @@
 """Rows for an agent's wish to address another thread: a card while it waits, then a line."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, indented, muted
@@ -10,6 +9,7 @@ from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import plain_rows, spaced
 from treadle.ui.wording import AUTHORITY_NAMES, counted
 from treadle_engine.contracts.actions import Action, Proposal
+from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.narrative import ActionItem
 from treadle_engine.contracts.preflight import Finding
 
@@ -21,9 +21,7 @@ _EFFECTS = {
 }
 
 
-class Refusal(NamedTuple):
-    message: str
-    blockers: tuple[Finding, ...]
+Refusal = tuple[Finding, ...]
 
 
 def allowing(*actions: Action) -> intents.Allow:
@@ -33,7 +31,13 @@ def allowing(*actions: Action) -> intents.Allow:
     )
 
 
-def consequences(proposal: Proposal) -> str:
+def authority_span(authority: Authority) -> Span:
+    """Those that act unasked stand out, and Full as it does in the preflight line."""
+    color = "warning" if authority == "full" else "text"
+    return Span(AUTHORITY_NAMES[authority], color, bold=authority in ("edit", "full"))
+
+
+def consequences(proposal: Proposal) -> tuple[Span, ...]:
     agent = one_line(proposal.agent)
     if proposal.child and (chosen := " · ".join(filter(None, (proposal.model, proposal.route)))):
         agent += f" ({one_line(chosen)})"
@@ -42,7 +46,8 @@ def consequences(proposal: Proposal) -> str:
         effect = f"Runs as a command in {agent}"
     place = ", in a new worktree," if proposal.child else ""
     answer = "The answer returns here." if proposal.answer_returns else "No answer returns."
-    return f"{effect}{place} with authority {AUTHORITY_NAMES[proposal.authority]}. {answer}"
+    authority = authority_span(proposal.authority)
+    return muted(f"{effect}{place} with authority "), authority, muted(f". {answer}")
 
 
 def cautions(proposal: Proposal) -> list[str]:
@@ -64,13 +69,13 @@ def card_rows(item: ActionItem, proposal: Proposal, refusal: Refusal | None) -> 
     facts = consequences(proposal)
     # Blank lines can push the start of the text out of sight of the buttons.
     if (lines := proposal.text.count("\n") + 1) > _LONG_TEXT_LINES:
-        facts = f"{counted(lines, 'line')}. {facts}"
-    rows.append(Row(f"{key}/facts", position, Text((muted(facts),)), above=2))
+        facts = (muted(f"{counted(lines, 'line')}. "), *facts)
+    rows.append(Row(f"{key}/facts", position, Text(facts), above=2))
     again = [f"Asking again. {proposal.asked_again}"] if proposal.asked_again else []
     for number, caution in enumerate(cautions(proposal) + again):
         warning = Span(caution, "warning")
         rows += spaced(plain_rows(f"{key}/caution/{number}", position, warning, reveal=True), 4, 0)
-    target = _own_target(proposal)
+    target = proposal.target
     allow = "It is closed: allow" if proposal.confirm_closed else "Allow"
     about = f"the message to {one_line(proposal.target_title)}"
     buttons = [
@@ -86,12 +91,21 @@ def card_rows(item: ActionItem, proposal: Proposal, refusal: Refusal | None) -> 
 
 
 def allow_all_rows(items: Sequence[ActionItem], refusal: Refusal | None) -> list[Row]:
-    """Goes below the last of a manager's open proposals for children."""
+    """Goes below the last of several open proposals."""
     key, position = f"{items[-1].id}/all", items[-1].position
-    titles = [one_line(each.action.proposal.target_title) for each in items if each.action.proposal]
-    named = ", ".join(f"“{title}”" for title in titles[:-1]) + f" and “{titles[-1]}”"
-    button = Button(f"Allow all {len(items)}", allowing(*(each.action for each in items)))
-    text = Text((Span(f"Start {named} together."),))
+    proposals = [each.action.proposal for each in items if each.action.proposal]
+    titles = [f"“{one_line(each.target_title)}”" for each in proposals]
+    are_children = all(each.child for each in proposals)
+    *others, last = titles if are_children else dict.fromkeys(titles)
+    named = f"{', '.join(others)} and {last}" if others else last
+    verb = "Start" if are_children else "Send these to"
+    authorities = {each.authority for each in proposals}
+    highest = max(authorities, key=list(AUTHORITY_NAMES).index)
+    up_to = "up to " if len(authorities) > 1 else ""
+    lead = Span(f"{verb} {named} together, with authority {up_to}")
+    text = Text((lead, authority_span(highest), Span(".")))
+    allow = "Closed elsewhere: allow" if any(p.confirm_closed for p in proposals) else "Allow"
+    button = Button(f"{allow} all {len(items)}", allowing(*(each.action for each in items)))
     choice = Row(key, position, text, buttons=(button,), waits=True, decoration=True)
     return boxed("attention", [choice, *_refusal_rows(key, position, refusal, None)])
 
@@ -113,11 +127,6 @@ def decided_rows(item: ActionItem, proposal: Proposal, is_open: bool) -> list[Ro
     return [head, *indented(boxed("card", story + _exact_text(item, proposal)))]
 
 
-def _own_target(proposal: Proposal) -> str | None:
-    """A foreign thread's locator names its source before a colon, and opens nothing here."""
-    return proposal.target if proposal.target and ":" not in proposal.target else None
-
-
 def _exact_text(item: ActionItem, proposal: Proposal) -> list[Row]:
     text = Span(proposal.text, mono=proposal.runs_commands)
     rows = plain_rows(f"{item.id}/text", item.position, text, reveal=True)
@@ -129,7 +138,7 @@ def _refusal_rows(
 ) -> list[Row]:
     if refusal is None:
         return []
-    told = [(each.message, _fix_buttons(each, target)) for each in refusal.blockers]
+    told = [(each.message, _fix_buttons(each, target)) for each in refusal]
     return [
         Row(
             f"{key}/refusal/{number}",
@@ -138,7 +147,7 @@ def _refusal_rows(
             above=8,
             buttons=buttons,
         )
-        for number, (text, buttons) in enumerate(told or [(refusal.message, ())])
+        for number, (text, buttons) in enumerate(told)
     ]
 
 

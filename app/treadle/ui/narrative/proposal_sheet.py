@@ -4,14 +4,15 @@ from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.kit.careful_sheet import CarefulSheet
-from treadle.ui.kit.controls import paragraph
+from treadle.ui.kit.controls import paragraph, restyle
 from treadle.ui.link import EngineLink
 from treadle.ui.narrative.proposal_rows import cautions, consequences
 from treadle.ui.narrative.text import one_line
+from treadle.ui.relay.refusal import findings_of
 from treadle.ui.theme import theme
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.actions import ListActions, Proposal
-from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.relay import Approval, ApproveProposals
 
 
@@ -37,7 +38,8 @@ class ProposalSheet(CarefulSheet):
         QShortcut(QKeySequence("Ctrl+Return"), self, send.click)
 
     def _show_facts(self) -> None:
-        self._facts.setText(consequences(self._proposal))
+        self._facts.setText("".join(span.text for span in consequences(self._proposal)))
+        restyle(self._facts, "tone", "warning" if self._proposal.authority == "full" else "muted")
         self._cautions.setText("\n".join(cautions(self._proposal)))
         self._cautions.setVisible(bool(self._cautions.text()))
 
@@ -46,9 +48,12 @@ class ProposalSheet(CarefulSheet):
         approval = Approval(action=self._action, digest=self._proposal.digest, text=text)
         try:
             await self._link.call(operations.RELAY_APPROVE, ApproveProposals(proposals=[approval]))
-        except TreadleError:
+        except TreadleError as error:
             await self._catch_up()
-            raise
+            if error.code not in (Code.AGENT_DISABLED, Code.CAPABILITY_CHANGED):
+                raise
+            [cause, *_] = findings_of(error, self._proposal.agent_name)
+            raise TreadleError(error.code, cause.message) from error
 
     async def _catch_up(self) -> None:
         """When the user is asked again, the next Send is bound to what is then shown here."""

@@ -1,20 +1,24 @@
 """Carries out the intents about proposals and deliveries."""
 
-import json
-
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.kit.careful_sheet import CarefulSheet
-from treadle.ui.link import EngineLink, is_engine_lost
+from treadle.ui.link import EngineLink, Refresher, is_engine_lost
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.accessibility import announce
+from treadle.ui.narrative.other_threads import OtherThreads
 from treadle.ui.narrative.proposal_rows import Refusal
 from treadle.ui.narrative.proposal_sheet import ProposalSheet
+from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.visits import Visit
+from treadle.ui.preflight.fixes import call_fix
+from treadle.ui.relay.refusal import findings_of, kept_apart
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.actions import Proposal
+from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.preflight import Finding, Fix
+from treadle_engine.contracts.preflight import Fix
 from treadle_engine.contracts.relay import Approval, ApproveProposals, ChangeRelay, ResendRelay
 from treadle_engine.contracts.runs import Send
 
@@ -27,11 +31,16 @@ _REPORT_REQUEST = (
 class RelayPerformer(QObject):
     refusals_changed = Signal()
 
-    def __init__(self, link: EngineLink, view: QWidget) -> None:
+    def __init__(self, link: EngineLink, view: QWidget, others: OtherThreads) -> None:
         super().__init__(view)
         self._link = link
         self._view = view
         self._under_way: set[intents.RelayIntent] = set()
+        self._others = others
+        self._refused: dict[str, tuple[Visit, object]] = {}
+        """By thread, with the agents and pairs as they were at its refusal."""
+        self._checker = Refresher(link, self, self._drop_outdated_refusals)
+        link.changed.connect(self._note_change)
 
     def perform(self, intent: intents.RelayIntent, visit: Visit) -> None:
         """A second click while the first is being answered asks for nothing more."""
@@ -46,13 +55,11 @@ class RelayPerformer(QObject):
             case intents.Allow():
                 await self._allow(intent, visit)
             case intents.EditProposal(action):
-                for item in visit.pages.items:
+                for item in self._others.retitled_items(visit.pages.items):
                     if item.kind == "action" and item.action.id == action and item.action.proposal:
                         ProposalSheet(link, self._view, thread, action, item.action.proposal).open()
             case intents.ApplyFix(written):
-                fix = Fix.model_validate_json(written)
-                operation = operations.find_operation(fix.operation or "")
-                await link.call(operation, operation.parse(json.dumps(fix.request)))
+                await call_fix(link, Fix.model_validate_json(written))
                 visit.reading.refusals.clear()
                 self.refusals_changed.emit()
             case intents.TakeRelayOffer(delivery, "cancel"):
@@ -69,10 +76,52 @@ class RelayPerformer(QObject):
         except TreadleError as error:
             if is_engine_lost(error):
                 raise
-            blockers = tuple(map(Finding.model_validate, error.blockers))
-            visit.reading.refusals = {intent: Refusal(error.message, blockers)}
-            announce(self._view, f"Not sent. {error.message}")
+            refusal = await self._explain(error, _proposals(intent, visit), visit.pages.thread)
+            self._refused[visit.pages.thread] = visit, await self._agents_and_pairs()
+            visit.reading.refusals = {intent: refusal}
+            announce(self._view, " ".join(["Not sent.", *(each.message for each in refusal)]))
             self.refusals_changed.emit()
+
+    async def _explain(
+        self, error: TreadleError, proposals: list[Proposal], thread: str
+    ) -> Refusal:
+        if error.code == Code.OTHER_PROJECT and not error.blockers:
+            return await self._pairs_needed(proposals, thread) or tuple(findings_of(error, ""))
+        # Of several, the refusal begins with the title of the agent that it is about.
+        named = [each for each in proposals if error.message.startswith(each.agent)] or proposals
+        return tuple(findings_of(error, named[0].agent_name if named else ""))
+
+    async def _pairs_needed(self, proposals: list[Proposal], thread: str) -> Refusal:
+        pairs = await self._link.read_all(operations.PAIR_LIST, PageRequest())
+        allowed = [set(pair.projects) for pair in pairs]
+        home = self._others.project_of(thread)
+        names = {
+            self._others.project_of(each.target, each.target_project): each.target_project
+            for each in proposals
+            if each.other_project
+        }
+        return tuple(
+            kept_apart([home, other], one_line(name))
+            for other, name in names.items()
+            if home and other and {home, other} not in allowed
+        )
+
+    def _note_change(self, topic: str, _: str) -> None:
+        if self._refused and topic in ("agents", "pairs"):
+            self._checker.request()
+
+    async def _agents_and_pairs(self) -> object:
+        agents = await self._link.read_all(operations.AGENT_LIST, PageRequest())
+        return agents, await self._link.read_all(operations.PAIR_LIST, PageRequest())
+
+    async def _drop_outdated_refusals(self) -> None:
+        """The cause may have been fixed elsewhere, as in Settings."""
+        now = await self._agents_and_pairs()
+        for thread, (visit, then) in list(self._refused.items()):
+            if then != now:
+                del self._refused[thread]
+                visit.reading.refusals.clear()
+                self.refusals_changed.emit()
 
     async def _resend(self, delivery: str) -> None:
         async def send(closed_elsewhere: bool) -> None:
@@ -88,3 +137,8 @@ class RelayPerformer(QObject):
             sheet = CarefulSheet(self._link, self._view, "Is it closed elsewhere?", about)
             sheet.add_submit("It is closed: send", lambda: send(True))
             sheet.open()
+
+
+def _proposals(intent: intents.Allow, visit: Visit) -> list[Proposal]:
+    actions = (item.action for item in visit.pages.items if item.kind == "action")
+    return [a.proposal for a in actions if a.proposal and a.id in dict(intent.proposals)]

@@ -45,9 +45,12 @@ def sent_rows(item: RelayItem, progress: RelayProgress | None, is_open: bool) ->
 
 
 def children_rows(
-    items: Sequence[RelayItem], progress: Sequence[RelayProgress | None], opened: Sequence[bool]
+    items: Sequence[RelayItem],
+    progress: Sequence[RelayProgress | None],
+    opened: Sequence[bool],
+    sequels: Sequence[str],
 ) -> list[Row]:
-    return card([_child(*child) for child in zip(items, progress, opened, strict=True)])
+    return card([_child(*child) for child in zip(items, progress, opened, sequels, strict=True)])
 
 
 def answer_rows(
@@ -79,7 +82,13 @@ def _state(progress: RelayProgress) -> Span:
     word, tone = delivery_state(progress)
     if progress.child and progress.run_status == "succeeded":
         word = "done"
+    if progress.run_status == "succeeded" and _checks_failed(progress):
+        word, tone = "checks failed", "danger"
     return Span(f"  {_MARKS[tone]} {word.lower()}", "accent" if tone == "text" else tone)
+
+
+def _checks_failed(progress: RelayProgress) -> bool:
+    return any(check_state(each).tone == "danger" for each in progress.checks)
 
 
 def _name_and_state(item: RelayItem, progress: RelayProgress | None) -> tuple[Span, ...]:
@@ -101,7 +110,9 @@ def _head(item: RelayItem, progress: RelayProgress | None, is_open: bool, line: 
     return Row(item.id, item.position, line, fold=fold, buttons=tuple(buttons))
 
 
-def _child(item: RelayItem, progress: RelayProgress | None, is_open: bool) -> list[Row]:
+def _child(
+    item: RelayItem, progress: RelayProgress | None, is_open: bool, sequel: str
+) -> list[Row]:
     key, position = item.id, item.position
     rows = _why(item, progress)
     if progress:
@@ -112,7 +123,9 @@ def _child(item: RelayItem, progress: RelayProgress | None, is_open: bool) -> li
         rows += _details(item)
     elif progress:
         rows += _gist(key, position, progress)
-    return [_head(item, progress, is_open, Line(_name_and_state(item, progress))), *indented(rows)]
+    since = (Span(f" · {sequel}", elides=True),) if sequel else ()
+    line = Line((*_name_and_state(item, progress), *since))
+    return [_head(item, progress, is_open, line), *indented(rows)]
 
 
 def _why(item: RelayItem, progress: RelayProgress | None) -> list[Row]:

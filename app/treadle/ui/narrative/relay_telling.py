@@ -18,14 +18,24 @@ def needless_items(items: Sequence[Item]) -> set[str]:
     return needless | _answers_beside_children([i for i in items if i.id not in needless])
 
 
-def proposed_children(items: Sequence[Item]) -> list[ActionItem]:
+def renewed_in_place(items: Sequence[Item]) -> list[Item]:
+    """A proposal that is asked again stands where it stood, so no other comes under the pointer."""
+    first_asked: dict[str, int] = {}
+    placed: list[Item] = []
+    for item in items:
+        position = item.position
+        if item.kind == "action" and item.action.proposal:
+            position = first_asked.setdefault(item.action.proposal.delivery, position)
+        has_moved = position != item.position
+        placed.append(item.model_copy(update={"position": position}) if has_moved else item)
+    return sorted(placed, key=lambda item: item.position)
+
+
+def open_proposals(items: Sequence[Item]) -> list[ActionItem]:
     return [
         item
         for item in items
-        if item.kind == "action"
-        and item.action.status == "open"
-        and item.action.proposal
-        and item.action.proposal.child
+        if item.kind == "action" and item.action.status == "open" and item.action.proposal
     ]
 
 

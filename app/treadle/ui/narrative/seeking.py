@@ -30,6 +30,7 @@ async def uncover(visit: Visit, sought: Sought, tell: Tell) -> Landing | None:
     if pages.is_seeking:
         return None
     story = _unfold(visit, sought, tell)
+    position = story.positions.get(sought.item, position)
     matches = _matches(story, position, sought)
     item = _loaded(visit, sought.item)
     if len(matches) < sought.count and item and item.text and item.id not in reading.unabridged:

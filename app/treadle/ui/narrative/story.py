@@ -79,6 +79,8 @@ class Present:
     tails: Mapping[str, str] = field(default_factory=dict)
     """The end of a job's output, by item."""
     deliveries: Mapping[str, RelayProgress] = field(default_factory=dict)
+    sequels: Mapping[str, str] = field(default_factory=dict)
+    """What a child has done since, by delivery."""
     is_at_rest: bool = False
     """The thread's end is loaded, and no run is under way or queued."""
 
@@ -90,6 +92,8 @@ class Story:
     """The first and last position of each run that is shown in full."""
     hidden: dict[str, str] = field(default_factory=dict)
     """For an item that has no row, the key of the fold that would bring it out."""
+    positions: dict[str, int] = field(default_factory=dict)
+    """Where each action's rows stand, which for a renewed proposal is not its own position."""
 
 
 def steps_key(run: str) -> str:
@@ -122,8 +126,10 @@ class StoryTeller:
             needless |= {item.id for item in items if item.kind == "tool"}
         needless |= relay_telling.needless_items(items)
         self._children = {item.delivery for item in items if _is_child(item)}
-        proposed = relay_telling.proposed_children(items)
         is_report_due = relay_telling.is_report_due(items, present.deliveries)
+        items = relay_telling.renewed_in_place(items)
+        proposed = relay_telling.open_proposals(items)
+        story.positions = {item.id: item.position for item in items if item.kind == "action"}
         needless -= reading.folds.keys()
         story.hidden = {item: item for item in needless}
         items = [item for item in _worth_telling(items) if item.id not in needless]
@@ -184,7 +190,8 @@ class StoryTeller:
         children = [item for item in group if item.kind == "relay"]
         progress = [self._present.deliveries.get(each.delivery) for each in children]
         opened = [self._reading.folds.get(each.id, False) for each in children]
-        return self._kept(group[0].id, relay_rows.children_rows, children, progress, opened)
+        since = [self._present.sequels.get(each.delivery, "") for each in children]
+        return self._kept(group[0].id, relay_rows.children_rows, children, progress, opened, since)
 
     def _post_rows(self, post: PostItem, is_open: bool) -> list[Row]:
         if (delivery := answered_delivery(post)) is None:

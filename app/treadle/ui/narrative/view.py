@@ -21,6 +21,7 @@ from treadle.ui.narrative.job_tails import JobTails
 from treadle.ui.narrative.keyboard import Keyboard
 from treadle.ui.narrative.links import destination, linked_thread
 from treadle.ui.narrative.navigator import Navigator
+from treadle.ui.narrative.other_threads import OtherThreads
 from treadle.ui.narrative.performer import Performer
 from treadle.ui.narrative.read_marks import ReadMarks
 from treadle.ui.narrative.relay_performer import RelayPerformer
@@ -95,7 +96,9 @@ class NarrativeView(Surface):
         self._tails.changed.connect(self._retell)
         self._deliveries = Deliveries(link, self)
         self._deliveries.changed.connect(self._retell)
-        self._relay_performer = RelayPerformer(link, self)
+        self.other_threads = OtherThreads(link, self)
+        self.other_threads.changed.connect(self._retell)
+        self._relay_performer = RelayPerformer(link, self, self.other_threads)
         self._relay_performer.refusals_changed.connect(self._retell)
         self.moved.connect(self._on_moved)
         self.link_activated.connect(self._open_link)
@@ -118,6 +121,7 @@ class NarrativeView(Surface):
         self._standing.follow(None)
         self._tails.keep_up(())
         self._deliveries.show_thread(thread_id)
+        self.other_threads.forget()
         self.selection.clear()
         self.highlights.clear()
         self._attachments.forget()
@@ -276,12 +280,16 @@ class NarrativeView(Surface):
         self._retell()
 
     def _tell(self, visit: Visit) -> Story:
+        others, deliveries = self.other_threads, self._deliveries.by_id
         present = replace(
-            _present(visit), tails=self._tails.by_item, deliveries=self._deliveries.by_id
+            _present(visit),
+            tails=self._tails.by_item,
+            deliveries=others.retitled_deliveries(deliveries),
+            sequels=others.sequels(deliveries),
         )
         if (standing := self._standing.standing) and (run := _resting_on(visit.activity)):
             present = replace(present, standings={run: standing})
-        return self._teller.tell(visit.pages.items, visit.reading, present)
+        return self._teller.tell(others.retitled_items(visit.pages.items), visit.reading, present)
 
     def _retell(self) -> None:
         if (visit := self._visit) and visit.is_shown:

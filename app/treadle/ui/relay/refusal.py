@@ -40,9 +40,7 @@ class RefusalCard(QFrame):
 
     def present(self, error: BaseException, agent: str = "") -> None:
         """`agent` is the name of the target's, where it is known."""
-        blockers = error.blockers if isinstance(error, TreadleError) else []
-        findings = [Finding.model_validate(each) for each in blockers]
-        findings = findings or [_as_finding(error, agent)]
+        findings = findings_of(error, agent)
         clear(self._lines)
         for place, finding in enumerate(findings):
             if place:
@@ -79,6 +77,21 @@ class RefusalCard(QFrame):
                 self.retry_requested.emit()
         finally:
             self._is_fixing = False
+
+
+def findings_of(error: BaseException, agent: str) -> list[Finding]:
+    blockers = error.blockers if isinstance(error, TreadleError) else []
+    return [Finding.model_validate(each) for each in blockers] or [_as_finding(error, agent)]
+
+
+def kept_apart(projects: list[str], other_name: str) -> Finding:
+    operation, request = operations.PAIR_ALLOW.name, {"projects": projects}
+    return Finding(
+        code=Code.OTHER_PROJECT,
+        message=f"This project and {other_name} are kept apart. Allowing the pair also lets the "
+        "agents of each read the other’s threads, until you revoke it in Settings.",
+        fix=Fix(kind="call", label="Allow this pair", operation=operation, request=request),
+    )
 
 
 def _as_finding(error: BaseException, agent: str) -> Finding:

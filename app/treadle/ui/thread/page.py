@@ -70,6 +70,7 @@ class ThreadPage(QWidget):
         self.origin = Origin(link, overview)
         self.origin.switched.connect(self._show_heading)
         self.narrative = NarrativeView(link)
+        self.narrative.other_threads.follow(overview)
         self.narrative.send_again_requested.connect(self._offer_again)
         self.narrative.items_loaded.connect(self._show_heading)
         self.narrative.send_to_thread.connect(self.send_to_thread)
