@@ -14,9 +14,9 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Model, Mutation
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host import Host
 from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
 from treadle_engine.host.local import LocalHost
+from treadle_engine.host.ssh.links import SshLinks
 from treadle_engine.relay.operations import handlers_of
 from treadle_engine.relay.service import Relay
 from treadle_engine.store.clock import Clock
@@ -49,9 +49,7 @@ class Engine:
 
     @classmethod
     @asynccontextmanager
-    async def running(
-        cls, home: Path, *, host: Host | None = None, clock: Clock | None = None
-    ) -> AsyncIterator["Engine"]:
+    async def running(cls, home: Path, *, clock: Clock | None = None) -> AsyncIterator["Engine"]:
         async with AsyncExitStack() as closing:
             closing.enter_context(owning(home / LOCK_FILE))
             closing.enter_context(_logging_to(home / LOG_FILE))
@@ -59,7 +57,8 @@ class Engine:
             closing.callback(store.close)
             upkeep = Upkeep(store)
             closing.push_async_callback(upkeep.close)
-            work = Workshop(store, host or LocalHost(home / "host", data_folder=home))
+            host = LocalHost(home / "host", data_folder=home)
+            work = Workshop(store, host, SshLinks(host.parts))
             relay = Relay(work)
             closing.push_async_callback(work.stop)
             await work.start()

@@ -35,6 +35,8 @@ ROWS = [
         diff.mark_reviewed comment.list comment.add comment.change comment.send
         run.preview_revert run.revert rule.list rule.revoke
         terminal.list terminal.open terminal.read terminal.send terminal.resize terminal.close
+        host.list host.show host.add host.connect host.install host.remove host.terminal
+        host.browse source.add source.remove
         relay.list relay.read relay.excerpt relay.send relay.submit relay.show relay.deliveries
         relay.cancel relay.resend relay.approve relay.fork pair.list pair.allow pair.revoke
         relay.confirm_closed

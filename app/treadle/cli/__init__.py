@@ -10,6 +10,7 @@ COMMAND_MODULES = {
     "project": "projects",
     "agent": "agents",
     "route": "routes",
+    "host": "hosts",
     "thread": "threads",
     "run": "runs",
     "worktree": "worktrees",

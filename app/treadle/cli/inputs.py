@@ -18,6 +18,16 @@ Message = Annotated[str, typer.Argument(metavar="TEXT", help="The message, or - 
 Agent = Annotated[str | None, typer.Option("--agent", help="One of `treadle agent list`.")]
 Model = Annotated[str | None, typer.Option("--model", help="One of the agent's models.")]
 Route = Annotated[str | None, typer.Option("--route", help="One of `treadle route list`.")]
+Host = Annotated[str | None, typer.Option("--host", help="One of `treadle host list`.")]
+Ssh = Annotated[
+    str, typer.Option("--ssh", metavar="DESTINATION", help="As you would give it to ssh.")
+]
+SshConfig = Annotated[
+    str | None, typer.Option("--ssh-config", metavar="FILE", help="In place of ~/.ssh/config.")
+]
+RemoteCommand = Annotated[
+    str | None, typer.Option("--command", metavar="PATH", help="Where `treadle` is, over there.")
+]
 Attach = Annotated[
     list[str] | None,
     typer.Option("--attach", metavar="FILE", help="A file or folder to send with it. Repeatable."),
@@ -55,6 +65,11 @@ def absolute(path: str) -> str:
         return require_utf8(str(expanded.absolute()), "The folder's name")
     except FileNotFoundError:
         raise TreadleError(Code.NOT_FOUND, "The current folder no longer exists.") from None
+
+
+def path_on(host: str | None, path: str) -> str:
+    """This machine's current folder and home mean nothing on another."""
+    return absolute(path) if host in (None, "local") else require_utf8(path, "The folder's name")
 
 
 def read_text(argument: str, limit: int = limits.MESSAGE_BYTES) -> str:

@@ -13,9 +13,10 @@ from treadle_engine.contracts.errors import Code, TreadleError
 _LOG_LINES = 20
 
 
-def install(agent: str) -> Json:
+def install(name: str, host: str | None) -> Json:
     """Ctrl+C cancels it, and a second one leaves without waiting."""
-    reply = call_aside("agent.install", agent=agent)
+    agent = {"agent": name, "host": host}
+    reply = call_aside("agent.install", **agent)
     try:
         _watch(agent, reply)
     except KeyboardInterrupt:
@@ -28,11 +29,11 @@ def install(agent: str) -> Json:
         raise
 
 
-def _watch(agent: str, reply: Future[Json]) -> None:
+def _watch(agent: Json, reply: Future[Json]) -> None:
     has_run = False
     with Progress() as progress:
         while wait([reply], REFRESH_SECONDS).not_done:
-            state = call("agent.installation", agent=agent)
+            state = call("agent.installation", **agent)
             if state["running"]:
                 has_run = True
                 step = state["step"] or "Installing"
@@ -41,19 +42,19 @@ def _watch(agent: str, reply: Future[Json]) -> None:
                 progress.show("Checking that it starts")
 
 
-def _cancel(agent: str, reply: Future[Json]) -> None:
+def _cancel(agent: Json, reply: Future[Json]) -> None:
     err.line(dim("Cancelling the install."))
     # The first request may overtake the install that it is meant for.
     while not reply.done():
-        call("agent.cancel_install", agent=agent)
+        call("agent.cancel_install", **agent)
         wait([reply], REFRESH_SECONDS)
     if isinstance(error := reply.exception(), TreadleError) and error.code == Code.CANCELLED:
         raise TreadleError("interrupted", error.message)
 
 
-def _show_log(agent: str, error: TreadleError) -> None:
+def _show_log(agent: Json, error: TreadleError) -> None:
     with suppress(TreadleError):
-        log = words.without_sequences(call("agent.installation", agent=agent)["log"])
+        log = words.without_sequences(call("agent.installation", **agent)["log"])
         ending = "\n".join(log.strip().splitlines()[-_LOG_LINES:])
         if ending not in error.message:
             err.line("The installer said:")

@@ -15,6 +15,10 @@ _STATE_STYLES = {
     "succeeded": green,
     "finished": green,
     "ready": green,
+    "online": green,
+    "connecting": cyan,
+    "offline": yellow,
+    "revoked": dim,
     "passed": green,
     "answered": green,
     "proposed": yellow,
@@ -58,6 +62,10 @@ def relayer(relayed: Json) -> str:
     if relayed["source"] is None:
         return "You"
     return f"From “{gist(relayed['title'] or '')}” ({short(relayed['source'])})"
+
+
+def place(host: str, path: str) -> str:
+    return path if host == "local" else f"{host}:{path}"
 
 
 def run_ids(run: Json) -> str:

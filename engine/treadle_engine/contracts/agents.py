@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints
 
 from treadle_engine.contracts.base import (
+    LOCAL_HOST,
     Authority,
     Handle,
     Model,
     Mutation,
     Name,
+    PageRequest,
     Request,
     SystemText,
 )
@@ -176,6 +178,7 @@ class AgentProbe(Model):
 
 class Agent(Model):
     name: str
+    host: str = LOCAL_HOST
     title: str
     protocol: AgentProtocol
     command: list[str]
@@ -215,14 +218,21 @@ class Installation(Model):
 
 class AddAgent(Mutation):
     name: Handle
+    host: Name = LOCAL_HOST
     protocol: AgentProtocol
     command: list[SystemText] = Field(min_length=1)
     env: dict[Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")], SystemText] = {}
 
 
+class ListAgents(PageRequest):
+    host: Name = LOCAL_HOST
+
+
 class ChangeAgent(Mutation):
     agent: Name
+    host: Name = LOCAL_HOST
 
 
 class ShowAgent(Request):
     agent: Name
+    host: Name = LOCAL_HOST

@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from treadle_engine.contracts import limits
 
+LOCAL_HOST = "local"
+
 Authority = Literal["read-only", "ask", "edit", "full"]
 AUTHORITIES: tuple[Authority, ...] = ("read-only", "ask", "edit", "full")
 

@@ -78,6 +78,16 @@ class Code(StrEnum):
     DISK_LOW = "disk_low"
     CARRIER_MISSING = "carrier_missing"
 
+    # Why a host or a node is out of reach. Each is a blocker too.
+    HOST_OFFLINE = "host_offline"
+    HOST_REVOKED = "host_revoked"
+    HOST_CHANGED = "host_changed"
+    HOST_KEY_UNKNOWN = "host_key_unknown"
+    HOST_KEY_CHANGED = "host_key_changed"
+    SSH_DENIED = "ssh_denied"
+    TREADLE_MISSING = "treadle_missing"
+    VERSION_MISMATCH = "version_mismatch"
+
     # Warnings.
     VERSION_CHANGED = "version_changed"
     WORKSPACE_SHARED = "workspace_shared"

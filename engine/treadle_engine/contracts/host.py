@@ -27,10 +27,9 @@ from treadle_engine.contracts.host_review import HostReview
 from treadle_engine.contracts.host_terminals import HostTerminals
 from treadle_engine.contracts.host_tools import HostTools, ToolOffer
 from treadle_engine.contracts.host_worktrees import HostWorktrees
+from treadle_engine.contracts.hosts import Folders
 from treadle_engine.contracts.preflight import Instruction
 from treadle_engine.contracts.routes import ModelApi
-
-LOCAL_HOST = "local"
 
 
 class RouteAccess(Model):
@@ -261,6 +260,9 @@ class Host(Protocol):
 
     async def resolve_folder(self, path: str) -> str:
         """The folder's canonical path. Refuses with `not_found` or `invalid`."""
+
+    async def list_folders(self, path: str, *, hidden: bool) -> Folders:
+        """Those in a folder, by name. The path may start with `~`."""
 
     async def folders_exist(self, paths: list[str]) -> list[bool]: ...
 

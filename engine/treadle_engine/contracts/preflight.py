@@ -24,6 +24,7 @@ FixKind = Literal[
     "fresh_session",
     "remove_attachment",
     "allow_secret",
+    "open_host",
 ]
 
 
@@ -41,7 +42,7 @@ class Fix(Model):
     request: dict[str, Any] = {}
     subject: str | None = None
     """The agent of `install` and `sign_in`, the route of `enter_key`, the project of `trust`, the
-    job or the attachment."""
+    host of `open_host`, the job or the attachment."""
 
 
 class Finding(Model):

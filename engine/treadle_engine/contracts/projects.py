@@ -3,7 +3,20 @@
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import AbsolutePath, Model, Mutation, Name, Ref, Request
+from treadle_engine.contracts.base import (
+    LOCAL_HOST,
+    AbsolutePath,
+    Model,
+    Mutation,
+    Name,
+    Ref,
+    Request,
+)
+
+
+class Source(Model):
+    host: str
+    path: str
 
 
 class Project(Model):
@@ -11,12 +24,14 @@ class Project(Model):
     name: str
     path: str
     """The folder of its first source."""
+    sources: list[Source] = []
     instructions: str
     """Treadle's own project instructions, sent beside the prompt."""
 
 
 class AddProject(Mutation):
     path: AbsolutePath
+    host: Name = LOCAL_HOST
 
 
 class ShowProject(Request):
@@ -30,6 +45,8 @@ class ChangeProject(Mutation):
 class RelocateProject(Mutation):
     project: Ref
     path: AbsolutePath
+    host: Name | None = None
+    """Whose source has moved. By default the first source's."""
 
 
 class UpdateProject(Mutation):

@@ -25,6 +25,8 @@ Topic = Literal[
     "actions",
     "agents",
     "routes",
+    "hosts",
+    "nodes",
     "rules",
     "notices",
     "terminals",

@@ -10,6 +10,7 @@ from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.agents import SessionOption, SlashCommand
 from treadle_engine.contracts.attachments import Attachment
 from treadle_engine.contracts.base import (
+    LOCAL_HOST,
     Authority,
     Model,
     Mutation,
@@ -47,6 +48,7 @@ class Thread(Model):
     route: str | None
     authority: Authority
     options: dict[str, str]
+    host: str = LOCAL_HOST
     workspace: str
     workspace_state: WorkspaceState
     environment: str
@@ -111,6 +113,8 @@ class Recap(Model):
 class WorkspaceChoice(Model):
     """By default the project's own folder."""
 
+    host: Name | None = None
+    """By default that of the thread it shares with, else of the project's first source."""
     worktree: bool = False
     base: Name | None = None
     """The branch that the worktree starts from and lands on. By default the one checked out."""

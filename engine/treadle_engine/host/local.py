@@ -60,7 +60,7 @@ class LocalHost:
         self._shelves = Shelves(folder / "attachments")
         self._sleep = SleepInhibitor()
         self.terminals = Terminals(self._registry, self._environment, folder / "probe")
-        parts = Parts(folder, self._environment, self._registry, self._workspaces)
+        self.parts = parts = Parts(folder, self._environment, self._registry, self._workspaces)
         self.worktrees = Worktrees(parts)
         self.checks = Checks(parts)
         self.review = Review(parts)

@@ -4,8 +4,8 @@ from pathlib import PurePath
 
 import sqlalchemy as sql
 
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host import LOCAL_HOST
 from treadle_engine.contracts.preflight import WorkspaceState
 from treadle_engine.contracts.projects import Project
 from treadle_engine.store.tables import (
@@ -36,6 +36,21 @@ def first_source(db: Reader, project: str) -> EnvironmentRow:
     if source is None:
         raise gone()
     return source
+
+
+def sources_of(db: Reader, project: str) -> list[EnvironmentRow]:
+    own = (ENVIRONMENTS.c.project == project, ENVIRONMENTS.c.managed == 0)
+    return db.all(ENVIRONMENTS, *own, order=ENVIRONMENTS.c.ordinal)
+
+
+def source_on(db: Reader, project: str, host: str | None) -> EnvironmentRow:
+    """With no host, the project's first source."""
+    for source in sources_of(db, project):
+        if host in (None, source.host):
+            return source
+    name = db.get(PROJECTS, project).name
+    message = f"{name} has no source on “{host}”. `treadle project source add` gives it one."
+    raise TreadleError(Code.NOT_FOUND, message)
 
 
 def workspace_of(db: Reader, thread: ThreadRow) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 
 from treadle_engine.contracts.host import Host
+from treadle_engine.contracts.host_links import Links
 from treadle_engine.contracts.runs import Run
 from treadle_engine.contracts.threads import Thread
 from treadle_engine.store.store import Store
@@ -17,6 +18,7 @@ from treadle_engine.work.checks.service import Checks
 from treadle_engine.work.clients.service import Clients
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.hooks import Hooks
+from treadle_engine.work.hosts.service import Hosts
 from treadle_engine.work.inbox.service import Inboxes
 from treadle_engine.work.indexer import Indexer
 from treadle_engine.work.jobs import Jobs
@@ -40,12 +42,13 @@ from treadle_engine.work.worktrees.service import Worktrees
 
 
 class Workshop:
-    def __init__(self, store: Store, host: Host) -> None:
+    def __init__(self, store: Store, host: Host, links: Links) -> None:
         self.store = store
         self.host = host
         self.url: str | None = None
         self.shutdown_requested = asyncio.Event()
         self.tasks = tasks = Tasks()
+        self.hosts = Hosts(store, host, links, tasks)
         self.hooks = hooks = Hooks()
         self.jobs = Jobs(store, tasks)
         self.agents = Agents(store, host, tasks)
@@ -81,6 +84,7 @@ class Workshop:
             part.recover()
             self.tasks.spawn(part.run())
         await self._recovery.at_start()
+        self.hosts.start()
         self.copies.tidy_up()
         for worker in (
             self.observer,
@@ -97,7 +101,7 @@ class Workshop:
             await self._recovery.at_shutdown()
         finally:
             await self.tasks.close()
-            await self.host.close()
+            await self.hosts.close()
 
     def run_view(self, run: str) -> Run:
         return views.describe_run(self, run)

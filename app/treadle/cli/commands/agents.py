@@ -33,56 +33,64 @@ def add(
     env: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="A variable to set. Repeatable.")
     ] = None,
+    host: inputs.Host = None,
 ) -> Reply:
     """Add a command as an agent, then probe and enable it."""
     program, *arguments = command
     # A bare name is for the engine to find on the login shell's PATH.
     if os.sep in program:
-        program = inputs.absolute(program)
+        program = inputs.path_on(host, program)
     variables = inputs.pairs("--env", env)
     agent = call(
-        "agent.add", name=name, protocol=protocol, command=[program, *arguments], env=variables
+        "agent.add",
+        name=name,
+        protocol=protocol,
+        command=[program, *arguments],
+        env=variables,
+        host=host,
     )
     return Reply(agent, _show_agent)
 
 
 @group.command("list")
-def list_agents(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
+def list_agents(
+    host: inputs.Host = None, limit: inputs.Limit = None, cursor: inputs.Cursor = None
+) -> Reply:
     """List agents. This starts none of them."""
     view = views.listing(["Agent", "Title", "State", "Version", "Program"], _row, "No agents.")
-    return Reply(call("agent.list", limit=limit, cursor=cursor), view)
+    return Reply(call("agent.list", host=host, limit=limit, cursor=cursor), view)
 
 
 @group.command()
-def show(name: Name) -> Reply:
+def show(name: Name, host: inputs.Host = None) -> Reply:
     """Show an agent, with its models and options."""
-    return Reply(call("agent.show", agent=name), _show_agent)
+    return Reply(call("agent.show", agent=name, host=host), _show_agent)
 
 
 @group.command()
-def enable(name: Name) -> Reply:
+def enable(name: Name, host: inputs.Host = None) -> Reply:
     """Probe an agent and let it take work."""
-    return Reply(call("agent.enable", agent=name), _show_agent)
+    return Reply(call("agent.enable", agent=name, host=host), _show_agent)
 
 
 @group.command()
-def install(name: Name) -> Reply:
+def install(name: Name, host: inputs.Host = None) -> Reply:
     """Install an agent's pinned package into the data folder, and enable it. Ctrl+C cancels."""
     from treadle.cli import installing
 
-    return Reply(installing.install(name), _show_agent)
+    return Reply(installing.install(name, host), _show_agent)
 
 
 @group.command()
-def sign_in(context: typer.Context, name: Name) -> Reply:
+def sign_in(context: typer.Context, name: Name, host: inputs.Host = None) -> Reply:
     """Run the agent's own sign-in in this terminal, then revalidate the agent."""
     from treadle.cli.passthrough import LEAVE_KEY, own_size, pass_through
 
-    before = call("agent.show", agent=name)
-    terminal = call("agent.sign_in", agent=name, size=own_size())
+    before = call("agent.show", agent=name, host=host)
+    terminal = call("agent.sign_in", agent=name, host=host, size=own_size())
     err.line(dim(f"{terminal['title']}. Leave its program when you are done, or press {LEAVE_KEY}"))
     exit_code = pass_through(terminal["id"], err if context.obj.json else out)
-    agent = call("agent.revalidate", agent=name)
+    agent = call("agent.revalidate", agent=name, host=host)
     # Some programs can only be left in a way that counts as failure, also after a sign-in.
     came_in = before["state"] == "signed_out"
     worked = agent["state"] != "signed_out" and (came_in or exit_code == 0)
@@ -90,21 +98,21 @@ def sign_in(context: typer.Context, name: Name) -> Reply:
 
 
 @group.command()
-def disable(name: Name) -> Reply:
+def disable(name: Name, host: inputs.Host = None) -> Reply:
     """Admit no more work for an agent."""
-    return done(call("agent.disable", agent=name), f"Disabled {name}.")
+    return done(call("agent.disable", agent=name, host=host), f"Disabled {name}.")
 
 
 @group.command()
-def revalidate(name: Name) -> Reply:
+def revalidate(name: Name, host: inputs.Host = None) -> Reply:
     """Probe an agent again, and accept what it can do now."""
-    return Reply(call("agent.revalidate", agent=name), _show_agent)
+    return Reply(call("agent.revalidate", agent=name, host=host), _show_agent)
 
 
 @group.command()
-def remove(name: Name) -> Reply:
+def remove(name: Name, host: inputs.Host = None) -> Reply:
     """Forget an agent. Its threads stay."""
-    return done(call("agent.remove", agent=name), f"Removed {name}. Its threads stay.")
+    return done(call("agent.remove", agent=name, host=host), f"Removed {name}. Its threads stay.")
 
 
 def _row(agent: Json) -> list[Text]:
@@ -120,6 +128,7 @@ def _show_agent(agent: Json) -> None:
         [
             ("Agent", bold(agent["name"])),
             ("Title", agent["title"]),
+            ("Host", None if agent["host"] == "local" else agent["host"]),
             ("State", words.state(agent["state"])),
             ("Version", agent["version"]),
             ("Protocol", _PROTOCOLS[agent["protocol"]]),
@@ -138,7 +147,7 @@ def _show_agent(agent: Json) -> None:
 
 
 def _show_next_step(agent: Json) -> None:
-    name = agent["name"]
+    name = agent["name"] + ("" if agent["host"] == "local" else f" --host {agent['host']}")
     if agent["state"] == "missing" and agent["package"] and agent["origin"] == "catalogue":
         views.show_command(out, "To install it", f"treadle agent install {name}")
     elif agent["state"] == "disabled":

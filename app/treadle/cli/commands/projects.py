@@ -13,15 +13,18 @@ from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 group = typer.Typer(help="Add and manage projects.")
+sources = typer.Typer(help="A project's folders on other hosts.")
+group.add_typer(sources, name="source")
 app.add_typer(group, name="project")
 
 Folder = Annotated[str, typer.Argument(metavar="FOLDER")]
+_SourceHost = Annotated[str, typer.Option("--host", help="One of `treadle host list`.")]
 
 
 @group.command()
-def add(folder: Folder) -> Reply:
+def add(folder: Folder, host: inputs.Host = None) -> Reply:
     """Make a folder a project. The same folder again gives the same project."""
-    return Reply(call("project.add", path=inputs.absolute(folder)), _show_project)
+    return Reply(call("project.add", path=inputs.path_on(host, folder), host=host), _show_project)
 
 
 @group.command("list")
@@ -29,7 +32,7 @@ def list_projects(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> R
     """List projects, oldest first."""
     view = views.listing(
         ["Project", "Name", "Folder"],
-        lambda project: [words.short(project["id"]), project["name"], project["path"]],
+        lambda project: [words.short(project["id"]), project["name"], _folders(project)],
         empty="No projects yet. Add one with `treadle project add FOLDER`.",
     )
     return Reply(call("project.list", limit=limit, cursor=cursor), view)
@@ -42,9 +45,10 @@ def show(project: inputs.Project) -> Reply:
 
 
 @group.command()
-def relocate(project: inputs.Project, folder: Folder) -> Reply:
+def relocate(project: inputs.Project, folder: Folder, host: inputs.Host = None) -> Reply:
     """Point a project at the folder that it has moved to."""
-    moved = call("project.relocate", project=project, path=inputs.absolute(folder))
+    host = host or call("project.show", project=project)["sources"][0]["host"]
+    moved = call("project.relocate", project=project, path=inputs.path_on(host, folder), host=host)
     return Reply(moved, _show_project)
 
 
@@ -108,7 +112,24 @@ def delete(
         sentences = call("project.losses", project=found["id"])["sentences"]
         raise TreadleError(Code.INVALID, " ".join([*sentences, "Add --yes to do it."]))
     deleted = call("project.delete", project=found["id"])
-    return done(deleted, f"Deleted {found['name']}. {found['path']} stays.")
+    return done(deleted, f"Deleted {found['name']}. {_folders(found)} stays.")
+
+
+@sources.command("add")
+def add_source(project: inputs.Project, folder: Folder, host: _SourceHost) -> Reply:
+    """Give a project its folder on another host. Treadle copies nothing there."""
+    added = call("source.add", project=project, host=host, path=inputs.path_on(host, folder))
+    return Reply(added, _show_project)
+
+
+@sources.command("remove")
+def remove_source(project: inputs.Project, host: _SourceHost) -> Reply:
+    """Forget a source that no thread uses. Its folder stays."""
+    return Reply(call("source.remove", project=project, host=host), _show_project)
+
+
+def _folders(project: Json) -> str:
+    return ", ".join(words.place(each["host"], each["path"]) for each in project["sources"])
 
 
 def _show_project(project: Json) -> None:
@@ -116,7 +137,7 @@ def _show_project(project: Json) -> None:
         [
             ("Project", words.short(project["id"])),
             ("Name", bold(project["name"])),
-            ("Folder", project["path"]),
+            *(("Folder", words.place(each["host"], each["path"])) for each in project["sources"]),
             ("Instructions", words.gist(project["instructions"])),
         ]
     )

@@ -48,6 +48,7 @@ def new(
     manager: Annotated[
         bool, typer.Option("--manager", help="Let it propose child threads, and coordinate them.")
     ] = False,
+    host: inputs.Host = None,
     worktree: worktrees.Worktree = False,
     base: worktrees.Base = None,
     share: worktrees.Share = None,
@@ -64,6 +65,7 @@ def new(
         parent=parent,
         owner=owner,
         manager=manager,
+        host=host,
         **worktrees.choice(worktree, base, share),
     )
     return Reply(thread, _show_thread)
@@ -78,13 +80,14 @@ def workspace(
     worktree: worktrees.Worktree = False,
     base: worktrees.Base = None,
     share: worktrees.Share = None,
+    host: inputs.Host = None,
     skip_setup: worktrees.SkipSetup = False,
 ) -> Reply:
     """Choose where a thread works, before its first run. --worktree also remakes a lost one."""
     choice = worktrees.choice(worktree or skip_setup, base, share)
     if own_folder + choice["worktree"] + bool(share) != 1:
         raise typer.BadParameter("Give one of --own-folder, --worktree and --share.")
-    moved = call("thread.set_workspace", thread=thread, skip_setup=skip_setup, **choice)
+    moved = call("thread.set_workspace", thread=thread, host=host, skip_setup=skip_setup, **choice)
     return Reply(moved, _show_thread)
 
 
@@ -224,7 +227,7 @@ def _show_thread(thread: Json) -> None:
             ("Route", thread["route"]),
             ("Options", options),
             ("Authority", thread["authority"]),
-            ("Workspace", thread["workspace"] + remark),
+            ("Workspace", words.place(thread["host"], thread["workspace"]) + remark),
             ("Runs", str(thread["runs"])),
             ("Lines", words.lines_changed(thread["added"], thread["removed"])),
             *views.usage_fields(thread["usage"]),

@@ -24,6 +24,7 @@ def do(
     context: typer.Context,
     text: inputs.Message,
     folder: Annotated[str, typer.Option("--in", metavar="FOLDER", help="The project.")] = ".",
+    host: inputs.Host = None,
     agent: inputs.Agent = None,
     authority: inputs.Authority = None,
     model: inputs.Model = None,
@@ -39,10 +40,11 @@ def do(
     """Send an outcome to a new thread in a folder, and watch the run. Ctrl+C stops it."""
     paths = paths_of(attach)
     message = inputs.read_message(text, may_be_empty=bool(paths))
-    project = call("project.add", path=inputs.absolute(folder))["id"]
+    project = _project_in(folder, host)
     thread = call(
         "thread.new",
         project=project,
+        host=host or "local",
         agent=agent,
         authority=authority,
         model=model or None,
@@ -111,6 +113,13 @@ def preflight(thread: inputs.Thread) -> Reply:
     return Reply(report, _show_preflight, Exit.DONE if report["ready"] else Exit.BLOCKED)
 
 
+def _project_in(folder: str, host: str | None) -> str:
+    """With a host and no --in, the project is this folder's, and the run goes to its source."""
+    if folder == ".":
+        host = None
+    return str(call("project.add", path=inputs.path_on(host, folder), host=host)["id"])
+
+
 def _follow(context: typer.Context, thread: str, admit: Callable[[], Json]) -> Reply:
     def show(run: Json) -> None:
         out.line()
@@ -124,7 +133,7 @@ def _announce(report: Json) -> None:
         report["agent"]["title"],
         report["route"] and f"route {report['route']}",
         report["model"],
-        report["workspace"]["path"],
+        words.place(report["workspace"]["host"], report["workspace"]["path"]),
         report["workspace"]["branch"],
         f"authority {report['authority']}",
     ]
@@ -140,7 +149,7 @@ def _show_preflight(report: Json) -> None:
             ("Agent", f"{agent['title']} {agent['version'] or ''}".strip()),
             ("Route", report["route"]),
             ("Model", report["model"] or default_model),
-            ("Workspace", workspace["path"]),
+            ("Workspace", words.place(workspace["host"], workspace["path"])),
             ("Branch", workspace["branch"]),
             ("Authority", f"{report['authority']} · {report['enforcement_note']}"),
         ]

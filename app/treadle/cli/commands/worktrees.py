@@ -49,7 +49,7 @@ def list_worktrees(
             place["branch"] or "",
             " ".join(map(words.short, place["threads"])),
             words.size(place["size"]) if place["size"] else "",
-            "" if place["removed"] else place["path"],
+            "" if place["removed"] else words.place(place["host"], place["path"]),
         ]
 
     headings = ["Worktree", "State", "Branch", "Threads", "Size", "Folder"]

@@ -7,8 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from treadle.ui.kit.controls import one_line
 from treadle.ui.link import EngineLink, Refresher, explain
 from treadle_engine.contracts import limits, operations
-from treadle_engine.contracts.agents import Agent, ChangeAgent
-from treadle_engine.contracts.base import PageRequest
+from treadle_engine.contracts.agents import Agent, ChangeAgent, ListAgents
 from treadle_engine.contracts.relay import (
     ListRelayThreads,
     ReadRelayThread,
@@ -80,7 +79,7 @@ class Listings(QObject):
             self.changed.emit()
 
     async def read_agents(self) -> None:
-        agents = await self._link.read_all(operations.AGENT_LIST, PageRequest())
+        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents())
         self._agents = {agent.name: agent for agent in agents}
         self.changed.emit()
 

@@ -18,8 +18,8 @@ from treadle.ui.preflight.route_form import ask_for_route
 from treadle.ui.thread.watch import ThreadWatch
 from treadle.ui.worktrees.choosing import WorkspaceChooser
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.agents import Agent, ChangeAgent
-from treadle_engine.contracts.base import AUTHORITIES, PageRequest
+from treadle_engine.contracts.agents import Agent, ChangeAgent, ListAgents
+from treadle_engine.contracts.base import AUTHORITIES
 from treadle_engine.contracts.routes import Route
 from treadle_engine.contracts.threads import NewThread, UpdateThread
 
@@ -51,7 +51,7 @@ class Choices(QObject):
         self._link.spawn(self._offer_agents(anchor), self)
 
     async def _offer_agents(self, anchor: QWidget) -> None:
-        agents = await self._link.read_all(operations.AGENT_LIST, PageRequest())
+        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents())
         if self._watch.activity is None:
             return
         thread = self._watch.activity.thread

@@ -14,7 +14,7 @@ from treadle.ui.kit.sheet import Sheet
 from treadle.ui.kit.switch import Switch
 from treadle.ui.link import EngineLink
 from treadle_engine.contracts import limits, operations
-from treadle_engine.contracts.agents import Agent
+from treadle_engine.contracts.agents import Agent, ListAgents
 from treadle_engine.contracts.base import PageRequest, Request
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.routes import API_NAMES, AddRoute, KeyringStatus, ModelApi, Route
@@ -105,7 +105,7 @@ async def _open_form(
     api: ModelApi | None,
 ) -> None:
     keyring = await link.call(operations.KEYRING_STATUS, Request())
-    agents = await link.read_all(operations.AGENT_LIST, PageRequest())
+    agents = await link.read_all(operations.AGENT_LIST, ListAgents())
     sheet = Sheet(link, parent, f"Edit {route.name}" if route else "Add a route", width=660)
     name = None if route else sheet.add_line("Name", placeholder="gateway")
     url = sheet.add_line("Address", route.url if route else "", "http://localhost:8080/v1")

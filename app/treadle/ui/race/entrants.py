@@ -11,7 +11,7 @@ from treadle.ui.kit.layouts import row
 from treadle.ui.kit.picker import Picker
 from treadle.ui.link import EngineLink
 from treadle_engine.contracts import limits, operations
-from treadle_engine.contracts.agents import Agent
+from treadle_engine.contracts.agents import Agent, ListAgents
 from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.races import Entrant
@@ -26,7 +26,7 @@ class Field(NamedTuple):
 
 
 async def read_field(link: EngineLink) -> Field:
-    agents = await link.read_all(operations.AGENT_LIST, PageRequest())
+    agents = await link.read_all(operations.AGENT_LIST, ListAgents())
     routes = await link.read_all(operations.ROUTE_LIST, PageRequest())
     return Field(
         {each.name: each for each in agents if each.enabled and each.state != "missing"},

@@ -17,8 +17,7 @@ from treadle.ui.preflight.install import InstallSheet, describe_package
 from treadle.ui.preflight.sign_in import SignInSheet
 from treadle.ui.settings.page import page
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.agents import Agent, ChangeAgent, ShowAgent
-from treadle_engine.contracts.base import PageRequest
+from treadle_engine.contracts.agents import Agent, ChangeAgent, ListAgents, ShowAgent
 from treadle_engine.contracts.operation import Operation, ReplyT
 
 Listed = tuple[Agent, bool]
@@ -67,7 +66,7 @@ class AgentList(Entries[Listed]):
             self.refresh()
 
     async def _read(self) -> None:
-        agents = await self._link.read_all(operations.AGENT_LIST, PageRequest())
+        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents())
         agents.sort(key=lambda agent: (agent.runs_commands, list(_STATES).index(agent.state)))
         listed = {
             agent.name: (agent, await self._is_installing(agent))

@@ -13,6 +13,7 @@ from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.preflight.route_form import ask_for_route, route_request
 from treadle.ui.settings.page import Caution, page
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.agents import ListAgents
 from treadle_engine.contracts.base import PageRequest, Request
 from treadle_engine.contracts.routes import ChangeRoute, Route, ShowRoute
 
@@ -51,7 +52,7 @@ class RouteList(Entries[Listed]):
 
     async def _read(self) -> None:
         routes = await self._link.read_all(operations.ROUTE_LIST, PageRequest())
-        agents = await self._link.read_all(operations.AGENT_LIST, PageRequest())
+        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents())
         self.present(
             {
                 route.name: (route, [agent.title for agent in agents if agent.name in route.agents])

@@ -7,11 +7,13 @@ from treadle_engine.contracts.operations.of_checks import *
 from treadle_engine.contracts.operations.of_clients import *
 from treadle_engine.contracts.operations.of_engine import *
 from treadle_engine.contracts.operations.of_health import *
+from treadle_engine.contracts.operations.of_hosts import *
 from treadle_engine.contracts.operations.of_inbox import *
 from treadle_engine.contracts.operations.of_landing import *
 from treadle_engine.contracts.operations.of_lifecycle import *
 from treadle_engine.contracts.operations.of_lineage import *
 from treadle_engine.contracts.operations.of_mail import *
+from treadle_engine.contracts.operations.of_nodes import *
 from treadle_engine.contracts.operations.of_projects import *
 from treadle_engine.contracts.operations.of_reading import *
 from treadle_engine.contracts.operations.of_relay import *

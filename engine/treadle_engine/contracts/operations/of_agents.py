@@ -11,7 +11,7 @@ from treadle_engine.contracts.operations.registry import declare
 
 AGENT_LIST = declare(
     "agent.list",
-    PageRequest,
+    agents.ListAgents,
     Page[agents.Agent],
     Needs.USER,
     "List agents. This starts none of them.",

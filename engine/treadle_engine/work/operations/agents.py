@@ -10,9 +10,10 @@ from treadle_engine.contracts.agents import (
     AgentLaunch,
     ChangeAgent,
     Installation,
+    ListAgents,
     ShowAgent,
 )
-from treadle_engine.contracts.base import Done, Page, PageRequest
+from treadle_engine.contracts.base import Done, Page
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.store.paging import slice_of_list
 from treadle_engine.store.transaction import Transaction
@@ -24,7 +25,7 @@ handles = Handlers()
 
 
 @handles(ops.AGENT_LIST)
-async def list_agents(call: Call, request: PageRequest) -> Page[Agent]:
+async def list_agents(call: Call, request: ListAgents) -> Page[Agent]:
     agents = await call.work.agents.all()
     part, cursor = slice_of_list(len(agents), request)
     return Page[Agent](items=[agent.describe() for agent in agents[part]], next_cursor=cursor)

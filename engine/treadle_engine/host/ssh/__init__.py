@@ -1,0 +1,1 @@
+"""Reaching Treadle on another machine through the user's own OpenSSH."""
