@@ -16,6 +16,7 @@ from treadle.ui.preflight.fixes import call_fix
 from treadle.ui.relay.refusal import findings_of, kept_apart
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.actions import Proposal
+from treadle_engine.contracts.agents import ListAgents
 from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Fix
@@ -111,7 +112,7 @@ class RelayPerformer(QObject):
             self._checker.request()
 
     async def _agents_and_pairs(self) -> object:
-        agents = await self._link.read_all(operations.AGENT_LIST, PageRequest())
+        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents())
         return agents, await self._link.read_all(operations.PAIR_LIST, PageRequest())
 
     async def _drop_outdated_refusals(self) -> None:
