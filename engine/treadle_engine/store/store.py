@@ -12,6 +12,7 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.system import Topic
+from treadle_engine.store import connections
 from treadle_engine.store.backups import RESTORED_MARK
 from treadle_engine.store.blobs import RELEASED, Blobs
 from treadle_engine.store.clock import Clock
@@ -56,13 +57,9 @@ class Store:
         except (OSError, sqlite3.Error) as error:
             message = f"The store in {home} could not be opened: {error}."
             raise TreadleError(Code.STORE_FAILED, message) from error
-        self._connection = sql.create_engine(
-            "sqlite://", creator=lambda: self._driver, poolclass=sql.NullPool
-        ).connect()
+        self._connection = connections.adopt(self._driver)
         self.db = Reader(self._connection, self._blobs)
-        self._readers = sql.create_engine(
-            "sqlite://", creator=lambda: open_read_only(path), poolclass=sql.NullPool
-        )
+        self._path = path
         self._take_incarnation()
 
     def close(self) -> None:
@@ -96,7 +93,7 @@ class Store:
         """A long read, of one moment's state, on a worker thread."""
 
         def run() -> ResultT:
-            with self._readers.connect() as connection:
+            with connections.adopt(open_read_only(self._path)) as connection:
                 connection.exec_driver_sql("BEGIN")
                 return read(Reader(connection, self._blobs))
 
