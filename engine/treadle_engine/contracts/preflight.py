@@ -6,7 +6,7 @@ from pydantic import Field
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.agents import Agent, Choice, Enforcement
-from treadle_engine.contracts.base import Authority, Model, Ref, Request
+from treadle_engine.contracts.base import LOCAL_HOST, Authority, Model, Ref, Request
 
 FixKind = Literal[
     "call",
@@ -28,6 +28,9 @@ FixKind = Literal[
 ]
 
 
+HostState = Literal["online", "connecting", "offline", "blocked", "revoked"]
+"""`offline` is tried again by itself. `blocked` needs the user, as for a changed host key."""
+
 WorkspaceState = Literal["provisioning", "ready", "retired", "missing"]
 
 
@@ -43,6 +46,8 @@ class Fix(Model):
     subject: str | None = None
     """The agent of `install` and `sign_in`, the route of `enter_key`, the project of `trust`, the
     host of `open_host`, the job or the attachment."""
+    host: str = LOCAL_HOST
+    """Where `install`, `sign_in` and `choose_folder` are to be done."""
 
 
 class Finding(Model):
@@ -71,6 +76,7 @@ class Instruction(Model):
 
 class Workspace(Model):
     host: str
+    host_state: HostState = "online"
     path: str
     state: WorkspaceState
     managed: bool = False

@@ -64,10 +64,12 @@ class EnvironmentRow(NamedTuple):
 
 
 class AgentRow(NamedTuple):
-    id: str
+    host: str
+    name: str
     added: bool
     enabled: bool
     launch: Json
+    path: str
     stamp: str
     probe: Json
     accepted: Json
@@ -350,7 +352,7 @@ FEED = Table("feed", FeedRow, key=("cursor",))
 BLOBS = Table("blobs", BlobRow, key=("id", "holder"))
 PROJECTS = Table("projects", ProjectRow)
 ENVIRONMENTS = Table("environments", EnvironmentRow)
-AGENTS = Table("agents", AgentRow)
+AGENTS = Table("agents", AgentRow, key=("host", "name"))
 ROUTES = Table("routes", RouteRow)
 THREADS = Table("threads", ThreadRow)
 SESSIONS = Table("sessions", SessionRow)

@@ -1,43 +1,99 @@
-"""The agents that the user has: found, enabled and probed."""
+"""The agents that the user has on each host: found, enabled and probed."""
 
 import asyncio
+from contextvars import Context
 from dataclasses import replace
 
-from treadle_engine.contracts.agents import SHELL_AGENT, AgentLaunch, AgentProbe, AgentProfile
+import sqlalchemy as sql
+
+from treadle_engine.contracts.agents import (
+    SHELL_AGENT,
+    AgentLaunch,
+    AgentProbe,
+    AgentProfile,
+    AgentProgram,
+)
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import Host
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import AGENTS, THREADS, AgentRow
+from treadle_engine.store.tables import AGENTS, ENVIRONMENTS, THREADS, AgentRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.work.hosts.service import Hosts
 from treadle_engine.work.known_agent import KnownAgent, Origin
+from treadle_engine.work.reach import OUT_OF_REACH, host_option, if_in_reach, on_host
 from treadle_engine.work.tasks import Tasks, cancel
 
 
 class Agents:
-    def __init__(self, store: Store, host: Host, tasks: Tasks) -> None:
+    def __init__(self, store: Store, hosts: Hosts, tasks: Tasks) -> None:
         self._store = store
-        self._host = host
+        self._hosts = hosts
+        self._tasks = tasks
+        self._by_host: dict[str, HostAgents] = {}
+
+    def on(self, host: str) -> "HostAgents":
+        if host not in self._by_host:
+            self._hosts.of(host)
+            self._by_host[host] = HostAgents(self._store, self._hosts, host, self._tasks)
+        return self._by_host[host]
+
+    def beside(self, thread: ThreadRow) -> "HostAgents":
+        """Those of the thread's host."""
+        return self.on(self._hosts.name_of(thread))
+
+    def __getattr__(self, name):  # TRANSITIONAL
+        return getattr(self.on("local"), name)
+
+
+class HostAgents:
+    """One host's agents. While it is out of reach, reads give what the store remembers."""
+
+    def __init__(self, store: Store, hosts: Hosts, name: str, tasks: Tasks) -> None:
+        self._store = store
+        self._hosts = hosts
+        self._name = name
         self._tasks = tasks
         self._reprobes: dict[str, asyncio.Task[None]] = {}
         self._installs: dict[str, asyncio.Task[None]] = {}
         # By name and stamp, so that a broken program is not started at every glance.
         self._failures: dict[tuple[str, str], str] = {}
 
+    @property
+    def _host(self) -> Host:
+        return self._hosts.of(self._name)
+
     async def all(self) -> list[KnownAgent]:
         """In order of preference. Starts nothing."""
-        added = [row.id for row in self._store.db.all(AGENTS, order=AGENTS.c.id)]
-        names = dict.fromkeys([*await self._catalogue(), *added])
-        return [await self.get(name) for name in sorted(names, key=SHELL_AGENT.__eq__)]
+        rows = self._store.db.all(AGENTS, AGENTS.c.host == self._name, order=AGENTS.c.name)
+        stored = [row.name for row in rows]
+        names = sorted(dict.fromkeys([*await self._catalogue(), *stored]), key=SHELL_AGENT.__eq__)
+        agents = await asyncio.gather(*map(self.find, names))
+        # Nobody knows whether a host that is out of reach has the others.
+        return [
+            agent
+            for agent in agents
+            if agent and (not agent.remembered or agent.is_shell or agent.name in stored)
+        ]
 
     async def get(self, name: str) -> KnownAgent:
         agent = await self.find(name)
         if agent is None:
-            message = f"There is no agent “{name}”. `treadle agent list` shows them."
+            command = f"treadle agent list{host_option(self._name)}"
+            message = f"There is no agent “{name}”{on_host(self._name)}. `{command}` shows them."
             raise TreadleError(Code.NOT_FOUND, message)
         return agent
 
     async def find(self, name: str) -> KnownAgent | None:
-        catalogue, row = await self._catalogue(), self._store.db.find(AGENTS, name)
+        if agent := await self.recall(name):
+            with if_in_reach():
+                program = await self._host.find_program(agent.launch)
+                failure = self._failures.get((name, program.stamp)) if program else None
+                return replace(agent, program=program, failure=failure, remembered=False)
+        return agent
+
+    async def recall(self, name: str) -> KnownAgent | None:
+        """What the store knows of it. This never waits for a link."""
+        catalogue, row = await self._catalogue(), self._store.db.find(AGENTS, self._name, name)
         if row and (row.added or name not in catalogue):
             launch = AgentLaunch.model_validate_json(row.launch)
             profile = catalogue.get(launch.profile or "") or _probe(row.probe).profile
@@ -49,9 +105,7 @@ class Agents:
             agent = KnownAgent(name, origin, built_in, profile, launch, program=None)
         else:
             return None
-        program = await self._host.find_program(launch)
-        failure = self._failures.get((name, program.stamp)) if program else None
-        return _with_row(replace(agent, program=program, failure=failure), row)
+        return _with_row(replace(agent, host=self._name, remembered=True), row)
 
     async def of_thread(self, name: str, *, recheck: bool, on_route: bool = False) -> KnownAgent:
         """The agent as a send would meet it: probed again if its program was replaced.
@@ -61,7 +115,9 @@ class Agents:
         """
         agent = await self.find(name)
         if agent is None:
-            return _removed(name)
+            return _removed(self._name, name)
+        if agent.remembered:
+            return agent
         needs_sign_in = agent.signed_out and not on_route
         troubled = agent.program is None or needs_sign_in or agent.failure is not None
         if recheck and troubled:
@@ -73,9 +129,11 @@ class Agents:
         if not (replaced or (recheck and troubled)):
             return agent
         if name not in self._reprobes or self._reprobes[name].done():
-            self._reprobes[name] = self._tasks.spawn(self._reprobe(agent, agent.program.stamp))
+            # Others join it, so it must not wait out an outage as its first caller may.
+            reprobe = self._reprobe(agent, agent.program)
+            self._reprobes[name] = Context().run(self._tasks.spawn, reprobe)
         await asyncio.shield(self._reprobes[name])
-        return await self.find(name) or _removed(name)
+        return await self.find(name) or _removed(self._name, name)
 
     async def default(self) -> str:
         """Shell is chosen only when no other agent is found."""
@@ -83,8 +141,12 @@ class Agents:
             agent.name: agent for agent in await self.all() if agent.program and not agent.is_shell
         }
         enabled = [name for name, agent in found.items() if agent.enabled]
+        here = sql.select(ENVIRONMENTS.c.id).where(ENVIRONMENTS.c.host == self._name)
         last = self._store.db.first(
-            THREADS, THREADS.c.agent.in_(enabled), order=THREADS.c.updated_at.desc()
+            THREADS,
+            THREADS.c.agent.in_(enabled),
+            THREADS.c.environment.in_(here),
+            order=THREADS.c.updated_at.desc(),
         )
         return last.agent if last else next(iter([*enabled, *found]), SHELL_AGENT)
 
@@ -95,16 +157,18 @@ class Agents:
             await self._host.reload_environment()
             program = await self._host.find_program(launch)
         if program is None:
-            message = f"“{launch.command[0]}” was not found. Install it, or give its full path."
+            message = (
+                f"“{launch.command[0]}” was not found{on_host(self._name)}. "
+                "Install it, or give its full path."
+            )
             raise TreadleError(Code.AGENT_MISSING, message)
         probe = await self._host.probe(launch)
         self._failures.pop((name, program.stamp), None)
         if probe.profile.name in await self._catalogue():
             launch = launch.model_copy(update={"profile": probe.profile.name})
         origin: Origin = "added" if added else "built_in" if name == SHELL_AGENT else "catalogue"
-        return KnownAgent(
-            name, origin, True, probe.profile, launch, program, program.stamp, probe, probe
-        )
+        agent = KnownAgent(name, origin, True, probe.profile, launch, program, host=self._name)
+        return replace(agent, probed_stamp=program.stamp, probe=probe, accepted=probe)
 
     async def install(self, agent: KnownAgent) -> None:
         """A second call joins the install that is under way."""
@@ -123,57 +187,72 @@ class Agents:
         if name in self._installs:
             await cancel(self._installs[name])
 
-    async def _reprobe(self, agent: KnownAgent, stamp: str) -> None:
+    async def _reprobe(self, agent: KnownAgent, program: AgentProgram) -> None:
+        stamp = program.stamp
         try:
             probe = await self._host.probe(agent.launch)
         except TreadleError as error:
-            self._failures[agent.name, stamp] = error.message
+            if error.code not in OUT_OF_REACH:
+                self._failures[agent.name, stamp] = error.message
             return
         recovered = self._failures.pop((agent.name, stamp), None) is not None
         if (probe, stamp) == (agent.probe, agent.probed_stamp) and not recovered:
             return
         with self._store.transaction() as tx:
-            if row := tx.find(AGENTS, agent.name):
-                tx.update(AGENTS, row.id, stamp=stamp, probe=probe.model_dump_json())
+            if tx.find(AGENTS, self._name, agent.name):
+                found = {"path": program.path, "stamp": stamp, "probe": probe.model_dump_json()}
+                tx.update(AGENTS, self._name, agent.name, **found)
                 tx.publish("agents")
             elif agent.is_shell:
                 save_agent(tx, replace(agent, probed_stamp=stamp, probe=probe, accepted=probe))
 
     async def _catalogue(self) -> dict[str, AgentProfile]:
-        return {profile.name: profile for profile in await self._host.catalogue()}
+        # Only a host of this same version is ever connected, so its catalogue is this one.
+        return {profile.name: profile for profile in await self._hosts.local.catalogue()}
 
 
 def save_agent(tx: Transaction, agent: KnownAgent) -> None:
     assert agent.probe and agent.accepted, "only a probed agent is stored"
-    forget_agent(tx, agent.name)
+    forget_agent(tx, agent)
     tx.insert(
         AGENTS,
-        id=agent.name,
+        host=agent.host,
+        name=agent.name,
         added=agent.origin == "added",
         enabled=agent.enabled,
         launch=agent.launch.model_dump_json(),
+        path=agent.program.path if agent.program else "",
         stamp=agent.probed_stamp,
         probe=agent.probe.model_dump_json(),
         accepted=agent.accepted.model_dump_json(),
     )
 
 
-def forget_agent(tx: Transaction, name: str) -> None:
-    tx.delete(AGENTS, AGENTS.c.id == name)
+def forget_agent(tx: Transaction, agent: KnownAgent) -> None:
+    tx.delete(AGENTS, AGENTS.c.host == agent.host, AGENTS.c.name == agent.name)
     tx.publish("agents")
 
 
-def mark_signed_out(tx: Transaction, name: str) -> None:
-    if row := tx.find(AGENTS, name):
+def mark_signed_out(tx: Transaction, thread: ThreadRow) -> None:
+    if row := _row_of(tx, thread):
         probe = _probe(row.probe).model_copy(update={"signed_in": False})
-        tx.update(AGENTS, name, probe=probe.model_dump_json())
+        tx.update(AGENTS, row.host, row.name, probe=probe.model_dump_json())
         tx.publish("agents")
 
 
-def title_of(db: Reader, name: str) -> str:
-    row = db.find(AGENTS, name)
+def title_of(db: Reader, thread: ThreadRow) -> str:
+    """Of the thread's agent."""
+    row = _row_of(db, thread)
+    if isinstance(thread, str):  # TRANSITIONAL
+        return _probe(row.probe).profile.title if row else thread  # TRANSITIONAL
     profile = _probe(row.probe).profile if row else None
-    return profile.title if profile and profile.name == name else name
+    return profile.title if profile and profile.name == thread.agent else thread.agent
+
+
+def _row_of(db: Reader, thread: ThreadRow) -> AgentRow | None:
+    if isinstance(thread, str):  # TRANSITIONAL
+        return db.find(AGENTS, "local", thread)  # TRANSITIONAL
+    return db.find(AGENTS, db.get(ENVIRONMENTS, thread.environment).host, thread.agent)
 
 
 def _probe(stored: str) -> AgentProbe:
@@ -187,6 +266,7 @@ def _with_row(agent: KnownAgent, row: AgentRow | None) -> KnownAgent:
     return replace(
         agent,
         enabled=bool(row.enabled),
+        program=AgentProgram(path=row.path, stamp=row.stamp) if row.path else None,
         probed_stamp=row.stamp,
         probe=probe,
         # Shell comes with Treadle, so a new version of it needs nobody's consent.
@@ -194,8 +274,8 @@ def _with_row(agent: KnownAgent, row: AgentRow | None) -> KnownAgent:
     )
 
 
-def _removed(name: str) -> KnownAgent:
+def _removed(host: str, name: str) -> KnownAgent:
     """Stands in for an agent that a thread still names."""
     profile = AgentProfile(name=name, title=name, protocol="acp", command=[], authorities={})
     launch = AgentLaunch(protocol="acp", command=[])
-    return KnownAgent(name, "added", False, profile, launch, program=None)
+    return KnownAgent(name, "added", False, profile, launch, program=None, host=host)

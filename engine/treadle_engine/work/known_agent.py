@@ -14,6 +14,7 @@ from treadle_engine.contracts.agents import (
     AgentProfile,
     AgentProgram,
 )
+from treadle_engine.contracts.base import LOCAL_HOST
 
 Origin = Literal["built_in", "catalogue", "added"]
 
@@ -32,6 +33,9 @@ class KnownAgent:
     """The probe that the user enabled or revalidated."""
     failure: str | None = None
     """Why its program, as it is now, could not be probed."""
+    host: str = LOCAL_HOST
+    remembered: bool = False
+    """Its host was not asked, so this is only what the store knows."""
 
     @property
     def title(self) -> str:
@@ -45,7 +49,7 @@ class KnownAgent:
 
     @property
     def state(self) -> Literal["ready", "signed_out", "disabled", "missing"]:
-        if self.program is None:
+        if self.program is None and not self.remembered:
             return "missing"
         if not self.enabled:
             return "disabled"
@@ -77,6 +81,7 @@ class KnownAgent:
         probe = self.probe
         return Agent(
             name=self.name,
+            host=self.host,
             title=self.title,
             protocol=self.launch.protocol,
             command=self.launch.command,

@@ -51,7 +51,7 @@ class Workshop:
         self.hosts = Hosts(store, host, links, tasks)
         self.hooks = hooks = Hooks()
         self.jobs = Jobs(store, tasks)
-        self.agents = Agents(store, host, tasks)
+        self.agents = Agents(store, self.hosts, tasks)
         self.routes = Routes(store, host)
         self.copies = Copies(store, tasks)
         self.terminals = Terminals(store, host, tasks)

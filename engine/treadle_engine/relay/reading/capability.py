@@ -40,7 +40,7 @@ def require_as_it_was(db: Reader, agent: KnownAgent, revision: str | None) -> No
     """For the commit of a send, by what the store knows now."""
     if revision == CARRIED:
         return
-    row = db.find(AGENTS, agent.name)
+    row = db.find(AGENTS, agent.host, agent.name)
     if not (row.enabled if row else agent.is_shell):
         raise _disabled(agent)
     if row and not agent.is_shell:

@@ -57,13 +57,16 @@ CREATE TABLE environments (
 CREATE INDEX environments_by_project ON environments (project);
 
 CREATE TABLE agents (
-    id TEXT PRIMARY KEY,
+    host TEXT NOT NULL,
+    name TEXT NOT NULL,
     added INTEGER NOT NULL,
     enabled INTEGER NOT NULL,
     launch TEXT NOT NULL,
+    path TEXT NOT NULL,
     stamp TEXT NOT NULL,
     probe TEXT NOT NULL,
-    accepted TEXT NOT NULL
+    accepted TEXT NOT NULL,
+    PRIMARY KEY (host, name)
 );
 
 -- A key is never here: the keyring holds it under the route's id.

@@ -26,60 +26,62 @@ handles = Handlers()
 
 @handles(ops.AGENT_LIST)
 async def list_agents(call: Call, request: ListAgents) -> Page[Agent]:
-    agents = await call.work.agents.all()
+    agents = await call.work.agents.on(request.host).all()
     part, cursor = slice_of_list(len(agents), request)
     return Page[Agent](items=[agent.describe() for agent in agents[part]], next_cursor=cursor)
 
 
 @handles(ops.AGENT_SHOW)
 async def show(call: Call, request: ShowAgent) -> Agent:
-    return (await call.work.agents.get(request.agent)).describe()
+    return (await _named(call, request)).describe()
 
 
 @handles(ops.AGENT_ADD)
 async def add(call: Call, request: AddAgent) -> Agent:
     _refuse_for_shell(request.name, "replaced")
     launch = AgentLaunch(protocol=request.protocol, command=request.command, env=request.env)
-    old = await call.work.agents.find(request.name)
+    old = await call.work.agents.on(request.host).find(request.name)
     if old and old.origin == "added" and old.launch.model_copy(update={"profile": None}) != launch:
         message = f"There is another agent named {old.name}. Remove it, or choose a new name."
         raise TreadleError(Code.CONFLICT, message)
-    return _save(call, await call.work.agents.probed(request.name, launch, added=True))
+    return _save(
+        call, await call.work.agents.on(request.host).probed(request.name, launch, added=True)
+    )
 
 
 @handles(ops.AGENT_ENABLE)
 async def enable(call: Call, request: ChangeAgent) -> Agent:
-    return _save(call, await _probe_again(call, await call.work.agents.get(request.agent)))
+    return _save(call, await _probe_again(call, await _named(call, request)))
 
 
 @handles(ops.AGENT_REVALIDATE)
 async def revalidate(call: Call, request: ChangeAgent) -> Agent:
-    agent = await call.work.agents.get(request.agent)
-    await call.work.host.reload_environment()
+    agent = await _named(call, request)
+    await call.work.hosts.of(request.host).reload_environment()
     return _save(call, replace(await _probe_again(call, agent), enabled=agent.enabled))
 
 
 @handles(ops.AGENT_INSTALL)
 async def install(call: Call, request: ChangeAgent) -> Agent:
-    await call.work.agents.install(await call.work.agents.get(request.agent))
+    await call.work.agents.on(request.host).install(await _named(call, request))
     return await enable(call, request)
 
 
 @handles(ops.AGENT_INSTALLATION)
 async def installation(call: Call, request: ShowAgent) -> Installation:
-    return await call.work.host.installation((await call.work.agents.get(request.agent)).name)
+    return await call.work.hosts.of(request.host).installation((await _named(call, request)).name)
 
 
 @handles(ops.AGENT_CANCEL_INSTALL)
 async def cancel_install(call: Call, request: ChangeAgent) -> Done:
-    await call.work.agents.cancel_install((await call.work.agents.get(request.agent)).name)
+    await call.work.agents.on(request.host).cancel_install((await _named(call, request)).name)
     return call.done()
 
 
 @handles(ops.AGENT_DISABLE)
 async def disable(call: Call, request: ChangeAgent) -> Agent:
     _refuse_for_shell(request.agent, "disabled")
-    agent = await call.work.agents.get(request.agent)
+    agent = await _named(call, request)
     if not agent.enabled:
         return call.commit(lambda tx: agent.describe())
     return _save(call, replace(agent, enabled=False))
@@ -88,17 +90,23 @@ async def disable(call: Call, request: ChangeAgent) -> Agent:
 @handles(ops.AGENT_REMOVE)
 async def remove(call: Call, request: ChangeAgent) -> Done:
     _refuse_for_shell(request.agent, "removed")
-    agent = await call.work.agents.get(request.agent)
+    agent = await _named(call, request)
 
     def change(tx: Transaction) -> Done:
-        forget_agent(tx, agent.name)
+        forget_agent(tx, agent)
         return Done()
 
     return call.commit(change)
 
 
+async def _named(call: Call, request: ShowAgent | ChangeAgent) -> KnownAgent:
+    return await call.work.agents.on(request.host).get(request.agent)
+
+
 async def _probe_again(call: Call, agent: KnownAgent) -> KnownAgent:
-    return await call.work.agents.probed(agent.name, agent.launch, added=agent.origin == "added")
+    return await call.work.agents.on(agent.host).probed(
+        agent.name, agent.launch, added=agent.origin == "added"
+    )
 
 
 def _save(call: Call, agent: KnownAgent) -> Agent:

@@ -1,0 +1,37 @@
+"""Going on without a host that is out of reach."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from treadle_engine.contracts.base import LOCAL_HOST
+from treadle_engine.contracts.errors import Code, TreadleError
+
+OUT_OF_REACH = {
+    Code.HOST_OFFLINE,
+    Code.HOST_REVOKED,
+    Code.HOST_CHANGED,
+    Code.HOST_KEY_UNKNOWN,
+    Code.HOST_KEY_CHANGED,
+    Code.SSH_DENIED,
+    Code.TREADLE_MISSING,
+    Code.VERSION_MISMATCH,
+}
+
+
+@contextmanager
+def if_in_reach() -> Iterator[None]:
+    """Leave the block quietly when a host refuses for being out of reach."""
+    try:
+        yield
+    except TreadleError as error:
+        if error.code not in OUT_OF_REACH:
+            raise
+
+
+def on_host(host: str) -> str:
+    """What follows a thing's name in a sentence, to say where it is."""
+    return "" if host == LOCAL_HOST else f" on {host}"
+
+
+def host_option(host: str) -> str:
+    return "" if host == LOCAL_HOST else f" --host {host}"
