@@ -10,6 +10,9 @@ from PySide6.QtWidgets import QWidget
 from treadle.ui.checks.trust import ask_to_trust
 from treadle.ui.commands.target import Target
 from treadle.ui.evidence.revert import ask_to_revert
+from treadle.ui.hosts.enrolled import enrolled
+from treadle.ui.hosts.enrolling import ask_for_host
+from treadle.ui.hosts.sources import SourcesSheet, ask_for_remote_project
 from treadle.ui.link import EngineLink
 from treadle.ui.preflight.instructions import edit_project_instructions
 from treadle.ui.sharing.inbox import InboxSheet
@@ -67,6 +70,10 @@ def _has_run(on: Target) -> bool:
 
 def _has_folder(on: Target) -> bool:
     return on.thread.workspace_state == "ready"
+
+
+def _has_hosts(on: Target) -> bool:
+    return bool(enrolled(on.link).others)
 
 
 def _has_work(on: Target) -> bool:
@@ -275,6 +282,11 @@ _PROJECT = [
     ),
     Command("Rename project…", Target.rename_project),
     Command(
+        "Sources…",
+        lambda on: SourcesSheet(on.link, on.bench.overview, on.desk, on.project_id).open(),
+        offered=lambda on: len(enrolled(on.link).hosts) > 1,
+    ),
+    Command(
         "Pair with another project…",
         lambda on: on.bench.open_pairs(on.project_id, on.desk),
         offered=lambda on: len(on.bench.overview.projects) > 1,
@@ -335,6 +347,15 @@ _TREADLE = [
         in_menus=False,
     ),
     Command(
+        "Add a project on another host…",
+        lambda on: ask_for_remote_project(
+            on.link, on.bench, lambda project: on.bench.open_project(project.id)
+        ),
+        offered=_has_hosts,
+        in_main_window=True,
+    ),
+    Command("Add a host…", lambda on: ask_for_host(on.link, on.desk), in_menus=False),
+    Command(
         "Undo archive",
         lambda on: on.bench.archiver.undo(),
         "Ctrl+Shift+T",
@@ -347,6 +368,7 @@ _TREADLE = [
     Command("Keyboard shortcuts", lambda on: on.bench.show_shortcuts(on.desk), "Ctrl+/"),
     Command("Settings", lambda on: on.bench.open_settings(None, on.desk), "Ctrl+,"),
     _settings_page("Settings: agents", "agents"),
+    _settings_page("Settings: hosts", "hosts"),
     _settings_page("Settings: routes and keys", "routes"),
     _settings_page("Settings: standing approvals", "approvals"),
     _settings_page("Settings: clients and grants", "clients"),

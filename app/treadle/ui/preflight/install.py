@@ -6,6 +6,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QProgressBar, QWidget
 from shiboken6 import isValid
 
+from treadle.ui.hosts.wording import on_host
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.kit.sheet import Sheet
@@ -35,7 +36,8 @@ class InstallSheet(Sheet):
     def __init__(self, link: EngineLink, parent: QWidget, agent: Agent) -> None:
         package = describe_package(agent.package) if agent.package else agent.title
         about = f"{package} goes into Treadle's own folder. You can close this while it runs."
-        super().__init__(link, parent, f"Install {agent.title}", about, dismiss="Close", width=600)
+        title = f"Install {agent.title}{on_host(agent.host)}"
+        super().__init__(link, parent, title, about, dismiss="Close", width=600)
         self._agent = agent
         self._step = ElidedLabel()
         self._amount = label(tone="muted", scale=SMALL)
@@ -62,7 +64,8 @@ class InstallSheet(Sheet):
     async def _install(self) -> TreadleError | None:
         """Outlives the sheet, and then reports its failure to the window."""
         try:
-            await self._link.call(operations.AGENT_INSTALL, ChangeAgent(agent=self._agent.name))
+            request = ChangeAgent(agent=self._agent.name, host=self._agent.host)
+            await self._link.call(operations.AGENT_INSTALL, request)
         except TreadleError as error:
             if error.code != Code.CANCELLED and not (isValid(self) and self.isVisible()):
                 self._link.failed.emit(f"{self._agent.title} is not set up. {error.message}")
@@ -70,7 +73,7 @@ class InstallSheet(Sheet):
         return None
 
     async def _follow(self, install: asyncio.Task[TreadleError | None]) -> None:
-        request = ShowAgent(agent=self._agent.name)
+        request = ShowAgent(agent=self._agent.name, host=self._agent.host)
         try:
             while not install.done():
                 await asyncio.wait([install], timeout=_GLANCE_SECONDS)
@@ -111,7 +114,7 @@ class InstallSheet(Sheet):
             self._log.moveCursor(QTextCursor.MoveOperation.End)
 
     def _cancel_install(self) -> None:
-        request = ChangeAgent(agent=self._agent.name)
+        request = ChangeAgent(agent=self._agent.name, host=self._agent.host)
         self.attempt(
             lambda: self._link.call(operations.AGENT_CANCEL_INSTALL, request), self._cancel
         )

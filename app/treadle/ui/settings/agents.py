@@ -6,18 +6,25 @@ from typing import Any
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui import wording
-from treadle.ui.kit.controls import Button, Tone, restyle
+from treadle.ui.hosts.enrolled import enrolled
+from treadle.ui.hosts.sheet import open_host
+from treadle.ui.hosts.trouble import HEADINGS
+from treadle.ui.hosts.wording import STATES, host_title, on_host, path_on
+from treadle.ui.kit.controls import SMALL, Button, Tone, label, restyle
 from treadle.ui.kit.entries import Entries, Entry
+from treadle.ui.kit.layouts import STRETCH, row
+from treadle.ui.kit.picker import Picker
 from treadle.ui.kit.popover import Popover
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.preflight.add_agent import ask_for_agent
 from treadle.ui.preflight.install import InstallSheet, describe_package
 from treadle.ui.preflight.sign_in import SignInSheet
-from treadle.ui.settings.page import page
+from treadle.ui.settings.page import Caution, page
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent, ListAgents, ShowAgent
+from treadle_engine.contracts.base import LOCAL_HOST
+from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.operation import Operation, ReplyT
 
 Listed = tuple[Agent, bool]
@@ -33,10 +40,45 @@ _STATES: dict[str, tuple[str, Tone]] = {
 _INSTALL_GLANCE_MS = 1000
 
 
-def agents_page(link: EngineLink) -> QWidget:
-    agents = AgentList(link, manage=True)
-    add = Button("Add an agent…", lambda: ask_for_agent(link, agents, lambda _: agents.refresh()))
-    return page("Agents", "Treadle starts no agent until you enable it.", agents, action=add)
+class AgentsPage(QWidget):
+    def __init__(self, link: EngineLink, host: str) -> None:
+        super().__init__()
+        self._link = link
+        self._enrolled = enrolled(link)
+        self._agents = AgentList(link, manage=True)
+        self._host = Picker("Host")
+        self._host.value = host
+        self._host.setMinimumWidth(200)
+        self._state = label(scale=SMALL)
+        self._mend = Button(
+            "Show the host…", lambda: open_host(link, self, self._host.value), "link"
+        )
+        self._chooser = QWidget()
+        row(label("On", "muted"), self._host, self._state, self._mend, STRETCH, on=self._chooser)
+        self._caution = Caution()
+        self._add = Button("Add an agent…", self._ask_for_agent)
+        about = "Treadle starts no agent until you enable it."
+        page("Agents", about, self._chooser, self._caution, self._agents, action=self._add, on=self)
+        self._host.chosen.connect(self._follow_host)
+        self._enrolled.changed.connect(self._follow_host)
+        self._follow_host()
+
+    def _follow_host(self) -> None:
+        names = self._enrolled.usable or [LOCAL_HOST]
+        self._host.offer({name: host_title(name) for name in names}, self._host.value)
+        self._chooser.setVisible(len(names) > 1)
+        host = self._enrolled.hosts.get(self._host.value)
+        is_away = host is not None and host.state != "online"
+        state, tone = STATES[host.state] if host and host.way else ("", "muted")
+        self._state.setText(state)
+        restyle(self._state, "tone", tone)
+        self._mend.setVisible(is_away)
+        self._add.setEnabled(not is_away)
+        self._caution.say("Its agents can be changed once it is online." if is_away else "")
+        self._agents.show_host(self._host.value)
+
+    def _ask_for_agent(self) -> None:
+        ask_for_agent(self._link, self, lambda _: self._agents.refresh(), self._host.value)
 
 
 class AgentList(Entries[Listed]):
@@ -46,10 +88,19 @@ class AgentList(Entries[Listed]):
         super().__init__("Agents", lambda: AgentEntry(link, self, manage), "No agent is known.")
         self._link = link
         self._manage = manage
+        self._host = LOCAL_HOST
         self._reader = Refresher(link, self, self._read)
         self._install_glance = QTimer(self, singleShot=True, interval=_INSTALL_GLANCE_MS)
         self._install_glance.timeout.connect(self.refresh)
         link.changed.connect(self._note_change)
+
+    def show_host(self, name: str) -> None:
+        if name != self._host:
+            self._host = name
+            # No button may be left that acts on the other host while this one is read.
+            self.present({})
+            self._empty.hide()
+        self.refresh()
 
     def refresh(self) -> None:
         if self.isVisible():
@@ -66,21 +117,32 @@ class AgentList(Entries[Listed]):
             self.refresh()
 
     async def _read(self) -> None:
-        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents())
+        host = self._host
+        try:
+            listed = await self._list(host)
+        except TreadleError as error:
+            # The page says that its host is out of reach, and reads again when it is back.
+            if error.code not in HEADINGS:
+                raise
+            return
+        if host == self._host:
+            self.present(listed)
+        if any(installing for _, installing in listed.values()):
+            self._install_glance.start()
+
+    async def _list(self, host: str) -> dict[str, Listed]:
+        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents(host=host))
         agents.sort(key=lambda agent: (agent.runs_commands, list(_STATES).index(agent.state)))
-        listed = {
+        return {
             agent.name: (agent, await self._is_installing(agent))
             for agent in agents
             if self._manage or agent.origin != "built_in"
         }
-        self.present(listed)
-        if any(installing for _, installing in listed.values()):
-            self._install_glance.start()
 
     async def _is_installing(self, agent: Agent) -> bool:
         if agent.state != "missing" or agent.package is None:
             return False
-        request = ShowAgent(agent=agent.name)
+        request = ShowAgent(agent=agent.name, host=agent.host)
         return (await self._link.call(operations.AGENT_INSTALLATION, request)).running
 
 
@@ -153,7 +215,8 @@ class AgentEntry(Entry[Listed]):
 
     def _ask_to_remove(self) -> None:
         about = "Its threads stay, and can go on once you add it again under the same name."
-        sheet = Sheet(self.link, self, f"Remove {self._agent.title}?", about, width=440)
+        title = f"Remove {self._agent.title}{on_host(self._agent.host)}?"
+        sheet = Sheet(self.link, self, title, about, width=440)
         sheet.add_submit("Remove", partial(self._call, operations.AGENT_REMOVE))
         sheet.open()
 
@@ -161,7 +224,8 @@ class AgentEntry(Entry[Listed]):
         self.attempt(chore, partial(self._call, operation))
 
     async def _call(self, operation: Operation[ChangeAgent, ReplyT]) -> ReplyT:
-        return await self.link.call(operation, ChangeAgent(agent=self._agent.name))
+        request = ChangeAgent(agent=self._agent.name, host=self._agent.host)
+        return await self.link.call(operation, request)
 
 
 def _next_step(agent: Agent) -> str:
@@ -177,7 +241,7 @@ def _whereabouts(agent: Agent) -> str:
     if agent.origin == "built_in":
         return "Built in. It runs your message as a command."
     if agent.path:
-        return " · ".join(filter(None, [agent.version, wording.short_path(agent.path)]))
+        return " · ".join(filter(None, [agent.version, path_on(agent.host, agent.path)]))
     if agent.package:
         return describe_package(agent.package)
     return f"Its program, “{agent.command[0]}”, was not found."

@@ -6,12 +6,26 @@ from treadle.ui.kit.controls import SMALL, font, frame, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, column, row
 
 
-def page(title: str, about: str, *parts: QWidget, action: QWidget | None = None) -> QWidget:
+def page(
+    title: str,
+    about: str,
+    *parts: QWidget,
+    action: QWidget | None = None,
+    on: QWidget | None = None,
+) -> QWidget:
     words = column(label(title, strong=True), paragraph(about, "muted"), spacing=2)
     heading = row(words, *filter(None, [action]), spacing=16)
     heading.setStretch(0, 1)
-    made = QWidget()
+    made = on or QWidget()
     column(heading, *parts, STRETCH, on=made, spacing=12, margins=(0, 4, 4, 0))
+    return made
+
+
+def introduction(title: str, text: str) -> QWidget:
+    """For a page with nothing on it yet."""
+    made = frame("introduction")
+    lines = label(title, strong=True, wrap=True), paragraph(text, "muted")
+    column(*lines, on=made, spacing=4, margins=(16, 16, 16, 16))
     return made
 
 

@@ -7,12 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
+from treadle.ui.hosts.listing import HostsPage
 from treadle.ui.kit.controls import Button
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
-from treadle.ui.settings.agents import agents_page
+from treadle.ui.settings.agents import AgentsPage
 from treadle.ui.settings.approvals import approvals_page
 from treadle.ui.settings.clients import clients_page
 from treadle.ui.settings.pairs import pairs_page
@@ -29,19 +30,20 @@ class SettingsSheet(Sheet):
         overview: Overview,
         parent: QWidget,
         page: str | None = None,
-        project: str = "",
+        subject: str = "",
     ) -> None:
-        """`project` is the one that a page offers first."""
+        """`subject` is the project or host that a page offers first."""
         super().__init__(link, parent, "Settings", dismiss="Close", width=820)
         preferences = Preferences(link, self)
         preferences.failed.connect(self._show_problem)
         # A page is made when it is first opened, since some ask the keyring or the desktop.
         self._makers: dict[str, Callable[[], QWidget]] = {
-            "agents": partial(agents_page, link),
+            "agents": partial(AgentsPage, link, subject),
+            "hosts": partial(HostsPage, link),
             "routes": partial(routes_page, link),
             "approvals": partial(approvals_page, link, overview),
             "clients": partial(clients_page, link, overview),
-            "pairs": partial(pairs_page, link, overview, project),
+            "pairs": partial(pairs_page, link, overview, subject),
             "appearance": preferences.appearance_page,
             "sending": preferences.sending_page,
             "editor": preferences.editor_page,

@@ -1,0 +1,46 @@
+"""The hosts and their states, kept current from the feed."""
+
+from PySide6.QtCore import QObject, Signal
+
+from treadle.ui.link import EngineLink, Refresher
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import PageRequest
+from treadle_engine.contracts.hosts import HostInfo
+
+
+class Enrolled(QObject):
+    changed = Signal()
+
+    def __init__(self, link: EngineLink) -> None:
+        super().__init__(link)
+        self.hosts: dict[str, HostInfo] = {}
+        """This machine first."""
+        self._link = link
+        self._reader = Refresher(link, self, self.load)
+        self._reader.request()
+        link.changed.connect(self._note_change)
+        link.resumed.connect(self._reader.request)
+
+    @property
+    def usable(self) -> list[str]:
+        """Those that are not revoked."""
+        return [name for name, host in self.hosts.items() if host.state != "revoked"]
+
+    @property
+    def others(self) -> list[str]:
+        return [name for name in self.usable if self.hosts[name].way]
+
+    async def load(self) -> None:
+        listed = await self._link.read_all(operations.HOST_LIST, PageRequest())
+        if (hosts := {host.name: host for host in listed}) != self.hosts:
+            self.hosts = hosts
+            self.changed.emit()
+
+    def _note_change(self, topic: str, _: str) -> None:
+        if topic == "hosts":
+            self._reader.request()
+
+
+def enrolled(link: EngineLink) -> Enrolled:
+    """All the windows of a link share one."""
+    return link.findChild(Enrolled) or Enrolled(link)

@@ -1,0 +1,68 @@
+"""Why another machine is out of reach, with the ways out."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QFrame
+
+from treadle.ui.kit.controls import SMALL, Button, font, label, paragraph, restyle
+from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
+from treadle_engine.contracts.errors import Code
+from treadle_engine.contracts.preflight import Finding
+
+HEADINGS: dict[str, str] = {
+    Code.HOST_OFFLINE: "It cannot be reached",
+    Code.HOST_KEY_UNKNOWN: "Its host key is not known yet",
+    Code.HOST_KEY_CHANGED: "Its host key has changed",
+    Code.HOST_CHANGED: "Another machine answers there",
+    Code.SSH_DENIED: "It did not let you in",
+    Code.TREADLE_MISSING: "Treadle is not installed there",
+    Code.VERSION_MISMATCH: "It has another version of Treadle",
+}
+_INSTALLABLE = (Code.TREADLE_MISSING, Code.VERSION_MISMATCH)
+_ASKED_BY_SSH = (Code.HOST_KEY_UNKNOWN, Code.SSH_DENIED)
+# Either may be an impostor, so no button here makes them go away.
+_ALARMING = (Code.HOST_KEY_CHANGED, Code.HOST_CHANGED)
+_TALLEST = 132
+
+Step = Callable[[], object]
+
+
+class Trouble(QFrame):
+    """Hidden while there is none."""
+
+    def __init__(
+        self, *, open_terminal: Step, install: Step | None = None, retry: Step | None = None
+    ) -> None:
+        super().__init__()
+        self._can_install = install is not None
+        self._heading = label(strong=True, wrap=True)
+        self._message = paragraph()
+        self._message.setFont(font(SMALL))
+        self._install = Button("Install this version", install)
+        self._terminal = Button("Open a terminal…", open_terminal)
+        self._retry = Button("Retry", retry)
+        self._where = label("It goes in the remote user’s home.", "muted", scale=SMALL, wrap=True)
+        buttons = row(self._install, self._terminal, self._retry, self._where, STRETCH)
+        buttons.setStretchFactor(self._where, 100)
+        words = column(self._heading, Scroller(self._message, up_to=_TALLEST), spacing=2)
+        column(words, buttons, on=self, margins=(12, 8, 12, 10))
+        self._retry.setVisible(retry is not None)
+        self.hide()
+
+    def present(self, problem: Finding | None, machine: str = "") -> None:
+        self.setVisible(problem is not None)
+        if problem is None:
+            return
+        restyle(self, "role", "blockers" if problem.code in _ALARMING else "caution")
+        self._heading.setText(HEADINGS.get(problem.code, "That did not work"))
+        self._message.setText(problem.message)
+        for part in (self._install, self._where):
+            part.setVisible(self._can_install and problem.code in _INSTALLABLE)
+        self._terminal.setVisible(problem.code in _ASKED_BY_SSH)
+        for button in (self._install, self._terminal, self._retry):
+            button.setAccessibleDescription(f"{machine}: {self._heading.text()}")
+
+    def focus_way_out(self) -> None:
+        for button in (self._retry, self._terminal, self._install):
+            if button.isVisible():
+                button.setFocus()
