@@ -22,6 +22,17 @@ HIDDEN = {"claude", "codex", "gemini", "opencode", "qwen", "vibe", "node", "node
 HIDDEN_PROGRAMS = {"systemd-inhibit"}
 NAMESPACES = [["unshare", "--net"], ["unshare", "--user", "--map-root-user", "--net"]]
 WITH_LOOPBACK = ["sh", "-c", 'ip link set lo up && exec "$@"', "isolated"]
+# ssh finds ~/.ssh by the account's passwd entry, so it is shown one that names the scratch HOME.
+SSH_IN_SCRATCH_HOME = """\
+#!/bin/sh
+[ "$(getent passwd "$(id -u)" | cut -d: -f6)" != "$HOME" ] || exec {ssh} "$@"
+exec unshare --mount sh -ec '
+    entry=$(mktemp)
+    echo "tester:x:$(id -u):$(id -g)::$HOME:/bin/sh" >"$entry"
+    mount --no-mtab --bind "$entry" /etc/passwd
+    rm "$entry"
+    exec "$@"' ssh {ssh} "$@"
+"""
 
 
 def link_system_tools(folder: Path) -> None:
@@ -30,6 +41,9 @@ def link_system_tools(folder: Path) -> None:
     for system_folder in filter(Path.is_dir, SYSTEM_FOLDERS):
         for tool in system_folder.iterdir():
             tools.setdefault(tool.name, tool)
+    if ssh := tools.pop("ssh", None):
+        (folder / "ssh").write_text(SSH_IN_SCRATCH_HOME.format(ssh=ssh))
+        (folder / "ssh").chmod(0o755)
     for name, tool in tools.items():
         from_npm = tool.is_symlink() and "node_modules" in tool.readlink().parts
         if name.partition("-")[0] not in HIDDEN and name not in HIDDEN_PROGRAMS and not from_npm:

@@ -26,6 +26,7 @@ PYTHON = VENV / "bin/python"
 CACHE = ROOT / ".cache"
 WHEELS = CACHE / "wheels"
 AGENTS = CACHE / "agents"
+SSHD = CACHE / "sshd"
 AGENT_PINS = ROOT / "tests/agents"
 OLDEST_NODE = 20
 
@@ -50,6 +51,7 @@ TEST_PROGRAMS = {
     "iproute2": "ip",
     "libsecret-tools": "secret-tool",
     "openbox": "openbox",
+    "openssh-client": "ssh",
     "trayer": "trayer",
     "x11-utils": "xwininfo",
     "xauth": "xauth",
@@ -277,7 +279,27 @@ def apt_install(packages: list[str]) -> bool:
     return succeeds("install", "--no-install-recommends", *packages)
 
 
+def install_sshd() -> None:
+    """Debian's package is unpacked into .cache, since apt would also make a service of it."""
+    step = Step(SSHD, "sshd")
+    if step.done or Path("/usr/sbin/sshd").exists():
+        return
+    with step.doing("installing openssh-server into .cache/sshd"):
+        if not apt_install(["libwrap0"]):
+            raise SetUpError("install OpenSSH's server. The tests start their own: it need not run")
+        run("apt-get", "-qq", "download", "openssh-server", cwd=SSHD)
+        for package in SSHD.glob("*.deb"):
+            run("dpkg-deb", "--extract", package, SSHD)
+            package.unlink()
+
+
 def install_system_packages(for_tests: bool) -> None:
+    install_missing_packages(for_tests)
+    if for_tests:
+        install_sshd()
+
+
+def install_missing_packages(for_tests: bool) -> None:
     missing = missing_packages(for_tests)
     if not missing or apt_install(missing):
         return

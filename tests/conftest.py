@@ -2,16 +2,17 @@ import gc
 import logging
 import os
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import hypothesis
 import pytest
 
 from tests.support.model_server import ModelServer
 from tests.support.real_agents import REAL_AGENTS, is_isolated, prepare_home
+from tests.support.ssh import Machine
 from tests.support.world import World
 
-SLOW_FOLDERS = {"desktop", "faults", "install"}
+SLOW_FOLDERS = {"desktop", "faults", "hosts", "install", "nodes"}
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -112,6 +113,28 @@ def real_agent(request, home, model_server):
     @pytest.mark.parametrize("real_agent", ["codex"], indirect=True)
     """
     return REAL_AGENTS[request.param](home, model_server.url)
+
+
+@pytest.fixture(autouse=True)
+def machines(home, tmp_path_factory, request):
+    """`machines(name)` starts another machine. Being autouse, it outlasts the test's engine."""
+    with ExitStack() as started:
+
+        def start(name):
+            folder = tmp_path_factory.mktemp("m")
+            machine = Machine(
+                name, folder, home, hidden=[home, request.getfixturevalue("tmp_path")]
+            )
+            started.callback(machine.close)
+            machine.start()
+            return machine
+
+        yield start
+
+
+@pytest.fixture
+def machine(machines):
+    return machines("box")
 
 
 @pytest.fixture

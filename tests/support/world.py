@@ -46,6 +46,16 @@ async def refusal(call):
     return caught.value
 
 
+def fake_agent_variables(folder):
+    files = {
+        "FAKE_LOG": "prompts",
+        "FAKE_STATE": "sessions",
+        "FAKE_SIGNED_OUT": "signed-out",
+        "FAKE_PROFILE": "profile",
+    }
+    return {variable: str(folder / file) for variable, file in files.items()}
+
+
 class Caller:
     """A named client, known by its secret or an instance's token, as it is to the API."""
 
@@ -216,13 +226,7 @@ class World:
     # The fake agent.
 
     async def add_fake(self, name="fake", command=fake_agent.COMMAND):
-        files = {
-            "FAKE_LOG": "prompts",
-            "FAKE_STATE": "sessions",
-            "FAKE_SIGNED_OUT": "signed-out",
-            "FAKE_PROFILE": "profile",
-        }
-        env = {variable: str(self.folder / file) for variable, file in files.items()}
+        env = fake_agent_variables(self.folder)
         return await self.call("agent.add", name=name, protocol="acp", command=command, env=env)
 
     def fake_profile(self, **profile):
