@@ -113,7 +113,7 @@ async def test_a_thread_of_the_codex_cli(world, model_server, caplog, codex, pro
     listed, stand_in = await listed_read_and_continued(world, model_server, caplog, codex, project)
 
     assert listed.title == "NAMED there"
-    await world.engine.work.carriers.close_all()
+    await world.engine.work.carriers.close(*world.engine.work.carriers.alive())
     await world.call("thread.delete", thread=stand_in.id)
     assert [(each.locator, each.thread) for each in await foreign(world, project)] == [
         (listed.locator, None)

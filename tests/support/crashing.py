@@ -26,7 +26,7 @@ from treadle_engine.store.store import Store
 class Victim:
     def __init__(self, engine, fatal_step, log):
         self.engine = engine
-        self.host = engine.work.host
+        self.host = engine.work.hosts.local
         self._fatal_step = fatal_step
         self._log = log
         self._numbers = itertools.count(1)

@@ -69,15 +69,17 @@ async def test_a_replayed_batch_adds_nothing_and_an_old_epoch_is_refused(world, 
     observer, carrier = world.engine.work.observer, world.engine.work.carriers.of_thread(thread)
     stale = carrier.fence
     batch = EventBatch(carrier=carrier.id, number=stale.checkpoint + 1, events=[said("once")])
-    observer.commit([batch, batch])
-    observer.commit([batch])
+    observer.commit("local", [batch, batch])
+    observer.commit("local", [batch])
+    forged = EventBatch(carrier=carrier.id, number=batch.number + 1, events=[said("forged")])
+    observer.commit("another-host", [forged])
     assert (await world.items(thread))[-1].text == "once"
 
     with world.store.transaction() as tx:
         with pytest.raises(TreadleError, match="checkpoint has moved"):
             attempts.advance(tx, stale, batch.number + 1)
         attempts.start_attempt(tx, tx.get(RUNS, run.id), "another carrier")
-    observer.commit([batch.model_copy(update={"number": batch.number + 1})])
+    observer.commit("local", [batch.model_copy(update={"number": batch.number + 1})])
     assert (await world.items(thread))[-1].text == "once"
 
 

@@ -64,6 +64,8 @@ class ToolUpdated(Model):
     diffs: list[ReportedDiff] | None = None
     at: float = Field(default_factory=time.time)
     """By the host's clock, which is also the clock of its files."""
+    allowed_at: float | None = None
+    """When its approval reached the agent, by the same clock."""
 
 
 class PlanUpdated(Model):
@@ -129,6 +131,13 @@ class UnknownEvent(Model):
     body: str
 
 
+class TurnSpan(Model):
+    """By the host's clock. The engine's may differ, and may hear of the end hours later."""
+
+    began: float
+    ended: float
+
+
 class TurnEnded(Model):
     """One for each prompt, unless the agent exits first.
 
@@ -139,6 +148,7 @@ class TurnEnded(Model):
     type: Literal["turn_ended"] = "turn_ended"
     outcome: Literal["succeeded", "failed", "cancelled"]
     error: Problem | None = None
+    span: TurnSpan | None = None
 
 
 class AgentExited(Model):
@@ -147,6 +157,8 @@ class AgentExited(Model):
     type: Literal["agent_exited"] = "agent_exited"
     message: str
     """A sentence with the cause or the exit status, followed by the end of its stderr."""
+    span: TurnSpan | None = None
+    """Of the turn that this cuts short, if the host saw it end."""
 
 
 AgentEvent = Annotated[

@@ -86,6 +86,8 @@ class Run(Model):
     """What `run.continue` would do for it now."""
     quiet_seconds: float | None
     """Awake time since the agent last spoke, once that is long enough to mention."""
+    out_of_reach: Finding | None = None
+    """Why a started run's host cannot be reached. Its turn goes on there, and a stop waits."""
     authority: Authority | None
     model: str | None
     route: str | None

@@ -1,13 +1,15 @@
 """The duty to get one message to one recipient.
 
 Intent is committed before any byte leaves. So a delivery that is `claimed` has certainly not gone
-out, and one that is `dispatching` may have: it is never sent again by itself.
+out, and one that is `dispatching` may have: it is never sent again by itself, unless its host
+proves that it never came.
 """
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from treadle_engine.contracts import limits
+from treadle_engine.contracts.access import NODE_PREFIX
 from treadle_engine.contracts.attachments import Attached
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.runs import DeliveryState, Relayed
@@ -25,12 +27,19 @@ MOVES: dict[DeliveryState, set[DeliveryState]] = {
 }
 
 _MORE_MOVES: dict[DeliveryKind, dict[DeliveryState, set[DeliveryState]]] = {
+    # When its host says that it never came.
+    "run": {"dispatching": {"pending"}},
     # By a decision. A run's delivery stays as its receipt tells of it.
     "post": {"uncertain": {"delivered", "cancelled"}},
     # Only a note is ever offered twice under the same id.
     "note": {"dispatching": {"pending"}, "uncertain": {"pending", "delivered", "cancelled"}},
     # It holds a relay back, and is delivered when the target admits that.
     "relay": {"pending": {"delivered", "failed"}},
+    # For another node, which admits each id once. One that it lost by a restore goes again.
+    "forward": {
+        "uncertain": {"claimed", "delivered", "failed", "cancelled"},
+        "delivered": {"uncertain"},
+    },
 }
 _WAY: tuple[DeliveryState, ...] = ("pending", "claimed", "dispatching", "delivered")
 
@@ -109,6 +118,13 @@ def renew(tx: Transaction, batch: Iterable[str]) -> None:
         tx.update(DELIVERIES, delivery, claim_expires=tx.awake + limits.CLAIM_SECONDS)
 
 
+def adopt_claims(tx: Transaction, run: str) -> None:
+    """Take over an earlier engine's claims for a turn that has outlived it."""
+    for row in under_claim(tx, OF_A_RUN & (DELIVERIES.c.run == run)):
+        tx.update(DELIVERIES, row.id, claim_incarnation=tx.incarnation)
+        renew(tx, [row.id])
+
+
 def commit_intent(tx: Transaction, delivery: str) -> None:
     _require_own_claim(tx, delivery)
     move(tx, delivery, "dispatching")
@@ -150,6 +166,12 @@ def move(
         message = f"A delivery that is {row.state} cannot become {state}."
         raise TreadleError(Code.CONFLICT, message)
     tx.update(DELIVERIES, delivery, state=state, hold=None, blockers=None)
+    if row.kind == "forward":
+        tx.publish("nodes", row.recipient.removeprefix(NODE_PREFIX))
+        tx.publish("mail", row.sender)
+        if not row.post:
+            # It stands in no thread, so it has no journal.
+            return
     if row.state == "pending":
         notices.withdraw(tx, NOTICES.c.id == delivery)
     moved = DeliveryMoved(

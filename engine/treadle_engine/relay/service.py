@@ -22,4 +22,4 @@ class Relay:
 
     def start(self, engine: Service) -> None:
         self.work.tasks.spawn(self.sending.run())
-        self.work.tasks.spawn(self.tools.serve(engine))
+        self.tools.start(engine)

@@ -14,7 +14,8 @@ MOVES: dict[RunStatus, set[RunStatus]] = {
     "queued": {"starting", "cancelled"},
     # Until its message leaves, a run can go back to the queue.
     "starting": {"queued", "running", "stopping", "failed", "cancelled", "uncertain"},
-    "running": {"waiting", "stopping", *_ENDINGS},
+    # It can also when its host says that the message never came.
+    "running": {"queued", "waiting", "stopping", *_ENDINGS},
     "waiting": {"running", "stopping", *_ENDINGS},
     # The agent may finish before the stop reaches it, and its answer still counts.
     "stopping": {"cancelled", "succeeded"},

@@ -4,15 +4,17 @@ from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.actions import Action, ResolveAction
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.events import ApprovalAsked, QuestionAsked, ToolKind
-from treadle_engine.contracts.host import Answer, Host
+from treadle_engine.contracts.host import Answer
 from treadle_engine.store.clock import Clock, moment
 from treadle_engine.store.tables import ACTIONS, ATTEMPTS, RUNS, THREADS, ActionRow, RunRow
-from treadle_engine.store.transaction import Transaction, new_id
+from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import actions, runs
 from treadle_engine.threads.records import ActionClosed
 from treadle_engine.work import authority
 from treadle_engine.work.carriers import Carriers
 from treadle_engine.work.ending import turn_is_live
+from treadle_engine.work.hosts.service import Hosts
+from treadle_engine.work.placement import host_of
 from treadle_engine.work.projects import workspace_of
 from treadle_engine.work.tasks import Tasks
 
@@ -38,8 +40,8 @@ _OUTCOMES = {
 
 
 class Approvals:
-    def __init__(self, host: Host, carriers: Carriers, clock: Clock, tasks: Tasks) -> None:
-        self._host = host
+    def __init__(self, hosts: Hosts, carriers: Carriers, clock: Clock, tasks: Tasks) -> None:
+        self._hosts = hosts
         self._carriers = carriers
         self._clock = clock
         self._tasks = tasks
@@ -84,13 +86,30 @@ class Approvals:
     def _answer(
         self, tx: Transaction, row: ActionRow, *, allow: bool, answers: dict[str, str] | None = None
     ) -> None:
-        carrier = self._carriers.named(tx.get(ATTEMPTS, row.attempt).carrier)
+        carrier = self._carriers.named(
+            host_of(tx, row.thread), tx.get(ATTEMPTS, row.attempt).carrier
+        )
         if carrier is None or row.request is None:
             return
         # The time that the user took was not the agent's silence.
         carrier.last_heard = self._clock.awake()
         answer = Answer(request=row.request, allow=allow, answers=answers or {})
-        tx.after_commit(lambda: self._tasks.spawn(self._host.answer(carrier.id, answer)))
+        host = self._hosts.of(carrier.host)
+        # A host that is out of reach gets it from `answers_given` when it returns.
+        tx.after_commit(lambda: self._tasks.spawn(host.answer(carrier.id, answer)))
+
+
+def answers_given(db: Reader, run: RunRow) -> list[Answer]:
+    decided = db.all(ACTIONS, ACTIONS.c.attempt == run.attempt, ACTIONS.c.status == "resolved")
+    return [
+        Answer(
+            request=row.request,
+            allow=allows(row.decision),
+            answers=actions.read_action(db, row).answers if row.kind == "question" else {},
+        )
+        for row in decided
+        if row.request
+    ]
 
 
 def allows(decision: str | None) -> bool:

@@ -1,6 +1,7 @@
 """Which of a run's changes were its own doing, in a folder where others may write too.
 
-Revert undoes only those, so a doubtful change counts as "also changed meanwhile".
+Revert undoes only those, so a doubtful change counts as "also changed meanwhile". A file's time is
+only ever compared with a time from the same host's clock.
 """
 
 import re
@@ -8,13 +9,16 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import PurePosixPath
 
-from treadle_engine.contracts.events import ToolKind, ToolStatus, ToolUpdated
+from treadle_engine.contracts.base import LOCAL_HOST
+from treadle_engine.contracts.events import ToolKind, ToolStatus, ToolUpdated, TurnSpan
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.host import ChangedFile
 from treadle_engine.store.tables import ENVIRONMENTS, RECORDS, RUNS, THREADS, RunRow, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import journal, runs
 from treadle_engine.threads.records import ActionClosed, ActionOpened
+from treadle_engine.work.ending import Ending
+from treadle_engine.work.placement import host_of
 
 # An agent may announce a quick command only once it has run.
 _SLACK_SECONDS = 1.0
@@ -22,6 +26,8 @@ _SLACK_SECONDS = 1.0
 _BRIEF_SECONDS = 2.0
 # Nor for this long, which is all that a command gets once it has named the files that it writes.
 _INSTANT_SECONDS = 0.5
+# A file system's clock lags by up to one tick of the kernel.
+_TICK_SECONDS = 0.02
 _FOR_EVER = float("inf")
 
 
@@ -60,20 +66,19 @@ class _Call:
         return _Claim.TIMED if self.ended - self.began <= longest else _Claim.NONE
 
 
-def attribute(
-    db: Reader, run: RunRow, files: list[ChangedFile], ended_at: float | None
-) -> list[Change]:
+def attribute(db: Reader, run: RunRow, files: list[ChangedFile], ending: Ending) -> list[Change]:
     calls = _calls_of(db, run)
+    span = ending.span or _estimated_span(db, run, ending, calls)
     rivals = [call for other in _overlapping(db, run) for call in _calls_of(db, other)]
     for call in calls + rivals:
         call.names_files = any(_names(call.command, file.change.path) for file in files)
     is_alone = has_own_worktree(db, db.get(THREADS, run.thread))
-    uncovered = _uncovered(db, run, files)
+    uncovered = _uncovered(files, span.began - _TICK_SECONDS)
     changes = []
     for file in files:
         claim = max((call.claim_on(file) for call in calls), default=_Claim.NONE)
         rival = max((call.claim_on(file) for call in rivals), default=_Claim.NONE)
-        is_late = (file.modified_at or 0) > (ended_at or _FOR_EVER) + _SLACK_SECONDS
+        is_late = (file.modified_at or 0) > span.ended + _SLACK_SECONDS
         reported = claim == _Claim.REPORTED
         is_own = not is_late and (reported or claim > rival or is_alone)
         is_own &= reported or file.change.path not in uncovered
@@ -90,13 +95,22 @@ def has_own_worktree(db: Reader, thread: ThreadRow) -> bool:
     return not db.count(THREADS, there, THREADS.c.id != thread.id, THREADS.c.deleted_at.is_(None))
 
 
-def _uncovered(db: Reader, run: RunRow, files: list[ChangedFile]) -> set[str]:
+def _estimated_span(db: Reader, run: RunRow, ending: Ending, calls: list[_Call]) -> TurnSpan:
+    """For a turn whose end no host saw."""
+    if host_of(db, run.thread) == LOCAL_HOST:
+        start, ended = runs.start_of(db, run), ending.receipt.turn_ended_at
+        return TurnSpan(began=start.at if start else 0, ended=ended or _FOR_EVER)
+    # Only its tool calls bear that host's time.
+    times = [at for call in calls for at in (call.began, call.ended) if at != _FOR_EVER]
+    return TurnSpan(began=min(times, default=_FOR_EVER), ended=max(times, default=0))
+
+
+def _uncovered(files: list[ChangedFile], began: float) -> set[str]:
     """Files that were there all along, and only read as new since an ignore rule went."""
-    start = runs.start_of(db, run)
-    if not start or all(PurePosixPath(file.change.path).name != ".gitignore" for file in files):
+    if all(PurePosixPath(file.change.path).name != ".gitignore" for file in files):
         return set()
     added = [file for file in files if file.change.status == "added"]
-    return {file.change.path for file in added if (file.modified_at or _FOR_EVER) < start.at}
+    return {file.change.path for file in added if (file.modified_at or _FOR_EVER) < began}
 
 
 def _names(command: str, path: str) -> bool:
@@ -126,12 +140,14 @@ def _overlapping(db: Reader, run: RunRow) -> list[RunRow]:
 def _calls_of(db: Reader, run: RunRow) -> list[_Call]:
     calls: dict[str, _Call] = {}
     asked_about: dict[str, str] = {}
+    shares_our_clock = host_of(db, run.thread) == LOCAL_HOST
     relevant = RECORDS.c.type.in_(["tool_updated", "action_opened", "action_closed"])
     of_run = RECORDS.c.run == run.id
     for record in journal.scan(db, run.thread, relevant, of_run, after=run.start_record or 0):
         match record.body:
             case ToolUpdated() as update:
                 call = calls.setdefault(update.item, _Call(began=update.at))
+                call.began = update.allowed_at or call.began
                 call.tool = update.tool or call.tool
                 call.status = update.status or call.status
                 call.command = update.command or call.command
@@ -142,5 +158,5 @@ def _calls_of(db: Reader, run: RunRow) -> list[_Call]:
                 asked_about[action.id] = item
             case ActionClosed(action=closed) if asked_about.get(closed) in calls:
                 # Nothing ran while the approval waited, and that is when people edit files.
-                calls[asked_about[closed]].began = record.at
+                calls[asked_about[closed]].began = record.at if shares_our_clock else _FOR_EVER
     return [call for call in calls.values() if call.status != "declined"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 
 from treadle_engine.contracts.base import Problem
@@ -12,7 +13,9 @@ from treadle_engine.store.tables import RUNS, THREADS, DeliveryRow, ThreadRow
 from treadle_engine.store.transaction import Subject
 from treadle_engine.threads import runs
 from treadle_engine.work.hooks import Hooks
-from treadle_engine.work.starter import Starter, free_places
+from treadle_engine.work.placement import free_places, host_of
+from treadle_engine.work.reach import OUT_OF_REACH
+from treadle_engine.work.starter import Starter
 from treadle_engine.work.tasks import Tasks, cancel
 
 log = logging.getLogger(__name__)
@@ -48,6 +51,10 @@ class Dispatcher:
         if task := self._starting.get(thread):
             task.cancel()
 
+    async def call_off(self, *threads: str) -> None:
+        """Like `abort`, and waits for it."""
+        await cancel(*(self._starting[each] for each in threads if each in self._starting))
+
     def retry_blocked(self, *, recheck: bool) -> None:
         for head in queue.heads(self._store.db):
             if head.hold == "blocker" or self.is_starting(head.recipient):
@@ -75,7 +82,7 @@ class Dispatcher:
 
     def _committed(self, subjects: Collection[Subject]) -> None:
         topics = {topic for topic, _ in subjects}
-        if topics & {"agents", "project", "routes", "environments"}:
+        if topics & {"agents", "project", "routes", "environments", "hosts"}:
             self.retry_blocked(recheck=False)
         elif topics & {"thread", "settings", "clients"}:
             self._woken.set()
@@ -83,10 +90,15 @@ class Dispatcher:
     def _dispatch(self) -> None:
         db = self._store.db
         at_work = {run.thread for run in db.all(RUNS, runs.IS_STARTED)}
-        places = free_places(db)
+        places: dict[str, int] = {}
         # Threads still in preflight keep their turn, so that runs start in the order they came.
-        promised = len(self._starting.keys() - at_work)
-        for head in queue.heads(db):
+        heads = queue.heads(db)
+        promised = Counter(
+            host_of(db, head.recipient)
+            for head in heads
+            if head.recipient in self._starting and head.recipient not in at_work
+        )
+        for head in heads:
             thread = head.recipient
             if thread in at_work or thread in self._starting:
                 continue
@@ -94,10 +106,12 @@ class Dispatcher:
                 continue
             if head.hold == "blocker" and thread not in self._retries:
                 continue
-            if places > promised:
-                promised += 1
+            if (host := host_of(db, thread)) not in places:
+                places[host] = free_places(db, host)
+            if places[host] > promised[host]:
+                promised[host] += 1
                 self._begin(thread, recheck=self._retries.pop(thread, False))
-            elif places <= 0 and head.hold is None:
+            elif places[host] <= 0 and head.hold is None:
                 self._hold_for_cap(head)
 
     def _is_gated(self, thread: ThreadRow) -> bool:
@@ -126,8 +140,11 @@ class Dispatcher:
             else:
                 await self._starter.start_next(thread, recheck=recheck)
         except TreadleError as error:
-            if error.code != Code.STORE_FAILED:
-                self._starter.give_up(thread, Problem(code=error.code, message=error.message))
+            problem = Problem(code=error.code, message=error.message)
+            if error.code in OUT_OF_REACH:
+                self._starter.wait_for_host(thread, problem)
+            elif error.code != Code.STORE_FAILED:
+                self._starter.give_up(thread, problem)
         except Exception as error:
             log.exception("The next run of thread %s could not be started", thread)
             message = f"Treadle could not start the run: {error!r}. The engine's log has more."

@@ -6,8 +6,9 @@ nothing. `write_receipt` follows when the evidence has been taken.
 
 from typing import Literal
 
-from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.base import Model, Problem
 from treadle_engine.contracts.errors import Code
+from treadle_engine.contracts.events import TurnSpan
 from treadle_engine.contracts.evidence import Skipped
 from treadle_engine.contracts.runs import DeliveryState, FinalStatus
 from treadle_engine.delivery import deliveries, queue
@@ -35,6 +36,17 @@ _NO_PROOF = Problem(
 )
 
 
+class Ending(Model):
+    """What is known when a turn ends, kept until its evidence has been taken."""
+
+    receipt: RunEnded
+    span: TurnSpan | None = None
+
+
+def removal_of(host: str) -> Problem:
+    return Problem(code=Code.HOST_REVOKED, message=f"The host {host} was removed during this run.")
+
+
 def attempt_of(db: Reader, run: RunRow) -> AttemptRow:
     return db.get(ATTEMPTS, run.attempt)
 
@@ -52,6 +64,7 @@ def end_turn(
     error: Problem | None = None,
     *,
     at: float | None = None,
+    span: TurnSpan | None = None,
 ) -> None:
     """Only the first word on a turn counts."""
     attempt = attempt_of(tx, run)
@@ -69,7 +82,8 @@ def end_turn(
         error = None
     elif status == "uncertain":
         error = error or _NO_PROOF
-    ending = RunEnded(status=status, error=error, turn_ended_at=at or tx.now)
+    receipt = RunEnded(status=status, error=error, turn_ended_at=at or tx.now)
+    ending = Ending(receipt=receipt, span=span)
     tx.update(ATTEMPTS, attempt.id, ending=ending.model_dump_json())
     tx.publish("thread", run.thread)
 
@@ -92,7 +106,7 @@ def end_unstarted(
     runs.start(
         tx,
         run,
-        RunStarted(number=number, agent=title_of(tx, thread.agent), authority=thread.authority),
+        RunStarted(number=number, agent=title_of(tx, thread), authority=thread.authority),
     )
     deliveries.move(tx, run.delivery, status)
     write_receipt(tx, tx.get(RUNS, run.id), without_snapshot(RunEnded(status=status, error=error)))
@@ -145,6 +159,8 @@ def _why_lapsed(outcome: Outcome, error: Problem | None, stopping: bool) -> str:
         return "It lapsed because the turn ended."
     if error.code == Code.AGENT_EXITED:
         return "It lapsed because the agent exited."
+    if error.code == Code.HOST_REVOKED:
+        return "It lapsed because its host was removed."
     if error.code in (Code.CLAIM_EXPIRED, Code.CARRIER_MISSING):
         return "It lapsed because its carrier went away."
     return "It lapsed because Treadle stopped the run."

@@ -9,15 +9,16 @@ from treadle_engine.store.tables import RunRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads.records import RunEnded
 from treadle_engine.work.attribution import attribute
+from treadle_engine.work.ending import Ending
 
 log = logging.getLogger(__name__)
 
 
 async def with_changes(
-    host: Host, db: Reader, run: RunRow, workspace: str, before: Snapshot, ending: RunEnded
+    host: Host, db: Reader, run: RunRow, workspace: str, before: Snapshot, ending: Ending
 ) -> RunEnded:
     if before.tree is None:
-        return ending.model_copy(update={"skipped": before.skipped})
+        return ending.receipt.model_copy(update={"skipped": before.skipped})
     after = await host.snapshot(workspace)
     skipped = list({entry.path: entry for entry in before.skipped + after.skipped}.values())
     changes: list[Change] = []
@@ -28,8 +29,8 @@ async def with_changes(
             log.warning("The changes of run %s could not be read: %s", run.id, error.message)
             skipped.append(Skipped(path=".", reason=error.message))
         else:
-            changes = attribute(db, run, files, ending.turn_ended_at)
-    return ending.model_copy(
+            changes = attribute(db, run, files, ending)
+    return ending.receipt.model_copy(
         update={
             "tree_before": before.tree,
             "tree_after": after.tree,

@@ -6,7 +6,7 @@ import logging
 from pydantic_core import to_json
 
 from treadle_engine.contracts import events
-from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Usage
 from treadle_engine.contracts.host import EventBatch, Host
@@ -15,6 +15,7 @@ from treadle_engine.store.store import Store
 from treadle_engine.store.tables import (
     ATTEMPTS,
     DELIVERIES,
+    RECORDS,
     RUNS,
     SESSIONS,
     THREADS,
@@ -28,89 +29,95 @@ from treadle_engine.threads.records import Observation, Origin
 from treadle_engine.work.agents import mark_signed_out
 from treadle_engine.work.approvals import Approvals
 from treadle_engine.work.carriers import Carrier, Carriers
-from treadle_engine.work.ending import Outcome, end_turn, turn_is_live
+from treadle_engine.work.ending import Outcome, end_turn, removal_of, turn_is_live
+from treadle_engine.work.hosts.service import Hosts
 from treadle_engine.work.instructions import PROJECT_INSTRUCTIONS
-from treadle_engine.work.routes.access import blaming_route
+from treadle_engine.work.routes.blame import blaming_route
 from treadle_engine.work.settler import Settler
-from treadle_engine.work.tasks import Tasks
 
 log = logging.getLogger(__name__)
+
+_CANNOT_WRITE = (Code.STORE_FAILED, Code.STALE)
+_RETRY_SECONDS = 5
 
 
 class Observer:
     def __init__(
         self,
         store: Store,
-        host: Host,
+        hosts: Hosts,
         carriers: Carriers,
         approvals: Approvals,
         settler: Settler,
-        tasks: Tasks,
     ) -> None:
         self._store = store
-        self._host = host
+        self._hosts = hosts
         self._carriers = carriers
         self._approvals = approvals
         self._settler = settler
-        self._tasks = tasks
-        self._last_batches: dict[str, int] = {}
         self._progressed = asyncio.Event()
+        hosts.workers.append(self.observe)
 
-    async def run(self) -> None:
-        while batches := await self._host.receive():
-            self.commit(batches)
-            self._note_progress(batches)
+    async def observe(self, name: str, host: Host) -> None:
+        while batches := await host.receive():
+            # Asking another host for more tells it that these are stored.
+            while not self.commit(name, batches) and name != LOCAL_HOST:
+                await asyncio.sleep(_RETRY_SECONDS)
 
-    async def caught_up(self, carrier: str, batch: int) -> None:
+    async def caught_up(self, host: str, carrier: str, batch: int) -> None:
         """Wait until that batch has been dealt with, or its carrier is gone."""
-        while self._carriers.named(carrier) and self._last_batches.get(carrier, 0) < batch:
+        while (found := self._carriers.named(host, carrier)) and found.last_batch < batch:
             self._progressed.clear()
             await self._progressed.wait()
 
-    def _note_progress(self, batches: list[EventBatch]) -> None:
-        for batch in batches:
-            if self._carriers.named(batch.carrier):
-                self._last_batches[batch.carrier] = batch.number
-            else:
-                self._last_batches.pop(batch.carrier, None)
+    def forget(self, carrier: Carrier) -> None:
+        """Nothing more will be heard of it."""
+        self._carriers.forget(carrier)
         self._progressed.set()
 
-    def commit(self, batches: list[EventBatch]) -> None:
+    def commit(self, host: str, batches: list[EventBatch]) -> bool:
+        """False when the store cannot be written to."""
         try:
-            self._commit_together(batches)
-        except TreadleError as error:
-            # A failed write stops the live runs, so nothing more is owed to these batches.
-            log.warning("%d event batches were not stored: %s", len(batches), error.message)
-        except Exception:
+            self._commit_together(host, batches)
+        except Exception as error:
+            if isinstance(error, TreadleError) and error.code in _CANNOT_WRITE:
+                log.warning("%d event batches were not stored: %s", len(batches), error.message)
+                if host == LOCAL_HOST:
+                    # A failed write stops the live runs, and this host keeps no batch.
+                    self._note_progress(host, batches)
+                return False
             if len(batches) > 1:
-                for batch in batches:
-                    self.commit([batch])
-                return
-            log.exception("An event batch could not be stored, so its agent is stopped")
-            if carrier := self._carriers.named(batches[0].carrier):
-                self._tasks.spawn(self._carriers.close(carrier))
-        self._forget_exited(batches)
+                return all(self.commit(host, [batch]) for batch in batches)
+            if isinstance(error, TreadleError):
+                log.warning("An event batch was not stored: %s", error.message)
+            elif carrier := self._carriers.named(host, batches[0].carrier):
+                log.exception("An event batch could not be stored, so its agent is stopped")
+                self._carriers.dismiss(carrier)
+        self._note_progress(host, batches)
+        return True
 
-    def _commit_together(self, batches: list[EventBatch]) -> None:
+    def _commit_together(self, host: str, batches: list[EventBatch]) -> None:
         fences: dict[str, Fence] = {}
         with self._store.transaction() as tx:
             for batch in batches:
-                carrier = self._carriers.named(batch.carrier)
+                carrier = self._carriers.named(host, batch.carrier)
                 if carrier and (
                     fence := _advance(tx, fences.get(carrier.id, carrier.fence), batch)
                 ):
                     fences[carrier.id] = fence
                     self._store_batch(tx, carrier, batch)
         for name, fence in fences.items():
-            if carrier := self._carriers.named(name):
+            if carrier := self._carriers.named(host, name):
                 carrier.fence = fence
 
-    def _forget_exited(self, batches: list[EventBatch]) -> None:
+    def _note_progress(self, host: str, batches: list[EventBatch]) -> None:
         for batch in batches:
-            carrier, last = self._carriers.named(batch.carrier), batch.events[-1]
-            if carrier and isinstance(last, events.AgentExited):
-                carrier.exit_message = last.message
-                self._carriers.forget(carrier)
+            if carrier := self._carriers.named(host, batch.carrier):
+                carrier.last_batch = max(carrier.last_batch, batch.number)
+                if batch.events and isinstance(last := batch.events[-1], events.AgentExited):
+                    carrier.exit_message = last.message
+                    self._carriers.forget(carrier)
+        self._progressed.set()
 
     def _store_batch(self, tx: Transaction, carrier: Carrier, batch: EventBatch) -> None:
         if self._carriers.quiet_seconds(carrier.thread):
@@ -149,26 +156,37 @@ class Observer:
                 _store_offers(tx, run.thread, event)
 
     def _take_ending(
-        self, tx: Transaction, carrier: Carrier, run: RunRow, event: events.AgentEvent
+        self,
+        tx: Transaction,
+        carrier: Carrier,
+        run: RunRow,
+        event: events.TurnEnded | events.AgentExited,
     ) -> None:
-        match event:
-            case events.TurnEnded():
-                error = event.error and blaming_route(event.error, carrier.terms)
-                self._end(tx, run, event.outcome, error)
-                if error and error.code == Code.SIGN_IN_REQUIRED:
-                    self._sign_out(tx, carrier)
-            case events.AgentExited():
-                self._end(tx, run, "cut", Problem(code=Code.AGENT_EXITED, message=event.message))
-
-    def _end(self, tx: Transaction, run: RunRow, outcome: Outcome, error: Problem | None) -> None:
+        outcome: Outcome
+        if isinstance(event, events.TurnEnded):
+            outcome = event.outcome
+            error = event.error and blaming_route(event.error, carrier.route_url)
+        elif self._hosts.is_revoked(carrier.host):
+            outcome, error = "cut", removal_of(carrier.host)
+        else:
+            outcome, error = "cut", Problem(code=Code.AGENT_EXITED, message=event.message)
         if turn_is_live(tx, run):
-            end_turn(tx, run, outcome, error)
+            at = None if carrier.host == LOCAL_HOST else _end_by_our_clock(tx, run, event.span)
+            end_turn(tx, run, outcome, error, at=at, span=event.span)
             tx.after_commit(lambda: self._settler.settle(run.id))
+        if error and error.code == Code.SIGN_IN_REQUIRED:
+            mark_signed_out(tx, tx.get(THREADS, carrier.thread))
+            # A running agent keeps the sign-in that it started with.
+            tx.after_commit(lambda: self._carriers.dismiss(carrier))
 
-    def _sign_out(self, tx: Transaction, carrier: Carrier) -> None:
-        mark_signed_out(tx, tx.get(THREADS, carrier.thread).agent)
-        # A running agent keeps the sign-in that it started with.
-        tx.after_commit(lambda: self._tasks.spawn(self._carriers.close(carrier)))
+
+def _end_by_our_clock(tx: Transaction, run: RunRow, span: events.TurnSpan | None) -> float | None:
+    """The news may be hours late and the host's clock wrong, but it can tell a length of time."""
+    if span is None:
+        return journal.last_time(tx, run.thread)
+    moves = (RECORDS.c.run == run.id, RECORDS.c.type == "run_moved")
+    prompted = next(iter(journal.scan(tx, run.thread, *moves, after=run.start_record or 0)))
+    return min(tx.now, prompted.at + max(0, span.ended - span.began))
 
 
 def _advance(tx: Transaction, fence: Fence, batch: EventBatch) -> Fence | None:

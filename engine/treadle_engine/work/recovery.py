@@ -1,9 +1,12 @@
-"""Ends all started runs with the truth: after a crash, at shutdown, and when a write fails."""
+"""Ends started runs with the truth: after a crash, at shutdown, and when a write fails.
+
+A turn on another host outlives a crash or a shutdown, and the next engine adopts it.
+"""
 
 import asyncio
 import logging
 
-from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import deliveries
 from treadle_engine.store import feed
@@ -12,10 +15,12 @@ from treadle_engine.store.store import Store
 from treadle_engine.store.tables import DELIVERIES, META, RUNS
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import journal, runs
-from treadle_engine.work.carriers import Carriers
+from treadle_engine.work.adoption import goes_on_remotely
+from treadle_engine.work.carriers import Carrier, Carriers
 from treadle_engine.work.carrying import leases
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import attempt_of, end_turn, end_unstarted, return_to_queue
+from treadle_engine.work.placement import host_of
 from treadle_engine.work.settler import Settler
 from treadle_engine.work.tasks import Tasks
 
@@ -28,6 +33,8 @@ _RESTORED = Problem(
     message="The store was restored from a backup that was taken before this run had ended.",
 )
 _RETRY_SECONDS = 5
+# What a slow link leaves open is closed on the next connection.
+_REMOTE_CLOSE_SECONDS = 1
 
 
 class Recovery:
@@ -99,17 +106,38 @@ class Recovery:
             with self._store.transaction() as tx:
                 _end_started_runs(tx, problem)
         finally:
-            await self._carriers.close_all()
+            await self._close_carriers(problem)
         db = self._store.db
         ended = [run for run in db.all(RUNS, runs.IS_STARTED) if attempt_of(db, run).ending]
-        await asyncio.gather(*(asyncio.shield(self._settler.settle(run.id)) for run in ended))
+        settling = {run: self._settler.settle(run.id) for run in ended}
+        # Another host's evidence is taken when that host is in reach, by this engine or the next.
+        here = [task for run, task in settling.items() if host_of(db, run.thread) == LOCAL_HOST]
+        await asyncio.gather(*map(asyncio.shield, here))
+
+    async def _close_carriers(self, problem: Problem) -> None:
+        def is_spared(carrier: Carrier) -> bool:
+            run = runs.started_run(self._store.db, carrier.thread)
+            is_serving = self._carriers.of_thread(carrier.thread) is carrier
+            return run is not None and is_serving and goes_on_remotely(self._store.db, run)
+
+        alive = self._carriers.alive()
+        doomed = [each for each in alive if problem != _QUIT or not is_spared(each)]
+        await asyncio.gather(
+            self._carriers.close(*(each for each in doomed if each.host == LOCAL_HOST)),
+            *(self._close_if_in_reach(each) for each in doomed if each.host != LOCAL_HOST),
+        )
+
+    async def _close_if_in_reach(self, carrier: Carrier) -> None:
+        closing = self._carriers.dismiss(carrier)
+        await asyncio.wait([closing], timeout=_REMOTE_CLOSE_SECONDS)
 
 
 def _end_started_runs(tx: Transaction, problem: Problem) -> None:
     for run in tx.all(RUNS, runs.IS_STARTED):
         state = tx.get(DELIVERIES, run.delivery).state
-        if problem in (_CRASHED, _QUIT) and state == "delivered" and leases.is_leased(tx, run):
-            # Its agent outlives this engine, and its carrier can claim it from the next.
+        is_carried = state == "delivered" and leases.is_leased(tx, run)
+        if problem in (_CRASHED, _QUIT) and (is_carried or goes_on_remotely(tx, run)):
+            # Its agent outlives this engine, and goes on under the next.
             continue
         if state == "claimed" and not attempt_of(tx, run).ending:
             return_to_queue(tx, run)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host import Host, OpenSession, Prompt, Snapshot
+from treadle_engine.contracts.host import OpenSession, Prompt, Snapshot
 from treadle_engine.contracts.preflight import Preflight
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import ATTEMPTS, RUNS, SESSIONS, THREADS, ThreadRow
-from treadle_engine.store.transaction import Reader, Transaction, new_id
+from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import attempts, runs
 from treadle_engine.threads.attempts import Fence
 from treadle_engine.threads.records import RunStarted
@@ -18,14 +18,16 @@ from treadle_engine.work import findings
 from treadle_engine.work.agents import mark_signed_out
 from treadle_engine.work.attachments.handover import hand_over
 from treadle_engine.work.carriers import Carrier, Carriers
-from treadle_engine.work.ending import end_turn, return_to_queue
+from treadle_engine.work.ending import attempt_of, end_turn, return_to_queue
 from treadle_engine.work.hooks import Hooks
+from treadle_engine.work.hosts.service import Hosts
 from treadle_engine.work.instructions import PROJECT_INSTRUCTIONS, digests_of
 from treadle_engine.work.message_findings import Outgoing
+from treadle_engine.work.placement import free_places, host_of
 from treadle_engine.work.preflight import Checked, Preflights
 from treadle_engine.work.projects import workspace_of
-from treadle_engine.work.routes.access import blaming_route
-from treadle_engine.work.settings import read_settings
+from treadle_engine.work.reach import OUT_OF_REACH
+from treadle_engine.work.routes.blame import blaming_route
 from treadle_engine.work.settler import Settler
 from treadle_engine.work.tool_guide import tool_offer
 
@@ -37,12 +39,6 @@ _OBSTACLES = {
     Code.AUTHORITY_UNSUPPORTED,
 }
 _BLOCKERS = {*_OBSTACLES, Code.SIGN_IN_REQUIRED, Code.WORKSPACE_MISSING}
-
-
-def free_places(db: Reader) -> int:
-    """How many more runs the cap lets work. A run that waits for the user does not count."""
-    working = db.count(RUNS, runs.IS_STARTED, RUNS.c.status != "waiting")
-    return read_settings(db).working_runs - working
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,7 @@ class Starter:
     def __init__(
         self,
         store: Store,
-        host: Host,
+        hosts: Hosts,
         preflights: Preflights,
         carriers: Carriers,
         settler: Settler,
@@ -66,7 +62,7 @@ class Starter:
     ) -> None:
         self._store = store
         self._db = store.db
-        self._host = host
+        self._hosts = hosts
         self._preflights = preflights
         self._carriers = carriers
         self._settler = settler
@@ -84,22 +80,27 @@ class Starter:
             claim = self._claim(tx, thread, head.id, checked)
         if claim is None:
             return
-        snapshot = await self._host.snapshot(claim.terms.workspace)
+        host = self._hosts.of_thread(thread)
+        snapshot = await host.snapshot(claim.terms.workspace)
         try:
             carrier = await self._carrier(thread_id, claim)
         except TreadleError as error:
+            if error.code in OUT_OF_REACH:
+                raise
             self._refused(thread, claim, error)
             return
         carrier.abilities = checked.agent.probe.abilities if checked.agent.probe else ()
-        attachments = await hand_over(self._host, self._db, content, carrier)
+        attachments = await hand_over(host, self._db, content, carrier)
         with self._store.transaction() as tx:
             _commit_intent(tx, claim, carrier, snapshot)
             beside = beside_prompt(tx, checked.preflight, self._hooks)
         prompt = Prompt(message=head.id, text=content.text, beside=beside, attachments=attachments)
         try:
-            await self._host.prompt(carrier.id, prompt)
+            await host.prompt(carrier.id, prompt)
         except TreadleError as error:
-            self.give_up(thread_id, Problem(code=Code.AGENT_EXITED, message=error.message))
+            # With the link lost, the host says on its return whether it got the prompt.
+            if error.code not in OUT_OF_REACH:
+                self.give_up(thread_id, Problem(code=Code.AGENT_EXITED, message=error.message))
             return
         for listener in self._hooks.on_prompted:
             listener(claim.run)
@@ -112,6 +113,16 @@ class Starter:
                 tx.after_commit(lambda: self._settler.settle(run.id))
             elif head := queue.head_of(tx, thread):
                 queue.set_hold(tx, head, "blocker", [findings.could_not_start(problem)])
+
+    def wait_for_host(self, thread: str, problem: Problem) -> None:
+        """The link was lost before the intent, so the run goes back to its queue."""
+        blocker = self._hosts.blocker(host_of(self._db, thread))
+        with self._store.transaction() as tx:
+            run = runs.started_run(tx, thread)
+            if run and run.status == "starting" and not attempt_of(tx, run).ending:
+                return_to_queue(tx, run)
+            if head := queue.head_of(tx, thread):
+                queue.set_hold(tx, head, "blocker", [blocker or findings.could_not_start(problem)])
 
     def _claim(
         self, tx: Transaction, before: ThreadRow, delivery: str, checked: Checked
@@ -127,7 +138,10 @@ class Starter:
             return None
         if self._hooks.hold_of(tx, thread):
             return None
-        if free_places(tx) <= 0:
+        if blocker := self._hosts.blocker(host := self._hosts.name_of(thread)):
+            queue.set_hold(tx, head, "blocker", [blocker])
+            return None
+        if free_places(tx, host) <= 0:
             queue.set_hold(tx, head, "cap")
             return None
         run = tx.get(RUNS, head.run)
@@ -161,7 +175,7 @@ class Starter:
             )
         fence = attempts.start_attempt(tx, run, warm.id, warm.fence.checkpoint)
         tx.after_commit(lambda: warm.carry(fence))
-        return _Claim(run.id, head.id, warm.terms, fence, warm)
+        return _Claim(run.id, head.id, terms, fence, warm)
 
     async def _carrier(self, thread: str, claim: _Claim) -> Carrier:
         carrier = claim.warm or await self._open(thread, claim)
@@ -170,17 +184,19 @@ class Starter:
         return carrier
 
     async def _open(self, thread: str, claim: _Claim) -> Carrier:
+        host = host_of(self._db, thread)
         try:
-            return await self._carriers.open(thread, claim.terms, claim.fence)
+            return await self._carriers.open(host, thread, claim.terms, claim.fence)
         except TreadleError as error:
             if error.code != Code.CONTEXT_LOST or self._db.get(SESSIONS, thread).had_turn:
                 raise
         # A session that never had a turn holds nothing to lose.
         afresh = claim.terms.model_copy(update={"resume": None})
-        return await self._carriers.open(thread, afresh, claim.fence)
+        return await self._carriers.open(host, thread, afresh, claim.fence)
 
     def _refused(self, thread: ThreadRow, claim: _Claim, error: TreadleError) -> None:
-        problem = blaming_route(Problem(code=error.code, message=error.message), claim.terms)
+        route_url = claim.terms.route.url if claim.terms.route else None
+        problem = blaming_route(Problem(code=error.code, message=error.message), route_url)
         if problem.code not in _BLOCKERS:
             self.give_up(thread.id, problem)
             return
@@ -188,7 +204,7 @@ class Starter:
         with self._store.transaction() as tx:
             return_to_queue(tx, tx.get(RUNS, claim.run))
             if error.code == Code.SIGN_IN_REQUIRED:
-                mark_signed_out(tx, thread.agent)
+                mark_signed_out(tx, thread)
             elif error.code in _OBSTACLES and _settings(tx.get(THREADS, thread.id)) == _settings(
                 thread
             ):

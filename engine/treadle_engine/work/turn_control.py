@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host import Host, Prompt
+from treadle_engine.contracts.host import Prompt
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.store import Store
@@ -18,6 +18,8 @@ from treadle_engine.work.carriers import Carrier, Carriers
 from treadle_engine.work.carrying import leases
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import Outcome, attempt_of, end_turn, end_unstarted, turn_is_live
+from treadle_engine.work.hosts.service import Hosts
+from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.settler import Settler
 from treadle_engine.work.tasks import Tasks
 
@@ -26,21 +28,24 @@ class TurnControl:
     def __init__(
         self,
         store: Store,
-        host: Host,
+        hosts: Hosts,
         carriers: Carriers,
         dispatcher: Dispatcher,
         settler: Settler,
         tasks: Tasks,
     ) -> None:
         self._store = store
-        self._host = host
+        self._hosts = hosts
         self._carriers = carriers
         self._dispatcher = dispatcher
         self._settler = settler
         self._tasks = tasks
 
     def stop(self, tx: Transaction, thread: str, actor: Actor, *, kill: bool = False) -> None:
-        """The stop is committed before the agent hears of it, so it survives a crash."""
+        """The stop is committed before the agent hears of it, so it survives a crash.
+
+        A host that is out of reach is told when it returns.
+        """
         run = runs.started_run(tx, thread)
         if run is None and (head := queue.head_of(tx, thread)):
             # Stop just after Send must end that run, whether or not the dispatcher has met it.
@@ -60,9 +65,10 @@ class TurnControl:
             if kill:
                 self.end(tx, run, "cut")
         elif carrier and kill:
-            tx.after_commit(lambda: self._tasks.spawn(self._carriers.close(carrier)))
+            tx.after_commit(lambda: self._carriers.dismiss(carrier))
         elif carrier:
-            tx.after_commit(lambda: self._tasks.spawn(self._host.stop_turn(carrier.id)))
+            host = self._hosts.of(carrier.host)
+            tx.after_commit(lambda: self._tasks.spawn(host.stop_turn(carrier.id)))
 
     def end(
         self, tx: Transaction, run: RunRow, outcome: Outcome, error: Problem | None = None
@@ -94,6 +100,7 @@ class TurnControl:
         if "steer" not in carrier.abilities:
             message = "This agent cannot be steered. Queue the message, or stop the run first."
             raise TreadleError(Code.UNSUPPORTED, message)
+        self._hosts.require(carrier.host)
         delivery = deliveries.commit_message(
             tx, thread, content, kind="steer", sender=actor.id, run=run.id
         )
@@ -106,14 +113,28 @@ class TurnControl:
         )
         return delivery
 
+    def steer_again(self, tx: Transaction, delivery_id: str) -> None:
+        """For a steer that its host never got."""
+        delivery = tx.get(DELIVERIES, delivery_id)
+        content, live = deliveries.content_of(tx, delivery), self._live_turn(tx, delivery.thread)
+        # Another thread's steer was allowed for that moment, and its sender is told that it failed.
+        if live is None or content.relayed:
+            deliveries.move(tx, delivery.id, "failed")
+            return
+        _, carrier = live
+        tx.after_commit(
+            lambda: self._tasks.spawn(self._send_steer(carrier, delivery.id, content, ()))
+        )
+
     async def _send_steer(
         self, carrier: Carrier, delivery: str, content: Content, beside: Sequence[str]
     ) -> None:
         def is_open() -> bool:
             return self._store.db.get(DELIVERIES, delivery).state == "dispatching"
 
+        host = self._hosts.of(carrier.host)
         try:
-            attachments = await hand_over(self._host, self._store.db, content, carrier)
+            attachments = await hand_over(host, self._store.db, content, carrier)
             # The turn may have ended meanwhile, and the next one must not get this steer.
             if is_open():
                 prompt = Prompt(
@@ -122,9 +143,10 @@ class TurnControl:
                     beside=list(beside),
                     attachments=attachments,
                 )
-                await self._host.steer(carrier.id, prompt)
-        except TreadleError:
-            if is_open():
+                await host.steer(carrier.id, prompt)
+        except TreadleError as error:
+            # With the link lost, only the host can say whether it got this.
+            if is_open() and error.code not in OUT_OF_REACH:
                 with self._store.transaction() as tx:
                     deliveries.move(tx, delivery, "failed")
 

@@ -5,13 +5,13 @@ It counts awake time, so a sleep alone makes nothing expire. With nothing to wat
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host import Host
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import RUNS, THREADS, RunRow
@@ -20,8 +20,9 @@ from treadle_engine.threads import runs
 from treadle_engine.work.carriers import Carriers
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import end_turn
+from treadle_engine.work.hosts.service import Hosts
+from treadle_engine.work.placement import host_of, is_on
 from treadle_engine.work.settler import Settler
-from treadle_engine.work.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
@@ -37,18 +38,16 @@ class Watchdog:
     def __init__(
         self,
         store: Store,
-        host: Host,
+        hosts: Hosts,
         carriers: Carriers,
         dispatcher: Dispatcher,
         settler: Settler,
-        tasks: Tasks,
     ) -> None:
         self._store = store
-        self._host = host
+        self._hosts = hosts
         self._carriers = carriers
         self._dispatcher = dispatcher
         self._settler = settler
-        self._tasks = tasks
         self._woken = asyncio.Event()
         self._recheck_pause = _SWEEP_SECONDS
         self._next_recheck = 0.0
@@ -65,9 +64,10 @@ class Watchdog:
                 self.sweep()
             self._let_go_of_foreign_threads()
             at_work = self._store.db.count(RUNS, runs.IS_STARTED) > 0
-            if at_work != awake_wanted:
-                awake_wanted = at_work
-                await self._host.keep_awake(at_work)
+            at_work_here = self._store.db.count(RUNS, runs.IS_STARTED, is_on(LOCAL_HOST)) > 0
+            if at_work_here != awake_wanted:
+                awake_wanted = at_work_here
+                await self._hosts.local.keep_awake(at_work_here)
             watching = at_work or self._carriers.serving() or self._any_blocked()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SWEEP_SECONDS if watching else None):
@@ -108,17 +108,21 @@ class Watchdog:
         # An outside carrier's lease stands for its claim.
         if self._store.db.get(THREADS, thread).carried_by:
             return True
+        if not self._hosts.is_online(host_of(self._store.db, thread)):
+            return True
         return self._dispatcher.is_starting(thread) or self._carriers.of_thread(thread) is not None
 
     def _stop_idle_agents(self, at_work: set[str]) -> None:
         now = self._store.clock.awake()
         idle = [carrier for carrier in self._carriers.serving() if carrier.thread not in at_work]
         idle.sort(key=lambda carrier: carrier.last_heard, reverse=True)
-        for rank, carrier in enumerate(idle):
+        counted: Counter[str] = Counter()
+        for carrier in idle:
             carrier.idle_since = carrier.idle_since or now
-            if rank >= limits.IDLE_AGENTS or now - carrier.idle_since >= limits.AGENT_IDLE_SECONDS:
-                self._carriers.retire(carrier)
-                self._tasks.spawn(self._carriers.close(carrier))
+            counted[carrier.host] += 1
+            too_many = counted[carrier.host] > limits.IDLE_AGENTS
+            if too_many or now - carrier.idle_since >= limits.AGENT_IDLE_SECONDS:
+                self._carriers.dismiss(carrier)
 
     def _let_go_of_foreign_threads(self) -> None:
         """At once, so that the user can open such a thread in its own client again."""
@@ -129,8 +133,7 @@ class Watchdog:
                 continue
             head = queue.head_of(db, thread.id)
             if head is None or head.hold == "blocker":
-                self._carriers.retire(carrier)
-                self._tasks.spawn(self._carriers.close(carrier))
+                self._carriers.dismiss(carrier)
 
     def _any_blocked(self) -> bool:
         return any(head.hold == "blocker" for head in queue.heads(self._store.db))

@@ -9,6 +9,7 @@ from treadle_engine.contracts.threads import Thread
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import THREADS, ThreadRow
 from treadle_engine.work import views
+from treadle_engine.work.adoption import Adoption
 from treadle_engine.work.agents import Agents
 from treadle_engine.work.approvals import Approvals
 from treadle_engine.work.attachments.copies import Copies
@@ -57,15 +58,16 @@ class Workshop:
         self.terminals = Terminals(store, host, tasks)
         self.indexer = Indexer(store)
         self.preflights = Preflights(store, host, self.agents, self.routes, self.copies, hooks)
-        self.carriers = carriers = Carriers(host, store.clock)
-        self.approvals = Approvals(host, carriers, store.clock, tasks)
-        settler = Settler(store, host, self.agents, hooks, tasks)
-        starter = Starter(store, host, self.preflights, carriers, settler, hooks)
+        self.carriers = carriers = Carriers(self.hosts, store.clock, tasks)
+        self.approvals = Approvals(self.hosts, carriers, store.clock, tasks)
+        settler = Settler(store, self.hosts, self.agents, hooks, tasks)
+        starter = Starter(store, self.hosts, self.preflights, carriers, settler, hooks)
         self.dispatcher = dispatcher = Dispatcher(store, starter, hooks, tasks)
-        self.observer = Observer(store, host, carriers, self.approvals, settler, tasks)
-        self.turns = TurnControl(store, host, carriers, dispatcher, settler, tasks)
-        self.watchdog = Watchdog(store, host, carriers, dispatcher, settler, tasks)
+        self.observer = Observer(store, self.hosts, carriers, self.approvals, settler)
+        self.turns = TurnControl(store, self.hosts, carriers, dispatcher, settler, tasks)
+        self.watchdog = Watchdog(store, self.hosts, carriers, dispatcher, settler)
         self._recovery = Recovery(store, carriers, dispatcher, settler, tasks)
+        self._adoption = Adoption(self)
         hooks.deciders["reconcile"] = reconcile
         self.checks = Checks(self)
         self.worktrees = Worktrees(self)
@@ -78,16 +80,16 @@ class Workshop:
         self.carrying = Carrying(self)
 
     async def start(self) -> None:
-        await self.host.start()
+        await self.hosts.local.start()
         self.jobs.recover()
         for part in (self.clients, self.mail, self.inbox, self.carrying):
             part.recover()
             self.tasks.spawn(part.run())
         await self._recovery.at_start()
+        await self._adoption.recover()
         self.hosts.start()
         self.copies.tidy_up()
         for worker in (
-            self.observer,
             self.dispatcher,
             self.watchdog,
             self.indexer,

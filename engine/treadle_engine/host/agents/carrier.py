@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from treadle_engine.contracts.events import (
     TextAdded,
     ToolUpdated,
     TurnEnded,
+    TurnSpan,
 )
 from treadle_engine.contracts.host import Answer, Prompt
 from treadle_engine.host.agents.adapter import Adapter
@@ -44,10 +46,17 @@ _EXIT_STATUS_SECONDS = 0.5
 
 @dataclass
 class _Turn:
+    began: float = field(default_factory=time.time)
+    asked_about: dict[str, str] = field(default_factory=dict)
+    """The tool call of each approval."""
+    allowed_at: dict[str, float] = field(default_factory=dict)
     running_tools: dict[str, None] = field(default_factory=dict)
     stopping: asyncio.Task[None] | None = None
     ended: asyncio.Future[TurnEnded] = field(default_factory=asyncio.Future)
     """Holds the agent's end of a stopped turn, until the turn's commands have ended too."""
+
+    def span(self) -> TurnSpan:
+        return TurnSpan(began=self.began, ended=time.time())
 
 
 class Carrier:
@@ -79,6 +88,10 @@ class Carrier:
         self._ending = asyncio.Event()
         self.life = asyncio.create_task(self._live())
         """Gives the exit's message, once no process is left."""
+
+    @property
+    def in_turn(self) -> bool:
+        return self._turn is not None
 
     async def consult(self, call: Callable[[Adapter], Awaitable[ResultT]]) -> ResultT:
         """Put the first calls to a starting agent, and turn each way it can fail into a refusal."""
@@ -129,6 +142,9 @@ class Carrier:
             raise TreadleError(Code.CONFLICT, f"The agent refused the steer: {reason}") from error
 
     def answer(self, answer: Answer) -> None:
+        turn = self._turn
+        if turn and (item := turn.asked_about.pop(answer.request, None)) and answer.allow:
+            turn.allowed_at[item] = time.time()
         self._adapter.answer(answer)
 
     def stop_turn(self) -> None:
@@ -169,7 +185,7 @@ class Carrier:
             await self._turn.stopping
         cause = self._cause or f"The agent {self._process.exit_status}."
         message = f"{cause}\n{self._redactor.tail(self._process.stderr_tail)}".strip()
-        self._put(AgentExited(message=message))
+        self._put(AgentExited(message=message, span=self._turn.span() if self._turn else None))
         return message
 
     async def _listen(self) -> None:
@@ -220,6 +236,8 @@ class Carrier:
         elif isinstance(event, ApprovalAsked | QuestionAsked) and turn and turn.stopping:
             self._adapter.cancel_asks()
         else:
+            if isinstance(event, ApprovalAsked) and turn and event.item:
+                turn.asked_about[event.request] = event.item
             self._put(event)
 
     def _put(self, event: AgentEvent) -> None:
@@ -238,6 +256,8 @@ class Carrier:
             # Agents call a tool that they cut short failed, declined or even completed.
             if turn.stopping and event.exit_code != 0:
                 event = event.model_copy(update={"status": "stopped"})
+        if turn is not None and event.item in turn.allowed_at:
+            event = event.model_copy(update={"allowed_at": turn.allowed_at.pop(event.item)})
         if event.status == "declined":
             # Agents go on to call it failed.
             self._settled_tools.add(event.item)
@@ -259,7 +279,7 @@ class Carrier:
                 self._settled_tools.add(item)
                 self._put(ToolUpdated(item=item, status="stopped"))
         self._turn = None
-        self._put(event)
+        self._put(event.model_copy(update={"span": turn.span()}))
 
 
 async def _load_adapter(protocol: AgentProtocol, *, reads: bool) -> type[Adapter]:

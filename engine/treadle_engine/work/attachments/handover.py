@@ -17,7 +17,7 @@ async def hand_over(
     host: Host, db: Reader, content: Content, carrier: Carrier
 ) -> list[PromptAttachment]:
     takes_images = "images" in carrier.abilities
-    return await shelve_all(host, db, content, carrier.terms.workspace, takes_images)
+    return await shelve_all(host, db, content, carrier.workspace, takes_images)
 
 
 async def shelve_all(

@@ -15,8 +15,9 @@ from treadle_engine.work.attachments.handover import shelve_all
 from treadle_engine.work.carrying import leases
 from treadle_engine.work.instructions import digests_of
 from treadle_engine.work.message_findings import Outgoing
+from treadle_engine.work.placement import free_places, host_of
 from treadle_engine.work.projects import workspace_of
-from treadle_engine.work.starter import beside_prompt, free_places
+from treadle_engine.work.starter import beside_prompt
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -42,9 +43,9 @@ class OutsideStarter:
         work, thread = self._work, self._db.get(THREADS, run.thread)
         content = deliveries.content_of(self._db, self._db.get(DELIVERIES, run.delivery))
         facts = (await work.preflights.check(thread, Outgoing(), recheck=False)).preflight
-        workspace = facts.workspace.path
-        snapshot = await work.host.snapshot(workspace)
-        attachments = await shelve_all(work.host, self._db, content, workspace, takes_images=True)
+        host, workspace = work.hosts.of_thread(thread), facts.workspace.path
+        snapshot = await host.snapshot(workspace)
+        attachments = await shelve_all(host, self._db, content, workspace, takes_images=True)
 
         def commit_intent(tx: Transaction) -> Turn:
             require_unsent(tx.get(RUNS, run.id))
@@ -71,7 +72,7 @@ class OutsideStarter:
             return
         if not facts.ready:
             queue.set_hold(tx, head, "blocker", facts.blockers)
-        elif free_places(tx) <= 0:
+        elif free_places(tx, host_of(tx, thread.id)) <= 0:
             queue.set_hold(tx, head, "cap")
         elif not self._work.hooks.hold_of(tx, thread):
             run = tx.get(RUNS, head.run)

@@ -54,7 +54,8 @@ async def assign(call: Call, request: carrying.AssignCarrier) -> Thread:
         if call.db.find(CLIENTS, carrier) is None:
             raise TreadleError(Code.NOT_FOUND, f"There is no client “{name}”.")
     else:
-        agent = (await work.agents.get(request.agent or await work.agents.default())).name
+        agents = work.agents.beside(find_thread(call.db, request.thread))
+        agent = (await agents.get(request.agent or await agents.default())).name
 
     def change(tx: Transaction) -> Thread:
         thread = find_thread(tx, request.thread)
