@@ -20,7 +20,7 @@ def verdict(checks: list[Json]) -> Text:
         if status in statuses:
             return words.state(status)
     if any(check["stale"] for check in checks):
-        return yellow("Stale")
+        return yellow("Unverified" if any(check["unverified"] for check in checks) else "Stale")
     return jobs.status_word("passed") if checks else ""
 
 
@@ -37,6 +37,8 @@ def show_checks(checks: list[Json], *, with_output: bool = True) -> None:
 def _row(check: Json) -> list[Text]:
     took = words.duration(check["seconds"]) if check["seconds"] is not None else ""
     stale = "stale: the files are no longer those that it ran on" * check["stale"]
+    if check["unverified"]:
+        stale = "unverified: its host is out of reach"
     return [check["name"], jobs.status_word(check["status"]), dim(took), yellow(stale)]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from treadle.cli import views
+from treadle.cli import views, words
 from treadle.cli.keyboard import NoAnswer, ask, can_ask
 from treadle.cli.reply import Exit, Reply
 from treadle.cli.terminal import Screen, Span, bold, dim, err, green, out, red, yellow
@@ -23,7 +23,7 @@ _STANDINGS = {
     "untrusted": yellow("The project's commands are not trusted, so none runs."),
     "changed": yellow("The project's commands have changed since you trusted them, so none runs."),
 }
-_RISK = "These commands run the agents' code on this machine, as you, outside any sandbox."
+_RISK = "These commands run the agents' code on {}, as you, outside any sandbox."
 
 
 def standing(config: Json) -> Span:
@@ -33,7 +33,7 @@ def standing(config: Json) -> Span:
 def config_reply(config: Json, project: str) -> Reply:
     def show(config: Json) -> None:
         if config["text"] is None and not config["problem"]:
-            out.line(f"There is no {config['path']}.")
+            out.line(f"There is no {_path(config)}.")
             if config["trust"] == "untrusted":
                 views.show_command(out, "To find checks", f"treadle check suggest {quoted}")
                 return
@@ -44,13 +44,15 @@ def config_reply(config: Json, project: str) -> Reply:
             views.show_command(out, "To review and trust them", f"treadle project trust {quoted}")
 
     quoted = shlex.quote(project)
+    if not config["is_first_source"]:
+        quoted += f" --host {config['host']}"
     return Reply(config, show, Exit.FAILED if config["problem"] else Exit.DONE)
 
 
 def confirm(config: Json) -> None:
     """Show the exact text, and refuse unless the user says yes to it."""
     _show_text(err, config)
-    err.line(yellow(_RISK))
+    err.line(yellow(_RISK.format("this machine" if config["host"] == "local" else config["host"])))
     if not can_ask():
         raise TreadleError(Code.INVALID, "Nothing was trusted. Add --yes to trust this text.")
     try:
@@ -61,8 +63,12 @@ def confirm(config: Json) -> None:
         raise TreadleError(Code.CANCELLED, "Nothing was trusted.")
 
 
+def _path(config: Json) -> str:
+    return words.place(config["host"], config["path"])
+
+
 def _show_commands(config: Json) -> None:
-    out.line(bold(config["path"]))
+    out.line(bold(_path(config)))
     rows = [(dim("Check"), name, command) for name, command in config["checks"].items()]
     if config["setup"]:
         rows.append((dim("Setup"), "", config["setup"]))
@@ -73,7 +79,7 @@ def _show_commands(config: Json) -> None:
 
 def _show_text(screen: Screen, config: Json) -> None:
     text = (config["text"] or "").replace("\r\n", "\n")
-    screen.line(bold(config["path"]))
+    screen.line(bold(_path(config)))
     screen.indented(text or dim("It is empty, or gone."))
     if config["trust"] == "changed":
         before = config["trusted_text"].replace("\r\n", "\n")

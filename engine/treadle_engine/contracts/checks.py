@@ -3,7 +3,7 @@
 from typing import Literal
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Model, Mutation, Name, Ref, SystemText
+from treadle_engine.contracts.base import LOCAL_HOST, Model, Mutation, Name, Ref, SystemText
 from treadle_engine.contracts.evidence import Check
 
 CONFIG_FILE = ".treadle.toml"
@@ -12,12 +12,17 @@ Trust = Literal["untrusted", "changed", "automatic", "on_demand"]
 
 
 class ProjectConfig(Model):
+    """Each source has its own file, and its own trust."""
+
+    host: str = LOCAL_HOST
+    is_first_source: bool = True
     path: str
     text: str | None
     """None when there is no such file."""
     digest: str
     problem: str | None
-    """Why it cannot be used, with the line."""
+    """Why it cannot be used, with the line. Or why its host cannot be asked: the rest is then of
+    the text that was trusted last."""
     checks: dict[str, str]
     setup: str | None
     trust: Trust
@@ -34,6 +39,7 @@ class ProjectConfig(Model):
 
 class TrustProject(Mutation):
     project: Ref
+    host: Name | None = None
     digest: str | None = None
     """Of the text that the user saw. It is refused as `stale` if the file has changed since."""
     on_demand: bool = False
@@ -49,6 +55,7 @@ class SuggestedCheck(Model):
 
 class AddChecks(Mutation):
     project: Ref
+    host: Name | None = None
     checks: dict[Name, SystemText]
     on_demand: bool = False
 

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from treadle_engine.contracts.base import Model, Mutation, PageRequest, Ref, Request
+from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Ref, Request
 from treadle_engine.contracts.preflight import WorkspaceState
-from treadle_engine.contracts.threads import WorkspaceChoice
+from treadle_engine.contracts.threads import ChangedThreads, WorkspaceChoice
 
 
 class Environment(Model):
@@ -26,6 +26,18 @@ class Environment(Model):
     """It is retired, and only its save is left."""
 
 
+class ShowSource(Request):
+    project: Ref
+    host: Name | None = None
+    """By default that of the project's first source."""
+
+
+class ChangeSource(Mutation):
+    project: Ref
+    host: Name | None = None
+    """By default that of the project's first source. Distrust then takes every source."""
+
+
 class ListEnvironments(PageRequest):
     project: Ref | None = None
     managed: bool = False
@@ -41,7 +53,10 @@ class RemoveEnvironment(Mutation):
 
 
 class SetWorkspace(Mutation, WorkspaceChoice):
-    """A worktree for a thread whose own has vanished makes that one again, after any run too."""
+    """A worktree for a thread whose own has vanished makes that one again, after any run too.
+
+    With no `host`, the thread stays on its own.
+    """
 
     thread: Ref
     skip_setup: bool = False
@@ -68,6 +83,11 @@ class Losses(Model):
     """Work that keeps the folder of an archived thread from being removed."""
     sentences: list[str]
     """All of this in words."""
+
+
+class Deleted(ChangedThreads):
+    remarks: list[str] = []
+    """What is still owed to a host that is out of reach, and what stays on a revoked one."""
 
 
 class ShowLosses(Request):

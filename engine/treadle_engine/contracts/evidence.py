@@ -39,6 +39,8 @@ class Check(Model):
     status: Literal["queued", "running", "passed", "failed", "skipped"]
     stale: bool
     """The files are no longer those that it ran on."""
+    unverified: bool = False
+    """It counts as stale only since its host is out of reach, so the files cannot be compared."""
     job: str
     command: str
     tree: str | None

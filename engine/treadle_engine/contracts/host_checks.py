@@ -33,7 +33,13 @@ class HostChecks(Protocol):
         """Run a shell command with no input. `end` must follow, whether this succeeds or not."""
 
     async def read(self, name: str) -> CommandOutput:
-        """Wait for more output, or for the end. While nobody reads, the command waits."""
+        """Wait for more output, or for the end. While nobody reads, the command waits.
+
+        Refuses with `not_found` when the host has no such command, as after a restart.
+        """
+
+    async def under_way(self) -> list[str]:
+        """The commands that were started, and that `end` has not followed yet."""
 
     async def end(self, name: str) -> None:
         """End all that the command started."""

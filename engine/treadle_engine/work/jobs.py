@@ -8,13 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host_links import waiting_for_host
 from treadle_engine.contracts.jobs import UNFINISHED, Job, JobKind, JobOutput
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import JOBS, JobRow
+from treadle_engine.store.tables import ENVIRONMENTS, JOBS, JobRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import jobs
+from treadle_engine.work.hosts.service import Hosts
+from treadle_engine.work.outages import is_away, until_lost
 from treadle_engine.work.tasks import Tasks, cancel
 
 log = logging.getLogger(__name__)
@@ -36,8 +39,9 @@ class _Running:
 
 
 class Jobs:
-    def __init__(self, store: Store, tasks: Tasks) -> None:
+    def __init__(self, store: Store, hosts: Hosts, tasks: Tasks) -> None:
         self._store = store
+        self._hosts = hosts
         self._tasks = tasks
         self._running: dict[str, _Running] = {}
         self.resumers: dict[JobKind, Perform] = {}
@@ -59,6 +63,9 @@ class Jobs:
         def begin() -> None:
             running = self._running[job] = _Running(self._tasks.spawn(self._run(job, perform)))
             running.task.add_done_callback(lambda _: self._close(job))
+            if (host := self.host_of(job)) != LOCAL_HOST:
+                telling = self._tasks.spawn(self._tell_of_outages(job, host))
+                running.task.add_done_callback(lambda _: telling.cancel())
 
         tx.after_commit(begin)
 
@@ -66,6 +73,10 @@ class Jobs:
         """`threads.jobs.update` in a commit of its own."""
         with self._store.transaction() as tx:
             return jobs.update(tx, job, **fields)
+
+    def host_of(self, job: str) -> str:
+        db = self._store.db
+        return db.get(ENVIRONMENTS, db.get(JOBS, job).environment).host
 
     def forbid_cancel(self, job: str) -> None:
         """From here on, stopping would leave it half done."""
@@ -103,6 +114,16 @@ class Jobs:
             await asyncio.wait([self._running[job].task])
         return jobs.read_job(self._store.db, job)
 
+    async def wait_while_in_reach(self, job: str) -> Job:
+        """For a caller that must not hang. The job goes on without it."""
+        if running := self._running.get(job):
+            lost = self._tasks.spawn(until_lost(self._store, self._hosts, self.host_of(job)))
+            try:
+                await asyncio.wait([running.task, lost], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                await cancel(lost)
+        return jobs.read_job(self._store.db, job)
+
     async def cancel(self, job: str) -> None:
         """Returns once it has ended. Its steps end with it."""
         if (running := self._running.get(job)) is None:
@@ -115,13 +136,25 @@ class Jobs:
 
     async def _run(self, job: str, perform: Perform) -> None:
         try:
-            await perform(job)
+            with waiting_for_host():
+                await perform(job)
         except TreadleError as error:
             self._fail(job, Problem(code=error.code, message=error.message))
         except Exception as error:
             log.exception("Job %s failed", job)
             message = f"Treadle could not finish that: {error!r}. The engine's log has more."
             self._fail(job, Problem(code=Code.INTERNAL, message=message))
+
+    async def _tell_of_outages(self, job_id: str, host: str) -> None:
+        waiting, doing = f"Waits for {host}, which is out of reach.", ""
+        while (job := jobs.read_job(self._store.db, job_id)).status in UNFINISHED:
+            if is_away(self._hosts, host):
+                if job.summary != waiting:
+                    doing = job.summary
+                    self.update(job_id, summary=waiting)
+            elif job.summary == waiting:
+                self.update(job_id, summary=doing)
+            await self._store.waiters.wait(("hosts", ""), ("jobs", job.thread))
 
     def _fail(self, job: str, problem: Problem) -> None:
         if self._store.db.count(JOBS, JOBS.c.id == job, jobs.IS_UNFINISHED):

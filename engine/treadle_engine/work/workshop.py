@@ -51,7 +51,7 @@ class Workshop:
         self.tasks = tasks = Tasks()
         self.hosts = Hosts(store, host, links, tasks)
         self.hooks = hooks = Hooks()
-        self.jobs = Jobs(store, tasks)
+        self.jobs = Jobs(store, self.hosts, tasks)
         self.agents = Agents(store, self.hosts, tasks)
         self.routes = Routes(store, host)
         self.copies = Copies(store, tasks)

@@ -52,7 +52,7 @@ def list_checks(thread: inputs.Thread) -> Reply:
 
 
 @check_group.command()
-def suggest(project: inputs.Project) -> Reply:
+def suggest(project: inputs.Project, host: inputs.Host = None) -> Reply:
     """Suggest checks from a project's files. It runs and writes nothing."""
 
     def show(page: Json) -> None:
@@ -63,10 +63,11 @@ def suggest(project: inputs.Project) -> Reply:
         )(page)
         if page["items"]:
             accept = f"treadle check add {words.short(found['id'])} --suggested"
+            accept += f" --host {host}" if host else ""
             views.show_command(out, "To accept them", accept)
 
     found = call("project.show", project=project)
-    return Reply(call("check.suggest", project=project), show)
+    return Reply(call("check.suggest", project=project, host=host), show)
 
 
 @check_group.command()
@@ -77,15 +78,16 @@ def add(
         bool, typer.Option("--suggested", help="Add those of `treadle check suggest`.")
     ] = False,
     on_demand: trusting.OnDemand = False,
+    host: inputs.Host = None,
 ) -> Reply:
     """Write checks into a project's .treadle.toml. Its comments stay."""
     wanted = inputs.pairs("check add", checks)
     if suggested:
-        offered = call("check.suggest", project=project)["items"]
+        offered = call("check.suggest", project=project, host=host)["items"]
         if not (offered or wanted):
             raise TreadleError(Code.NOT_FOUND, "The project's files suggest no further check.")
         wanted = {each["name"]: each["command"] for each in offered} | wanted
-    config = call("check.add", project=project, checks=wanted, on_demand=on_demand)
+    config = call("check.add", project=project, host=host, checks=wanted, on_demand=on_demand)
     return trusting.config_reply(config, project)
 
 

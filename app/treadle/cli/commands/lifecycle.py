@@ -20,7 +20,11 @@ thread_group = typer.Typer()
 @thread_group.command()
 def archive(thread: inputs.Thread) -> Reply:
     """Put a thread away, with those it owns. Work goes on for 30 seconds, and is then stopped."""
-    losses = call("thread.losses", thread=thread)
+    try:
+        sentences = call("thread.losses", thread=thread)["sentences"]
+    except TreadleError as error:
+        # Archiving destroys nothing, so it need not wait for a host that is out of reach.
+        sentences = [error.message, "The worktree is saved and retired once the host is back."]
     changed = call("thread.archive", thread=thread)
 
     def show(shown: Json) -> None:
@@ -29,7 +33,7 @@ def archive(thread: inputs.Thread) -> Reply:
             out.line(bold(shown["title"]), " was archived already.")
             return
         out.line("Archived ", bold(shown["title"]), ".")
-        for sentence in losses["sentences"]:
+        for sentence in sentences:
             out.indented(sentence)
         undo = " --undo" if len(changed["threads"]) > 1 else ""
         views.show_command(out, "To bring it back", f"treadle thread unarchive {short}{undo}")
@@ -76,7 +80,8 @@ def delete_thread(
     """Delete a thread for good, with the threads it owns and the worktrees that only they use."""
     if yes:
         changed = call("thread.delete", thread=thread)
-        return done(changed, f"Deleted {words.count(len(changed['threads']), 'thread')}.")
+        said = f"Deleted {words.count(len(changed['threads']), 'thread')}."
+        return done(changed, " ".join([said, *changed["remarks"]]))
     report = call("thread.losses", thread=thread, delete=True)
     refusal = "Nothing was deleted. Add --yes to go ahead."
     if context.obj.json:

@@ -75,9 +75,9 @@ def instructions(
 
 
 @group.command()
-def config(project: inputs.Project) -> Reply:
+def config(project: inputs.Project, host: inputs.Host = None) -> Reply:
     """Show a project's checks and setup, and their trust. Exits with 1 on a mistake."""
-    return trusting.config_reply(call("project.config", project=project), project)
+    return trusting.config_reply(call("project.config", project=project, host=host), project)
 
 
 @group.command()
@@ -85,20 +85,24 @@ def trust(
     project: inputs.Project,
     yes: Annotated[bool, typer.Option("--yes", help="Do not show the text and ask.")] = False,
     on_demand: trusting.OnDemand = False,
+    host: inputs.Host = None,
 ) -> Reply:
     """Let the commands of a project's .treadle.toml run, exactly as they read now."""
-    seen = call("project.config", project=project)
+    seen = call("project.config", project=project, host=host)
     if not (yes or seen["problem"]) and (seen["text"] or seen["trusted_text"]):
         trusting.confirm(seen)
-    trusted = call("project.trust", project=project, digest=seen["digest"], on_demand=on_demand)
+    trusted = call(
+        "project.trust", project=project, host=host, digest=seen["digest"], on_demand=on_demand
+    )
     return trusting.config_reply(trusted, project)
 
 
 @group.command()
-def distrust(project: inputs.Project) -> Reply:
-    """Run none of a project's commands any more."""
-    distrusted = call("project.distrust", project=project)
-    return done(distrusted, "None of the project's commands will be run.")
+def distrust(project: inputs.Project, host: inputs.Host = None) -> Reply:
+    """Run none of a project's commands any more, on one host or on all."""
+    distrusted = call("project.distrust", project=project, host=host)
+    where = f" on {host}" if host else ""
+    return done(distrusted, f"None of the project's commands will be run{where}.")
 
 
 @group.command()
@@ -112,7 +116,8 @@ def delete(
         sentences = call("project.losses", project=found["id"])["sentences"]
         raise TreadleError(Code.INVALID, " ".join([*sentences, "Add --yes to do it."]))
     deleted = call("project.delete", project=found["id"])
-    return done(deleted, f"Deleted {found['name']}. {_folders(found)} stays.")
+    said = f"Deleted {found['name']}. {_folders(found)} stays."
+    return done(deleted, " ".join([said, *deleted["remarks"]]))
 
 
 @sources.command("add")

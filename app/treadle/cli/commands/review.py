@@ -79,6 +79,8 @@ def revert(
     choice = {"run": run, "paths": path or None, "hunk": None if hunk is None else hunk - 1}
     if yes:
         job = call("run.revert", tree=tree, **choice)
+        if not job["ended_at"]:
+            job = jobs.follow_job(job)
         return Reply(job, jobs.show_job, Exit.DONE if job["status"] == "succeeded" else Exit.FAILED)
     preview = call("run.preview_revert", **choice)
     _add_patches(call("run.show", run=run)["thread"], preview)

@@ -70,20 +70,20 @@ def remove(
 
 
 @group.command()
-def bases(project: Project) -> Reply:
+def bases(project: Project, host: inputs.Host = None) -> Reply:
     """List the branches that a worktree can start from."""
 
     def show(branches: Json) -> None:
         for name in branches["items"] or ["None: the project has no commit."]:
             out.line(name)
 
-    return Reply(call("project.branches", project=project), show)
+    return Reply(call("project.branches", project=project, host=host), show)
 
 
 @group.command()
-def first_commit(project: Project) -> Reply:
+def first_commit(project: Project, host: inputs.Host = None) -> Reply:
     """Commit all of a folder that has no commit yet, so that it can have worktrees."""
-    branches = call("project.commit_all", project=project)
+    branches = call("project.commit_all", project=project, host=host)
     return done(branches, f"Committed the folder on {branches['current'] or 'HEAD'}.")
 
 

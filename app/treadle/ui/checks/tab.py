@@ -29,8 +29,8 @@ from treadle_engine.contracts.checks import (
     SuggestedCheck,
     ThreadChecks,
 )
+from treadle_engine.contracts.environments import ShowSource
 from treadle_engine.contracts.errors import TreadleError
-from treadle_engine.contracts.projects import ShowProject
 from treadle_engine.contracts.threads import ShowThread
 
 _NONE_YET = (
@@ -142,7 +142,7 @@ class ChecksTab(QWidget):
         try:
             shown = await self._link.call(operations.THREAD_SHOW, ShowThread(thread=thread))
             self._project = shown.project if thread == self._watch.thread_id else None
-            request = ShowProject(project=shown.project)
+            request = ShowSource(project=shown.project)
             found = (await self._link.call(operations.CHECK_SUGGEST, request)).items
         except TreadleError as error:
             self._say(error.message)

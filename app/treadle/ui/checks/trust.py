@@ -17,8 +17,8 @@ from treadle.ui.theme import theme
 from treadle.ui.wording import counted, short_path
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.checks import ProjectConfig, TrustProject
+from treadle_engine.contracts.environments import ChangeSource, ShowSource
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.projects import ChangeProject, ShowProject
 
 _SURFACES = {"+": "added_surface", "−": "removed_surface"}
 _CHANGED_MEANWHILE = "The file changed while this was open. Read it again as it is now."
@@ -26,7 +26,7 @@ _CHANGED_MEANWHILE = "The file changed while this was open. Read it again as it 
 
 def ask_to_trust(link: EngineLink, parent: QWidget, project_id: str) -> None:
     async def read_and_open() -> None:
-        config = await link.call(operations.PROJECT_CONFIG, ShowProject(project=project_id))
+        config = await link.call(operations.PROJECT_CONFIG, ShowSource(project=project_id))
         TrustSheet(link, parent, project_id, config).open()
 
     link.spawn(read_and_open(), parent)
@@ -110,14 +110,14 @@ class TrustSheet(CarefulSheet):
         except TreadleError as error:
             if error.code != Code.STALE:
                 raise
-            current = ShowProject(project=self._project)
+            current = ShowSource(project=self._project)
             self._config = await self._link.call(operations.PROJECT_CONFIG, current)
             self._present()
             self._text.setFocus()
             raise TreadleError(Code.STALE, self._config.problem or _CHANGED_MEANWHILE) from error
 
     async def _distrust(self) -> None:
-        await self._link.call(operations.PROJECT_DISTRUST, ChangeProject(project=self._project))
+        await self._link.call(operations.PROJECT_DISTRUST, ChangeSource(project=self._project))
 
 
 def _lines(text: str) -> list[str]:

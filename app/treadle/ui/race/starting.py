@@ -14,8 +14,8 @@ from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
 from treadle.ui.race.entrants import EntrantRow, Field, read_field
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.environments import ShowSource
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.projects import ShowProject
 from treadle_engine.contracts.races import Race, StartRace
 from treadle_engine.contracts.threads import Thread
 
@@ -28,7 +28,7 @@ async def ask_to_race(
     link: EngineLink, parent: QWidget, thread: Thread, draft: Draft, begun: Callable[[Race], object]
 ) -> None:
     field = await read_field(link)
-    branches = await link.call(operations.PROJECT_BRANCHES, ShowProject(project=thread.project))
+    branches = await link.call(operations.PROJECT_BRANCHES, ShowSource(project=thread.project))
     RaceSheet(link, parent, thread, draft, field, branches.items, begun).open()
 
 

@@ -7,9 +7,8 @@ from treadle.ui.overview import Overview, latest
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.base import PageRequest
-from treadle_engine.contracts.environments import SetWorkspace
+from treadle_engine.contracts.environments import SetWorkspace, ShowSource
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.projects import ShowProject
 from treadle_engine.contracts.threads import (
     ListThreads,
     NewThread,
@@ -49,7 +48,7 @@ class ThreadStarter:
         if new.worktree or all(each.status in ("idle", "failed") for each in others):
             return new
         try:
-            project = ShowProject(project=new.project)
+            project = ShowSource(project=new.project)
             branches = await self._link.call(operations.PROJECT_BRANCHES, project)
         except TreadleError as error:
             if error.code != Code.WORKSPACE_MISSING:

@@ -13,10 +13,9 @@ from treadle.ui.overview import Overview
 from treadle.ui.thread.watch import ThreadWatch
 from treadle.ui.worktrees.opening import open_in_editor, open_in_file_manager
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.environments import Branches, SetWorkspace
+from treadle_engine.contracts.environments import Branches, SetWorkspace, ShowSource
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Workspace
-from treadle_engine.contracts.projects import ShowProject
 from treadle_engine.contracts.threads import Thread, WorkspaceChoice
 
 _WIDTH = 420
@@ -50,7 +49,7 @@ class WorkspaceChooser:
         popover.open()
 
     async def _branches(self, thread: Thread) -> Branches | None:
-        request = ShowProject(project=thread.project)
+        request = ShowSource(project=thread.project)
         try:
             return await self._watch.link.call(operations.PROJECT_BRANCHES, request)
         except TreadleError as error:

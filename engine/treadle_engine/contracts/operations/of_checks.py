@@ -2,8 +2,8 @@
 
 from treadle_engine.contracts import (
     checks,
+    environments,
     evidence,
-    projects,
     threads,
 )
 from treadle_engine.contracts.access import Needs
@@ -12,7 +12,7 @@ from treadle_engine.contracts.operations.registry import declare
 
 PROJECT_CONFIG = declare(
     "project.config",
-    projects.ShowProject,
+    environments.ShowSource,
     checks.ProjectConfig,
     Needs.USER,
     "Show a project's checks and setup, and whether they are trusted.",
@@ -26,14 +26,14 @@ PROJECT_TRUST = declare(
 )
 PROJECT_DISTRUST = declare(
     "project.distrust",
-    projects.ChangeProject,
+    environments.ChangeSource,
     checks.ProjectConfig,
     Needs.USER,
     "Run none of a project's commands any more.",
 )
 CHECK_SUGGEST = declare(
     "check.suggest",
-    projects.ShowProject,
+    environments.ShowSource,
     Page[checks.SuggestedCheck],
     Needs.USER,
     "Suggest checks from a project's files.",

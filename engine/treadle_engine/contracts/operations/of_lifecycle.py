@@ -19,7 +19,7 @@ PROJECT_LOSSES = declare(
 PROJECT_DELETE = declare(
     "project.delete",
     projects.ChangeProject,
-    threads.ChangedThreads,
+    environments.Deleted,
     Needs.USER,
     "Delete a project and its threads. Its folder stays.",
 )
@@ -47,7 +47,7 @@ THREAD_UNARCHIVE = declare(
 THREAD_DELETE = declare(
     "thread.delete",
     threads.ChangeThread,
-    threads.ChangedThreads,
+    environments.Deleted,
     Needs.OWNER,
     "Delete a thread, and a worktree that only it uses.",
 )

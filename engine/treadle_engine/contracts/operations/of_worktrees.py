@@ -3,7 +3,6 @@
 from treadle_engine.contracts import (
     environments,
     jobs,
-    projects,
     threads,
 )
 from treadle_engine.contracts.access import Needs
@@ -53,14 +52,14 @@ ENVIRONMENT_REMOVE = declare(
 )
 PROJECT_BRANCHES = declare(
     "project.branches",
-    projects.ShowProject,
+    environments.ShowSource,
     environments.Branches,
     Needs.CREATE_THREADS,
     "List the branches that a worktree can start from.",
 )
 PROJECT_COMMIT_ALL = declare(
     "project.commit_all",
-    projects.ChangeProject,
+    environments.ChangeSource,
     environments.Branches,
     Needs.USER,
     "Make a project's first commit, so that it can have worktrees.",

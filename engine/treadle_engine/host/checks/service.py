@@ -44,7 +44,13 @@ class Checks:
             raise TreadleError(Code.CHECK_FAILED, message) from error
 
     async def read(self, name: str) -> CommandOutput:
+        if name not in self._commands:
+            message = "Treadle was restarted on the host, which cut the command off."
+            raise TreadleError(Code.NOT_FOUND, message)
         return await self._commands[name].read()
+
+    async def under_way(self) -> list[str]:
+        return list(self._commands)
 
     async def end(self, name: str) -> None:
         if command := self._commands.pop(name, None):

@@ -1,6 +1,6 @@
--- The exact text of a project's .treadle.toml that the user lets Treadle run.
+-- The exact text of a source's .treadle.toml that the user lets Treadle run.
 CREATE TABLE trust (
-    id TEXT PRIMARY KEY REFERENCES projects (id) ON DELETE CASCADE,
+    id TEXT PRIMARY KEY REFERENCES environments (id) ON DELETE CASCADE,
     text TEXT NOT NULL,
     on_demand INTEGER NOT NULL
 );

@@ -55,7 +55,8 @@ def describe(work: "Workshop", job: Job) -> str:
 
 async def made_inert(work: "Workshop", thread: str, text: str) -> str:
     """An agent that runs each message as a command must not run what a program printed."""
-    agent = await work.agents.find(work.store.db.get(THREADS, thread).agent)
+    row = work.store.db.get(THREADS, thread)
+    agent = await work.agents.beside(row).find(row.agent)
     if agent and agent.profile.runs_commands:
         return "\n".join(f"# {line}" for line in text.split("\n"))
     return text

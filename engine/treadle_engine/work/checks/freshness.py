@@ -27,11 +27,12 @@ def edited_paths(changes: list[Change]) -> list[str]:
 
 
 class Freshness:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self) -> None:
         self._compared: dict[tuple[str, str], list[str]] = {}
 
-    async def edits(self, folder: str, before: str | None, after: str | None) -> list[str]:
+    async def edits(
+        self, host: Host, folder: str, before: str | None, after: str | None
+    ) -> list[str]:
         """The first few edited paths. Where nobody can tell, everything counts as edited."""
         if before is None or after is None:
             return [UNKNOWN]
@@ -40,7 +41,7 @@ class Freshness:
         if (known := self._compared.get((before, after))) is not None:
             return known
         try:
-            files = await self._host.changes(folder, before, after)
+            files = await host.changes(folder, before, after)
         except TreadleError:
             return [UNKNOWN]
         if len(self._compared) >= _REMEMBERED:

@@ -1,6 +1,7 @@
-"""Runs a project's commands as jobs: a few at a time, and one at a time in a folder."""
+"""Runs checks as jobs: a few at a time on each host, and one at a time in a folder."""
 
 import asyncio
+from collections import defaultdict
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
@@ -11,8 +12,8 @@ from treadle_engine.contracts.errors import Code
 from treadle_engine.store.tables import THREADS
 from treadle_engine.threads import jobs
 from treadle_engine.work.checks import failures, results
+from treadle_engine.work.checks.commands import Commands, spoken
 from treadle_engine.work.checks.freshness import UNKNOWN, Freshness
-from treadle_engine.work.checks.trust import read_config
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -22,51 +23,38 @@ _PATHS_IN_SUMMARY = 3
 
 
 class Runner:
-    def __init__(self, work: "Workshop", freshness: Freshness) -> None:
+    def __init__(self, work: "Workshop", commands: Commands, freshness: Freshness) -> None:
         self._work = work
+        self._commands = commands
         self._freshness = freshness
-        self._places = asyncio.Semaphore(limits.CHECKS_AT_ONCE)
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-
-    async def execute(self, job: str, folder: str, command: str, seconds: float) -> int | None:
-        """The exit code, or None when it was ended at its time limit."""
-        host = self._work.host.checks
-        try:
-            await host.start(job, folder, command)
-            async with asyncio.timeout(seconds):
-                while True:
-                    output = await host.read(job)
-                    self._work.jobs.write(job, output.text)
-                    if output.exit_code is not None:
-                        return output.exit_code
-                    # However much it prints, the engine has time for other work.
-                    await asyncio.sleep(limits.COALESCE_SECONDS)
-        except TimeoutError:
-            self._work.jobs.write(job, f"\n[Stopped at the time limit of {_spoken(seconds)}.]\n")
-            return None
-        finally:
-            await host.end(job)
+        self._places: defaultdict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(limits.CHECKS_AT_ONCE)
+        )
+        self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def check(self, job: str, folder: str) -> None:
-        async with self._turns.setdefault(folder, asyncio.Lock()), self._places:
+        host = self._work.jobs.host_of(job)
+        async with self._turns.setdefault((host, folder), asyncio.Lock()), self._places[host]:
             await self._check(job, folder)
 
     async def _check(self, job_id: str, folder: str) -> None:
         work, db = self._work, self._work.store.db
         job = jobs.read_job(db, job_id)
+        thread = db.get(THREADS, job.thread)
+        host = work.hosts.of_thread(thread)
         # It may have waited long, even through a restart, and trust can be taken back.
-        config = await read_config(work.host, db, db.get(THREADS, job.thread).project)
+        config = await work.checks.config_of(thread)
         command = config.checks.get(job.name)
         if not config.is_trusted or command is None or command != job.command:
             why = f"It did not run, since {CONFIG_FILE} is no longer trusted as it was."
             problem = Problem(code=Code.PROJECT_UNTRUSTED, message=why)
             work.jobs.update(job_id, status="cancelled", error=problem, summary=why, offers=[])
             return
-        before = (await work.host.snapshot(folder)).tree
+        before = (await host.snapshot(folder)).tree
         work.jobs.update(job_id, status="running", tree=before, summary="Running.")
-        exit_code = await self.execute(job_id, folder, command, config.check_seconds)
-        after = (await work.host.snapshot(folder)).tree
-        edited = await self._freshness.edits(folder, before, after)
+        exit_code = await self._commands.execute(job_id, folder, command, config.check_seconds)
+        after = (await host.snapshot(folder)).tree
+        edited = await self._freshness.edits(host, folder, before, after)
         failure = _failure(exit_code, config.check_seconds)
         with work.store.transaction() as tx:
             ended = jobs.update(
@@ -85,7 +73,7 @@ class Runner:
 
 def _failure(exit_code: int | None, seconds: int) -> Problem | None:
     if exit_code is None:
-        message = f"Stopped at the time limit of {_spoken(seconds)}."
+        message = f"Stopped at the time limit of {spoken(seconds)}."
         return Problem(code=Code.TIMEOUT, message=message)
     if exit_code == 0:
         return None
@@ -100,7 +88,3 @@ def _caveat(edited: list[str]) -> str:
         return " No snapshot could be taken, so the result is bound to no files."
     named = ", ".join(edited[:_PATHS_IN_SUMMARY]) + " and more" * (len(edited) > _PATHS_IN_SUMMARY)
     return f" Changed while it ran: {named}. If that is the check's own output, have git ignore it."
-
-
-def _spoken(seconds: float) -> str:
-    return f"{seconds:g} s" if seconds % 60 else f"{seconds / 60:g} min"

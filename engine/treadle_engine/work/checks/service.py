@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.checks import ProjectConfig, ThreadChecks
+from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.evidence import Check
 from treadle_engine.contracts.jobs import Job, Taken
 from treadle_engine.contracts.runs import Hold, Run
@@ -16,11 +18,14 @@ from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import jobs
 from treadle_engine.threads.records import ENGINE, RunEnded
 from treadle_engine.work.checks import failures, results, trust
+from treadle_engine.work.checks.commands import Commands
 from treadle_engine.work.checks.freshness import Freshness, edited_paths
 from treadle_engine.work.checks.reported import reported_checks
 from treadle_engine.work.checks.runner import Runner
 from treadle_engine.work.hooks import Advice, Change
-from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.outages import without_waiting
+from treadle_engine.work.projects import source_on, workspace_of
+from treadle_engine.work.reach import OUT_OF_REACH, if_in_reach
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -34,8 +39,9 @@ class Checks:
     def __init__(self, work: "Workshop") -> None:
         self._work = work
         self._db = work.store.db
-        self._freshness = Freshness(work.host)
-        self._runner = Runner(work, self._freshness)
+        self._freshness = Freshness()
+        self._commands = Commands(work)
+        self._runner = Runner(work, self._commands, self._freshness)
         work.hooks.advisers.append(self._advise)
         work.hooks.gates.append(_hold_for_checks)
         work.hooks.before_receipt.append(self._after_run)
@@ -44,21 +50,36 @@ class Checks:
         work.jobs.resumers["check"] = self._resume
         work.jobs.on_end.append(_withdraw_skip)
 
-    async def config(self, project: str) -> ProjectConfig:
-        return await trust.read_config(self._work.host, self._db, project)
+    async def config(self, project: str, host: str | None = None) -> ProjectConfig:
+        source = source_on(self._db, project, host)
+        return await trust.read_config(self._work.hosts.of(source.host), self._db, source)
+
+    async def config_of(self, thread: ThreadRow) -> ProjectConfig:
+        return await self.config(thread.project, self._work.hosts.name_of(thread))
+
+    async def last_known_config(self, project: str, host: str | None) -> ProjectConfig:
+        """Also of a host that is out of reach."""
+        try:
+            return await self.config(project, host)
+        except TreadleError as error:
+            if error.code not in OUT_OF_REACH:
+                raise
+            return await trust.last_trusted(
+                self._db, source_on(self._db, project, host), error.message
+            )
 
     # Running.
 
     async def execute(self, job: str, folder: str, command: str, seconds: float) -> int:
         """Run a command for a job. At the time limit the output says so, and the code is 124."""
-        exit_code = await self._runner.execute(job, folder, command, seconds)
+        exit_code = await self._commands.execute(job, folder, command, seconds)
         return TIMED_OUT if exit_code is None else exit_code
 
     async def run_in(self, folder: str, thread: str, *, parent: str) -> list[Job]:
         """Run every check as a step of a job. Refuses when there are checks that may not run."""
-        project = self._db.get(THREADS, thread).project
-        config = await self.config(project)
-        trust.require_runnable(config, project)
+        row = self._db.get(THREADS, thread)
+        config = await self.config_of(row)
+        trust.require_runnable(config, row.project)
         with self._work.store.transaction() as tx:
             steps = [
                 jobs.begin(tx, thread, "check", parent=parent, name=name, command=command)
@@ -99,8 +120,9 @@ class Checks:
     async def _after_run(self, run: RunRow, receipt: RunEnded) -> Callable[[Transaction], None]:
         checks: dict[str, str] = {}
         if edited_paths(receipt.changes):
-            config = await self.config(self._db.get(THREADS, run.thread).project)
-            checks = config.checks if config.trust == "automatic" else {}
+            with suppress(TreadleError):
+                config = await self.config_of(self._db.get(THREADS, run.thread))
+                checks = config.checks if config.trust == "automatic" else {}
 
         def change(tx: Transaction) -> None:
             if checks and not _is_put_away(tx.get(THREADS, run.thread), tx.now):
@@ -127,7 +149,9 @@ class Checks:
         return change
 
     async def _advise(self, thread: ThreadRow) -> Advice:
-        found = trust.obstacle(await self.config(thread.project), thread.project)
+        found = None
+        with without_waiting(), if_in_reach():
+            found = trust.obstacle(await self.config_of(thread), thread.project)
         return Advice(warnings=[found] if found else [])
 
     # Results.
@@ -150,7 +174,7 @@ class Checks:
         ]
 
     async def of_thread(self, thread: ThreadRow) -> ThreadChecks:
-        config = await self.config(thread.project)
+        config = await self.last_known_config(thread.project, self._work.hosts.name_of(thread))
         latest = {
             job.name: results.as_check(job)
             for job in results.latest(self._db, JOBS.c.environment == thread.environment)
@@ -174,17 +198,26 @@ class Checks:
         thread = self._db.find(THREADS, thread_id)
         if thread is None or all(check.stale or not check.tree for check in checks):
             return checks
-        folder = workspace_of(self._db, thread)
+        host, folder = self._work.hosts.of_thread(thread), workspace_of(self._db, thread)
         newest = {
             job.id for job in results.latest(self._db, JOBS.c.environment == thread.environment)
         }
-        now = (await self._work.host.snapshot(folder)).tree
+        try:
+            now = (await host.snapshot(folder)).tree
+        except TreadleError:
+            unknown = {"stale": True, "unverified": True}
+            return [
+                check if check.stale or not check.tree else check.model_copy(update=unknown)
+                for check in checks
+            ]
 
         async def weigh(check: Check) -> Check:
             if check.stale or check.tree in (None, now):
                 return check
             # A long history is not worth a comparison for each of its results.
-            holds = check.job in newest and not await self._freshness.edits(folder, check.tree, now)
+            holds = check.job in newest and not await self._freshness.edits(
+                host, folder, check.tree, now
+            )
             return check.model_copy(update={"stale": not holds})
 
         return [await weigh(check) for check in checks]

@@ -7,7 +7,7 @@ from treadle_engine.store.table import Table
 
 class TrustRow(NamedTuple):
     id: str
-    """The project."""
+    """The source."""
     text: str
     on_demand: bool
 

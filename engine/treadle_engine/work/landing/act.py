@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_landing import Outcome
-from treadle_engine.store.tables import ENVIRONMENTS, JOBS
+from treadle_engine.store.tables import ENVIRONMENTS, JOBS, EnvironmentRow
 from treadle_engine.threads import jobs
 from treadle_engine.threads.wording import counted
 from treadle_engine.work.landing.intent import conflicted_paths, intent_of
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 SHORT_COMMIT = 8
 
 
-async def require_tree(work: "Workshop", folder: str, seen: str | None) -> str | None:
+async def require_tree(work: "Workshop", place: EnvironmentRow, seen: str | None) -> str | None:
     """The workspace's snapshot, if it is still the one that the user saw."""
-    tree = (await work.host.snapshot(folder)).tree
+    tree = (await work.hosts.of(place.host).snapshot(place.path)).tree
     if seen and tree != seen:
         message = "The files have changed since you saw them. Look at them again first."
         raise TreadleError(Code.STALE, message)
@@ -29,12 +29,12 @@ async def require_tree(work: "Workshop", folder: str, seen: str | None) -> str |
 class Act:
     def __init__(self, work: "Workshop", job: str) -> None:
         self.work = work
-        self.host = work.host.landing
         self.db = work.store.db
         row = self.db.get(JOBS, job)
         self.job = job
         self.thread = row.thread
         self.environment = self.db.get(ENVIRONMENTS, row.environment)
+        self.host = work.hosts.of(self.environment.host).landing
         self.folder = self.environment.path
         self.intent = intent_of(row)
 
@@ -57,7 +57,7 @@ class Act:
         """Returns how things stood before, and the commit that holds the work."""
         self.tell("Committing the work.")
         before = await Situation.read(self.work, self.thread)
-        await require_tree(self.work, self.folder, jobs.read_job(self.db, self.job).tree)
+        await require_tree(self.work, self.environment, jobs.read_job(self.db, self.job).tree)
         await self._require_no_markers()
         if not before.needs_commit:
             return before, before.standing.head or ""
@@ -68,7 +68,7 @@ class Act:
         outcome = await self.host.commit(self.folder, message, paths)
         commit = self.require(outcome, "Git or one of its hooks refused the commit")
         # A hook may have formatted the files.
-        tree = await require_tree(self.work, self.folder, None)
+        tree = await require_tree(self.work, self.environment, None)
         self.work.jobs.update(self.job, tree=tree)
         return before, commit
 

@@ -1,10 +1,10 @@
-"""Keeps each project's collisions up to date, by trial merges."""
+"""Keeps each source's collisions up to date, by trial merges."""
 
 import asyncio
 import json
 from collections import defaultdict
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import sqlalchemy as sql
 
@@ -19,77 +19,102 @@ from treadle_engine.work.hooks import Advice
 from treadle_engine.work.landing.intent import conflicted_paths
 from treadle_engine.work.landing.tables import COLLISIONS, CollisionRow
 from treadle_engine.work.landing.wording import naming
-from treadle_engine.work.projects import first_source
+from treadle_engine.work.outages import without_waiting
+from treadle_engine.work.projects import source_on
+from treadle_engine.work.reach import if_in_reach
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
-_IS_IN_USE = sql.and_(THREADS.c.archived_at.is_(None), THREADS.c.deleted_at.is_(None))
+_LIVE_WORKTREES = (
+    sql.select(ENVIRONMENTS.c.id)
+    .where(ENVIRONMENTS.c.managed == 1, ENVIRONMENTS.c.state == "ready")
+    .correlate(None)
+)
+_HAS_WORKTREE = sql.and_(
+    THREADS.c.archived_at.is_(None),
+    THREADS.c.deleted_at.is_(None),
+    THREADS.c.environment.in_(_LIVE_WORKTREES),
+)
+
+
+class Source(NamedTuple):
+    """Only the worktrees of one source have a repository in common."""
+
+    project: str
+    host: str
+
+    @property
+    def holds(self) -> Condition:
+        """For its environments."""
+        return sql.and_(ENVIRONMENTS.c.project == self.project, ENVIRONMENTS.c.host == self.host)
+
+    @property
+    def environments(self) -> sql.Select[tuple[str]]:
+        return sql.select(ENVIRONMENTS.c.id).where(self.holds)
 
 
 class Collisions:
     def __init__(self, work: "Workshop") -> None:
         self._work = work
         self._db = work.store.db
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._due: set[str] = set()
-        # Of each project's last trial: the threads in its worktrees, and where each base was.
-        self._threads: dict[str, set[str]] = {}
+        self._turns: defaultdict[Source, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._due: set[Source] = set()
+        # Of each source's last trial: the threads in its worktrees, and where each base was.
+        self._threads: dict[Source, set[str]] = {}
         self._bases: dict[str, str] = {}
         work.store.on_commit.append(self._committed)
+        work.hosts.on_online.append(self._host_returned)
 
-    def refresh_soon(self, project: str) -> None:
-        if project not in self._due:
-            self._due.add(project)
-            self._work.tasks.spawn(self.refresh(project))
+    def refresh_soon(self, source: Source) -> None:
+        if source not in self._due:
+            self._due.add(source)
+            self._work.tasks.spawn(self.refresh(source))
 
     def saw_base(self, environment: EnvironmentRow, commit: str | None) -> None:
         if commit and self._bases.get(environment.id) != commit:
             self._bases[environment.id] = commit
-            self.refresh_soon(environment.project)
+            self.refresh_soon(Source(environment.project, environment.host))
 
-    async def refresh(self, project: str) -> None:
-        async with self._turns[project]:
-            self._due.discard(project)
-            threads = _in_worktrees(self._db, THREADS.c.project == project)
-            self._threads[project] = {thread.id for thread in threads}
-            candidates = await self._candidates(project, threads)
-            clashes: list[Clash] = []
-            if candidates:
-                trial = await self._work.host.landing.trial(candidates)
-                self._bases |= trial.bases
-                clashes = trial.clashes
-            self._keep(project, clashes)
+    async def refresh(self, source: Source) -> None:
+        """While its host is out of reach, what was found last stands."""
+        async with self._turns[source]:
+            self._due.discard(source)
+            threads = _in_worktrees(self._db, THREADS.c.environment.in_(source.environments))
+            self._threads[source] = {thread.id for thread in threads}
+            clashes = _known(self._db, source)
+            with without_waiting(), if_in_reach():
+                clashes = await self._try(source, threads)
+            self._keep(source, clashes)
 
-    async def _candidates(self, project: str, threads: list[ThreadRow]) -> list[Candidate]:
+    async def _try(self, source: Source, threads: list[ThreadRow]) -> list[Clash]:
         used = ENVIRONMENTS.c.id.in_({thread.environment for thread in threads})
         candidates = []
         for row in self._db.all(ENVIRONMENTS, used, order=ENVIRONMENTS.c.ordinal):
-            source = first_source(self._db, project).path
+            host, folder = self._work.hosts.of(source.host), source_on(self._db, *source).path
             # One that began at a detached HEAD has no base, but can collide with the others.
-            if base := row.base or await self._work.host.worktrees.start_of(source, None):
+            if base := row.base or await host.worktrees.start_of(folder, None):
                 conflicted = conflicted_paths(self._db, row.id)
                 candidates.append(
                     Candidate(id=row.id, folder=row.path, base=base, conflicted=conflicted)
                 )
-        return candidates
+        if not candidates:
+            return []
+        trial = await self._work.hosts.of(source.host).landing.trial(candidates)
+        self._bases |= trial.bases
+        return trial.clashes
 
-    def _keep(self, project: str, clashes: list[Clash]) -> None:
-        threads = _in_worktrees(self._db, THREADS.c.project == project)
-        found = [
-            (clash.first, clash.second, json.dumps(clash.paths), json.dumps(clash.conflicts))
-            for clash in clashes
-            if _matters(self._db, clash, threads)
-        ]
-        known = [row[2:] for row in _rows(self._db, COLLISIONS.c.project == project)]
-        marked = self._db.all(THREADS, THREADS.c.project == project, THREADS.c.collides == 1)
-        involved = {environment for clash in found for environment in clash[:2]}
+    def _keep(self, source: Source, clashes: list[Clash]) -> None:
+        there = THREADS.c.environment.in_(source.environments)
+        threads = _in_worktrees(self._db, there)
+        found = [clash for clash in clashes if _matters(self._db, clash, threads)]
+        involved = {each for clash in found for each in (clash.first, clash.second)}
         colliding = {thread.id for thread in threads if thread.environment in involved}
-        was_colliding = {thread.id for thread in marked}
-        if found == known and colliding == was_colliding:
+        was_colliding = {each.id for each in self._db.all(THREADS, there, THREADS.c.collides == 1)}
+        if found == _known(self._db, source) and colliding == was_colliding:
             return
         with self._work.store.transaction() as tx:
-            _replace(tx, project, found)
+            _replace(tx, source, found)
             for thread in colliding | was_colliding:
                 tx.update(THREADS, thread, collides=thread in colliding)
                 tx.publish("thread", thread)
@@ -98,13 +123,24 @@ class Collisions:
         """A thread was archived, restored or deleted, or has joined a worktree."""
         if not any(topic == "environments" for topic, _ in subjects):
             return
-        now: defaultdict[str, set[str]] = defaultdict(set)
-        for thread in _in_worktrees(self._db):
-            now[thread.project].add(thread.id)
-        marked = {thread.project for thread in self._db.all(THREADS, THREADS.c.collides == 1)}
-        for project in now.keys() | marked:
-            if now[project] != self._threads.get(project):
-                self.refresh_soon(project)
+        now = self._by_source(_HAS_WORKTREE)
+        for source in now.keys() | self._by_source(THREADS.c.collides == 1).keys():
+            if now[source] != self._threads.get(source):
+                self.refresh_soon(source)
+
+    def _host_returned(self, host: str) -> None:
+        for source in self._by_source(_HAS_WORKTREE):
+            if source.host == host:
+                self.refresh_soon(source)
+
+    def _by_source(self, threads: Condition) -> defaultdict[Source, set[str]]:
+        found: defaultdict[Source, set[str]] = defaultdict(set)
+        placed = sql.select(THREADS.c.id, THREADS.c.project, ENVIRONMENTS.c.host).where(
+            threads, ENVIRONMENTS.c.id == THREADS.c.environment
+        )
+        for thread, project, host in self._db.query(placed):
+            found[Source(project, host)].add(thread)
+        return found
 
     async def advise(self, thread: ThreadRow) -> Advice:
         found = of_environment(self._db, thread.environment) if thread.collides else []
@@ -124,25 +160,33 @@ def _rows(db: Reader, condition: Condition) -> list[CollisionRow]:
     return db.all(COLLISIONS, condition, order=COLLISIONS.c.ordinal)
 
 
-def _replace(tx: Transaction, project: str, found: list[tuple[str, str | None, str, str]]) -> None:
-    tx.delete(COLLISIONS, COLLISIONS.c.project == project)
-    for environment, other, paths, conflicts in found:
+def _known(db: Reader, source: Source) -> list[Clash]:
+    return [
+        Clash(
+            first=row.environment,
+            second=row.other,
+            paths=json.loads(row.paths),
+            conflicts=json.loads(row.conflicts),
+        )
+        for row in _rows(db, COLLISIONS.c.environment.in_(source.environments))
+    ]
+
+
+def _replace(tx: Transaction, source: Source, found: list[Clash]) -> None:
+    tx.delete(COLLISIONS, COLLISIONS.c.environment.in_(source.environments))
+    for clash in found:
         tx.insert(
             COLLISIONS,
-            project=project,
-            environment=environment,
-            other=other,
-            paths=paths,
-            conflicts=conflicts,
+            project=source.project,
+            environment=clash.first,
+            other=clash.second,
+            paths=json.dumps(clash.paths),
+            conflicts=json.dumps(clash.conflicts),
         )
 
 
 def _in_worktrees(db: Reader, *conditions: Condition) -> list[ThreadRow]:
-    live = sql.select(ENVIRONMENTS.c.id).where(
-        ENVIRONMENTS.c.managed == 1, ENVIRONMENTS.c.state == "ready"
-    )
-    in_one = THREADS.c.environment.in_(live)
-    return db.all(THREADS, _IS_IN_USE, in_one, *conditions, order=THREADS.c.ordinal)
+    return db.all(THREADS, _HAS_WORKTREE, *conditions, order=THREADS.c.ordinal)
 
 
 def _matters(db: Reader, clash: Clash, threads: list[ThreadRow]) -> bool:

@@ -4,23 +4,32 @@ import asyncio
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.checks import ProjectConfig
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_landing import Move, Moved
 from treadle_engine.contracts.host_worktrees import Checkout
-from treadle_engine.store.tables import JOBS
+from treadle_engine.store.tables import JOBS, EnvironmentRow
 from treadle_engine.threads import jobs
 from treadle_engine.threads.wording import one_line
 from treadle_engine.work.checks import trust
 from treadle_engine.work.landing import recovery
 from treadle_engine.work.landing.act import SHORT_COMMIT, Act
 from treadle_engine.work.landing.wording import naming, with_reason
-from treadle_engine.work.projects import first_source
+from treadle_engine.work.outages import without_waiting
+from treadle_engine.work.projects import source_on
+from treadle_engine.work.reach import if_in_reach
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
 _TRIES = 5
+
+
+async def scratch_of(work: "Workshop", source: EnvironmentRow) -> Checkout:
+    """Landings take turns, so a source needs one place, and what a crash left is replaced."""
+    root = await work.hosts.of(source.host).worktrees.place(f"landing-{source.project}")
+    return Checkout(source=source.path, root=root)
 
 
 class Lander(Act):
@@ -50,10 +59,7 @@ class Lander(Act):
         if (move := self.intent.move) is None:
             return False
         self.work.jobs.forbid_cancel(self.job)
-        moved = await self.host.mend(self.folder, move, keep_copies=self.intent.keep_copies)
-        if moved.state == "ready":
-            moved = await self.host.move(self.folder, move)
-        return await self._settle(move, moved)
+        return await self._settle(move, await self._move_again(move))
 
     async def _merge_until_moved(self) -> None:
         for _ in range(_TRIES):
@@ -103,7 +109,7 @@ class Lander(Act):
     async def _check(self, move: Move) -> None:
         if self.intent.anyway and self.intent.checked_on == move.old:
             return
-        config = await self.work.checks.config(self._project)
+        config = await self.work.checks.config(self._project, self.environment.host)
         if self.intent.anyway and trust.obstacle(config, self._project):
             self.intent = self.intent.but(failed=[], verdict="anyway, without running its checks")
             return
@@ -126,10 +132,9 @@ class Lander(Act):
 
     async def _run_steps(self, commit: str, config: ProjectConfig) -> list[str]:
         """In a scratch checkout. Returns what did not pass, in words."""
-        worktrees = self.work.host.worktrees
-        # Landings take turns, so a project needs one place, and what a crash left is replaced.
-        root = await worktrees.place(f"landing-{self._project}")
-        scratch = Checkout(source=first_source(self.db, self._project).path, root=root)
+        source = source_on(self.db, self._project, self.environment.host)
+        worktrees = self.work.hosts.of(source.host).worktrees
+        scratch = await scratch_of(self.work, source)
         try:
             folder = await worktrees.create(scratch, commit)
             await worktrees.copy_included(scratch)
@@ -143,7 +148,8 @@ class Lander(Act):
         finally:
             for step in jobs.unfinished(self.db, JOBS.c.parent == self.job):
                 await self.work.jobs.cancel(step.id)
-            await worktrees.remove(scratch)
+            with without_waiting(), if_in_reach():
+                await worktrees.remove(scratch)
 
     # Moving.
 
@@ -154,7 +160,17 @@ class Lander(Act):
         self.work.jobs.forbid_cancel(self.job)
         self.intent = self.intent.but(move=move)
         self.tell(f"Moving {self._base}.")
-        return await self.host.move(self.folder, move)
+        try:
+            return await self.host.move(self.folder, move)
+        except TreadleError:
+            if self.environment.host == LOCAL_HOST:
+                raise
+            # The daemon may have died anywhere in it, and no start of the engine follows.
+            return await self._move_again(move)
+
+    async def _move_again(self, move: Move) -> Moved:
+        moved = await self.host.mend(self.folder, move, keep_copies=self.intent.keep_copies)
+        return await self.host.move(self.folder, move) if moved.state == "ready" else moved
 
     async def _settle(self, move: Move, moved: Moved) -> bool:
         """False when the base has moved, and the landing starts again."""
@@ -193,12 +209,15 @@ class Lander(Act):
         self._succeed()
 
     async def _catch_up(self, own: Move, *, is_resumed: bool) -> None:
-        with suppress(TreadleError):
+        try:
             if is_resumed:
                 mended = await self.host.mend(self.folder, own)
                 if mended.state == "half_done":
                     await self.host.mend(self.folder, own, keep_copies=True)
             self.work.jobs.write(self.job, (await self.host.move(self.folder, own)).output)
+        except TreadleError:
+            if not is_resumed and self.environment.host != LOCAL_HOST:
+                await self._catch_up(own, is_resumed=True)
 
     def _succeed(self) -> None:
         assert self.intent.move is not None

@@ -29,7 +29,7 @@ async def send_back(work: "Workshop", job: Job, actor: Actor) -> Change:
     text = _about_conflict(base, job.paths) if is_conflict else _about_checks(work, base, job)
     async with work.preflights.admitting(job.thread, Outgoing(text)):
         # An agent in a sandbox cannot write to .git, so it could not merge for itself.
-        outcome = await work.host.landing.bring_in(environment.path, base)
+        outcome = await work.hosts.of(environment.host).landing.bring_in(environment.path, base)
     if not outcome.ok:
         failed = f"Nothing was sent, since {base} could not be merged into the worktree"
         raise TreadleError(Code.GIT_FAILED, with_reason(failed, outcome.output))

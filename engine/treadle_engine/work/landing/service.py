@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+import sqlalchemy as sql
+
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_landing import PullRequest
@@ -24,6 +26,7 @@ from treadle_engine.store.tables import (
     NOTICES,
     THREADS,
     ActionRow,
+    EnvironmentRow,
     RunRow,
     ThreadRow,
 )
@@ -35,9 +38,10 @@ from treadle_engine.work.checks import trust
 from treadle_engine.work.hooks import Change
 from treadle_engine.work.landing import act, collisions, recovery, sending_back
 from treadle_engine.work.landing.intent import IS_ACT, KINDS, Intent, intent_of
-from treadle_engine.work.landing.lander import Lander
+from treadle_engine.work.landing.lander import Lander, scratch_of
 from treadle_engine.work.landing.situation import Situation
-from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.outages import without_waiting
+from treadle_engine.work.projects import source_on
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -49,7 +53,7 @@ class Landing:
     def __init__(self, work: "Workshop") -> None:
         self._work = work
         self._db = work.store.db
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._turns: defaultdict[collisions.Source, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.collisions = collisions.Collisions(work)
         work.hooks.advisers.append(self.collisions.advise)
         work.hooks.gates.append(_hold)
@@ -59,11 +63,12 @@ class Landing:
         work.hooks.deciders["recover_landing"] = self._recover
         work.jobs.resumers["land"] = self._land
         work.jobs.on_end.append(self._after_job)
+        work.hosts.on_online.append(self._host_returned)
 
     async def state(self, thread: ThreadRow) -> WorkState:
         now = await Situation.read(self._work, thread.id)
         environment, is_repository = now.environment, now.standing.is_repository
-        tree = await act.require_tree(self._work, environment.path, None) if is_repository else None
+        tree = await act.require_tree(self._work, environment, None) if is_repository else None
         self.collisions.saw_base(environment, now.standing.base_commit)
         landings = (JOBS.c.environment == environment.id, JOBS.c.kind == "land")
         return WorkState(
@@ -83,16 +88,17 @@ class Landing:
         self, kind: WorkOffer, thread: ThreadRow, request: BoundToTree, actor: Actor
     ) -> Callable[[Transaction], Job]:
         """Refuses what cannot be done, and returns the change that begins the job."""
+        self._work.hosts.require(self._work.hosts.name_of(thread))
         self._require_quiet(self._db, thread.id)
         now = await Situation.read(self._work, thread.id)
         if refusal := now.refusal(kind) or now.obstacle(kind):
             raise refusal
-        tree = await act.require_tree(self._work, now.environment.path, request.tree)
+        tree = await act.require_tree(self._work, now.environment, request.tree)
         intent = Intent(message=(request.message or "").strip() or now.message)
         if isinstance(request, Land):
             intent = intent.but(squash=request.squash, anyway=request.anyway)
             if not request.anyway:
-                config = await self._work.checks.config(thread.project)
+                config = await self._work.checks.config_of(thread)
                 trust.require_runnable(config, thread.project)
         if isinstance(request, OpenPullRequest):
             wanted = PullRequest(
@@ -126,8 +132,10 @@ class Landing:
         return job
 
     async def _land(self, job: str) -> None:
-        project = self._db.get(THREADS, self._db.get(JOBS, job).thread).project
-        await Lander(self._work, job, self._turns[project]).land()
+        place = self._db.get(ENVIRONMENTS, self._db.get(JOBS, job).environment)
+        await Lander(
+            self._work, job, self._turns[collisions.Source(place.project, place.host)]
+        ).land()
 
     def _require_quiet(self, db: Reader, thread_id: str) -> ThreadRow:
         thread = db.get(THREADS, thread_id)
@@ -162,7 +170,7 @@ class Landing:
         now = await Situation.read(self._work, thread.id)
         if refusal := now.refusal("land") or now.obstacle("land"):
             raise refusal
-        await act.require_tree(self._work, workspace_of(self._db, thread), job.tree)
+        await act.require_tree(self._work, now.environment, job.tree)
         intent = intent_of(self._db.get(JOBS, job.id)).but(anyway=True)
         return lambda tx: Taken(job=self._begin(tx, "land", thread.id, intent, job.tree, actor))
 
@@ -180,20 +188,36 @@ class Landing:
         if receipt.changes:
             _withdraw_offers(tx, thread.environment)
         # With no change to the files, the agent may still have committed.
-        self._try_merges(tx, thread.project)
+        self._try_merges(tx, thread)
 
     def _after_job(self, tx: Transaction, job: Job) -> None:
         if job.kind not in (*KINDS, "revert"):
             return
-        self._try_merges(tx, tx.get(THREADS, job.thread).project)
+        self._try_merges(tx, tx.get(THREADS, job.thread))
         if job.kind == "revert" or job.status != "failed":
             return
         if all(action.request != job.id for action in actions.open_actions(tx)):
             notices.notify(tx, job.thread, job.id, "failed", job.summary, job_id(job.id))
 
-    def _try_merges(self, tx: Transaction, project: str) -> None:
-        if tx.first(ENVIRONMENTS, ENVIRONMENTS.c.project == project, ENVIRONMENTS.c.managed == 1):
-            tx.after_commit(lambda: self.collisions.refresh_soon(project))
+    def _try_merges(self, tx: Transaction, thread: ThreadRow) -> None:
+        source = collisions.Source(thread.project, self._work.hosts.name_of(thread))
+        if tx.first(ENVIRONMENTS, source.holds, ENVIRONMENTS.c.managed == 1):
+            tx.after_commit(lambda: self.collisions.refresh_soon(source))
+
+    def _host_returned(self, host: str) -> None:
+        landed = sql.select(JOBS.c.environment).where(JOBS.c.kind == "land")
+        places = self._db.all(
+            ENVIRONMENTS, ENVIRONMENTS.c.host == host, ENVIRONMENTS.c.id.in_(landed)
+        )
+        for project in {place.project for place in places}:
+            self._work.tasks.spawn(self._remove_scratch(source_on(self._db, project, host)))
+
+    async def _remove_scratch(self, source: EnvironmentRow) -> None:
+        """A landing that ended while the host was out of reach had to leave it."""
+        async with self._turns[collisions.Source(source.project, source.host)]:
+            with without_waiting():
+                scratch = await scratch_of(self._work, source)
+                await self._work.hosts.of(source.host).worktrees.remove(scratch)
 
 
 def _hold(db: Reader, thread: ThreadRow) -> Hold | None:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from treadle_engine.contracts.host import Host
 from treadle_engine.store.tables import JOBS, RUNS, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import jobs, runs
@@ -22,24 +23,25 @@ async def share_of(
     if not touched:
         return set(), set()
     # A file that is again as the thread found it holds nothing of the thread's.
-    scopes = Scopes(work.store.db, work.host, thread)
+    host = work.hosts.of_thread(thread)
+    scopes = Scopes(work.store.db, host, thread)
     remaining = await scopes.all(await scopes.now())
     own = touched & {name for change in remaining.items for name in names_of(change)}
     if not (own and remaining.after):
         return set(), set()
-    return own, await _edited_by_others(work, folder, own, receipts, remaining.after)
+    return own, await _edited_by_others(host, folder, own, receipts, remaining.after)
 
 
 async def _edited_by_others(
-    work: "Workshop", folder: str, paths: set[str], receipts: list[RunEnded], now: str
+    host: Host, folder: str, paths: set[str], receipts: list[RunEnded], now: str
 ) -> set[str]:
     """Follows each file back through the runs, until it is as it was committed."""
 
     async def differing(old: str | None, new: str | None) -> set[str]:
-        files = await work.host.changes(folder, old, new) if old and new and old != new else []
+        files = await host.changes(folder, old, new) if old and new and old != new else []
         return {name for file in files for name in names_of(file.change)}
 
-    committed = await work.host.review.at_base(folder, "HEAD", now)
+    committed = await host.review.at_base(folder, "HEAD", now)
     followed, edited = set(paths), set[str]()
     later: str | None = now
     for receipt in receipts:

@@ -31,7 +31,8 @@ class Situation:
         environment = db.get(ENVIRONMENTS, thread.environment)
         if environment.state != "ready":
             return cls(thread, environment, Standing(), [])
-        standing = await work.host.landing.standing(environment.path, environment.base)
+        host = work.hosts.of(environment.host)
+        standing = await host.landing.standing(environment.path, environment.base)
         if environment.managed:
             return cls(thread, environment, standing, standing.uncommitted)
         own, mixed = await share_of(work, thread, environment.path, standing.uncommitted)

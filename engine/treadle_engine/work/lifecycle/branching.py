@@ -57,7 +57,7 @@ async def prepare_fork(
     work: "Workshop", source: ThreadRow, request: ForkThread, actor: Actor
 ) -> Branch:
     _check_fork(source, request)
-    agent = await work.agents.get(source.agent)
+    agent = await work.agents.beside(source).get(source.agent)
     if request.side_chat and "read-only" not in agent.profile.authorities:
         message = f"A side chat is read-only, and {agent.title} cannot be held to that."
         raise TreadleError(Code.AUTHORITY_UNSUPPORTED, message)
@@ -71,6 +71,7 @@ async def prepare_fork(
         route=source.route,
         owner=source.id if request.side_chat else request.owner,
         manager=source.manager and not request.side_chat,
+        host=work.hosts.name_of(source),
         worktree=request.worktree,
         base=base,
         share=None if request.worktree else source.id,
@@ -89,7 +90,7 @@ async def prepare_fork(
 async def prepare_continuation(
     work: "Workshop", source: ThreadRow, request: ContinueThread, actor: Actor
 ) -> Branch:
-    agent = await work.agents.get(request.agent)
+    agent = await work.agents.beside(source).get(request.agent)
     settings = NewThread(
         project=source.project,
         title=request.title or source.title,
@@ -199,7 +200,7 @@ async def _copy_session(
         options=json.loads(source.options),
         resume=session,
     )
-    return await work.host.fork_session(terms)
+    return await work.hosts.of_thread(source).fork_session(terms)
 
 
 def _recap_of(db: Reader, source: ThreadRow) -> str:

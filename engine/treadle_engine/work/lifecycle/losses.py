@@ -24,7 +24,8 @@ from treadle_engine.threads.wording import counted
 from treadle_engine.work.lifecycle.marks import IS_ACTIVE, ids_of
 from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.lifecycle.stopping import jobs_to_stop
-from treadle_engine.work.projects import first_source
+from treadle_engine.work.projects import sources_of
+from treadle_engine.work.reach import on_host
 from treadle_engine.work.thread_settings import IS_KEPT
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ async def losses_of(
     elif delete and place.managed:
         sentences.append("Its worktree stays, because another thread uses it.")
     elif delete:
-        sentences.append(f"The files in {place.path} stay as they are.")
+        sentences.append(f"The files in {place.path}{on_host(place.host)} stay as they are.")
     threads = [thread.id, *(each for (each,) in known)]
     losses = losses.model_copy(
         update={"threads": threads, "sentences": sentences + losses.sentences}
@@ -82,7 +83,8 @@ async def losses_of_project(work: "Workshop", project: str) -> Losses:
         )
     if at_work := db.count(THREADS, family, _is_at_work(work)):
         sentences.append(f"This stops the work of {counted(at_work, 'thread')} at once.")
-    sentences.append(f"The files in {first_source(db, project).path} stay as they are.")
+    folders = [each.path + on_host(each.host) for each in sources_of(db, project)]
+    sentences.append(f"The files in {_listed(folders)} stay as they are.")
     in_use = sql.select(THREADS.c.environment).where(IS_KEPT, ~family)
     given_up = sql.select(ENVIRONMENTS.c.id).where(
         ENVIRONMENTS.c.managed == 1, ENVIRONMENTS.c.id.not_in(in_use)

@@ -54,9 +54,11 @@ async def purge_threads(work: "Workshop", ids: list[str]) -> None:
     await _empty(store, ids)
     for attachment in store.db.all(ATTACHMENTS, ATTACHMENTS.c.thread.in_(ids)):
         work.copies.cancel(attachment.id)
-    for thread in ids:
-        await work.host.clear_shelf(thread)
     place = store.db.get(ENVIRONMENTS, threads[0].environment)
+    if not work.hosts.is_revoked(place.host):
+        host = work.hosts.require(place.host)
+        for thread in ids:
+            await host.clear_shelf(thread)
     others = (THREADS.c.environment == place.id, THREADS.c.id.not_in(ids))
     is_last = place.managed and not store.db.first(THREADS, *others)
     if is_last:

@@ -12,6 +12,7 @@ from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import jobs, runs
 from treadle_engine.threads.records import ENGINE
 from treadle_engine.work.lifecycle.marks import IS_ACTIVE, stops_at
+from treadle_engine.work.outages import is_away
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -47,8 +48,14 @@ async def stop_thread(work: "Workshop", thread_id: str) -> None:
     if run:
         with store.transaction() as tx:
             work.turns.stop(tx, thread.id, _SWEEP, kill=thread.deleted_at is not None)
+    ending = [_end_job(work, job) for job in jobs_to_stop(store.db, thread)]
+    if is_away(work.hosts, host := work.hosts.name_of(thread)):
+        # The rest needs the host, so this step refuses and is taken again when it is back.
+        await asyncio.gather(*ending)
+        work.hosts.require(host)
+        return
     await asyncio.gather(
-        *(_end_job(work, job) for job in jobs_to_stop(store.db, thread)),
+        *ending,
         *(
             work.terminals.close(each.id)
             for each in work.terminals.all()

@@ -14,58 +14,67 @@ from treadle_engine.contracts.checks import (
     ThreadChecks,
     TrustProject,
 )
+from treadle_engine.contracts.environments import ChangeSource, ShowSource
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Check
-from treadle_engine.contracts.projects import ChangeProject, ShowProject
 from treadle_engine.contracts.threads import ShowThread
-from treadle_engine.store.tables import ENVIRONMENTS
+from treadle_engine.store.tables import ENVIRONMENTS, EnvironmentRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.work.checks import config_text, results, trust
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.projects import find_project, first_source, publish_project
+from treadle_engine.work.projects import (
+    find_project,
+    publish_project,
+    source_on,
+    sources_of,
+)
 from treadle_engine.work.thread_settings import find_thread
 
 handles = Handlers()
 
 
 @handles(ops.PROJECT_CONFIG)
-async def show_config(call: Call, request: ShowProject) -> ProjectConfig:
-    return await call.work.checks.config(find_project(call.db, request.project).id)
+async def show_config(call: Call, request: ShowSource) -> ProjectConfig:
+    return await call.work.checks.config(find_project(call.db, request.project).id, request.host)
 
 
 @handles(ops.PROJECT_TRUST)
 async def trust_project(call: Call, request: TrustProject) -> ProjectConfig:
     project = find_project(call.db, request.project).id
-    config = await call.work.checks.config(project)
+    config = await call.work.checks.config(project, request.host)
     if request.digest not in (None, config.digest):
         message = f"{CONFIG_FILE} has changed since you read it. Read it again first."
         raise TreadleError(Code.STALE, message)
     _require_usable(config)
 
     def change(tx: Transaction) -> ProjectConfig:
-        trust.set_trust(tx, find_project(tx, project).id, config.text, on_demand=request.on_demand)
-        return trust.reassessed(tx, project, config)
+        source = _source(tx, project, config.host)
+        trust.set_trust(tx, source, config.text, on_demand=request.on_demand)
+        return trust.reassessed(tx, source, config)
 
     return call.commit(change)
 
 
 @handles(ops.PROJECT_DISTRUST)
-async def distrust_project(call: Call, request: ChangeProject) -> ProjectConfig:
+async def distrust_project(call: Call, request: ChangeSource) -> ProjectConfig:
     project = find_project(call.db, request.project).id
-    config = await call.work.checks.config(project)
+    config = await call.work.checks.last_known_config(project, request.host)
 
     def change(tx: Transaction) -> ProjectConfig:
-        trust.set_trust(tx, project, None)
-        return trust.reassessed(tx, project, config)
+        source = _source(tx, project, config.host)
+        # Who names no host means that nothing may run anywhere.
+        for each in [source] if request.host else sources_of(tx, project):
+            trust.set_trust(tx, each, None)
+        return trust.reassessed(tx, source, config)
 
     return call.commit(change)
 
 
 @handles(ops.CHECK_SUGGEST)
-async def suggest(call: Call, request: ShowProject) -> Page[SuggestedCheck]:
-    project = find_project(call.db, request.project).id
-    present = (await call.work.checks.config(project)).checks
-    found = await call.work.host.checks.suggest(first_source(call.db, project).path)
+async def suggest(call: Call, request: ShowSource) -> Page[SuggestedCheck]:
+    source = _source(call.db, request.project, request.host)
+    present = (await call.work.checks.config(source.project, source.host)).checks
+    found = await call.work.hosts.of(source.host).checks.suggest(source.path)
     new = [
         each for each in found if each.name not in present and each.command not in present.values()
     ]
@@ -78,21 +87,22 @@ async def add(call: Call, request: AddChecks) -> ProjectConfig:
         raise TreadleError(Code.INVALID, "Name a check to add.")
     if len(request.checks) > limits.CHECKS:
         raise TreadleError(Code.LIMIT, f"There can be at most {limits.CHECKS} checks.")
-    project = find_project(call.db, request.project).id
-    before = await call.work.checks.config(project)
+    found = _source(call.db, request.project, request.host)
+    project, host = found.project, found.host
+    before = await call.work.checks.config(project, host)
     _require_usable(before)
     text = await asyncio.to_thread(config_text.with_checks, before.text or "", request.checks)
-    folder = first_source(call.db, project).path
-    await call.work.host.checks.write_config(folder, text, before.text)
-    after = await call.work.checks.config(project)
+    await call.work.hosts.of(host).checks.write_config(found.path, text, before.text)
+    after = await call.work.checks.config(project, host)
 
     def change(tx: Transaction) -> ProjectConfig:
+        source = _source(tx, project, host)
         # Accepting these checks is no word on whatever else the file holds.
-        if not (before.text or "").strip() or trust.reassessed(tx, project, before).is_trusted:
+        if not (before.text or "").strip() or trust.reassessed(tx, source, before).is_trusted:
             on_demand = request.on_demand or before.trust == "on_demand"
-            trust.set_trust(tx, find_project(tx, project).id, text, on_demand=on_demand)
+            trust.set_trust(tx, source, text, on_demand=on_demand)
         publish_project(tx, project)
-        return trust.reassessed(tx, project, after)
+        return trust.reassessed(tx, source, after)
 
     return call.commit(change)
 
@@ -100,7 +110,7 @@ async def add(call: Call, request: AddChecks) -> ProjectConfig:
 @handles(ops.CHECK_RUN)
 async def run(call: Call, request: RunChecks) -> Page[Check]:
     thread = find_thread(call.db, request.thread)
-    config = await call.work.checks.config(thread.project)
+    config = await call.work.checks.config_of(thread)
     trust.require_runnable(config, thread.project)
     chosen = _choose(config, request.names)
     if await call.work.missing_workspaces(thread):
@@ -118,6 +128,10 @@ async def run(call: Call, request: RunChecks) -> Page[Check]:
 @handles(ops.THREAD_CHECKS)
 async def of_thread(call: Call, request: ShowThread) -> ThreadChecks:
     return await call.work.checks.of_thread(find_thread(call.db, request.thread))
+
+
+def _source(db: Reader, project: str, host: str | None) -> EnvironmentRow:
+    return source_on(db, find_project(db, project).id, host)
 
 
 def _require_usable(config: ProjectConfig) -> None:

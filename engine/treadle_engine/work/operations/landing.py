@@ -15,7 +15,7 @@ from treadle_engine.contracts.projects import ShowProject
 from treadle_engine.contracts.threads import ShowThread
 from treadle_engine.work.landing import collisions
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.projects import find_project
+from treadle_engine.work.projects import find_project, sources_of
 from treadle_engine.work.thread_settings import find_thread
 
 handles = Handlers()
@@ -24,7 +24,8 @@ handles = Handlers()
 @handles(ops.PROJECT_COLLISIONS)
 async def list_collisions(call: Call, request: ShowProject) -> Page[Collision]:
     project = find_project(call.db, request.project).id
-    await call.work.landing.collisions.refresh(project)
+    for source in sources_of(call.db, project):
+        await call.work.landing.collisions.refresh(collisions.Source(project, source.host))
     return Page[Collision](items=collisions.of_project(call.db, project), next_cursor=None)
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.access import USER
-from treadle_engine.contracts.environments import Losses, ShowLosses
+from treadle_engine.contracts.environments import Deleted, Losses, ShowLosses
 from treadle_engine.contracts.projects import ChangeProject, ShowProject
 from treadle_engine.contracts.threads import ChangedThreads, ChangeThread, UnarchiveThread
 from treadle_engine.store.tables import PROJECTS, THREADS
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.work.lifecycle import marks
+from treadle_engine.work.lifecycle.leftovers import leftovers_of
 from treadle_engine.work.lifecycle.losses import losses_of, losses_of_project
 from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.operations.call import Call, Handlers
@@ -49,13 +50,18 @@ async def unarchive(call: Call, request: UnarchiveThread) -> ChangedThreads:
 
 
 @handles(ops.THREAD_DELETE)
-async def delete(call: Call, request: ChangeThread) -> ChangedThreads:
+async def delete(call: Call, request: ChangeThread) -> Deleted:
     threads = THREADS.c.id == find_thread(call.db, request.thread).id
     lifecycle = call.work.lifecycle
-    deleted = call.commit(
-        lambda tx: _as_seen(call, lambda: lifecycle.delete(tx, threads, call.actor))
-    )
-    await lifecycle.wait_until_gone(THREADS, threads)
+    left = leftovers_of(call.work, threads, call.may_read(THREADS.c.id))
+
+    def change(tx: Transaction) -> Deleted:
+        taken = _as_seen(call, lambda: lifecycle.delete(tx, threads, call.actor))
+        return Deleted(threads=taken.threads, remarks=left.remarks)
+
+    deleted = call.commit(change)
+    if not left.is_owed:
+        await lifecycle.wait_until_gone(THREADS, threads)
     return deleted
 
 
@@ -65,17 +71,18 @@ async def project_losses(call: Call, request: ShowProject) -> Losses:
 
 
 @handles(ops.PROJECT_DELETE)
-async def delete_project(call: Call, request: ChangeProject) -> ChangedThreads:
+async def delete_project(call: Call, request: ChangeProject) -> Deleted:
     project, lifecycle = find_project(call.db, request.project).id, call.work.lifecycle
+    threads = THREADS.c.project == project
+    left = leftovers_of(call.work, threads, call.may_read(THREADS.c.id))
 
-    def change(tx: Transaction) -> ChangedThreads:
+    def change(tx: Transaction) -> Deleted:
         marks.delete_project(tx, project)
-        return ChangedThreads(
-            threads=lifecycle.delete(tx, THREADS.c.project == project, call.actor)
-        )
+        return Deleted(threads=lifecycle.delete(tx, threads, call.actor), remarks=left.remarks)
 
     deleted = call.commit(change)
-    await lifecycle.wait_until_gone(PROJECTS, PROJECTS.c.id == project)
+    if not left.is_owed:
+        await lifecycle.wait_until_gone(PROJECTS, PROJECTS.c.id == project)
     return deleted
 
 

@@ -48,8 +48,8 @@ async def list_changes(call: Call, request: ListChanges) -> Changes:
 
 @handles(ops.DIFF_FILE)
 async def read_file(call: Call, request: ReadFileDiff) -> FileDiff:
-    find_thread(call.db, request.thread)
-    return await call.work.host.review.file_diff(
+    host = call.work.hosts.of_thread(find_thread(call.db, request.thread))
+    return await host.review.file_diff(
         request.before, request.after, request.path, request.old_path, request.context
     )
 
@@ -60,7 +60,8 @@ async def mark_reviewed(call: Call, request: MarkReviewed) -> Done:
         comments.set_mark(tx, find_thread(tx, request.thread).id, request.tree)
         return Done()
 
-    await call.work.host.review.require_snapshot(request.tree)
+    host = call.work.hosts.of_thread(find_thread(call.db, request.thread))
+    await host.review.require_snapshot(request.tree)
     return call.commit(change)
 
 
@@ -98,7 +99,7 @@ async def send_review(call: Call, request: SendReview) -> Run:
         raise TreadleError(Code.INVALID, "There are no comments to send. Add one first.")
     admission.check_size(text, "review")
     if request.tree:
-        await call.work.host.review.require_snapshot(request.tree)
+        await call.work.hosts.of_thread(thread).review.require_snapshot(request.tree)
 
     def change(tx: Transaction) -> Run:
         if comments.comments_of(tx, find_thread(tx, thread.id).id) != written:
@@ -128,6 +129,6 @@ async def revert(call: Call, request: Revert) -> Job:
         message = "The files have changed since the preview. Look at it again."
         raise TreadleError(Code.STALE, message)
     job = call.commit(lambda tx: reverts.begin(tx, prepared, call.actor))
-    ended = await call.work.jobs.wait(job.id)
+    ended = await call.work.jobs.wait_while_in_reach(job.id)
     await call.work.review.counted(job.thread)
     return call.amend(ended)

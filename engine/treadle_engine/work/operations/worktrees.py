@@ -4,13 +4,14 @@ from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.base import Done, Page
 from treadle_engine.contracts.environments import (
     Branches,
+    ChangeSource,
     Environment,
     ListEnvironments,
     RemoveEnvironment,
     SetWorkspace,
+    ShowSource,
 )
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.projects import ChangeProject, ShowProject
 from treadle_engine.contracts.threads import Thread
 from treadle_engine.store.clock import moment
 from treadle_engine.store.paging import page_of_rows
@@ -18,7 +19,8 @@ from treadle_engine.store.tables import ENVIRONMENTS, PROJECTS, EnvironmentRow
 from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.work import projects
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.projects import find_project, first_source
+from treadle_engine.work.projects import find_project, source_on, sources_of
+from treadle_engine.work.reach import if_in_reach
 from treadle_engine.work.thread_settings import find_thread
 from treadle_engine.work.worktrees import rows
 from treadle_engine.work.worktrees.moving import prepare_move
@@ -40,12 +42,28 @@ async def list_environments(call: Call, request: ListEnvironments) -> Page[Envir
     if request.managed:
         wanted &= ENVIRONMENTS.c.managed == 1
     places, cursor = page_of_rows(db, ENVIRONMENTS, request, wanted)
-    roots = {each.id: db.get(WORKTREES, each.id).root for each in places if each.managed}
-    missing = await call.work.missing_folders([each.path for each in places])
-    measure = call.work.host.worktrees.size
-    sizes = {each: await measure(root) for each, root in roots.items()} if request.sizes else {}
-    items = [_describe(db, each, each.path not in missing, sizes.get(each.id)) for each in places]
+    items = []
+    for host in {each.host for each in places}:
+        items += await _on_host(call, host, [each for each in places if each.host == host], request)
+    order = [each.id for each in places]
+    items.sort(key=lambda each: order.index(each.id))
     return Page[Environment](items=items, next_cursor=cursor)
+
+
+async def _on_host(
+    call: Call, name: str, places: list[EnvironmentRow], request: ListEnvironments
+) -> list[Environment]:
+    """Out of reach, none is missing and none has a size."""
+    host, exist, sizes = call.work.hosts.of(name), [True] * len(places), {}
+    roots = {each.id: call.db.get(WORKTREES, each.id).root for each in places if each.managed}
+    with if_in_reach():
+        exist = await host.folders_exist([each.path for each in places])
+        if request.sizes:
+            sizes = {each: await host.worktrees.size(root) for each, root in roots.items()}
+    return [
+        _describe(call.db, place, exists, sizes.get(place.id))
+        for place, exists in zip(places, exist, strict=True)
+    ]
 
 
 def _describe(db: Reader, place: EnvironmentRow, exists: bool, size: int | None) -> Environment:
@@ -76,6 +94,7 @@ async def remove(call: Call, request: RemoveEnvironment) -> Done:
         raise TreadleError(
             Code.DENIED, f"{place.path} is your own folder. Treadle never removes it."
         )
+    call.work.hosts.require(place.host)
     async with keeper.turn_of(place.id):
         if rows.active_thread(call.db, place.id):
             raise TreadleError(Code.CONFLICT, "A thread uses that worktree. Archive it first.")
@@ -95,8 +114,12 @@ async def remove(call: Call, request: RemoveEnvironment) -> Done:
 @handles(ops.THREAD_SET_WORKSPACE)
 async def set_workspace(call: Call, request: SetWorkspace) -> Thread:
     thread = find_thread(call.db, request.thread)
-    missing = await call.work.missing_folders([first_source(call.db, thread.project).path])
     move = await prepare_move(call.work, request, call.actor)
+    missing = set()
+    for source in sources_of(call.db, thread.project):
+        with if_in_reach():
+            if not all(await call.work.hosts.of(source.host).folders_exist([source.path])):
+                missing.add(source.id)
 
     def change(tx: Transaction) -> Thread:
         move(tx)
@@ -106,20 +129,20 @@ async def set_workspace(call: Call, request: SetWorkspace) -> Thread:
 
 
 @handles(ops.PROJECT_BRANCHES)
-async def branches(call: Call, request: ShowProject) -> Branches:
-    return await _branches(
-        call, first_source(call.db, find_project(call.db, request.project).id).path
-    )
+async def branches(call: Call, request: ShowSource) -> Branches:
+    project = find_project(call.db, request.project).id
+    return await _branches(call, source_on(call.db, project, request.host))
 
 
 @handles(ops.PROJECT_COMMIT_ALL)
-async def commit_all(call: Call, request: ChangeProject) -> Branches:
-    project, host = find_project(call.db, request.project).id, call.work.host.worktrees
-    source = first_source(call.db, project).path
-    if await host.start_of(source, None):
+async def commit_all(call: Call, request: ChangeSource) -> Branches:
+    project = find_project(call.db, request.project).id
+    source = source_on(call.db, project, request.host)
+    host = call.work.hosts.of(source.host).worktrees
+    if await host.start_of(source.path, None):
         message = "The project already has a commit, so its folder was left as it is."
         raise TreadleError(Code.CONFLICT, message)
-    await host.commit_all(source)
+    await host.commit_all(source.path)
     found = await _branches(call, source)
 
     def change(tx: Transaction) -> Branches:
@@ -129,16 +152,16 @@ async def commit_all(call: Call, request: ChangeProject) -> Branches:
     return call.commit(change)
 
 
-async def _branches(call: Call, source: str) -> Branches:
-    host = call.work.host.worktrees
-    repository = await host.repository(source)
+async def _branches(call: Call, source: EnvironmentRow) -> Branches:
+    host = call.work.hosts.of(source.host).worktrees
+    repository = await host.repository(source.path)
 
     def unlikeliness(name: str) -> tuple[bool, ...]:
         is_own = name.startswith(f"{BRANCH_PREFIX}/")
         return name != repository.current, name not in ("main", "master"), is_own
 
     # A branch of the repository around an uncommitted folder would give a worktree without it.
-    is_committed = not repository.prefix or await host.start_of(source, None)
+    is_committed = not repository.prefix or await host.start_of(source.path, None)
     return Branches(
         is_repository=repository.exists,
         current=repository.current,

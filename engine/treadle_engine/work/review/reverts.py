@@ -6,7 +6,7 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.actions import Action
-from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.host_review import Undoing
@@ -91,7 +91,7 @@ class Reverts:
         return self._begin(tx, run.thread, run.id, intent, _paths_of(preview), actor)
 
     async def _preview(self, thread: ThreadRow, undoing: Undoing, left: list[str]) -> RevertPreview:
-        workspace, host = _require_quiet(self._db, thread), self._work.host
+        workspace, host = _require_quiet(self._db, thread), self._work.hosts.of_thread(thread)
         now = await host.snapshot(workspace)
         if now.tree is None:
             message = f"The workspace cannot be read. {now.skipped[0].reason}"
@@ -131,13 +131,14 @@ class Reverts:
     async def _perform(self, job: str) -> None:
         self._work.jobs.forbid_cancel(job)
         row, intent = self._db.get(JOBS, job), intent_of(self._db, job)
-        workspace = self._db.get(ENVIRONMENTS, row.environment).path
+        place = self._db.get(ENVIRONMENTS, row.environment)
         try:
-            result = await self._work.host.review.rewrite(
-                workspace, intent.before, intent.after, partly=intent.partly
+            result = await self._work.hosts.of(place.host).review.rewrite(
+                place.path, intent.before, intent.after, partly=intent.partly
             )
         except TreadleError as error:
-            if error.code != Code.ENGINE_STOPPED:
+            # The next start finishes it, but nothing would when it was a daemon that stopped.
+            if error.code != Code.ENGINE_STOPPED or place.host != LOCAL_HOST:
                 problem = Problem(code=error.code, message=error.message)
                 self._fail(job, problem, half_done=True)
             return

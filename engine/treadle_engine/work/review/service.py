@@ -13,6 +13,7 @@ from treadle_engine.contracts.review import Changes
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS, RunRow, ThreadRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads.records import RunEnded
+from treadle_engine.work.outages import without_waiting
 from treadle_engine.work.review.briefing import brief
 from treadle_engine.work.review.comments import set_mark
 from treadle_engine.work.review.reverts import Reverts
@@ -42,14 +43,14 @@ class Review:
         work.jobs.on_end.append(self._job_ended)
 
     async def unreviewed(self, thread: ThreadRow) -> Changes:
-        scopes = Scopes(self._db, self._work.host, thread)
+        scopes = self._scopes(thread)
         return await scopes.unreviewed(await scopes.now())
 
     async def all_changes(self, thread: str) -> Changes:
         """The thread's line counts follow the reply, and so take in edits made by hand."""
         async with self._turns.setdefault(thread, asyncio.Lock()):
             before = find_thread(self._db, thread)
-            scopes = Scopes(self._db, self._work.host, before)
+            scopes = self._scopes(before)
             changes = await scopes.all(await scopes.now())
             counts, now = _counts_of(changes.items), find_thread(self._db, thread)
             # A run that ended in the meantime has brought newer counts.
@@ -63,10 +64,13 @@ class Review:
         if recount := self._recounts.get(thread):
             await asyncio.wait([recount])
 
+    def _scopes(self, thread: ThreadRow) -> Scopes:
+        return Scopes(self._db, self._work.hosts.of_thread(thread), thread)
+
     async def _count_run(self, run: RunRow, receipt: RunEnded) -> Callable[[Transaction], None]:
         counts = None
         if receipt.changes:
-            scopes = Scopes(self._db, self._work.host, self._db.get(THREADS, run.thread))
+            scopes = self._scopes(self._db.get(THREADS, run.thread))
             try:
                 counts = _counts_of(await scopes.all_with(receipt))
             except TreadleError as error:
@@ -94,7 +98,8 @@ class Review:
 
     def _recount(self, tx: Transaction, thread: str) -> None:
         def begin() -> None:
-            self._recounts[thread] = self._work.tasks.spawn(self.all_changes(thread))
+            with without_waiting():
+                self._recounts[thread] = self._work.tasks.spawn(self.all_changes(thread))
 
         tx.publish("review", thread)
         tx.after_commit(begin)

@@ -8,8 +8,11 @@ from treadle_engine.contracts.checks import ProjectConfig
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.jobs import Job, JobOffer
 from treadle_engine.contracts.preflight import Finding, Fix
-from treadle_engine.store.tables import ThreadRow
+from treadle_engine.store.tables import EnvironmentRow, ThreadRow
+from treadle_engine.store.transaction import Reader
 from treadle_engine.work.findings import CHECK_AGAIN, call_fix, workspace_missing
+from treadle_engine.work.projects import first_source, source_on
+from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.worktrees.rows import Worktree
 
 if TYPE_CHECKING:
@@ -20,7 +23,9 @@ OBSTACLES = (Code.NO_COMMITS, Code.CONFIG_INVALID, Code.PROJECT_UNTRUSTED, Code.
 
 
 async def needs_folder(work: "Workshop", worktree: Worktree) -> bool:
-    return worktree.row.folder != "whole" or bool(await work.missing_folders([worktree.row.root]))
+    if worktree.row.folder != "whole":
+        return True
+    return not all(await work.hosts.of(worktree.place.host).folders_exist([worktree.row.root]))
 
 
 async def find_obstacle(work: "Workshop", worktree: Worktree) -> Problem | None:
@@ -28,15 +33,18 @@ async def find_obstacle(work: "Workshop", worktree: Worktree) -> Problem | None:
         if await needs_folder(work, worktree):
             await find_start(work, worktree)
         if worktree.row.setup == "due":
-            setup_command(await work.checks.config(worktree.place.project))
+            setup_command(await work.checks.config(worktree.place.project, worktree.place.host))
     except TreadleError as error:
+        if error.code in OUT_OF_REACH:
+            raise
         return Problem(code=error.code, message=error.message)
     return None
 
 
 async def find_start(work: "Workshop", worktree: Worktree) -> str:
     """The commit to make the folder at. Refuses when it cannot be made."""
-    host, source, (place, row, *_) = work.host.worktrees, worktree.checkout.source, worktree
+    place, row, checkout, _ = worktree
+    host, source = work.hosts.of(place.host).worktrees, checkout.source
     await host.check_include_file(source)
     commit = (
         row.saved_head
@@ -46,19 +54,19 @@ async def find_start(work: "Workshop", worktree: Worktree) -> str:
     )
     if commit:
         return commit
-    raise await why_no_start(work, source, place.base)
+    raise await why_no_start(work, source_on(work.store.db, place.project, place.host), place.base)
 
 
-async def why_no_start(work: "Workshop", source: str, base: str | None) -> TreadleError:
-    repository = await work.host.worktrees.repository(source)
+async def why_no_start(work: "Workshop", source: EnvironmentRow, base: str | None) -> TreadleError:
+    repository = await work.hosts.of(source.host).worktrees.repository(source.path)
     if not repository.exists:
-        cause = f"{source} is not a git repository"
+        cause = f"{source.path} is not a git repository"
     elif not repository.branches:
         cause = "the repository has no commit yet"
     elif base and base not in repository.branches:
         cause = f"the branch {base} is gone"
     else:
-        cause = f"nothing of {source} is committed on {base or 'HEAD'}"
+        cause = f"nothing of {source.path} is committed on {base or 'HEAD'}"
     return TreadleError(Code.NO_COMMITS, f"A worktree starts from a commit, and {cause}.")
 
 
@@ -73,15 +81,17 @@ def setup_command(config: ProjectConfig) -> str | None:
     return config.setup
 
 
-def for_obstacle(problem: Problem, worktree: Worktree, thread: ThreadRow) -> Finding:
-    project = thread.project
+def for_obstacle(db: Reader, problem: Problem, worktree: Worktree, thread: ThreadRow) -> Finding:
+    project, host = thread.project, worktree.place.host
     if problem.code == Code.WORKSPACE_MISSING:
         return workspace_missing(worktree.checkout.source, project)
     if problem.code == Code.NO_COMMITS:
-        fixes = [first_commit(project), *_elsewhere(thread), CHECK_AGAIN]
+        fixes = [first_commit(db, project, host), *_elsewhere(thread), CHECK_AGAIN]
     elif problem.code == Code.PROJECT_UNTRUSTED:
-        command = f"treadle project trust {project}"
-        trust = Fix(kind="trust", label="Review and trust", command=command, subject=project)
+        command = f"treadle project trust {project}{_option(db, project, host)}"
+        trust = Fix(
+            kind="trust", label="Review and trust", command=command, subject=project, host=host
+        )
         fixes = [trust, _skip(worktree, thread)]
     else:
         fixes = [CHECK_AGAIN]
@@ -90,14 +100,20 @@ def for_obstacle(problem: Problem, worktree: Worktree, thread: ThreadRow) -> Fin
     return _finding(problem.code, problem.message, fixes)
 
 
-def first_commit(project: str) -> Fix:
-    command = f"treadle worktree first-commit {project}"
-    return call_fix("Commit the folder", ops.PROJECT_COMMIT_ALL, command, project=project)
+def first_commit(db: Reader, project: str, host: str) -> Fix:
+    command = f"treadle worktree first-commit {project}{_option(db, project, host)}"
+    return call_fix(
+        "Commit the folder", ops.PROJECT_COMMIT_ALL, command, project=project, host=host
+    )
 
 
-def for_failure(job: Job, worktree: Worktree, thread: ThreadRow) -> Finding:
+def _option(db: Reader, project: str, host: str) -> str:
+    return "" if first_source(db, project).host == host else f" --host {host}"
+
+
+def for_failure(db: Reader, job: Job, worktree: Worktree, thread: ThreadRow) -> Finding:
     if job.error and job.error.code in OBSTACLES:
-        return for_obstacle(job.error, worktree, thread)
+        return for_obstacle(db, job.error, worktree, thread)
     retry = _offer("Retry", job, "retry")
     if job.kind == "worktree":
         message = f"The worktree could not be made. {job.summary}"

@@ -13,6 +13,8 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS
 from treadle_engine.store.transaction import Subject
+from treadle_engine.work.outages import is_away
+from treadle_engine.work.reach import if_in_reach
 from treadle_engine.work.worktrees import blockers, rows
 from treadle_engine.work.worktrees.preparing import Preparer
 from treadle_engine.work.worktrees.retiring import Retirer
@@ -56,6 +58,7 @@ class Keeper:
         self.preparer = Preparer(work, self.turn_of)
         self.retirer = Retirer(work)
         work.store.on_commit.append(self._committed)
+        work.hosts.on_online.append(self._host_returned)
 
     def turn_of(self, environment: str) -> asyncio.Lock:
         """Held for anything that makes, saves or removes its folder."""
@@ -96,8 +99,13 @@ class Keeper:
     def _committed(self, subjects: Collection[Subject]) -> None:
         topics = {topic for topic, _ in subjects}
         self._has_projects_changed |= "project" in topics
-        if topics & {"thread", "project", "environments", "terminals"}:
+        if topics & {"thread", "project", "environments", "terminals", "hosts"}:
             self._woken.set()
+
+    def _host_returned(self, host: str) -> None:
+        self._retry_at.clear()
+        self._has_projects_changed = True
+        self._woken.set()
 
     def _sweep(self) -> float | None:
         """Starts what is due, and returns the seconds until the next thing is."""
@@ -120,10 +128,13 @@ class Keeper:
         """The next step, and when it is due."""
         if (worktree := rows.find_worktree(self._db, environment)) is None:
             return None
+        hosts, host = self._work.hosts, worktree.place.host
+        if not self._db.count(THREADS, THREADS.c.environment == environment):
+            return None if is_away(hosts, host) else (0, self._drop)
+        if not hosts.is_online(host):
+            return None
         if rows.active_thread(self._db, environment):
             return None if worktree.job or worktree.is_prepared else (0, self._prepare)
-        if not self._db.count(THREADS, THREADS.c.environment == environment):
-            return 0, self._drop
         threads = rows.threads_in(self._db, environment)
         if not threads or self.retirer.is_busy(environment):
             return None
@@ -173,7 +184,10 @@ class Keeper:
                 continue
             if row.folder == "whole" and row.source != worktree.checkout.source:
                 with suppress(TreadleError):
-                    await self._work.host.worktrees.repair(worktree.checkout)
+                    await self._work.hosts.of(worktree.place.host).worktrees.repair(
+                        worktree.checkout
+                    )
                     with self._store.transaction() as tx:
                         rows.change(tx, row.id, source=worktree.checkout.source)
-            await self.look_again(worktree)
+            with if_in_reach():
+                await self.look_again(worktree)

@@ -12,6 +12,7 @@ from treadle_engine.threads import jobs, journal, runs
 from treadle_engine.threads.records import ThreadChanged
 from treadle_engine.work.thread_settings import find_thread, try_again
 from treadle_engine.work.worktrees import rows
+from treadle_engine.work.worktrees.blockers import needs_folder
 from treadle_engine.work.worktrees.losses import listed
 from treadle_engine.work.worktrees.rows import Worktree
 
@@ -26,14 +27,21 @@ async def prepare_move(work: "Workshop", request: SetWorkspace, actor: Actor) ->
     thread = find_thread(db, request.thread)
     old = rows.find_worktree(db, thread.environment)
     is_alone = len(rows.threads_in(db, thread.environment)) == 1
-    if old and request.worktree and not request.share and request.base in (None, old.place.base):
-        has_vanished = old.is_open and bool(await work.missing_folders([old.row.root]))
+    host = work.hosts.name_of(thread)
+    if not (request.host or request.share):
+        request = request.model_copy(update={"host": host})
+    changes_host = work.worktrees.host_for(thread.project, request) != host
+    wants_own = request.worktree and not (request.share or changes_host)
+    if old and wants_own and request.base in (None, old.place.base):
+        has_vanished = old.is_open and await needs_folder(work, old)
         if is_alone or has_vanished or request.skip_setup:
             return await _stay(work, old, request, has_vanished)
     _require_unstarted(db, thread)
     place = await work.worktrees.prepare(thread.project, request)
     if old and is_alone and not (request.share and find_thread(db, request.share) == thread):
         await _leave(work, old, thread)
+    elif changes_host:
+        await _close_terminals(work, thread)
     await work.carriers.close_thread(thread.id)
 
     def move(tx: Transaction) -> None:
@@ -87,6 +95,10 @@ async def _leave(work: "Workshop", old: Worktree, thread: ThreadRow) -> None:
         await work.jobs.cancel(unfinished[0].id)
         if jobs.unfinished(work.store.db, JOBS.c.id == unfinished[0].id):
             raise TreadleError(Code.CONFLICT, "A job is at work in the thread's worktree.")
+    await _close_terminals(work, thread)
+
+
+async def _close_terminals(work: "Workshop", thread: ThreadRow) -> None:
     for terminal in work.terminals.all():
         if terminal.thread == thread.id:
             await work.terminals.close(terminal.id)

@@ -10,7 +10,7 @@ from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.jobs import Job, JobKind, Taken
 from treadle_engine.delivery import queue
-from treadle_engine.store.tables import ENVIRONMENTS, JOBS, THREADS
+from treadle_engine.store.tables import ENVIRONMENTS, JOBS, THREADS, EnvironmentRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import actions, jobs, notices
 from treadle_engine.threads.folding import job_id
@@ -28,7 +28,6 @@ class Preparer:
         self._work = work
         self._store = work.store
         self._db = work.store.db
-        self._host = work.host.worktrees
         self._turn_of = turn_of
         work.jobs.resumers["worktree"] = self._make
         work.jobs.resumers["setup"] = self._set_up
@@ -74,16 +73,21 @@ class Preparer:
             ).title
             worktree = rows.read_worktree(self._db, environment)
             place, row, checkout, _ = worktree
+            host = self._work.hosts.of(place.host).worktrees
             path, setup = place.path, row.setup
             copied: list[str] = []
             if await blockers.needs_folder(self._work, worktree):
                 path, copied = await self._make_folder(worktree)
                 if setup != "never":
-                    setup = "due" if await self._has_setup(place.project) else "done"
-            others = self._db.all(ENVIRONMENTS, ENVIRONMENTS.c.project == place.project)
+                    setup = "due" if await self._has_setup(place) else "done"
+            others = self._db.all(
+                ENVIRONMENTS,
+                ENVIRONMENTS.c.project == place.project,
+                ENVIRONMENTS.c.host == place.host,
+            )
             taken = [each.branch for each in others if each.branch and each.id != environment]
             wanted = place.branch or branch_name(title, environment)
-            branch = await self._host.attach(checkout, wanted, taken)
+            branch = await host.attach(checkout, wanted, taken)
             with self._store.transaction() as tx:
                 summary = _made(worktree, branch, len(copied))
                 jobs.update(
@@ -106,25 +110,28 @@ class Preparer:
                 )
                 self.begin_next(tx, environment)
             if row.saved_head:
-                await self._host.forget(checkout, None, None)
+                await host.forget(checkout, None, None)
 
     async def _make_folder(self, worktree: Worktree) -> tuple[str, list[str]]:
         place, row, checkout, _ = worktree
+        host = self._work.hosts.of(place.host).worktrees
         commit = await blockers.find_start(self._work, worktree)
         # A project that had no commit had no branch to name either.
         base = place.base
         if not base and not row.start:
-            base = (await self._host.repository(checkout.source)).current
+            base = (await host.repository(checkout.source)).current
         with self._store.transaction() as tx:
             rows.change(tx, place.id, folder="partial", start=row.start or commit, base=base)
-        path = await self._host.create(checkout, commit)
+        path = await host.create(checkout, commit)
         if row.saved_head:
-            await self._host.restore(checkout)
-        return path, await self._host.copy_included(checkout)
+            await host.restore(checkout)
+        return path, await host.copy_included(checkout)
 
-    async def _has_setup(self, project: str) -> bool:
+    async def _has_setup(self, place: EnvironmentRow) -> bool:
         try:
-            return bool(blockers.setup_command(await self._work.checks.config(project)))
+            return bool(
+                blockers.setup_command(await self._work.checks.config(place.project, place.host))
+            )
         except TreadleError:
             return True
 
@@ -137,8 +144,8 @@ class Preparer:
 
     async def _run_command(self, job: str, folder: str) -> None:
         update, checks = partial(self._work.jobs.update, job), self._work.checks
-        project = self._db.get(THREADS, self._db.get(JOBS, job).thread).project
-        command = blockers.setup_command(await checks.config(project))
+        thread = self._db.get(THREADS, self._db.get(JOBS, job).thread)
+        command = blockers.setup_command(await checks.config_of(thread))
         if command is None:
             update(summary="The project has no setup command.")
             return

@@ -6,11 +6,13 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.host_worktrees import HostWorktrees
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import JOBS, RUNS, THREADS, ActionRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import actions, jobs, runs
 from treadle_engine.threads.records import ActionClosed
+from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.worktrees import rows
 from treadle_engine.work.worktrees.blockers import needs_folder
 from treadle_engine.work.worktrees.losses import listed
@@ -29,7 +31,6 @@ class Retirer:
         self._work = work
         self._store = work.store
         self._db = work.store.db
-        self._host = work.host.worktrees
         work.hooks.deciders["kept_worktree"] = self._decide
 
     def is_busy(self, environment: str) -> bool:
@@ -68,15 +69,22 @@ class Retirer:
         return None
 
     async def release(self, worktree: Worktree) -> None:
+        """On a revoked host, all of it stays."""
+        if self._work.hosts.is_revoked(worktree.place.host):
+            return
+        self._work.hosts.require(worktree.place.host)
         await self._remove_folder(worktree)
         branch = worktree.place.branch or ""
         own_branch = branch if branch.startswith(BRANCH_PREFIX) else None
-        await self._host.forget(worktree.checkout, own_branch, worktree.place.base)
+        await self._host_of(worktree).forget(worktree.checkout, own_branch, worktree.place.base)
+
+    def _host_of(self, worktree: Worktree) -> HostWorktrees:
+        return self._work.hosts.of(worktree.place.host).worktrees
 
     async def _remove_folder(self, worktree: Worktree) -> None:
         if worktree.row.folder != "none":
             self._change(worktree, folder="partial")
-            await self._host.remove(worktree.checkout)
+            await self._host_of(worktree).remove(worktree.checkout)
         self._change(worktree, folder="none", remove_at=None, discard=False)
 
     async def _save(self, worktree: Worktree) -> str | None:
@@ -84,8 +92,10 @@ class Retirer:
         if await needs_folder(self._work, worktree):
             return None
         try:
-            saved = await self._host.save(worktree.checkout)
+            saved = await self._host_of(worktree).save(worktree.checkout)
         except TreadleError as error:
+            if error.code in OUT_OF_REACH:
+                raise
             return f"Its work could not be saved. {error.message}"
         self._change(worktree, saved_head=saved.head, branch=saved.branch or worktree.place.branch)
         if saved.unsaveable:

@@ -17,7 +17,7 @@ from treadle_engine.store.tables import (
 )
 from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.threads import jobs, notices
-from treadle_engine.work.projects import first_source
+from treadle_engine.work.projects import source_on
 from treadle_engine.work.thread_settings import IS_KEPT
 from treadle_engine.work.worktrees.tables import WORKTREES, WorktreeRow
 
@@ -55,7 +55,7 @@ def find_worktree(db: Reader, environment: str) -> Worktree | None:
 
 def read_worktree(db: Reader, environment: str) -> Worktree:
     place, row = db.get(ENVIRONMENTS, environment), db.get(WORKTREES, environment)
-    checkout = Checkout(source=first_source(db, place.project).path, root=row.root)
+    checkout = Checkout(source=source_on(db, place.project, place.host).path, root=row.root)
     # The job goes with its thread, which another that shares the worktree may outlive.
     job = db.find(JOBS, row.job) if row.job else None
     return Worktree(place, row, checkout, jobs.describe(job) if job else None)
