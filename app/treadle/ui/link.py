@@ -19,6 +19,17 @@ log = logging.getLogger(__name__)
 
 PageRequestT = TypeVar("PageRequestT", bound=PageRequest)
 
+_OUT_OF_REACH = (
+    Code.HOST_OFFLINE,
+    Code.HOST_REVOKED,
+    Code.HOST_CHANGED,
+    Code.HOST_KEY_UNKNOWN,
+    Code.HOST_KEY_CHANGED,
+    Code.SSH_DENIED,
+    Code.TREADLE_MISSING,
+    Code.VERSION_MISMATCH,
+)
+
 
 class EngineLink(QObject):
     changed = Signal(str, str)
@@ -133,9 +144,9 @@ class Refresher:
                 try:
                     await self._refresh()
                 except Exception as error:
-                    # A lost engine or a deleted thread is told once, not by every read of it.
+                    # A lost engine, host or thread is told once, not by every read of it.
                     is_gone = isinstance(error, TreadleError) and error.code == Code.NOT_FOUND
-                    if not (is_gone or is_engine_lost(error)):
+                    if not (is_gone or is_engine_lost(error) or is_out_of_reach(error)):
                         self._link.failed.emit(explain(error))
         finally:
             self._running = False
@@ -143,6 +154,10 @@ class Refresher:
 
 def is_engine_lost(error: BaseException) -> bool:
     return isinstance(error, TreadleError) and error.code == Code.ENGINE_UNAVAILABLE
+
+
+def is_out_of_reach(error: BaseException) -> bool:
+    return isinstance(error, TreadleError) and error.code in _OUT_OF_REACH
 
 
 def explain(error: BaseException) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from PySide6.QtCore import QObject, Signal
 
 from treadle.ui.foreign.listings import Listings
+from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.remote.absence import Absence, absence_of
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Need
 from treadle_engine.contracts.base import PageRequest
@@ -35,6 +37,8 @@ class Overview(QObject):
         """Oldest first."""
         self.foreign = Listings(link, self)
         self.foreign.changed.connect(self.changed)
+        self.hosts = enrolled(link)
+        self.hosts.changed.connect(self.changed)
         self._link = link
         self._everything_stale = False
         self._needs_stale = False
@@ -45,6 +49,7 @@ class Overview(QObject):
 
     async def load(self) -> None:
         self._everything_stale = True
+        await self.hosts.load()
         await self.foreign.read_agents()
         await self._refresh()
 
@@ -60,6 +65,9 @@ class Overview(QObject):
 
     def threads_of(self, project: str) -> list[Thread]:
         return [thread for thread in self.threads.values() if thread.project == project]
+
+    def absence_of(self, host: str) -> Absence | None:
+        return absence_of(self._link, host)
 
     def stand_in_for(self, locator: str) -> Thread | None:
         return next((each for each in self.threads.values() if each.foreign == locator), None)

@@ -12,6 +12,7 @@ from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.wording import counted
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.threads import ListThreads, ShowThread, Thread
 
@@ -50,12 +51,21 @@ class QuitQuestion:
 
         self._frame.come_forward()
         sheet = Sheet(self._link, self._frame, "Quit Treadle?", dismiss="Keep working", width=480)
-        if running:
+        here = [each for each in running if each.host == LOCAL_HOST]
+        if here:
             self._list(
                 sheet,
-                f"Quitting interrupts {counted(len(running), 'run')}. "
+                f"Quitting interrupts {counted(len(here), 'run')}. "
                 "You can continue later, and queued messages are kept.",
-                running,
+                here,
+            )
+        if elsewhere := [each for each in running if each.host != LOCAL_HOST]:
+            hosts = ", ".join(sorted({each.host for each in elsewhere}))
+            self._list(
+                sheet,
+                f"{counted(len(elsewhere), 'run')} will go on, on {hosts}. "
+                "Approvals and queued messages wait until you open Treadle again.",
+                elsewhere,
             )
         if unsaved:
             self._list(sheet, "What you typed here could not be saved, and would be lost.", unsaved)

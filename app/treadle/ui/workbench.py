@@ -39,6 +39,7 @@ from treadle.ui.welcome import Welcome
 from treadle.ui.worktrees.listing import WorktreesSheet
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Need
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.projects import AddProject
 from treadle_engine.contracts.relay import RelayThread
 from treadle_engine.contracts.threads import ShowThread, Thread
@@ -262,8 +263,13 @@ class Workbench(QWidget):
     def open_folder(self, folder: Path) -> None:
         self.link.spawn(self._open_folder(folder), self)
 
-    def new_thread(self, project_id: str, *, manager: bool = False) -> None:
-        self.link.spawn(self._open_unused_thread(project_id, manager=manager), self)
+    def open_project(self, project_id: str) -> None:
+        self.link.spawn(self._open_project(project_id), self)
+
+    def new_thread(
+        self, project_id: str, *, manager: bool = False, host: str | None = None
+    ) -> None:
+        self.link.spawn(self._open_unused_thread(project_id, manager=manager, host=host), self)
 
     def open_pairs(self, project_id: str, over: QWidget) -> None:
         SettingsSheet(self.link, self.overview, over, "pairs", project_id).open()
@@ -285,14 +291,21 @@ class Workbench(QWidget):
 
     async def _open_folder(self, folder: Path) -> None:
         project = await self.link.call(operations.PROJECT_ADD, AddProject(path=str(folder)))
+        await self._open_project(project.id, LOCAL_HOST)
+
+    async def _open_project(self, project_id: str, host: str | None = None) -> None:
         await dialogs_closed()
-        if thread := latest(self.overview.threads_of(project.id)):
+        threads = self.overview.threads_of(project_id)
+        if thread := latest(each for each in threads if host in (None, each.host)):
             self.show_thread(thread.id)
         else:
-            await self._open_unused_thread(project.id)
+            await self._open_unused_thread(project_id, host=host)
 
-    async def _open_unused_thread(self, project_id: str, *, manager: bool = False) -> None:
-        self.show_thread((await self._starter.unused_thread(project_id, manager=manager)).id)
+    async def _open_unused_thread(
+        self, project_id: str, *, manager: bool = False, host: str | None = None
+    ) -> None:
+        thread = await self._starter.unused_thread(project_id, manager=manager, host=host)
+        self.show_thread(thread.id)
         self.desk.focus_composer()
 
     def _take_over_thread(self, thread_id: str) -> None:

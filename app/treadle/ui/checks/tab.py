@@ -18,7 +18,7 @@ from treadle.ui.kit.controls import SMALL, Button, font, frame, label, paragraph
 from treadle.ui.kit.entries import Entries
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.link import EngineLink, Refresher, explain, is_out_of_reach
 from treadle.ui.narrative.text import one_line
 from treadle.ui.work.standing import Standing, StandingWatch
 from treadle_engine.contracts import operations
@@ -142,10 +142,11 @@ class ChecksTab(QWidget):
         try:
             shown = await self._link.call(operations.THREAD_SHOW, ShowThread(thread=thread))
             self._project = shown.project if thread == self._watch.thread_id else None
-            request = ShowSource(project=shown.project)
+            request = ShowSource(project=shown.project, host=shown.host)
             found = (await self._link.call(operations.CHECK_SUGGEST, request)).items
         except TreadleError as error:
-            self._say(error.message)
+            if not is_out_of_reach(error):
+                self._say(error.message)
             return
         if thread == self._watch.thread_id and (config := self._config):
             self._suggestions.present({each.name: each for each in found})
@@ -166,8 +167,8 @@ class ChecksTab(QWidget):
             await self._link.call(operations.CHECK_RUN, RunChecks(thread=thread))
 
     def _ask_to_trust(self) -> None:
-        if self._project:
-            ask_to_trust(self._link, self, self._project)
+        if self._project and self._config:
+            ask_to_trust(self._link, self, self._project, self._config.host)
 
     def _ask_for_check(self) -> None:
         about = f"It goes into the project’s .treadle.toml. {OUTSIDE_THE_SANDBOX}"
@@ -178,8 +179,8 @@ class ChecksTab(QWidget):
         sheet.open()
 
     async def _add(self, checks: dict[str, str]) -> None:
-        if self._project:
-            request = AddChecks(project=self._project, checks=checks)
+        if self._project and self._config:
+            request = AddChecks(project=self._project, host=self._config.host, checks=checks)
             await self._link.call(operations.CHECK_ADD, request)
             self._watch.refresh()
 

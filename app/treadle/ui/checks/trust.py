@@ -7,6 +7,7 @@ from PySide6.QtGui import QTextBlockFormat, QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.checks.wording import OUTSIDE_THE_SANDBOX
+from treadle.ui.hosts.wording import on_host, place_on
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, paragraph
 from treadle.ui.kit.inert import spelled_out
@@ -14,7 +15,7 @@ from treadle.ui.kit.layouts import STRETCH, row
 from treadle.ui.kit.switch import Switch
 from treadle.ui.link import EngineLink
 from treadle.ui.theme import theme
-from treadle.ui.wording import counted, short_path
+from treadle.ui.wording import counted
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.checks import ProjectConfig, TrustProject
 from treadle_engine.contracts.environments import ChangeSource, ShowSource
@@ -24,9 +25,12 @@ _SURFACES = {"+": "added_surface", "−": "removed_surface"}
 _CHANGED_MEANWHILE = "The file changed while this was open. Read it again as it is now."
 
 
-def ask_to_trust(link: EngineLink, parent: QWidget, project_id: str) -> None:
+def ask_to_trust(link: EngineLink, parent: QWidget, project_id: str, host: str | None) -> None:
+    """Each source has its own trust. With no host, it is the first source's."""
+
     async def read_and_open() -> None:
-        config = await link.call(operations.PROJECT_CONFIG, ShowSource(project=project_id))
+        source = ShowSource(project=project_id, host=host)
+        config = await link.call(operations.PROJECT_CONFIG, source)
         TrustSheet(link, parent, project_id, config).open()
 
     link.spawn(read_and_open(), parent)
@@ -36,7 +40,12 @@ class TrustSheet(CarefulSheet):
     def __init__(
         self, link: EngineLink, parent: QWidget, project: str, config: ProjectConfig
     ) -> None:
-        title = "This project’s commands" if config.is_trusted else "Trust these commands?"
+        there = on_host(config.host)
+        title = (
+            f"This project’s commands{there}"
+            if config.is_trusted
+            else f"Trust these commands{there}?"
+        )
         about = f"{OUTSIDE_THE_SANDBOX} So does setup. You trust this exact text: "
         about += "after any edit to it, nothing runs until you have read it again."
         super().__init__(link, parent, title, about, width=640)
@@ -44,7 +53,7 @@ class TrustSheet(CarefulSheet):
         self._config = config
         self._change = paragraph(tone="warning")
         self.body.addWidget(self._change)
-        path, middle = short_path(config.path), Qt.TextElideMode.ElideMiddle
+        path, middle = place_on(config.host, config.path), Qt.TextElideMode.ElideMiddle
         self.body.addWidget(ElidedLabel(path, "muted", scale=SMALL, elide=middle))
         self._text = self.add_code("The project’s commands", "")
         self._commands = paragraph()
@@ -103,21 +112,25 @@ class TrustSheet(CarefulSheet):
 
     async def _grant(self) -> None:
         request = TrustProject(
-            project=self._project, digest=self._config.digest, on_demand=self.on_demand.isChecked()
+            project=self._project,
+            host=self._config.host,
+            digest=self._config.digest,
+            on_demand=self.on_demand.isChecked(),
         )
         try:
             await self._link.call(operations.PROJECT_TRUST, request)
         except TreadleError as error:
             if error.code != Code.STALE:
                 raise
-            current = ShowSource(project=self._project)
+            current = ShowSource(project=self._project, host=self._config.host)
             self._config = await self._link.call(operations.PROJECT_CONFIG, current)
             self._present()
             self._text.setFocus()
             raise TreadleError(Code.STALE, self._config.problem or _CHANGED_MEANWHILE) from error
 
     async def _distrust(self) -> None:
-        await self._link.call(operations.PROJECT_DISTRUST, ChangeSource(project=self._project))
+        source = ChangeSource(project=self._project, host=self._config.host)
+        await self._link.call(operations.PROJECT_DISTRUST, source)
 
 
 def _lines(text: str) -> list[str]:

@@ -63,6 +63,8 @@ def is_stale(check: Check) -> bool:
 
 def check_state(check: Check) -> State:
     state = _CHECK_STATES[check.status]
+    if check.unverified and is_stale(check):
+        return State("○", f"unverified, had {state.word}", "warning")
     return State("○", f"stale, had {state.word}", "warning") if is_stale(check) else state
 
 
@@ -70,6 +72,8 @@ def verdict(checks: Sequence[Check]) -> tuple[str, Tone]:
     """How far these results can be relied on."""
     if any(map(is_under_way, checks)):
         return "no verdict yet", "muted"
+    if any(check.unverified for check in checks):
+        return "cannot be verified now", "warning"
     if any(map(is_stale, checks)):
         return "the files have changed since", "warning"
     if any(check.status != "skipped" for check in checks):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from PySide6.QtCore import Qt
@@ -25,6 +26,7 @@ from treadle.ui.work import acts
 from treadle.ui.worktrees.opening import open_in_editor, open_in_file_manager
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import SHELL_AGENT
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.checks import RunChecks
 from treadle_engine.contracts.system import Settings, ThemeMode, UpdateSettings
 
@@ -76,8 +78,12 @@ def _has_hosts(on: Target) -> bool:
     return bool(enrolled(on.link).others)
 
 
+def _can_work(on: Target) -> bool:
+    return _has_folder(on) and not on.bench.overview.absence_of(on.thread.host)
+
+
 def _has_work(on: Target) -> bool:
-    return _has_run(on) and _has_folder(on) and not on.thread.archived
+    return _has_run(on) and _can_work(on) and not on.thread.archived
 
 
 def _change(fact: str, offered: Callable[[Target], object] = lambda on: True) -> Command:
@@ -165,13 +171,13 @@ _THREAD = [
     ),
     Command(
         "Open in editor",
-        lambda on: on.spawn(open_in_editor(on.link, on.thread.workspace)),
+        lambda on: on.spawn(open_in_editor(on.link, on.thread.host, on.thread.workspace)),
         offered=_has_folder,
     ),
     Command(
         "Open in file manager",
         lambda on: on.spawn(open_in_file_manager(on.thread.workspace)),
-        offered=_has_folder,
+        offered=lambda on: _has_folder(on) and on.thread.host == LOCAL_HOST,
     ),
     Command(
         "Compare the race",
@@ -218,7 +224,7 @@ _WORK = [
     Command("Show checks", lambda on: on.desk.show_checks(), "Ctrl+Shift+K"),
     Command("Show the terminal", lambda on: on.desk.show_terminal(), "Ctrl+`"),
     Command("Show relayed messages", lambda on: on.desk.show_relay(), in_menus=False),
-    Command("Run checks", _run_checks, offered=_has_folder, in_menus=False),
+    Command("Run checks", _run_checks, offered=_can_work, in_menus=False),
     _act("Land…", acts.ask_to_land, lambda on: _has_work(on) and on.thread.worktree),
     _act("Commit…", acts.ask_to_commit),
     _act("Push…", acts.ask_to_push),
@@ -233,6 +239,7 @@ _WORK = [
     _change("agent"),
     _change("model", _has_model),
     _change("route", _has_model),
+    _change("host", lambda on: _has_hosts(on) and not _has_run(on)),
     _change("workspace", lambda on: not _has_run(on)),
     _change("authority"),
     Command(
@@ -297,7 +304,9 @@ _PROJECT = [
     ),
     Command(
         "Review and trust the project’s commands…",
-        lambda on: ask_to_trust(on.link, on.desk, on.project_id),
+        lambda on: ask_to_trust(
+            on.link, on.desk, on.project_id, on.thread.host if on.has_thread else None
+        ),
         in_menus=False,
     ),
     Command(
@@ -399,4 +408,23 @@ def offered(group: Group, on: Target) -> list[Command]:
         return []
     if group == "Project" and not on.has_project:
         return []
-    return [command for command in COMMANDS[group] if command.offered(on)]
+    commands = [command for command in COMMANDS[group] if command.offered(on)]
+    if group == "Project":
+        commands[1:1] = map(_new_thread_on, _hosts_to_start_on(on))
+    return commands
+
+
+def _hosts_to_start_on(on: Target) -> list[str]:
+    """None for a project on one machine, where a new thread has no choice."""
+    sources = on.project.sources if len(on.project.sources) > 1 else []
+    return [source.host for source in sources if source.host in enrolled(on.link).usable]
+
+
+@cache
+def _new_thread_on(host: str) -> Command:
+    """Cached, since a command is checked to be still on offer before it runs."""
+    return Command(
+        f"New thread on {'this machine' if host == LOCAL_HOST else host}",
+        lambda on: on.bench.new_thread(on.project_id, host=host),
+        in_main_window=True,
+    )

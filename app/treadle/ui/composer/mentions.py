@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.preflight import Preflight
 
 
@@ -20,7 +21,8 @@ def mention_thread(title: str) -> str:
 
 def mention_instead(path: Path, preflight: Preflight | None) -> str | None:
     """Words for a file that is better named than copied, so that the agent changes the real one."""
-    if preflight is None:
+    # A path of this machine means nothing on another, or names a different file there.
+    if preflight is None or preflight.workspace.host != LOCAL_HOST:
         return None
     if preflight.agent.runs_commands:
         return mention(str(path), for_shell=True)

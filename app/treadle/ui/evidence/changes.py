@@ -144,7 +144,11 @@ class ChangesTab(QWidget):
             self._reader.request()
 
     def _follow(self, topic: str, subject: str) -> None:
-        if subject == self._thread and self.isVisible():
+        if topic == "hosts" and any(file.problem for file in self.view.files.values()):
+            self._start_over(self.scope, self._run)
+        elif topic == "hosts":
+            self._refresh()
+        elif subject == self._thread and self.isVisible():
             if topic == "review":
                 self._reader.request()
             elif topic == "thread":
@@ -282,7 +286,8 @@ class ChangesTab(QWidget):
     def _open_file(self, path: str) -> None:
         async def open_file(request: ShowThread) -> None:
             thread = await self._link.call(operations.THREAD_SHOW, request)
-            await open_in_editor(self._link, str(PurePath(thread.workspace, path)))
+            file = str(PurePath(thread.workspace, path))
+            await open_in_editor(self._link, thread.host, file, is_file=True)
 
         if self._thread:
             self._link.spawn(open_file(ShowThread(thread=self._thread)), self)

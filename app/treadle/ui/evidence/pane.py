@@ -11,6 +11,8 @@ from treadle.ui.kit.controls import Button, frame
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.link import EngineLink
 from treadle.ui.relay.tab import RelayTab
+from treadle.ui.remote.absence import Absence
+from treadle.ui.remote.notice import AbsenceNotice
 from treadle.ui.theme import theme
 from treadle.ui.thread.header import HEADER_HEIGHT
 
@@ -23,6 +25,9 @@ class EvidencePane(QFrame):
     def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self.thread_id: str | None = None
+        self._absence: Absence | None = None
+        self._notice: AbsenceNotice | None = None
+        self._link = link
         self.setAccessibleName("Evidence")
         self._fit_text()
         theme().changed.connect(self._fit_text)
@@ -45,7 +50,12 @@ class EvidencePane(QFrame):
         self.add_tab("Checks", self.checks)
         self.add_tab("Terminal", self.terminal)
         self.add_tab("Relay", self.relay)
-        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.tabs.currentChanged.connect(self._show_page)
+        self._on_the_host: dict[QWidget | None, str] = {
+            self.changes: "The changes",
+            self.checks: "The checks",
+            self.terminal: "The terminal",
+        }
 
     def add_tab(self, title: str, widget: QWidget) -> None:
         self._pages.addWidget(widget)
@@ -64,6 +74,12 @@ class EvidencePane(QFrame):
         self.checks.show_thread(thread_id)
         self.relay.show_thread(thread_id)
 
+    def show_absence(self, absence: Absence | None) -> None:
+        """It covers the tabs that need the host. Each reads again when it comes back into view."""
+        if absence != self._absence:
+            self._absence = absence
+            self._show_page()
+
     def show_changes(self, run_id: str | None = None, path: str | None = None) -> None:
         """Those of one run, or without one those of the scope that was chosen last."""
         self.changes.go_to(run_id, path)
@@ -79,7 +95,25 @@ class EvidencePane(QFrame):
 
     def show_terminal(self) -> None:
         self._select(self.terminal)
-        self.terminal.take_focus()
+        self.focus_terminal()
+
+    def focus_terminal(self) -> None:
+        if not self._absence:
+            self.terminal.take_focus()
+
+    def _show_page(self) -> None:
+        page = self._pages.widget(self.tabs.currentIndex())
+        if self._absence and (what := self._on_the_host.get(page)):
+            if self._notice is None:
+                self._notice = AbsenceNotice(self._link)
+                self._pages.addWidget(self._notice)
+            self._notice.present(self._absence, what)
+            # Keys that were meant for the terminal must not press the next button.
+            if page and page.isAncestorOf(self.window().focusWidget()):
+                self.tabs.setFocus()
+            self._pages.setCurrentWidget(self._notice)
+        else:
+            self._pages.setCurrentIndex(self.tabs.currentIndex())
 
     def _fit_text(self) -> None:
         self.setMinimumWidth(round(NARROWEST * min(max(theme().text_percent / 100, 1), 1.5)))

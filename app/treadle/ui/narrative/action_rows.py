@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 
+from treadle.ui.hosts.wording import path_on, place_on
 from treadle.ui.narrative.intents import Decide, Fold
 from treadle.ui.narrative.rows import Button, Form, Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import diff_rows, plain_rows, spaced
-from treadle.ui.wording import counted, short_path
+from treadle.ui.wording import counted
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.narrative import ActionItem
 
 _LONG_COMMAND_LINES = 12
 
 
-def card_rows(item: ActionItem, answers: Mapping[str, str]) -> list[Row]:
+def card_rows(item: ActionItem, answers: Mapping[str, str], host: str) -> list[Row]:
     action, key, position = item.action, item.id, item.position
     rows = plain_rows(f"{key}/title", position, Span(action.title, bold=True), reveal=True)
-    rows += _subject(item)
+    rows += _subject(item, host)
     for number, question in enumerate(action.questions):
         if question.text != action.title:
             text = plain_rows(f"{key}/ask/{number}", position, Span(question.text), reveal=True)
@@ -36,11 +37,11 @@ def card_rows(item: ActionItem, answers: Mapping[str, str]) -> list[Row]:
     return boxed("attention", rows)
 
 
-def decided_rows(item: ActionItem, is_open: bool) -> list[Row]:
+def decided_rows(item: ActionItem, is_open: bool, host: str) -> list[Row]:
     action = item.action
     decision = action.labels.get(action.decision or "", "No longer waiting")
     outcome = one_line(action.outcome or decision)
-    paths = [short_path(diff.path) for diff in action.diffs]
+    paths = [path_on(host, diff.path) for diff in action.diffs]
     subject = one_line(action.command or ", ".join(_answers(action) or paths) or action.title)
     spans = (
         Span(f"{outcome}  ", "warning" if action.status == "lapsed" else "muted", elides=True),
@@ -53,7 +54,7 @@ def decided_rows(item: ActionItem, is_open: bool) -> list[Row]:
     for question, answer in zip(action.questions, _answers(action), strict=False):
         told.append(f"{question.text} {answer}")
     story = plain_rows(f"{item.id}/told", item.position, muted("\n".join(told)), reveal=True)
-    return [head, *indented(boxed("card", story + _subject(item)))]
+    return [head, *indented(boxed("card", story + _subject(item, host)))]
 
 
 def _answers(action: Action) -> list[str]:
@@ -64,7 +65,7 @@ def _answers(action: Action) -> list[str]:
     return names
 
 
-def _subject(item: ActionItem) -> list[Row]:
+def _subject(item: ActionItem, host: str) -> list[Row]:
     """All that the decision is about, uncut, with nothing left invisible."""
     action, key, position = item.action, item.id, item.position
     rows: list[Row] = []
@@ -79,10 +80,10 @@ def _subject(item: ActionItem) -> list[Row]:
         # Blank lines can push the start of a command out of sight of the buttons.
         if (lines := action.command.count("\n") + 1) > _LONG_COMMAND_LINES:
             facts.append(counted(lines, "line"))
-    for file in diff_rows(f"{key}/diff", position, action.diffs):
+    for file in diff_rows(f"{key}/diff", position, action.diffs, host):
         rows += boxed("inset", file)
     if action.folder:
-        facts.append(f"In {short_path(action.folder)}")
+        facts.append(f"In {place_on(host, action.folder)}")
     if facts:
         rows += plain_rows(f"{key}/facts", position, muted(" · ".join(facts)), reveal=True)
     return rows

@@ -6,6 +6,11 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from PySide6.QtCore import QMimeDatabase, QUrl
+from PySide6.QtGui import QDesktopServices
+
+from treadle.ui.link import EngineLink
+from treadle.ui.worktrees.opening import open_in_editor
+from treadle_engine.contracts.base import LOCAL_HOST
 
 _LINE_SUFFIX = re.compile(r"(:\d+){1,2}(-\d+)?$")
 # The desktop would run these, or load them into a browser, instead of showing them.
@@ -40,6 +45,17 @@ def allowed_link(href: str, workspace: str) -> str | None:
     target = Path(os.path.normpath(Path(workspace, path)))
     inside = Path(workspace).is_absolute() and target.is_relative_to(workspace)
     return target.as_uri() if inside else None
+
+
+def follow_link(link: EngineLink, address: str, host: str, workspace: str) -> None:
+    """A file on another machine opens in an editor, and is never looked for on this one."""
+    if host != LOCAL_HOST and QUrl(address).isLocalFile():
+        path = QUrl(address).toLocalFile()
+        link.spawn(open_in_editor(link, host, path, is_file=path != workspace), link)
+    elif (url := destination(address, workspace)) is None:
+        link.failed.emit("That link leads to no file in this thread’s workspace.")
+    elif not QDesktopServices.openUrl(url):
+        link.failed.emit(f"No application could open {url.toDisplayString()}.")
 
 
 def destination(link: str, workspace: str) -> QUrl | None:

@@ -14,6 +14,7 @@ from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import plain_rows, spaced
 from treadle.ui.narrative.tool_rows import what_was_done
 from treadle.ui.narrative.wording import clock, duration, line_counts
+from treadle.ui.remote.absence import Absence
 from treadle.ui.wording import counted
 from treadle.ui.work.standing import Standing
 from treadle_engine.contracts.evidence import Change
@@ -31,10 +32,12 @@ _ENDINGS = {
 }
 
 
-def header_row(run: RunItem, now: datetime, quiet: float | None) -> Row:
+def header_row(run: RunItem, now: datetime, quiet: float | None, absence: Absence | None) -> Row:
     name = Span(f"Run {run.number}  ", "muted", bold=True)
     agent = Span(f"{one_line(run.agent)} · ", "muted", elides=True)
-    line = Line((name, agent, _state(run, now, quiet)), end=clock(run.at, now))
+    is_unseen = absence and run.status == "running"
+    state = muted("out of reach") if is_unseen else _state(run, now, quiet)
+    line = Line((name, agent, state), end=clock(run.at, now))
     return Row(run.id, run.position, line, above=8)
 
 
@@ -90,6 +93,25 @@ def evidence_rows(
         collision_rows(item, standing),
         [choice] if buttons else [],
     ]
+    return _card(item, sections)
+
+
+def unreachable_evidence_rows(
+    item: EvidenceItem, reverted: Reverted | None, absence: Absence, is_latest: bool
+) -> list[Row]:
+    """What is on record, with no offer that needs the host."""
+    waits = f"{absence.headline}. Checks, reverting and landing are here again {absence.when}."
+    sections = [
+        _ending(item),
+        _changes(item, reverted, offers_revert=False),
+        _skipped(item),
+        check_rows(item, None),
+        [_text_row(item, "offers", muted(waits))] if is_latest and item.changes else [],
+    ]
+    return _card(item, sections)
+
+
+def _card(item: EvidenceItem, sections: list[list[Row]]) -> list[Row]:
     if sum(map(len, sections)) == 1 and not (item.changes or item.skipped):
         return [Row(f"{item.id}/changes", item.position, Text((muted("No changes"),)), below=4)]
     return card(sections)

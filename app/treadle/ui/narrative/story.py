@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeGuard
 
 from treadle.ui.narrative import (
+    absence_rows,
     action_rows,
     item_rows,
     job_rows,
@@ -24,8 +25,10 @@ from treadle.ui.narrative.intents import Allow
 from treadle.ui.narrative.post_rows import post_rows
 from treadle.ui.narrative.recap_rows import recap_rows
 from treadle.ui.narrative.rows import Row, indented
+from treadle.ui.remote.absence import Absence
 from treadle.ui.work.standing import Standing
 from treadle_engine.contracts.attention import News
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.narrative import (
     ActionItem,
     EvidenceItem,
@@ -42,7 +45,7 @@ from treadle_engine.contracts.narrative import (
     UnknownItem,
 )
 from treadle_engine.contracts.relay import RelayProgress
-from treadle_engine.contracts.runs import Offer
+from treadle_engine.contracts.runs import Offer, Run
 
 _FEWEST_STEPS_TO_FOLD = 3
 _LONG_GROUP = 20
@@ -64,6 +67,8 @@ class Reading:
     """Why their last Allow sent nothing."""
     news: News | None = None
     """What was unread when they opened it."""
+    undelivered: str | None = None
+    """The run in which they have decided something since its host went out of reach."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,10 @@ class Present:
     """What a child has done since, by delivery."""
     is_at_rest: bool = False
     """The thread's end is loaded, and no run is under way or queued."""
+    host: str = LOCAL_HOST
+    absence: Absence | None = None
+    latest: Run | None = None
+    """The run that is under way, else the one that ended last."""
 
 
 @dataclass
@@ -166,7 +175,10 @@ class StoryTeller:
             number = bisect_left(story.rows, unread, key=lambda row: row.position)
             if number < len(story.rows):
                 story.rows[number:number] = recap_rows(news, story.rows[number].position)
-        if last and (run := last.run or "") in present.quiet:
+        if last and present.absence and present.latest and present.latest.ended_at is None:
+            live, undelivered = present.latest, present.latest.id == self._reading.undelivered
+            story.rows += absence_rows.live_rows(live, last.position, present.absence, undelivered)
+        elif last and (run := last.run or "") in present.quiet:
             offers = present.offers.get(run, ())
             story.rows += run_rows.quiet_rows(run, last.position, present.quiet[run], offers)
         if last and present.is_at_rest and is_report_due:
@@ -209,13 +221,13 @@ class StoryTeller:
             return self._kept(key, proposal_rows.decided_rows, item, action.proposal, is_open)
         if action.status == "open":
             answers = dict(self._reading.answers.get(action.id, {}))
-            return self._kept(key, action_rows.card_rows, item, answers)
-        return self._kept(key, action_rows.decided_rows, item, is_open)
+            return self._kept(key, action_rows.card_rows, item, answers, self._present.host)
+        return self._kept(key, action_rows.decided_rows, item, is_open, self._present.host)
 
     def _call_rows(self, call: ToolItem, build: Callable[..., list[Row]]) -> list[Row]:
         is_open = self._reading.folds.get(call.id, False)
         whole, remark = call.id in self._reading.unabridged, self._remarks.get(call.id, "")
-        return self._kept(call.id, build, call, is_open, whole, remark)
+        return self._kept(call.id, build, call, is_open, whole, remark, self._present.host)
 
     def _item_rows(self, item: Item) -> list[Row]:
         present, key = self._present, item.id
@@ -230,7 +242,8 @@ class StoryTeller:
                 progress = present.deliveries.get(item.delivery)
                 return self._kept(key, relay_rows.sent_rows, item, progress, is_open)
             case RunItem():
-                return [run_rows.header_row(item, present.now, present.quiet.get(item.run or ""))]
+                quiet = present.quiet.get(item.run or "")
+                return [run_rows.header_row(item, present.now, quiet, present.absence)]
             case ReasoningItem():
                 return self._kept(key, item_rows.reasoning_rows, item, is_open)
             case ToolItem():
@@ -247,6 +260,10 @@ class StoryTeller:
                 offers = present.offers.get(item.run or "", ())
                 standing = present.standings.get(item.run or "")
                 reverted = self._reverted.get(item.run or "")
+                if present.absence:
+                    is_latest = present.latest is not None and present.latest.id == item.run
+                    build = run_rows.unreachable_evidence_rows
+                    return self._kept(key, build, item, reverted, present.absence, is_latest)
                 return self._kept(key, run_rows.evidence_rows, item, offers, standing, reverted)
             case JobItem():
                 return self._kept(key, job_rows.job_rows, item, present.tails.get(key, ""))
@@ -264,8 +281,10 @@ def _group_head(key: str, calls: Sequence[ToolItem], is_open: bool) -> list[Row]
     return [tool_rows.group_row(key, calls, is_open)]
 
 
-def _group_member(call: ToolItem, is_open: bool, unabridged: bool, remark: str) -> list[Row]:
-    return indented(tool_rows.tool_rows(call, is_open, unabridged, remark))
+def _group_member(
+    call: ToolItem, is_open: bool, unabridged: bool, remark: str, host: str
+) -> list[Row]:
+    return indented(tool_rows.tool_rows(call, is_open, unabridged, remark, host))
 
 
 def _is_news(news: News, items: Sequence[Item]) -> bool:

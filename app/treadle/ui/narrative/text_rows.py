@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
+from treadle.ui.hosts.wording import path_on
 from treadle.ui.kit.inert import without_controls, without_escapes
 from treadle.ui.narrative import markdown
 from treadle.ui.narrative.intents import CopyCode, CopyItem, ShowWhole
@@ -24,7 +25,7 @@ from treadle.ui.narrative.rows import (
 )
 from treadle.ui.narrative.text import PIECE_CHARS, one_line, pieces, revealed
 from treadle.ui.narrative.wording import line_counts
-from treadle.ui.wording import counted, short_path
+from treadle.ui.wording import counted
 from treadle_engine.contracts.evidence import ReportedDiff
 from treadle_engine.contracts.narrative import BaseItem
 
@@ -177,12 +178,12 @@ def _code_rows(key: str, position: int, code: Code, copy: CopyCode) -> list[Row]
     return boxed("panel", rows)
 
 
-def diff_rows(key: str, position: int, diffs: Sequence[ReportedDiff]) -> list[list[Row]]:
+def diff_rows(key: str, position: int, diffs: Sequence[ReportedDiff], host: str) -> list[list[Row]]:
     """For each file, its name and its whole patch."""
     files = []
     for number, diff in enumerate(diffs):
         status = {"added": "  new", "modified": "", "deleted": "  deleted"}[diff.status]
-        name = revealed(Span(short_path(diff.path[: 2 * PIECE_CHARS]), bold=True))
+        name = revealed(Span(path_on(host, diff.path[: 2 * PIECE_CHARS]), bold=True))
         title = Text((*name, muted(status), *line_counts(diff.added, diff.removed)))
         rows = [Row(f"{key}/{number}/title", position, title, above=4, below=4)]
         rows += _patch_rows(f"{key}/{number}", position, diff.patch)

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from treadle.ui.hosts.wording import path_on
 from treadle.ui.narrative.intents import Fold
 from treadle.ui.narrative.rows import Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.text_rows import diff_rows, output_rows, plain_rows, spaced
 from treadle.ui.narrative.wording import line_counts, times
-from treadle.ui.wording import counted, short_path
+from treadle.ui.wording import counted
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.narrative import ToolItem
 
@@ -41,13 +42,13 @@ def awaits(call: ToolItem, approval: Action) -> bool:
     return any(diff.path in edited for diff in approval.diffs)
 
 
-def tool_rows(call: ToolItem, is_open: bool, unabridged: bool, remark: str) -> list[Row]:
-    line = Line((*_summary(call), *_ending(call), muted(remark and f"  {remark}")))
+def tool_rows(call: ToolItem, is_open: bool, unabridged: bool, remark: str, host: str) -> list[Row]:
+    line = Line((*_summary(call, host), *_ending(call), muted(remark and f"  {remark}")))
     has_detail = call.command or call.text or call.diffs or call.paths
     fold = Fold(call.id, not is_open) if has_detail else None
     marker = None if fold else muted("·")
     head = Row(call.id, call.position, line, fold=fold, marker=marker, gutter=0 if fold else 16)
-    return [head, *indented(_detail(call, unabridged))] if is_open else [head]
+    return [head, *indented(_detail(call, unabridged, host))] if is_open else [head]
 
 
 def group_row(key: str, calls: Sequence[ToolItem], is_open: bool) -> Row:
@@ -80,9 +81,9 @@ def _is_edit(call: ToolItem) -> bool:
     return call.tool == "edit" or bool(call.diffs)
 
 
-def _summary(call: ToolItem) -> tuple[Span, ...]:
+def _summary(call: ToolItem, host: str) -> tuple[Span, ...]:
     paths = _paths(call)
-    files = one_line(short_path(paths[0])) if len(paths) == 1 else counted(len(paths), "file")
+    files = one_line(path_on(host, paths[0])) if len(paths) == 1 else counted(len(paths), "file")
     if _is_edit(call) and paths:
         statuses = {diff.status for diff in call.diffs}
         verb = _verb(call, statuses.pop() if len(statuses) == 1 else "modified")
@@ -112,15 +113,15 @@ def _ending(call: ToolItem) -> tuple[Span, ...]:
     return ()
 
 
-def _detail(call: ToolItem, unabridged: bool) -> list[Row]:
+def _detail(call: ToolItem, unabridged: bool, host: str) -> list[Row]:
     key, position = call.id, call.position
     parts: list[Row] = []
     if call.command:
         command = Span(f"$ {call.command}", mono=True)
         parts += spaced(plain_rows(f"{key}/command", position, command, reveal=True), 4, 4)
     elif call.paths and not call.diffs:
-        paths = Span("\n".join(map(short_path, call.paths)), mono=True)
+        paths = Span("\n".join(path_on(host, path) for path in call.paths), mono=True)
         parts += spaced(plain_rows(f"{key}/paths", position, paths, reveal=True), 4, 4)
     parts += output_rows(call, "muted", brief=not unabridged)
-    panels = [parts, *diff_rows(f"{key}/diff", position, call.diffs)]
+    panels = [parts, *diff_rows(f"{key}/diff", position, call.diffs, host)]
     return [row for panel in panels for row in boxed("panel", panel)]

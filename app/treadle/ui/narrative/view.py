@@ -6,10 +6,11 @@ from functools import partial
 from typing import cast
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QDesktopServices, QKeyEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from treadle.ui.attachments.viewer import show_attachment
+from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.accessibility import RowLabels, announce, spoken, what_changed
@@ -19,7 +20,7 @@ from treadle.ui.narrative.documents import Typesetter
 from treadle.ui.narrative.finder import Finder
 from treadle.ui.narrative.job_tails import JobTails
 from treadle.ui.narrative.keyboard import Keyboard
-from treadle.ui.narrative.links import destination, linked_thread
+from treadle.ui.narrative.links import follow_link, linked_thread
 from treadle.ui.narrative.navigator import Navigator
 from treadle.ui.narrative.other_threads import OtherThreads
 from treadle.ui.narrative.performer import Performer
@@ -34,9 +35,11 @@ from treadle.ui.narrative.surface import Surface
 from treadle.ui.narrative.tiles import Attachments
 from treadle.ui.narrative.visits import Sought, Visit, Visits
 from treadle.ui.narrative.work_performer import WorkPerformer
+from treadle.ui.remote.absence import Absence, absence_of
 from treadle.ui.sharing.writing import ask_for_reply
 from treadle.ui.theme import theme
 from treadle.ui.work.standing import StandingWatch
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.narrative import Item
 from treadle_engine.contracts.threads import Activity
@@ -105,6 +108,7 @@ class NarrativeView(Surface):
         link.changed.connect(self._on_changed)
         link.resumed.connect(self._catch_up)
         link.lost.connect(self._clock.stop)
+        enrolled(link).changed.connect(self._follow_host)
         theme().changed.connect(self._restyle)
         cast(QApplication, QApplication.instance()).focusChanged.connect(self._reveal_focus)
 
@@ -200,7 +204,18 @@ class NarrativeView(Surface):
         """It is known only between runs, and what was read before a run says nothing after it."""
         if before and _resting_on(before) != _resting_on(now):
             self._standing.follow(None)
-        self._standing.follow(now.thread.id if _resting_on(now) else None)
+        is_known = _resting_on(now) and not absence_of(self._link, now.thread.host)
+        self._standing.follow(now.thread.id if is_known else None)
+
+    def _follow_host(self) -> None:
+        if self._visit and (activity := self._visit.activity):
+            if not self._absence(self._visit):
+                self._visit.reading.undelivered = None
+            self._follow_standing(activity, activity)
+            self._retell()
+
+    def _absence(self, visit: Visit) -> Absence | None:
+        return absence_of(self._link, visit.activity.thread.host) if visit.activity else None
 
     def _show_standing(self) -> None:
         """The latest card grows with it. An end that was in sight stays so."""
@@ -286,6 +301,7 @@ class NarrativeView(Surface):
             tails=self._tails.by_item,
             deliveries=others.retitled_deliveries(deliveries),
             sequels=others.sequels(deliveries),
+            absence=self._absence(visit),
         )
         if (standing := self._standing.standing) and (run := _resting_on(visit.activity)):
             present = replace(present, standings={run: standing})
@@ -372,6 +388,8 @@ class NarrativeView(Surface):
     def _perform(self, intent: intents.Intent) -> None:
         if (visit := self._visit) is None:
             return
+        if isinstance(intent, intents.Decide) and visit.activity and visit.activity.live:
+            visit.reading.undelivered = visit.activity.live.id if self._absence(visit) else None
         match intent:
             case intents.Fold(key, is_open):
                 visit.reading.folds[key] = is_open
@@ -413,10 +431,9 @@ class NarrativeView(Surface):
     def _open_link(self, link: str) -> None:
         if thread := linked_thread(link):
             self.thread_requested.emit(thread)
-        elif (url := destination(link, self._typesetter.workspace)) is None:
-            self._link.failed.emit("That link leads to no file in this thread’s workspace.")
-        elif not QDesktopServices.openUrl(url):
-            self._link.failed.emit(f"No application could open {url.toDisplayString()}.")
+        else:
+            host = _present(self._visit).host if self._visit else LOCAL_HOST
+            follow_link(self._link, link, host, self._typesetter.workspace)
 
     def _item_at(self, position: int | None) -> Item | None:
         return next((item for item in self.loaded_items if item.position == position), None)
@@ -457,4 +474,11 @@ def _present(visit: Visit) -> Present:
         quiet[live.id] = live.quiet_seconds + time.monotonic() - visit.activity_at
     offers = {run.id: run.offers for run in (activity.last, activity.live) if run}
     at_rest = not (activity.live or activity.queue or visit.pages.has_newer)
-    return Present(plain_output=visit.plain_output, offers=offers, quiet=quiet, is_at_rest=at_rest)
+    return Present(
+        plain_output=visit.plain_output,
+        offers=offers,
+        quiet=quiet,
+        is_at_rest=at_rest,
+        host=activity.thread.host,
+        latest=None if visit.pages.has_newer else live or activity.last,
+    )

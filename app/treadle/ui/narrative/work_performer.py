@@ -46,7 +46,7 @@ class WorkPerformer:
                 await link.call(operations.CHECK_RUN, RunChecks(thread=thread))
             case intents.Trust():
                 shown = await link.call(operations.THREAD_SHOW, ShowThread(thread=thread))
-                ask_to_trust(link, view, shown.project)
+                ask_to_trust(link, view, shown.project, shown.host)
             case intents.TakeJobOffer(job, offer):
                 await take_offer(link, view, job, offer)
             case intents.CancelJob(job):

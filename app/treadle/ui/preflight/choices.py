@@ -15,11 +15,12 @@ from treadle.ui.kit.sheet import ask_for_name
 from treadle.ui.overview import Overview
 from treadle.ui.preflight.add_agent import ask_for_agent
 from treadle.ui.preflight.route_form import ask_for_route
+from treadle.ui.remote.choosing import offer_hosts
 from treadle.ui.thread.watch import ThreadWatch
 from treadle.ui.worktrees.choosing import WorkspaceChooser
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent, ListAgents
-from treadle_engine.contracts.base import AUTHORITIES
+from treadle_engine.contracts.base import AUTHORITIES, LOCAL_HOST
 from treadle_engine.contracts.routes import Route
 from treadle_engine.contracts.threads import NewThread, UpdateThread
 
@@ -51,12 +52,13 @@ class Choices(QObject):
         self._link.spawn(self._offer_agents(anchor), self)
 
     async def _offer_agents(self, anchor: QWidget) -> None:
-        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents())
+        host = self._watch.host
+        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents(host=host))
         if self._watch.activity is None:
             return
         thread = self._watch.activity.thread
         popover = Popover(anchor, "Agent", width=340)
-        popover.add_heading("Agent")
+        popover.add_heading("Agent" if host == LOCAL_HOST else f"Agents on {host}")
         if thread.runs:
             popover.add_note("A thread keeps its agent. Choosing another opens a new thread.")
         for agent in sorted(agents, key=lambda each: list(_AGENT_STATES).index(each.state)):
@@ -71,7 +73,7 @@ class Choices(QObject):
             )
         popover.add_divider()
         popover.add_option(
-            "Add an agent…", lambda: ask_for_agent(self._link, anchor, self.use_agent)
+            "Add an agent…", lambda: ask_for_agent(self._link, anchor, self.use_agent, host)
         )
         popover.open()
 
@@ -83,12 +85,15 @@ class Choices(QObject):
         assert self._watch.activity
         thread = self._watch.activity.thread
         if agent.name != thread.agent and thread.runs:
-            request = NewThread(project=thread.project, agent=agent.name, manager=thread.manager)
+            request = NewThread(
+                project=thread.project, host=thread.host, agent=agent.name, manager=thread.manager
+            )
             self.thread_created.emit((await self._link.call(operations.THREAD_NEW, request)).id)
         elif agent.name != thread.agent:
             await self._update(agent=agent.name)
         if agent.state == "disabled":
-            await self._link.call(operations.AGENT_ENABLE, ChangeAgent(agent=agent.name))
+            enable = ChangeAgent(agent=agent.name, host=agent.host)
+            await self._link.call(operations.AGENT_ENABLE, enable)
 
     def offer_models(self, anchor: QWidget) -> None:
         preflight, activity = self._watch.preflight, self._watch.activity
@@ -186,6 +191,9 @@ class Choices(QObject):
             current,
             lambda name: self._update(model=name.strip()),
         )
+
+    def offer_hosts(self, anchor: QWidget) -> None:
+        offer_hosts(self._watch, self._overview, anchor)
 
     def offer_workspaces(self, anchor: QWidget) -> None:
         self._link.spawn(WorkspaceChooser(self._watch, self._overview, anchor).open(), self)

@@ -33,7 +33,9 @@ class Findings(QWidget):
             return
         self._shown = (preflight.blockers, warnings)
         clear(self._parts)
-        if preflight.blockers:
+        if self._watch.waits_for_host:
+            self._parts.addWidget(self._outage(preflight.blockers[0]))
+        elif preflight.blockers:
             self._parts.addWidget(self._blockers(preflight.blockers))
         for warning in warnings:
             self._parts.addWidget(self._warning(warning))
@@ -52,6 +54,13 @@ class Findings(QWidget):
         card = frame("blockers")
         card.setAccessibleName("Blockers")
         column(heading, Scroller(rows, up_to=_TALLEST), on=card, spacing=0)
+        return card
+
+    def _outage(self, blocker: Finding) -> QWidget:
+        card = frame("notice")
+        card.setAccessibleName("Blockers")
+        line = row(paragraph(blocker.message), on=card, margins=(12, 7, 8, 7))
+        self._add_fixes(line, blocker, "bordered")
         return card
 
     def _warning(self, warning: Finding) -> QWidget:

@@ -2,14 +2,15 @@
 
 import json
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from treadle.ui.checks.job_output import show_job
 from treadle.ui.checks.trust import ask_to_trust
-from treadle.ui.kit.sheet import Sheet, choose_folder
+from treadle.ui.hosts.browser import choose_folder_on
+from treadle.ui.hosts.fixes import apply_host_fix
+from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.preflight.install import InstallSheet
@@ -24,6 +25,8 @@ from treadle_engine.contracts.threads import ShowThread, StartFreshSession
 
 
 def apply_fix(fix: Fix, watch: ThreadWatch, choices: Choices, anchor: QWidget) -> None:
+    if apply_host_fix(watch.link, anchor, fix):
+        return
     match fix.kind:
         case "call":
             watch.do("Working on it…", _call(watch, choices, fix))
@@ -48,7 +51,7 @@ def apply_fix(fix: Fix, watch: ThreadWatch, choices: Choices, anchor: QWidget) -
         case "choose_workspace":
             choices.offer_workspaces(anchor)
         case "trust" if fix.subject:
-            ask_to_trust(watch.link, anchor, fix.subject)
+            ask_to_trust(watch.link, anchor, fix.subject, watch.host)
         case "show_job" if fix.subject:
             show_job(watch.link, anchor, fix.subject)
         case "choose_folder":
@@ -73,13 +76,16 @@ async def _agent_now(watch: ThreadWatch) -> Agent:
 
 
 def _ask_where_it_went(watch: ThreadWatch, parent: QWidget) -> None:
-    async def relocate(folder: Path) -> None:
-        assert watch.preflight
-        request = RelocateProject(project=watch.preflight.project, path=str(folder))
-        await watch.link.call(operations.PROJECT_RELOCATE, request)
+    link, host = watch.link, watch.host
+    assert watch.preflight
+    project = watch.preflight.project
+
+    async def relocate(folder: str) -> None:
+        request = RelocateProject(project=project, host=host, path=folder)
+        await link.call(operations.PROJECT_RELOCATE, request)
 
     title = "Where is the project's folder now?"
-    choose_folder(parent, title, lambda folder: watch.do("Checking…", relocate(folder)))
+    choose_folder_on(link, parent, host, title, relocate)
 
 
 async def _offer_fresh_session(watch: ThreadWatch, parent: QWidget) -> None:

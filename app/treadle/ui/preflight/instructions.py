@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
+from treadle.ui.hosts.wording import path_on, place_on
 from treadle.ui.kit.popover import Popover
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
@@ -18,7 +19,7 @@ from treadle_engine.contracts.projects import ShowProject, UpdateProject
 def explain_instructions(watch: ThreadWatch, anchor: QWidget) -> None:
     if (preflight := watch.preflight) is None:
         return
-    agent = preflight.agent.title
+    agent, host = preflight.agent.title, preflight.workspace.host
     popover = Popover(anchor, "Instructions", width=460)
     edit = partial(edit_project_instructions, watch.link, anchor, preflight.project)
 
@@ -26,8 +27,10 @@ def explain_instructions(watch: ThreadWatch, anchor: QWidget) -> None:
         change = f"{instruction.change} since the last run" if instruction.change else ""
         popover.add_option(
             title,
-            partial(_show_file, watch.link, anchor, instruction) if instruction.path else edit,
-            detail=wording.short_path(instruction.path or "Kept by Treadle, for every agent"),
+            partial(_show_file, watch.link, anchor, instruction, host)
+            if instruction.path
+            else edit,
+            detail=path_on(host, instruction.path or "Kept by Treadle, for every agent"),
             aside=" · ".join(filter(None, [change, wording.size(instruction.size)])),
             aside_tone="warning" if change else "muted",
         )
@@ -58,8 +61,8 @@ def explain_instructions(watch: ThreadWatch, anchor: QWidget) -> None:
     popover.open()
 
 
-def _show_file(link: EngineLink, parent: QWidget, instruction: Instruction) -> None:
-    about = f"{wording.short_path(instruction.path or '')} · {wording.size(instruction.size)}"
+def _show_file(link: EngineLink, parent: QWidget, instruction: Instruction, host: str) -> None:
+    about = f"{place_on(host, instruction.path or '')} · {wording.size(instruction.size)}"
     if instruction.size > limits.INSTRUCTION_FILE_BYTES:
         about += ". Only its beginning is shown."
     sheet = Sheet(link, parent, instruction.name, about, dismiss="Close", width=680)

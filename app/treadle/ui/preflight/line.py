@@ -8,13 +8,16 @@ from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
+from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import SMALL, Button, font, one_line
 from treadle.ui.kit.layouts import WrappingRow
 from treadle.ui.preflight.carrier import explain_carrier
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.preflight.instructions import explain_instructions
+from treadle.ui.remote.absence import absence_of
 from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.mail import name_of
 from treadle_engine.contracts.preflight import Instruction, Preflight
 from treadle_engine.contracts.threads import Activity
@@ -75,17 +78,19 @@ class PreflightLine(QWidget):
         self.agent = Fact("Agent", self._explain_agent)
         self.model = Fact("Model", choices.offer_models)
         self.route = Fact("Route", choices.offer_routes)
+        self.host = Fact("Host", choices.offer_hosts)
         self.workspace = Fact("Workspace", choices.offer_workspaces)
         self.instructions = Fact("Instructions", lambda fact: explain_instructions(watch, fact))
         self.authority = Fact("Authority", choices.offer_authorities)
         line = WrappingRow(self)
-        reach = (self.agent, self.model, self.route)
+        reach = (self.agent, self.model, self.route, self.host)
         for fact in (self.state, *reach, self.workspace, self.instructions, self.authority):
             line.addWidget(fact)
             fact.hide()
         watch.preflight_changed.connect(self._show_preflight)
         watch.activity_changed.connect(self._show_preflight)
         theme().changed.connect(self._show_preflight)
+        enrolled(watch.link).changed.connect(self._show_preflight)
         self._show_preflight()
 
     @property
@@ -107,19 +112,30 @@ class PreflightLine(QWidget):
         elif preflight.ready:
             self.state.say([("●", "success"), ("Ready", "success")])
         else:
-            self.state.say([("●", "danger"), ("Blocked", "danger")])
+            tone = "warning" if self._watch.waits_for_host else "danger"
+            self.state.say([("●", tone), ("Blocked", tone)])
         if preflight is None:
             return
         carrier = self._carrier
         self.agent.say(_agent_words(preflight, carrier))
         self.model.say([] if carrier else _model_words(preflight, activity))
         self.route.say([] if carrier else _route_words(preflight))
+        self.host.say(self._host_words(preflight.workspace.host))
         self.workspace.say(_workspace_words(preflight))
         reads_nothing = preflight.agent.runs_commands or carrier
-        self.instructions.say([] if reads_nothing else _instruction_words(preflight.instructions))
+        are_known = preflight.workspace.host_state == "online" and not reads_nothing
+        self.instructions.say(_instruction_words(preflight.instructions) if are_known else [])
         name = wording.AUTHORITY_NAMES[preflight.authority]
         token = "warning" if preflight.authority == "full" else "text"
         self.authority.say([("authority", "muted"), (name, token)])
+
+    def _host_words(self, host: str) -> Words:
+        link = self._watch.link
+        if host == LOCAL_HOST:
+            return [("on this machine", "muted")] if enrolled(link).others else []
+        absence = absence_of(link, host)
+        state = [(f"· {absence.word}", absence.tone)] if absence else []
+        return [("on", "muted"), (host, "text"), *state]
 
 
 def _agent_words(preflight: Preflight, carrier: str | None) -> Words:

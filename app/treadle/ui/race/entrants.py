@@ -25,8 +25,8 @@ class Field(NamedTuple):
     routes: dict[str, Route]
 
 
-async def read_field(link: EngineLink) -> Field:
-    agents = await link.read_all(operations.AGENT_LIST, ListAgents())
+async def read_field(link: EngineLink, host: str) -> Field:
+    agents = await link.read_all(operations.AGENT_LIST, ListAgents(host=host))
     routes = await link.read_all(operations.ROUTE_LIST, PageRequest())
     return Field(
         {each.name: each for each in agents if each.enabled and each.state != "missing"},

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
 from treadle.ui.composer.drafts import Draft
+from treadle.ui.hosts.wording import on_host
 from treadle.ui.kit.controls import SMALL, Button, label
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.kit.picker import Picker
@@ -27,8 +28,9 @@ _ABOUT = "Each works in a worktree of its own, from the same commit. You compare
 async def ask_to_race(
     link: EngineLink, parent: QWidget, thread: Thread, draft: Draft, begun: Callable[[Race], object]
 ) -> None:
-    field = await read_field(link)
-    branches = await link.call(operations.PROJECT_BRANCHES, ShowSource(project=thread.project))
+    field = await read_field(link, thread.host)
+    source = ShowSource(project=thread.project, host=thread.host)
+    branches = await link.call(operations.PROJECT_BRANCHES, source)
     RaceSheet(link, parent, thread, draft, field, branches.items, begun).open()
 
 
@@ -43,7 +45,8 @@ class RaceSheet(Sheet):
         branches: list[str],
         begun: Callable[[Race], object],
     ) -> None:
-        super().__init__(link, parent, "Start a race", _ABOUT, width=680)
+        super().__init__(link, parent, f"Start a race{on_host(thread.host)}", _ABOUT, width=680)
+        self._host = thread.host
         self._project = thread.project
         self._draft = draft
         self._field = field
@@ -124,6 +127,7 @@ class RaceSheet(Sheet):
             raise TreadleError(Code.INVALID, "Describe the outcome first.")
         request = StartRace(
             project=self._project,
+            host=self._host,
             text=self._draft.text,
             entrants=[each.entrant() for each in self.entrants],
             authority=self._authority.value,

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from treadle.ui import wording
+from treadle.ui.hosts.wording import place_on
+from treadle.ui.remote.absence import Absence
 from treadle_engine.contracts.projects import Project
 from treadle_engine.contracts.relay import RelayThread
 from treadle_engine.contracts.threads import Thread
 
-Mark = Literal["needs_you", "working", "failed", "collides", "unread", "queued", "pinned"]
+Mark = Literal[
+    "needs_you", "working", "out_of_reach", "failed", "collides", "unread", "queued", "pinned"
+]
 
 RECENT_THREADS = 10
 """How many quiet threads a list shows at first, so that none buries the others."""
@@ -36,6 +40,9 @@ class Row:
     """Tells a row from the others of its kind in the project, when it shows no thread."""
     revalidates: str | None = None
     """The agent that a press on it revalidates."""
+    host: str = ""
+    """The machine that its thread is on, or that alone holds its project, unless it is this one."""
+    absence: Absence | None = None
 
     @property
     def id(self) -> str:
@@ -48,17 +55,25 @@ class Row:
         return "/".join(filter(None, [self.project.id, self.kind, self.name]))
 
     @property
+    def whereabouts(self) -> str:
+        if self.absence:
+            return f"{self.host} · {self.absence.word}"
+        return f"on {self.host}" if self.host else ""
+
+    @property
     def description(self) -> str:
         state = "Collapsed" if self.collapsed else "Expanded"
         if self.kind == "project":
-            return f"{wording.short_path(self.project.path)}\n{state}. + starts a thread."
+            places = [place_on(each.host, each.path) for each in self.project.sources]
+            away = [self.absence.headline] if self.absence else []
+            return "\n".join([*places, *away, f"{state}. + starts a thread."])
         if self.kind == "elsewhere":
             return f"Threads that other clients began in this folder.\n{state}. F5 refreshes."
         if self.thread is None:
             return self.caption or self.detail
         counts = wording.line_counts(self.thread.added, self.thread.removed)
         facts = [
-            self.caption,
+            self.caption or self.whereabouts,
             "Manager" if self.thread.manager else "",
             wording.THREAD_STATUSES[self.thread.status],
             "In conflict" if self.thread.collides else "",

@@ -20,6 +20,7 @@ _PROJECT_GAP = 12
 _TITLE_LEFT = 28
 _INDENT = 16
 _DEEPEST_INDENT = 4
+_WIDEST_HOST = 116
 _DOT_TOKENS = {"needs_you": "warning", "failed": "danger", "unread": "accent"}
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
@@ -60,7 +61,7 @@ class RowPainter(QStyledItemDelegate):
             _paint_thread(painter, rect.adjusted(0, 0, 0, -self._caption_height), row)
             painter.setFont(font(SMALL))
             below = _indented(rect, row).adjusted(0, self._height - 6, 0, -4)
-            _paint_title(painter, below, row.caption, "muted")
+            _paint_title(painter, below, row.caption, _host_token(row))
         elif row.kind == "thread":
             _paint_thread(painter, rect, row)
         elif row.kind == "elsewhere":
@@ -88,8 +89,11 @@ def _paint_surface(painter: QPainter, rect: QRect, opacity: float) -> None:
 
 def _paint_project(painter: QPainter, rect: QRect, row: Row, hovered: bool) -> None:
     middle = QRectF(rect).center().y()
+    rest = rect.adjusted(8, 0, -_PLUS_WIDTH - 16 * bool(row.mark or not row.host), 0)
+    if row.host:
+        rest = _paint_host(painter, rest, row)
     painter.setFont(font(strong=True))
-    end = _paint_title(painter, rect.adjusted(8, 0, -_PLUS_WIDTH - 36, 0), row.title)
+    end = _paint_title(painter, rest.adjusted(0, 0, -20, 0), row.title)
     if hovered or row.collapsed:
         _paint_chevron(painter, QPointF(end + 10, middle), row.collapsed)
     _paint_mark(painter, QPointF(rect.right() - _PLUS_WIDTH - 6, middle), row.mark)
@@ -97,6 +101,22 @@ def _paint_project(painter: QPainter, rect: QRect, row: Row, hovered: bool) -> N
     painter.setPen(theme().color("text" if hovered else "muted"))
     plus = QRect(plus_rect(rect).left(), rect.top(), _PLUS_WIDTH, rect.height())
     painter.drawText(plus, Qt.AlignmentFlag.AlignCenter, "+")
+
+
+def _paint_host(painter: QPainter, rect: QRect, row: Row) -> QRect:
+    """Returns the room that is left. A long name gives way to the state."""
+    painter.setFont(font(SMALL))
+    metrics = painter.fontMetrics()
+    before, after = ("", f" · {row.absence.word}") if row.absence else ("on ", "")
+    room = _WIDEST_HOST - metrics.horizontalAdvance(before + after)
+    text = before + elided(row.host, metrics, room) + after
+    painter.setPen(theme().color(_host_token(row)))
+    painter.drawText(rect, _MIDDLE | Qt.AlignmentFlag.AlignRight, text)
+    return rect.adjusted(0, 0, -metrics.horizontalAdvance(text), 0)
+
+
+def _host_token(row: Row) -> str:
+    return row.absence.tone if row.absence else "muted"
 
 
 def _paint_chevron(painter: QPainter, centre: QPointF, collapsed: bool) -> None:
@@ -141,9 +161,11 @@ def _asides(row: Row) -> Sequence[tuple[str, str]]:
     if (thread := row.thread) is None:
         return []
     counts = wording.line_counts(thread.added, thread.removed)
+    if row.absence and not row.caption:
+        return [(row.absence.word, row.absence.tone)]
     if thread.manager:
         return [("manager", "muted"), *counts]
-    if counts or row.caption or not thread.runs:
+    if counts or (row.caption and not row.host) or not thread.runs:
         return counts
     return [(wording.age(thread.updated_at), "muted")]
 
@@ -180,6 +202,10 @@ def _paint_mark(painter: QPainter, centre: QPointF, mark: Mark | None) -> None:
         painter.setPen(QPen(theme().color("accent"), 1.5))
         degrees = int(time.monotonic() * 300) % 360
         painter.drawArc(circle.adjusted(-0.5, -0.5, 0.5, 0.5), -degrees * 16, 270 * 16)
+    elif mark == "out_of_reach":
+        # It stands still, since nothing is known of the run just now.
+        painter.setPen(QPen(theme().color("muted"), 1.5))
+        painter.drawArc(circle.adjusted(-0.5, -0.5, 0.5, 0.5), 45 * 16, 270 * 16)
     elif mark == "queued":
         painter.setPen(QPen(theme().color("muted"), 1.5))
         painter.drawEllipse(circle)

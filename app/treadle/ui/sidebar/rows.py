@@ -11,6 +11,7 @@ from treadle.ui.overview import Overview
 from treadle.ui.saved_state import saved_state
 from treadle.ui.sidebar.elsewhere import Elsewhere
 from treadle.ui.sidebar.row import RECENT_THREADS, Row, above, matters_now, most_urgent, tree
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.projects import Project
 from treadle_engine.contracts.threads import Thread
 
@@ -82,7 +83,7 @@ class Rows(QAbstractListModel):
 
     def _rebuild(self) -> None:
         rows = list(self._arrange())
-        if [row.id for row in rows] != [row.id for row in self.rows]:
+        if _shapes(rows) != _shapes(self.rows):
             self.beginResetModel()
             self.rows = rows
             self.endResetModel()
@@ -98,10 +99,22 @@ class Rows(QAbstractListModel):
             by_project[thread.project].append(thread)
         for project in self._overview.projects.values():
             threads = by_project[project.id]
-            if project.id in self._collapsed:
-                yield from self._collapsed_rows(project, threads)
-            else:
-                yield from self._expanded_rows(project, threads)
+            rows = self._collapsed_rows if project.id in self._collapsed else self._expanded_rows
+            yield from map(self._with_host, rows(project, threads))
+
+    def _with_host(self, row: Row) -> Row:
+        """A project on one host names it once. In any other, each remote thread names its own."""
+        sources = row.project.sources
+        only = sources[0].host if len(sources) == 1 else LOCAL_HOST
+        host = row.thread.host if row.thread else only if row.kind == "project" else LOCAL_HOST
+        if host == LOCAL_HOST:
+            return row
+        row = replace(row, host=host, absence=self._overview.absence_of(host))
+        if row.absence and row.mark == "working":
+            row = replace(row, mark="out_of_reach")
+        if host == only:
+            return row
+        return replace(row, caption=" · ".join(filter(None, [row.whereabouts, row.caption])))
 
     def _collapsed_rows(self, project: Project, threads: list[Thread]) -> Iterator[Row]:
         mark = most_urgent([each for each in threads if each.id != self.open_thread])
@@ -138,3 +151,7 @@ class Rows(QAbstractListModel):
                 wanted.append(by_id[parent])
             current[thread.id] = thread
         return list(current.values())
+
+
+def _shapes(rows: list[Row]) -> list[tuple[str, bool]]:
+    return [(row.id, bool(row.caption)) for row in rows]

@@ -43,6 +43,7 @@ class Session(QObject):
         self.live = True
         self._following = link.spawn(self._follow(), self)
         link.resumed.connect(self._resume)
+        link.changed.connect(self._note_change)
 
     def send(self, text: str) -> None:
         if len(text) > limits.TERMINAL_INPUT_CHARS:
@@ -66,6 +67,11 @@ class Session(QObject):
         if self.live:
             self._following.cancel()
             self._following = self._link.spawn(self._follow(), self)
+
+    def _note_change(self, topic: str, _subject: str) -> None:
+        """Reading stops while the terminal's host is out of reach."""
+        if topic == "hosts" and self._following.done():
+            self._resume()
 
     async def _follow(self) -> None:
         self.announce_size()

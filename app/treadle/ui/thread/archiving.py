@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QWidget
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import paragraph
 from treadle.ui.kit.undo_toast import UndoToast
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink, Refresher, is_out_of_reach
 from treadle.ui.overview import Overview
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.environments import ShowLosses
+from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.threads import ChangeThread, Thread, UnarchiveThread
 
 
@@ -35,13 +36,19 @@ class Archiver(QObject):
 
     async def archive(self, thread: Thread, over: QWidget, *, is_open: bool) -> None:
         """Asks first only where Undo and unarchiving could not make up for it."""
-        losses = await self._link.call(operations.THREAD_LOSSES, ShowLosses(thread=thread.id))
 
         async def archive(detail: str = "") -> None:
             await self._link.call(operations.THREAD_ARCHIVE, ChangeThread(thread=thread.id))
             self.offer_undo(thread.id, f"Archived “{thread.title}”", detail)
             self._return_to = thread.id if is_open else None
 
+        try:
+            losses = await self._link.call(operations.THREAD_LOSSES, ShowLosses(thread=thread.id))
+        except TreadleError as error:
+            if not is_out_of_reach(error):
+                raise
+            await archive("Its worktree stays as it is while its host is out of reach.")
+            return
         if not (losses.ignored or losses.unsaveable):
             await archive(" ".join(losses.sentences))
             return

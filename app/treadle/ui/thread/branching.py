@@ -51,7 +51,7 @@ async def start_side_chat(link: EngineLink, thread: Thread, begun: Begun) -> Non
 
 async def ask_to_continue(link: EngineLink, parent: QWidget, thread: Thread, begun: Begun) -> None:
     recap = await link.call(operations.THREAD_RECAP, ShowThread(thread=thread.id))
-    field = await read_field(link)
+    field = await read_field(link, thread.host)
     readers = {name: each for name, each in field.agents.items() if not each.runs_commands}
     about = (
         "A new thread starts in the same workspace. Its agent knows nothing of this one but the "

@@ -53,6 +53,7 @@ class Desk(QSplitter):
         overview.changed.connect(self.changed)
         overview.gone.connect(self._leave_side_chat)
         self.changed.connect(self._offer_side_chat)
+        self.changed.connect(self._follow_host)
 
     @property
     def open_thread(self) -> Thread | None:
@@ -143,7 +144,7 @@ class Desk(QSplitter):
 
     def show_terminal(self) -> None:
         self._show_evidence(self.evidence.show_terminal)
-        self.evidence.terminal.take_focus()
+        self.evidence.focus_terminal()
 
     def hide_evidence(self) -> None:
         if self.evidence.focusWidget() and self.evidence.focusWidget().hasFocus():
@@ -202,6 +203,10 @@ class Desk(QSplitter):
     def _leave_side_chat(self, gone: str) -> None:
         if gone == self.side_chat_id:
             self.hide_side_chat()
+
+    def _follow_host(self) -> None:
+        thread = self.open_thread
+        self.evidence.show_absence(self._overview.absence_of(thread.host) if thread else None)
 
     def _offer_side_chat(self) -> None:
         button = self.page.header.side_chat

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from treadle.ui.link import EngineLink
+from treadle.ui.link import EngineLink, is_out_of_reach
 from treadle.ui.overview import Overview, latest
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.access import USER
@@ -25,13 +25,19 @@ class ThreadStarter:
         # Two quick presses of "+" must find the same unused thread.
         self._starting = asyncio.Lock()
 
-    async def unused_thread(self, project: str, *, manager: bool = False) -> Thread:
+    async def unused_thread(
+        self, project: str, *, manager: bool = False, host: str | None = None
+    ) -> Thread:
         async with self._starting:
             newest = await self._link.call(operations.THREAD_LIST, ListThreads(project=project))
-            of_its_kind = (each for each in newest.items if each.manager == manager)
+            of_its_kind = (
+                each
+                for each in newest.items
+                if each.manager == manager and host in (None, each.host)
+            )
             thread = next(filter(_is_unused, of_its_kind), None)
             if thread is None or await self._is_shared(thread):
-                request = NewThread(project=project, manager=manager)
+                request = NewThread(project=project, host=host, manager=manager)
                 made = await self._link.call(operations.THREAD_NEW, request)
                 thread = await self.carry_over(made)
             thread = await self.keep_apart(thread)
@@ -44,14 +50,14 @@ class ThreadStarter:
 
     async def keep_apart(self, new: Thread) -> Thread:
         """Beside another thread at work it gets a worktree, where the project has a commit."""
-        others = self._overview.threads_of(new.project)
+        others = [each for each in self._overview.threads_of(new.project) if each.host == new.host]
         if new.worktree or all(each.status in ("idle", "failed") for each in others):
             return new
         try:
-            project = ShowSource(project=new.project)
+            project = ShowSource(project=new.project, host=new.host)
             branches = await self._link.call(operations.PROJECT_BRANCHES, project)
         except TreadleError as error:
-            if error.code != Code.WORKSPACE_MISSING:
+            if error.code != Code.WORKSPACE_MISSING and not is_out_of_reach(error):
                 raise
             return new
         if not branches.items:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from treadle.ui.link import EngineLink, Refresher
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Preflight, RunPreflight
 from treadle_engine.contracts.threads import Activity, ShowThread
@@ -51,6 +52,22 @@ class ThreadWatch(QObject):
         return self._chores[-1] if self._chores else None
 
     @property
+    def host(self) -> str:
+        if self.activity:
+            return self.activity.thread.host
+        return self.preflight.workspace.host if self.preflight else LOCAL_HOST
+
+    @property
+    def waits_for_host(self) -> bool:
+        """All that blocks a send is an outage, which passes by itself."""
+        preflight = self.preflight
+        return (
+            preflight is not None
+            and len(preflight.blockers) == 1
+            and preflight.workspace.host_state in ("connecting", "offline")
+        )
+
+    @property
     def runs_commands(self) -> bool:
         return self.preflight is not None and self.preflight.agent.runs_commands
 
@@ -92,7 +109,7 @@ class ThreadWatch(QObject):
     def _note_change(self, topic: str, subject: str) -> None:
         if topic == "thread" and subject == self.thread_id:
             self._activity_reader.request()
-        elif topic in ("agents", "project", "routes"):
+        elif topic in ("agents", "hosts", "project", "routes"):
             self.refresh()
         elif topic == "environments":
             self.refresh_preflight()

@@ -141,7 +141,9 @@ class LandSheet(ActSheet):
             return
         config = self.situation.checks.config
         if why_not := obstacle(config):
-            read = partial(ask_to_trust, self._link, self, self.situation.thread.project)
+            read = partial(
+                ask_to_trust, self._link, self, self.situation.thread.project, config.host
+            )
             line = row(paragraph(why_not, "warning"), Button("Read it…", read))
             line.setStretch(0, 1)
             self.notes.addLayout(line)

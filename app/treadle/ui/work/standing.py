@@ -20,7 +20,7 @@ from treadle_engine.contracts.threads import ShowThread
 _PACE_SECONDS = 0.2
 _GLANCE_SECONDS = 2
 _VIGIL_MILLISECONDS = 5000
-_TOPICS = ("jobs", "review", "environments", "project")
+_TOPICS = ("jobs", "review", "environments", "project", "hosts")
 
 
 @dataclass(frozen=True)

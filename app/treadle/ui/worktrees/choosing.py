@@ -6,13 +6,16 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
+from treadle.ui.hosts.wording import place_on
 from treadle.ui.kit.filter import add_filter
 from treadle.ui.kit.layouts import STRETCH, column
 from treadle.ui.kit.popover import Popover
+from treadle.ui.link import is_out_of_reach
 from treadle.ui.overview import Overview
 from treadle.ui.thread.watch import ThreadWatch
 from treadle.ui.worktrees.opening import open_in_editor, open_in_file_manager
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.environments import Branches, SetWorkspace, ShowSource
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Workspace
@@ -49,11 +52,11 @@ class WorkspaceChooser:
         popover.open()
 
     async def _branches(self, thread: Thread) -> Branches | None:
-        request = ShowSource(project=thread.project)
+        request = ShowSource(project=thread.project, host=thread.host)
         try:
             return await self._watch.link.call(operations.PROJECT_BRANCHES, request)
         except TreadleError as error:
-            if error.code == Code.WORKSPACE_MISSING:
+            if error.code == Code.WORKSPACE_MISSING or is_out_of_reach(error):
                 return None
             raise
 
@@ -121,7 +124,7 @@ class WorkspaceChooser:
 
     def _add_explanation(self, popover: Popover, thread: Thread, workspace: Workspace) -> None:
         popover.add_heading("Workspace")
-        popover.add_note(wording.short_path(workspace.path), "text")
+        popover.add_note(place_on(workspace.host, workspace.path), "text")
         kind = "a worktree that Treadle manages" if workspace.managed else "your own folder"
         branch = f", on the branch {workspace.branch}" if workspace.branch else ""
         base = f" Its work lands on {workspace.base}." if workspace.base else ""
@@ -137,12 +140,13 @@ class WorkspaceChooser:
     def _add_openers(self, popover: Popover, workspace: Workspace) -> None:
         if workspace.state == "provisioning":
             return
-        link, path = self._watch.link, workspace.path
+        link, host, path = self._watch.link, workspace.host, workspace.path
         popover.add_divider()
         if workspace.state == "ready":
             popover.add_option(
-                "Open in editor", lambda: link.spawn(open_in_editor(link, path), link)
+                "Open in editor", lambda: link.spawn(open_in_editor(link, host, path), link)
             )
+        if workspace.state == "ready" and host == LOCAL_HOST:
             popover.add_option(
                 "Open in file manager", lambda: link.spawn(open_in_file_manager(path), link)
             )
@@ -150,7 +154,8 @@ class WorkspaceChooser:
 
     def _other_worktrees(self, thread: Thread) -> list[Thread]:
         threads = self._overview.threads_of(thread.project)
-        return [each for each in threads if each.worktree and each.id != thread.id]
+        beside = [each for each in threads if each.host == thread.host]
+        return [each for each in beside if each.worktree and each.id != thread.id]
 
     def _sharers(self, thread: Thread) -> list[Thread]:
         others = self._other_worktrees(thread)

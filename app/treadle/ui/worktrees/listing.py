@@ -8,15 +8,19 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
+from treadle.ui.hosts.enrolled import enrolled
+from treadle.ui.hosts.wording import place_on
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import SMALL, Button, Tone, label, restyle, tooltip
 from treadle.ui.kit.entries import Entries, Entry
 from treadle.ui.kit.layouts import STRETCH, Scroller, column
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.overview import Overview
+from treadle.ui.remote.absence import Absence, absence_of
 from treadle.ui.thread.deleting import ask_to_destroy
 from treadle.ui.worktrees.opening import open_in_editor, open_in_file_manager
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.environments import Environment, ListEnvironments, RemoveEnvironment
 from treadle_engine.contracts.threads import ListThreads, Thread
 
@@ -28,6 +32,7 @@ class Worktree(NamedTuple):
     project: str
     threads: list[Thread]
     size: int | None
+    absence: Absence | None
 
 
 class WorktreesSheet(CarefulSheet):
@@ -55,6 +60,7 @@ class WorktreesSheet(CarefulSheet):
         self._measurer = Refresher(link, self, self._measure)
         self._read_again()
         link.changed.connect(self._note_change)
+        enrolled(link).changed.connect(self._read_again)
 
     def _note_change(self, topic: str, _subject: str) -> None:
         if topic in ("environments", "project"):
@@ -84,6 +90,7 @@ class WorktreesSheet(CarefulSheet):
                 projects[place.project].name,
                 [threads[each] for each in place.threads if each in threads],
                 self._sizes.get(place.id),
+                absence_of(self._link, place.host),
             )
             for place in places
             if not place.removed and place.project in projects
@@ -111,24 +118,27 @@ class _WorktreeEntry(Entry[Worktree]):
             self.buttons.addWidget(button)
 
     def present(self, thing: Worktree) -> None:
-        self._worktree = place, project, threads, size = thing
+        self._worktree = place, project, threads, size, absence = thing
         state, tone = _state_of(thing)
         titles = ", ".join(f"“{each.title}”" for each in threads) or "no thread"
-        facts = [project, titles, f"from {place.base}" if place.base else ""]
+        host = "" if place.host == LOCAL_HOST else f"on {place.host}"
+        facts = [project, host, titles, f"from {place.base}" if place.base else ""]
         self.title.setText(place.branch or "New worktree")
-        self.title.setToolTip(tooltip(place.path))
+        self.title.setToolTip(tooltip(place_on(place.host, place.path)))
         self.state.setText(f"{state} · {wording.size(size)}" if size else state)
         restyle(self.state, "tone", tone)
         self.detail.setText(" · ".join(filter(None, facts)))
         self._thread.setVisible(bool(threads))
-        for opener in (self._editor, self._files):
-            opener.setVisible(place.state in ("ready", "retired"))
-        self._remove.setVisible(all(each.archived for each in threads))
+        is_there = place.state in ("ready", "retired")
+        self._editor.setVisible(is_there)
+        self._files.setVisible(is_there and not host)
+        self._remove.setVisible(all(each.archived for each in threads) and not absence)
         for button in self.findChildren(Button):
             button.setAccessibleDescription(self.title.text())
 
     def _edit(self) -> None:
-        self.attempt("Opening…", lambda: open_in_editor(self.link, self._worktree.place.path))
+        place = self._worktree.place
+        self.attempt("Opening…", lambda: open_in_editor(self.link, place.host, place.path))
 
     def _browse(self) -> None:
         self.attempt("Opening…", lambda: open_in_file_manager(self._worktree.place.path))
@@ -137,8 +147,9 @@ class _WorktreeEntry(Entry[Worktree]):
         place, link = self._worktree.place, self.link
         is_kept = place.state == "retired" and place.remove_at is None
         request = RemoveEnvironment(environment=place.id, discard=is_kept)
+        folder = place_on(place.host, place.path)
         consequences = [
-            f"The folder {wording.short_path(place.path)} is removed now, with its ignored files.",
+            f"The folder {folder} is removed now, with its ignored files.",
             "It was kept because some of its work cannot be saved. That work is lost for good."
             if is_kept
             else "Its work stays saved, and unarchiving its thread brings that back.",
@@ -155,6 +166,8 @@ class _WorktreeEntry(Entry[Worktree]):
 
 def _state_of(worktree: Worktree) -> tuple[str, Tone]:
     place = worktree.place
+    if worktree.absence:
+        return worktree.absence.headline, worktree.absence.tone
     if place.state == "missing":
         return "Its folder is gone", "danger"
     if place.state == "provisioning":
