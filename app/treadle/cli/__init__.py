@@ -11,6 +11,7 @@ COMMAND_MODULES = {
     "agent": "agents",
     "route": "routes",
     "host": "hosts",
+    "daemon": "daemon",
     "thread": "threads",
     "run": "runs",
     "worktree": "worktrees",

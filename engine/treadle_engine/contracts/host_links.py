@@ -1,6 +1,6 @@
 """The host contract across a link, and the SSH connections that carry it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Protocol
@@ -60,11 +60,15 @@ class RemoteHost(Host, Protocol):
 
     `receive` and `tools.calls` wait through any outage. Asking `receive` for more confirms that
     the batches it last gave are committed. Until then the host keeps them, for a later engine too.
+    A command that a daemon began and did not outlive is refused with `engine_stopped`.
     """
 
-    async def connect(self, way: SshWay, identity: str | None) -> Greeting:
+    async def connect(
+        self, way: SshWay, identity: str | None, others: Mapping[str, str] = {}
+    ) -> Greeting:
         """Start the daemon if need be. With another identity there, nothing is asked of it.
 
+        Nor is anything of one of the `others`, which are names by identity: that is a `conflict`.
         Refuses with `host_offline`, `ssh_denied`, `host_key_unknown`, `host_key_changed`,
         `host_changed`, `treadle_missing` or `version_mismatch`. So do commands, until it succeeds.
         """
@@ -79,7 +83,14 @@ class RemoteHost(Host, Protocol):
         """Of each other carrier that it ever had, `receive` has given or will give the exit."""
 
     async def took(self, message: str) -> bool:
-        """Whether the prompt or steer ever reached the host. If not, it now never will."""
+        """Whether a prompt or steer with that id reached the host, and was not refused.
+
+        If not, none that was sent before this call ever will. One that has arrived runs to its
+        end, whatever becomes of its caller.
+        """
+
+    async def drained(self) -> None:
+        """Wait until each batch that the host holds now is confirmed. It outlasts no link."""
 
 
 class Links(Protocol):

@@ -24,6 +24,7 @@ from treadle_engine.contracts.host import (
     Snapshot,
     WorkspaceFacts,
 )
+from treadle_engine.contracts.hosts import Folders
 from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.carriers import Carriers
 from treadle_engine.host.agents.catalogue import catalogue
@@ -163,6 +164,9 @@ class LocalHost:
 
     async def resolve_folder(self, path: str) -> str:
         return await self._workspaces.resolve_folder(path)
+
+    async def list_folders(self, path: str, *, hidden: bool) -> Folders:
+        return await self._workspaces.list_folders(path, hidden=hidden)
 
     async def folders_exist(self, paths: list[str]) -> list[bool]:
         return await self._workspaces.folders_exist(paths)

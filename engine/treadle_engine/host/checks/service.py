@@ -47,6 +47,9 @@ class Checks:
         if name not in self._commands:
             message = "Treadle was restarted on the host, which cut the command off."
             raise TreadleError(Code.NOT_FOUND, message)
+        if name not in self._commands:
+            message = "The command was ended before it finished, because its host restarted."
+            raise TreadleError(Code.CHECK_FAILED, message)
         return await self._commands[name].read()
 
     async def under_way(self) -> list[str]:

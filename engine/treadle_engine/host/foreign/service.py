@@ -65,6 +65,9 @@ class ForeignThreads:
 
     async def close(self) -> None:
         self._closed = True
+        await self.end_readers()
+
+    async def end_readers(self) -> None:
         await asyncio.gather(*(carrier.close() for carrier in self._living))
         await asyncio.gather(*(reader.close() for reader in self._readers.values()))
 

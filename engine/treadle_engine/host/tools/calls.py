@@ -23,6 +23,9 @@ class ToolCalls:
         return due
 
     async def answer(self, result: ToolResult) -> None:
+        self.settle(result)
+
+    def settle(self, result: ToolResult) -> None:
         if take_result := self._waiting.pop(result.call, None):
             take_result(result)
 

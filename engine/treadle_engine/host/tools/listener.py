@@ -6,9 +6,9 @@ import importlib
 import logging
 import socket
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from treadle_engine.contracts import limits
+from treadle_engine.host.sockets import listen_at
 from treadle_engine.host.tools.line import ToolLine
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ class Listener:
     async def admit(self, line: ToolLine, token: str) -> None:
         """Nothing listens until an agent needs it. Raises `OSError` if it cannot."""
         if self._socket is None:
-            self._socket = _listen_at(self.path)
+            self._socket = listen_at(self.path)
             self._server = await asyncio.start_unix_server(
                 self._accept, sock=self._socket, limit=limits.AGENT_LINE_BYTES
             )
@@ -64,14 +64,3 @@ class Listener:
             each for each, token in self._lines.items() if hmac.compare_digest(token, offered)
         )
         return next(holders, None)
-
-
-def _listen_at(path: Path) -> socket.socket:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.parent.chmod(0o700)
-    path.unlink(missing_ok=True)
-    # An address holds only about a hundred bytes, so it is bound through a short-lived link.
-    with TemporaryDirectory(dir="/tmp") as short:
-        link = Path(short, "folder")
-        link.symlink_to(path.parent)
-        return socket.create_server(str(link / path.name), family=socket.AF_UNIX)
