@@ -178,7 +178,7 @@ class Machine:
         append(self.here(self.home / ".profile"), "".join(lines))
 
     def command(self, *words, cwd=None):
-        """The command line that runs `words` there, in a login shell and with no use of the wire."""
+        """The command line that runs `words` there, in a login shell and not over the wire."""
         enter = ["nsenter", f"--target={self._first.pid}", "--mount", "--pid", "--user"]
         variables = self._variables | {"HOME": self.home, "SHELL": "/bin/sh"}
         env = ["env", "-i", f"--chdir={cwd or self.home}"]

@@ -1,7 +1,7 @@
 """Hosts: the machines that run agents, and a project's sources on them."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
@@ -16,10 +16,8 @@ from treadle_engine.contracts.base import (
     Request,
     SystemText,
 )
-from treadle_engine.contracts.preflight import Finding
-
-HostState = Literal["online", "connecting", "offline", "blocked", "revoked"]
-"""`offline` is tried again by itself. `blocked` needs the user, as for a changed host key."""
+from treadle_engine.contracts.preflight import Finding, HostState
+from treadle_engine.contracts.terminals import TerminalSize
 
 Destination = Annotated[
     str,
@@ -37,6 +35,14 @@ class SshWay(Model):
     """In place of `~/.ssh/config`."""
     command: SystemText | None = Field(default=None, min_length=1, max_length=4096)
     """The path of `treadle` there. By default the one that Treadle installed, else on PATH."""
+
+    def as_way(self) -> "SshWay":
+        """Without the other fields of a request."""
+        return SshWay(ssh=self.ssh, ssh_config=self.ssh_config, command=self.command)
+
+    def ssh_words(self, *options: str) -> list[str]:
+        config = ["-F", self.ssh_config] if self.ssh_config else []
+        return ["ssh", *config, *options, self.ssh]
 
 
 class HostInfo(Model):
@@ -72,7 +78,7 @@ class ShowHost(Request):
 
 
 class OpenSshTerminal(Mutation, SshWay):
-    pass
+    size: TerminalSize = TerminalSize()
 
 
 class BrowseHost(Request):

@@ -1,4 +1,4 @@
-"""Implements `contracts.host_links.Links`."""
+"""Implements `contracts.host_links.Links`. Its parts load when a host is first used."""
 
 from treadle_engine.contracts.host_links import Caller, Pipe, RemoteHost
 from treadle_engine.contracts.hosts import SshWay
@@ -10,10 +10,16 @@ class SshLinks:
         self._parts = parts
 
     def host(self, caller: Caller) -> RemoteHost:
-        raise NotImplementedError
+        from treadle_engine.host.link.proxy import HostProxy
+
+        return HostProxy(self.pipe, caller)
 
     async def pipe(self, way: SshWay, words: list[str]) -> Pipe:
-        raise NotImplementedError
+        from treadle_engine.host.ssh import client, scripts
+
+        return await client.SshPipe.open(self._parts, way, scripts.run_treadle(way, words))
 
     async def install(self, way: SshWay) -> None:
-        raise NotImplementedError
+        from treadle_engine.host.ssh.install import install
+
+        await install(self._parts, way)
