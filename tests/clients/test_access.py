@@ -163,7 +163,7 @@ async def test_access_is_checked_again_in_the_commit_and_before_a_replay(world, 
     editor = await world.client("editor")
     await world.join(thread, editor, "owner")
     await editor.call("thread.update", thread=thread, title="First", key="k")
-    host, arrived, go_on = world.engine.work.host, asyncio.Event(), asyncio.Event()
+    host, arrived, go_on = world.engine.work.hosts.local, asyncio.Event(), asyncio.Event()
     folders_exist = host.folders_exist
 
     async def slowly(paths):

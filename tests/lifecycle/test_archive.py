@@ -89,7 +89,7 @@ async def test_a_run_that_is_starting_stops_at_once(world, monkeypatch):
     async def never(workspace):
         await asyncio.Event().wait()
 
-    monkeypatch.setattr(world.engine.work.host, "snapshot", never)
+    monkeypatch.setattr(world.engine.work.hosts.local, "snapshot", never)
     run = await world.send(thread, "touch ran")
     await world.until(run, lambda run: run.status == "starting")
     await world.call("thread.archive", thread=thread)

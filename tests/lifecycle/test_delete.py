@@ -89,7 +89,7 @@ async def test_a_marked_thread_is_invisible_while_clearing_up_is_retried(world, 
 
     monkeypatch.setattr(service, "_PATIENCE_SECONDS", 0)
     with monkeypatch.context() as failing:
-        failing.setattr(work.host, "clear_shelf", refuse)
+        failing.setattr(work.hosts.local, "clear_shelf", refuse)
         with work.lifecycle.sweep.sparing([thread]):
             await world.call("thread.delete", thread=thread)
             for name in ("thread", "action", "need", "notice"):

@@ -89,7 +89,7 @@ async def test_without_a_fork_of_its_own_the_agent_gets_a_recap(world, monkeypat
 
     with monkeypatch.context() as patch:
         patch.setattr("treadle_engine.work.known_agent.KnownAgent.can", lambda *_: True)
-        patch.setattr(world.engine.work.host, "fork_session", fail)
+        patch.setattr(world.engine.work.hosts.local, "fork_session", fail)
         failed = await world.call("thread.fork", thread=source)
     assert (failed.memory, "fork failed: No room." in failed.explanation) == ("recap", True)
 

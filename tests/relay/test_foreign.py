@@ -84,7 +84,9 @@ async def test_only_sessions_of_others_in_the_projects_folders_can_be_reached(wo
     terms = OpenSession(
         carrier="c", shelf="s", launch=launch, workspace=worktree, authority="ask", model="none"
     )
-    assert (await refusal(world.engine.work.host.open_session(terms))).code == "model_unsupported"
+    assert (
+        await refusal(world.engine.work.hosts.local.open_session(terms))
+    ).code == "model_unsupported"
     deleted = await world.thread("other")
     await world.do(deleted, "Begin")
     await world.call("thread.delete", thread=deleted)

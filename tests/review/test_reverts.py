@@ -167,7 +167,7 @@ async def test_a_revert_writes_neither_through_a_link_nor_over_what_it_cannot_se
 
 
 async def test_the_next_run_waits_for_a_revert_and_hears_of_it_once(world, monkeypatch):
-    thread, host = await world.thread(), world.engine.work.host.review
+    thread, host = await world.thread(), world.engine.work.hosts.local.review
     run = await world.do(thread, fake_script({"write": "a.txt", "text": "a\n"}))
     rewrite, sent = host.rewrite, []
 

@@ -147,7 +147,7 @@ async def test_the_machine_is_kept_awake_only_while_a_run_is_live(world, monkeyp
     async def keep_awake(wanted):
         asked.append(wanted)
 
-    monkeypatch.setattr(world.engine.work.host, "keep_awake", keep_awake)
+    monkeypatch.setattr(world.engine.work.hosts.local, "keep_awake", keep_awake)
     _, gate = await world.busy(await world.thread())
     assert asked == [True]
     gate.touch()

@@ -4,12 +4,13 @@ What is owed to a host is read from the store, so there is no second queue to ge
 """
 
 import asyncio
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, cast
 
 from treadle_engine.contracts import events
 from treadle_engine.contracts.base import LOCAL_HOST, Problem
-from treadle_engine.contracts.errors import Code
-from treadle_engine.contracts.host_links import LivingCarrier, RemoteHost
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host_links import RemoteHost, waiting_for_host
 from treadle_engine.delivery import deliveries
 from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, ROUTES, RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Condition, Reader, Transaction
@@ -46,20 +47,18 @@ class Adoption:
         self._carriers = work.carriers
         work.hosts.on_connected.append(self._connected)
         work.hosts.on_revoked.append(self._revoked)
+        work.observer.before_remote_exit = self._before_exit
 
     async def recover(self) -> None:
         """At the start, before any batch is read. No host is asked."""
         for run in self._db.all(RUNS, runs.IS_STARTED):
-            if not goes_on_remotely(self._db, run):
-                continue
-            if self._work.hosts.is_revoked(host := host_of(self._db, run.thread)):
-                await self._revoked(host)
-                continue
-            self._carriers.add(await self._carrier_of(run, host))
-            with self._store.transaction() as tx:
-                deliveries.adopt_claims(tx, run.id)
+            if goes_on_remotely(self._db, run):
+                self._carriers.add(await self._carrier_of(run))
+                with self._store.transaction() as tx:
+                    deliveries.adopt_claims(tx, run.id)
 
-    async def _carrier_of(self, run: RunRow, host: str) -> Carrier:
+    async def _carrier_of(self, run: RunRow) -> Carrier:
+        host = host_of(self._db, run.thread)
         thread, attempt = self._db.get(THREADS, run.thread), attempt_of(self._db, run)
         agent = await self._work.agents.on(host).recall(thread.agent)
         start = runs.start_of(self._db, run)
@@ -80,12 +79,12 @@ class Adoption:
     async def _connected(self, name: str, host: RemoteHost) -> None:
         # No run starts there until it is online, so from here on nothing is on its way.
         await self._call_off_starts(name)
-        living = {carrier.id: carrier for carrier in await host.living_carriers()}
+        living = {carrier.id for carrier in await host.living_carriers()}
         for carrier in self._carriers.alive(name):
             carrier.last_heard = self._store.clock.awake()
         await asyncio.gather(*(self._take_up(host, run, living) for run in self._turns_on(name)))
         needed = {carrier.id for carrier in self._carriers.serving()}
-        await asyncio.gather(*map(host.close_session, living.keys() - needed))
+        await asyncio.gather(*map(host.close_session, living - needed))
         if gone := [each for each in self._carriers.alive(name) if each.id not in living]:
             for carrier in gone:
                 self._carriers.retire(carrier)
@@ -102,9 +101,7 @@ class Adoption:
     def _turns_on(self, name: str) -> list[RunRow]:
         return [run for run in started_on(self._db, name) if goes_on_remotely(self._db, run)]
 
-    async def _take_up(
-        self, host: RemoteHost, run: RunRow, living: dict[str, LivingCarrier]
-    ) -> None:
+    async def _take_up(self, host: RemoteHost, run: RunRow, living: set[str]) -> None:
         in_doubt = deliveries.under_claim(self._db, deliveries.OF_A_RUN & _of(run))
         never_taken = [each for each in in_doubt if not await host.took(each.id)]
         # Its events have been arriving meanwhile.
@@ -121,6 +118,26 @@ class Adoption:
                     return
         if (carrier := attempt_of(self._db, run).carrier) in living:
             await self._carry_out_owed(host, run, carrier)
+
+    async def _before_exit(self, carrier: Carrier) -> None:
+        """A host closes an idle agent, and that must not put an unsent message in doubt."""
+        run = self._live_turn_of(carrier)
+        if run is None or self._work.dispatcher.is_starting(run.thread):
+            return
+        if self._db.get(DELIVERIES, run.delivery).state != "dispatching":
+            return
+        host = cast(RemoteHost, self._work.hosts.of(carrier.host))
+        with suppress(TreadleError):
+            with waiting_for_host():
+                taken = await host.took(run.delivery)
+            if not taken and (run := self._live_turn_of(carrier)):
+                with self._store.transaction() as tx:
+                    self._take_back(tx, run)
+
+    def _live_turn_of(self, carrier: Carrier) -> RunRow | None:
+        run = runs.started_run(self._db, carrier.thread)
+        is_its_own = run and run.attempt == carrier.fence.attempt and turn_is_live(self._db, run)
+        return run if is_its_own else None
 
     def _take_back(self, tx: Transaction, run: RunRow) -> None:
         """The message never reached the host, so it is as if it had never left."""
@@ -163,8 +180,7 @@ class Adoption:
             self._work.observer.forget(carrier)
 
     def _cut(self, carrier: Carrier, problem: Problem) -> None:
-        run = runs.started_run(self._db, carrier.thread)
-        if run and run.attempt == carrier.fence.attempt and turn_is_live(self._db, run):
+        if run := self._live_turn_of(carrier):
             with self._store.transaction() as tx:
                 self._work.turns.end(tx, run, "cut", problem)
         self._work.observer.forget(carrier)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 
 from pydantic_core import to_json
 
@@ -56,13 +57,24 @@ class Observer:
         self._approvals = approvals
         self._settler = settler
         self._progressed = asyncio.Event()
+        self.before_remote_exit: Callable[[Carrier], Awaitable[None]]
+        """Awaited before the exit of a carrier on another host is committed."""
         hosts.workers.append(self.observe)
 
     async def observe(self, name: str, host: Host) -> None:
         while batches := await host.receive():
-            # Asking another host for more tells it that these are stored.
-            while not self.commit(name, batches) and name != LOCAL_HOST:
-                await asyncio.sleep(_RETRY_SECONDS)
+            if name == LOCAL_HOST:
+                self.commit(name, batches)
+            else:
+                await self._commit_remote(name, batches)
+
+    async def _commit_remote(self, host: str, batches: list[EventBatch]) -> None:
+        for batch in filter(_exit_in, batches):
+            if carrier := self._carriers.named(host, batch.carrier):
+                await self.before_remote_exit(carrier)
+        # Asking the host for more tells it that these are stored.
+        while not self.commit(host, batches):
+            await asyncio.sleep(_RETRY_SECONDS)
 
     async def caught_up(self, host: str, carrier: str, batch: int) -> None:
         """Wait until that batch has been dealt with, or its carrier is gone."""
@@ -114,8 +126,8 @@ class Observer:
         for batch in batches:
             if carrier := self._carriers.named(host, batch.carrier):
                 carrier.last_batch = max(carrier.last_batch, batch.number)
-                if batch.events and isinstance(last := batch.events[-1], events.AgentExited):
-                    carrier.exit_message = last.message
+                if exited := _exit_in(batch):
+                    carrier.exit_message = exited.message
                     self._carriers.forget(carrier)
         self._progressed.set()
 
@@ -178,6 +190,10 @@ class Observer:
             mark_signed_out(tx, tx.get(THREADS, carrier.thread))
             # A running agent keeps the sign-in that it started with.
             tx.after_commit(lambda: self._carriers.dismiss(carrier))
+
+
+def _exit_in(batch: EventBatch) -> events.AgentExited | None:
+    return next((each for each in batch.events[-1:] if isinstance(each, events.AgentExited)), None)
 
 
 def _end_by_our_clock(tx: Transaction, run: RunRow, span: events.TurnSpan | None) -> float | None:

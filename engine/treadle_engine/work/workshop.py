@@ -7,7 +7,7 @@ from treadle_engine.contracts.host_links import Links
 from treadle_engine.contracts.runs import Run
 from treadle_engine.contracts.threads import Thread
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import THREADS, ThreadRow
+from treadle_engine.store.tables import ENVIRONMENTS, THREADS, ThreadRow
 from treadle_engine.work import views
 from treadle_engine.work.adoption import Adoption
 from treadle_engine.work.agents import Agents
@@ -28,7 +28,7 @@ from treadle_engine.work.lifecycle.service import Lifecycle
 from treadle_engine.work.mail.service import Mail
 from treadle_engine.work.observer import Observer
 from treadle_engine.work.preflight import Preflights
-from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.presence import Presence
 from treadle_engine.work.reconciliation import reconcile
 from treadle_engine.work.recovery import Recovery
 from treadle_engine.work.review.service import Review
@@ -45,7 +45,6 @@ from treadle_engine.work.worktrees.service import Worktrees
 class Workshop:
     def __init__(self, store: Store, host: Host, links: Links) -> None:
         self.store = store
-        self.host = host
         self.url: str | None = None
         self.shutdown_requested = asyncio.Event()
         self.tasks = tasks = Tasks()
@@ -55,9 +54,12 @@ class Workshop:
         self.agents = Agents(store, self.hosts, tasks)
         self.routes = Routes(store, host)
         self.copies = Copies(store, tasks)
-        self.terminals = Terminals(store, host, tasks)
+        self.terminals = Terminals(store, self.hosts, tasks)
+        self.presence = Presence(store, self.hosts, tasks)
         self.indexer = Indexer(store)
-        self.preflights = Preflights(store, host, self.agents, self.routes, self.copies, hooks)
+        self.preflights = Preflights(
+            store, self.hosts, self.presence, self.agents, self.routes, self.copies, hooks
+        )
         self.carriers = carriers = Carriers(self.hosts, store.clock, tasks)
         self.approvals = Approvals(self.hosts, carriers, store.clock, tasks)
         settler = Settler(store, self.hosts, self.agents, hooks, tasks)
@@ -113,9 +115,6 @@ class Workshop:
         return views.describe_threads(db, [db.get(THREADS, thread)], missing)[0]
 
     async def missing_workspaces(self, *threads: ThreadRow) -> set[str]:
-        one_each = {thread.environment: thread for thread in threads}.values()
-        return await self.missing_folders([workspace_of(self.store.db, each) for each in one_each])
-
-    async def missing_folders(self, paths: list[str]) -> set[str]:
-        exist = await self.host.folders_exist(paths)
-        return {path for path, exists in zip(paths, exist, strict=True) if not exists}
+        """The ids of their environments."""
+        ids = {thread.environment for thread in threads}
+        return await self.presence.missing(self.store.db.get(ENVIRONMENTS, each) for each in ids)

@@ -89,10 +89,6 @@ class Carrier:
         self.life = asyncio.create_task(self._live())
         """Gives the exit's message, once no process is left."""
 
-    @property
-    def in_turn(self) -> bool:
-        return self._turn is not None
-
     async def consult(self, call: Callable[[Adapter], Awaitable[ResultT]]) -> ResultT:
         """Put the first calls to a starting agent, and turn each way it can fail into a refusal."""
         try:
