@@ -35,7 +35,7 @@ class HostChecks(Protocol):
     async def read(self, name: str) -> CommandOutput:
         """Wait for more output, or for the end. While nobody reads, the command waits.
 
-        Refuses with `not_found` when the host has no such command, as after a restart.
+        Refuses with `engine_stopped` when the host has no such command, as after a restart.
         """
 
     async def under_way(self) -> list[str]:

@@ -46,10 +46,7 @@ class Checks:
     async def read(self, name: str) -> CommandOutput:
         if name not in self._commands:
             message = "Treadle was restarted on the host, which cut the command off."
-            raise TreadleError(Code.NOT_FOUND, message)
-        if name not in self._commands:
-            message = "The command was ended before it finished, because its host restarted."
-            raise TreadleError(Code.CHECK_FAILED, message)
+            raise TreadleError(Code.ENGINE_STOPPED, message)
         return await self._commands[name].read()
 
     async def under_way(self) -> list[str]:

@@ -50,7 +50,7 @@ class Checks:
         work.jobs.resumers["check"] = self._resume
         work.jobs.on_end.append(_withdraw_skip)
 
-    async def config(self, project: str, host: str | None = None) -> ProjectConfig:
+    async def config(self, project: str, host: str | None) -> ProjectConfig:
         source = source_on(self._db, project, host)
         return await trust.read_config(self._work.hosts.of(source.host), self._db, source)
 

@@ -9,6 +9,7 @@ from treadle_engine.contracts.checks import ProjectConfig
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_landing import Move, Moved
 from treadle_engine.contracts.host_worktrees import Checkout
+from treadle_engine.contracts.jobs import Job
 from treadle_engine.store.tables import JOBS, EnvironmentRow
 from treadle_engine.threads import jobs
 from treadle_engine.threads.wording import one_line
@@ -30,6 +31,13 @@ async def scratch_of(work: "Workshop", source: EnvironmentRow) -> Checkout:
     """Landings take turns, so a source needs one place, and what a crash left is replaced."""
     root = await work.hosts.of(source.host).worktrees.place(f"landing-{source.project}")
     return Checkout(source=source.path, root=root)
+
+
+def _passed(step: Job) -> bool:
+    """One that was cut off says nothing of the work, and ends the landing."""
+    if step.error and step.error.code in (Code.ENGINE_STOPPED, Code.HOST_REVOKED):
+        raise TreadleError(step.error.code, f"{step.error.message} Nothing was landed.")
+    return step.status == "succeeded"
 
 
 class Lander(Act):
@@ -141,10 +149,10 @@ class Lander(Act):
             if config.setup:
                 with self.work.store.transaction() as tx:
                     setup = self.work.worktrees.run_setup(tx, self.thread, folder, parent=self.job)
-                if (await self.work.jobs.wait(setup.id)).status != "succeeded":
+                if not _passed(await self.work.jobs.wait(setup.id)):
                     return ["the setup"]
             steps = await self.work.checks.run_in(folder, self.thread, parent=self.job)
-            return [f"the check “{step.name}”" for step in steps if step.status != "succeeded"]
+            return [f"the check “{step.name}”" for step in steps if not _passed(step)]
         finally:
             for step in jobs.unfinished(self.db, JOBS.c.parent == self.job):
                 await self.work.jobs.cancel(step.id)
@@ -162,11 +170,14 @@ class Lander(Act):
         self.tell(f"Moving {self._base}.")
         try:
             return await self.host.move(self.folder, move)
-        except TreadleError:
-            if self.environment.host == LOCAL_HOST:
+        except TreadleError as error:
+            if not self._daemon_died(error):
                 raise
-            # The daemon may have died anywhere in it, and no start of the engine follows.
             return await self._move_again(move)
+
+    def _daemon_died(self, error: TreadleError) -> bool:
+        """Then no start of the engine follows, to mend what was cut off."""
+        return error.code == Code.ENGINE_STOPPED and self.environment.host != LOCAL_HOST
 
     async def _move_again(self, move: Move) -> Moved:
         moved = await self.host.mend(self.folder, move, keep_copies=self.intent.keep_copies)
@@ -215,8 +226,8 @@ class Lander(Act):
                 if mended.state == "half_done":
                     await self.host.mend(self.folder, own, keep_copies=True)
             self.work.jobs.write(self.job, (await self.host.move(self.folder, own)).output)
-        except TreadleError:
-            if not is_resumed and self.environment.host != LOCAL_HOST:
+        except TreadleError as error:
+            if not is_resumed and self._daemon_died(error):
                 await self._catch_up(own, is_resumed=True)
 
     def _succeed(self) -> None:

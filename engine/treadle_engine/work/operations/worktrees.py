@@ -42,28 +42,19 @@ async def list_environments(call: Call, request: ListEnvironments) -> Page[Envir
     if request.managed:
         wanted &= ENVIRONMENTS.c.managed == 1
     places, cursor = page_of_rows(db, ENVIRONMENTS, request, wanted)
-    items = []
-    for host in {each.host for each in places}:
-        items += await _on_host(call, host, [each for each in places if each.host == host], request)
-    order = [each.id for each in places]
-    items.sort(key=lambda each: order.index(each.id))
+    missing = await call.work.presence.missing(places)
+    sizes = await _sizes(call, places) if request.sizes else {}
+    items = [_describe(db, each, each.id not in missing, sizes.get(each.id)) for each in places]
     return Page[Environment](items=items, next_cursor=cursor)
 
 
-async def _on_host(
-    call: Call, name: str, places: list[EnvironmentRow], request: ListEnvironments
-) -> list[Environment]:
-    """Out of reach, none is missing and none has a size."""
-    host, exist, sizes = call.work.hosts.of(name), [True] * len(places), {}
-    roots = {each.id: call.db.get(WORKTREES, each.id).root for each in places if each.managed}
-    with if_in_reach():
-        exist = await host.folders_exist([each.path for each in places])
-        if request.sizes:
-            sizes = {each: await host.worktrees.size(root) for each, root in roots.items()}
-    return [
-        _describe(call.db, place, exists, sizes.get(place.id))
-        for place, exists in zip(places, exist, strict=True)
-    ]
+async def _sizes(call: Call, places: list[EnvironmentRow]) -> dict[str, int]:
+    sizes = {}
+    for place in places:
+        if row := call.db.find(WORKTREES, place.id):
+            with if_in_reach():
+                sizes[place.id] = await call.work.hosts.of(place.host).worktrees.size(row.root)
+    return sizes
 
 
 def _describe(db: Reader, place: EnvironmentRow, exists: bool, size: int | None) -> Environment:
@@ -115,11 +106,7 @@ async def remove(call: Call, request: RemoveEnvironment) -> Done:
 async def set_workspace(call: Call, request: SetWorkspace) -> Thread:
     thread = find_thread(call.db, request.thread)
     move = await prepare_move(call.work, request, call.actor)
-    missing = set()
-    for source in sources_of(call.db, thread.project):
-        with if_in_reach():
-            if not all(await call.work.hosts.of(source.host).folders_exist([source.path])):
-                missing.add(source.id)
+    missing = await call.work.presence.missing(sources_of(call.db, thread.project))
 
     def change(tx: Transaction) -> Thread:
         move(tx)
