@@ -46,7 +46,7 @@ class RelocateProject(Mutation):
     project: Ref
     path: AbsolutePath
     host: Name | None = None
-    """Whose source has moved. By default the first source's."""
+    """Whose source has moved. By default the only one, else the one on this machine."""
 
 
 class UpdateProject(Mutation):

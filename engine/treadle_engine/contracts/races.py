@@ -21,6 +21,8 @@ class StartRace(Mutation):
     entrants: list[Entrant] = Field(min_length=2, max_length=4)
     attachments: list[Ref] = []
     authority: Authority = "ask"
+    host: Name | None = None
+    """By default that of the project's first source."""
     base: Name | None = None
     allow_secret: bool = False
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.base import (
+    LOCAL_HOST,
     Model,
     Mutation,
     Name,
@@ -44,6 +45,7 @@ class RelayThread(Model):
     """Its id in Treadle. A foreign thread has one, its stand-in, once it has been addressed."""
     title: str
     status: str
+    host: str = LOCAL_HOST
     workspace: str
     updated_at: datetime | None
     intents: list[Intent]
@@ -54,6 +56,8 @@ class RelayThread(Model):
 
 class SourceProblem(Problem):
     agent: str
+    """Empty when the host is out of reach, and none of its agents could be asked."""
+    host: str = LOCAL_HOST
 
 
 class RelayThreads(Page[RelayThread]):

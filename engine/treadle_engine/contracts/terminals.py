@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Model, Mutation, Name, Ref, Request
+from treadle_engine.contracts.base import LOCAL_HOST, Model, Mutation, Name, Ref, Request
 
 
 class Terminal(Model):
@@ -13,6 +13,7 @@ class Terminal(Model):
     purpose: Literal["shell", "sign_in"]
     title: str
     thread: str | None
+    host: str = LOCAL_HOST
     live: bool
 
 
@@ -41,6 +42,7 @@ class OpenTerminal(Mutation):
 
 class SignIn(Mutation):
     agent: Name
+    host: Name = LOCAL_HOST
     size: TerminalSize = TerminalSize()
 
 

@@ -14,7 +14,7 @@ from treadle_engine.contracts.system import Topic
 from treadle_engine.store.table import Table
 
 Json = str
-DeliveryKind = Literal["run", "steer", "post", "note", "relay"]
+DeliveryKind = Literal["run", "steer", "post", "note", "relay", "forward"]
 HoldReason = Literal["held", "blocker", "cap", "condition"]
 
 

@@ -30,10 +30,11 @@ class Agents:
         self._hosts = hosts
         self._tasks = tasks
         self._by_host: dict[str, HostAgents] = {}
+        hosts.on_online.append(lambda host: store.announce("agents"))
 
     def on(self, host: str) -> "HostAgents":
         if host not in self._by_host:
-            self._hosts.of(host)
+            self._hosts.of(host)  # Refuses a name that was never enrolled.
             self._by_host[host] = HostAgents(self._store, self._hosts, host, self._tasks)
         return self._by_host[host]
 
@@ -106,6 +107,9 @@ class HostAgents:
         else:
             return None
         return _with_row(replace(agent, host=self._name, remembered=True), row)
+
+    async def recall_of_thread(self, name: str) -> KnownAgent:
+        return await self.recall(name) or replace(_removed(self._name, name), remembered=True)
 
     async def of_thread(self, name: str, *, recheck: bool, on_route: bool = False) -> KnownAgent:
         """The agent as a send would meet it: probed again if its program was replaced.

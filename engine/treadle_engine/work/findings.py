@@ -1,12 +1,13 @@
 """The words and fixes of every blocker and warning."""
 
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.base import Authority, Problem
+from treadle_engine.contracts.base import LOCAL_HOST, Authority, Problem
 from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.operation import AnyOperation
-from treadle_engine.contracts.preflight import Finding, Fix
+from treadle_engine.contracts.preflight import Finding, Fix, FixKind
 from treadle_engine.store.tables import ThreadRow
 from treadle_engine.work.known_agent import KnownAgent
+from treadle_engine.work.reach import host_option, on_host
 
 CHECK_AGAIN = Fix(kind="recheck", label="Check again")
 
@@ -15,9 +16,22 @@ def call_fix(label: str, operation: AnyOperation, command: str, **request: str) 
     return Fix(kind="call", label=label, command=command, operation=operation.name, request=request)
 
 
+def agent_command(verb: str, agent: KnownAgent) -> str:
+    return f"treadle agent {verb} {agent.name}{host_option(agent.host)}"
+
+
+def _agent_call(label: str, operation: AnyOperation, verb: str, agent: KnownAgent) -> Fix:
+    where = {} if agent.host == LOCAL_HOST else {"host": agent.host}
+    return call_fix(label, operation, agent_command(verb, agent), agent=agent.name, **where)
+
+
+def _agent_dialog(kind: FixKind, label: str, verb: str, agent: KnownAgent) -> Fix:
+    command = agent_command(verb, agent)
+    return Fix(kind=kind, label=label, command=command, subject=agent.name, host=agent.host)
+
+
 def _revalidate(label: str, agent: KnownAgent) -> Fix:
-    command = f"treadle agent revalidate {agent.name}"
-    return call_fix(label, operations.AGENT_REVALIDATE, command, agent=agent.name)
+    return _agent_call(label, operations.AGENT_REVALIDATE, "revalidate", agent)
 
 
 def _fork_foreign(locator: str) -> Fix:
@@ -39,37 +53,38 @@ def use_instead(agent: KnownAgent, thread: ThreadRow) -> Fix:
 
 
 def agent_missing(agent: KnownAgent) -> Finding:
-    fix, package = CHECK_AGAIN, agent.profile.package
+    fix, package, there = CHECK_AGAIN, agent.profile.package, on_host(agent.host)
     if agent.failure:
-        message = f"{agent.title} does not start. {agent.failure}"
+        message = f"{agent.title} does not start{there}. {agent.failure}"
     elif not agent.launch.command:
-        message = f"The agent {agent.name} was removed. Add it again to go on with this thread."
-        command = f"treadle agent add {agent.name} --protocol PROTOCOL -- COMMAND"
+        message = (
+            f"The agent {agent.name} was removed{there}. Add it again to go on with this thread."
+        )
+        command = f"{agent_command('add', agent)} --protocol PROTOCOL -- COMMAND"
         fix = fix.model_copy(update={"command": command})
     elif package and agent.origin == "catalogue":
-        message = f"{agent.title} is not installed."
-        command = f"treadle agent install {agent.name}"
-        fix = Fix(kind="install", label="Install", command=command, subject=agent.name)
+        message = f"{agent.title} is not installed{there}."
+        fix = _agent_dialog("install", "Install", "install", agent)
     else:
-        message = f"The program of {agent.title}, “{agent.launch.command[0]}”, was not found."
+        message = (
+            f"The program of {agent.title}, “{agent.launch.command[0]}”, was not found{there}."
+        )
     return Finding(code=Code.AGENT_MISSING, message=message, fix=fix)
 
 
 def agent_disabled(agent: KnownAgent) -> Finding:
-    command = f"treadle agent enable {agent.name}"
     return Finding(
         code=Code.AGENT_DISABLED,
-        message=f"{agent.title} is installed, but not enabled.",
-        fix=call_fix("Enable", operations.AGENT_ENABLE, command, agent=agent.name),
+        message=f"{agent.title} is installed{on_host(agent.host)}, but not enabled.",
+        fix=_agent_call("Enable", operations.AGENT_ENABLE, "enable", agent),
     )
 
 
 def sign_in_required(agent: KnownAgent) -> Finding:
     fix = CHECK_AGAIN
     if agent.sign_in_command():
-        command = f"treadle agent sign-in {agent.name}"
-        fix = Fix(kind="sign_in", label="Sign in", command=command, subject=agent.name)
-    message = f"{agent.title} is not signed in."
+        fix = _agent_dialog("sign_in", "Sign in", "sign-in", agent)
+    message = f"{agent.title} is not signed in{on_host(agent.host)}."
     return Finding(code=Code.SIGN_IN_REQUIRED, message=message, fix=fix)
 
 
@@ -150,14 +165,28 @@ def from_obstacle(obstacle: Problem, thread: ThreadRow) -> Finding:
     return Finding(code=obstacle.code, message=obstacle.message, fix=fix, other_fixes=others)
 
 
-def workspace_missing(path: str, project: str) -> Finding:
-    command = f"treadle project relocate {project} FOLDER"
+def workspace_missing(path: str, project: str, host: str) -> Finding:
+    command = f"treadle project relocate {project} FOLDER{host_option(host)}"
     return Finding(
         code=Code.WORKSPACE_MISSING,
-        message=f"The folder {path} is gone.",
-        fix=Fix(kind="choose_folder", label="Find the folder", command=command),
+        message=f"The folder {path}{on_host(host)} is gone.",
+        fix=Fix(kind="choose_folder", label="Find the folder", command=command, host=host),
         other_fixes=[CHECK_AGAIN],
     )
+
+
+def link_lost(host: str) -> Finding:
+    """For an outage that ended, or was not yet noticed, when its cause was looked up."""
+    message = f"The link to {host} was lost."
+    return Finding(code=Code.HOST_OFFLINE, message=message, fix=CHECK_AGAIN)
+
+
+def route_loopback(route: str, url: str, host: str) -> Finding:
+    message = (
+        f"The route “{route}” points at {url}. "
+        f"This thread's agent runs on {host}, so that means {host} and not this machine."
+    )
+    return Finding(code="route_loopback", message=message)
 
 
 def disk_low(folder: str, shortfall: int) -> Finding:

@@ -3,18 +3,27 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Literal, NamedTuple
 from weakref import WeakValueDictionary
 
 from treadle_engine.contracts.agents import Enforcement
-from treadle_engine.contracts.base import Problem
+from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Usage
-from treadle_engine.contracts.host import Host, RouteAccess
+from treadle_engine.contracts.host import RouteAccess, WorkspaceFacts
 from treadle_engine.contracts.preflight import Finding, Preflight, Workspace
 from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import ENVIRONMENTS, PROJECTS, RUNS, SESSIONS, THREADS, ThreadRow
+from treadle_engine.store.tables import (
+    ENVIRONMENTS,
+    PROJECTS,
+    RUNS,
+    SESSIONS,
+    THREADS,
+    EnvironmentRow,
+    ThreadRow,
+)
 from treadle_engine.threads import runs
 from treadle_engine.work import findings
 from treadle_engine.work.agents import Agents
@@ -22,12 +31,19 @@ from treadle_engine.work.attachments import rows
 from treadle_engine.work.attachments.copies import Copies
 from treadle_engine.work.carrying import standing
 from treadle_engine.work.hooks import Advice, Hooks
+from treadle_engine.work.hosts.service import Hosts
 from treadle_engine.work.instructions import effective_instructions
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing, message_blockers, message_warnings
-from treadle_engine.work.projects import state_of, workspace_of
+from treadle_engine.work.presence import Presence
+from treadle_engine.work.projects import state_of
+from treadle_engine.work.reach import if_in_reach
 from treadle_engine.work.routes.access import Routes, Way
+from treadle_engine.work.routes.rows import is_loopback
 from treadle_engine.work.thread_settings import can_change_agent
+
+Purpose = Literal["run", "steer", "edit"]
+"""A steer needs only a sound message and the host. An edit in the queue needs no host."""
 
 _NEARLY_SPENT_PERCENT = 90
 
@@ -46,13 +62,31 @@ class Checked(NamedTuple):
     access: RouteAccess | None
 
 
+class _Asked(NamedTuple):
+    """What needs the thread's host."""
+
+    agent: KnownAgent
+    way: Way
+    facts: WorkspaceFacts | None
+    """None for a host that is out of reach."""
+    advice: Advice
+
+
 class Preflights:
     def __init__(
-        self, store: Store, host: Host, agents: Agents, routes: Routes, copies: Copies, hooks: Hooks
+        self,
+        store: Store,
+        hosts: Hosts,
+        presence: Presence,
+        agents: Agents,
+        routes: Routes,
+        copies: Copies,
+        hooks: Hooks,
     ) -> None:
         self._store = store
         self._db = store.db
-        self._host = host
+        self._hosts = hosts
+        self._presence = presence
         self._agents = agents
         self._routes = routes
         self._copies = copies
@@ -60,24 +94,28 @@ class Preflights:
         self._admissions: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def check(self, thread: ThreadRow, message: Outgoing, *, recheck: bool) -> Checked:
-        agent, way = await self._agent_and_way(thread, recheck)
-        environment = self._db.get(ENVIRONMENTS, thread.environment)
-        facts = await self._host.inspect_workspace(environment.path, agent.profile)
-        advice = await self._advice(thread)
-        blockers = advice.blockers + await self._blockers(thread, agent, way, facts.exists)
-        blockers += self._message_blockers(thread, message, agent)
+        await self._hosts.first_try(self._hosts.name_of(thread))
+        return await self.check_now(thread, message, recheck=recheck)
+
+    async def check_now(self, thread: ThreadRow, message: Outgoing, *, recheck: bool) -> Checked:
+        """A host that is still connecting is a blocker."""
+        place = self._db.get(ENVIRONMENTS, thread.environment)
+        agent, way, facts, advice = await self._ask(thread, place, recheck=recheck, inspect=True)
+        blockers, instructions = advice.blockers, []
+        if facts:
+            blockers = blockers + self._message_blockers(thread, message, agent)
+            project_text = self._db.get(PROJECTS, thread.project).instructions
+            instructions = effective_instructions(
+                facts.instructions, project_text, self._last_digests(thread)
+            )
         support = agent.profile.authorities.get(thread.authority)
         enforcement = support.enforcement if support else None
-        project_text = self._db.get(PROJECTS, thread.project).instructions
-        instructions = effective_instructions(
-            facts.instructions, project_text, self._last_digests(thread)
-        )
         preflight = Preflight(
             ready=not blockers,
             blockers=blockers,
             warnings=[
                 *advice.warnings,
-                *self._warnings(thread, agent, facts.dirty),
+                *self._warnings(thread, agent, way, bool(facts and facts.dirty)),
                 *message_warnings(self._db, thread.id, message, agent),
             ],
             project=thread.project,
@@ -89,12 +127,13 @@ class Preflights:
             route=way.route,
             routes=[] if thread.carried_by else self._routes.choices(agent),
             workspace=Workspace(
-                host=environment.host,
-                path=environment.path,
-                state=state_of(environment, exists=facts.exists),
-                managed=environment.managed,
-                branch=facts.branch or environment.branch,
-                base=environment.base,
+                host=place.host,
+                host_state="online" if facts else "offline",  # TRANSITIONAL
+                path=place.path,
+                state=state_of(place, exists=facts is None or facts.exists),
+                managed=place.managed,
+                branch=(facts.branch if facts else None) or place.branch,
+                base=place.base,
             ),
             instructions=[] if agent.profile.runs_commands else instructions,
             instructions_assumed=not agent.profile.is_known,
@@ -106,31 +145,68 @@ class Preflights:
 
     @asynccontextmanager
     async def admitting(
-        self, thread: str, message: Outgoing, *, message_only: bool = False
+        self, thread: str, message: Outgoing, purpose: Purpose = "run"
     ) -> AsyncIterator[None]:
         """Refuse if a send is blocked. Sends take turns, so none overtakes an earlier one."""
         async with self._admissions.setdefault(thread, asyncio.Lock()):
             attachments = rows.of_message(self._db, thread, message.attachments)
             await self._copies.wait(row.id for row in attachments)
-            await self._require_ready(self._db.get(THREADS, thread), message, message_only)
+            if purpose != "edit":
+                await self._hosts.first_try(self._hosts.name_of(self._db.get(THREADS, thread)))
+            blockers = await self._blockers_of_send(self._db.get(THREADS, thread), message, purpose)
+            if blockers:
+                raise TreadleError(
+                    Code.BLOCKED,
+                    " ".join(["Nothing was sent.", *(blocker.message for blocker in blockers)]),
+                    [blocker.model_dump(mode="json") for blocker in blockers],
+                )
             yield
 
-    async def _require_ready(
-        self, thread: ThreadRow, message: Outgoing, message_only: bool
-    ) -> None:
+    async def _blockers_of_send(
+        self, thread: ThreadRow, message: Outgoing, purpose: Purpose
+    ) -> list[Finding]:
         """The same blockers, without the time that the rest of the facts would cost."""
-        agent, way = await self._agent_and_way(thread, recheck=not message_only)
-        blockers = []
-        if not message_only:
-            [exists] = await self._host.folders_exist([workspace_of(self._db, thread)])
-            blockers = (await self._advice(thread)).blockers
-            blockers += await self._blockers(thread, agent, way, exists)
-        if blockers := blockers + self._message_blockers(thread, message, agent):
-            raise TreadleError(
-                Code.BLOCKED,
-                " ".join(["Nothing was sent.", *(blocker.message for blocker in blockers)]),
-                [blocker.model_dump(mode="json") for blocker in blockers],
-            )
+        place = self._db.get(ENVIRONMENTS, thread.environment)
+        if purpose == "run":
+            agent, _, facts, advice = await self._ask(thread, place, recheck=True, inspect=False)
+            own = self._message_blockers(thread, message, agent) if facts else []
+            return advice.blockers + own
+        agent, _ = await self._agent_and_way(thread, recheck=False)
+        if purpose == "steer" and (blocker := self._hosts.blocker(place.host)):
+            return [blocker]
+        return self._message_blockers(thread, message, agent)
+
+    async def _ask(
+        self, thread: ThreadRow, place: EnvironmentRow, *, recheck: bool, inspect: bool
+    ) -> _Asked:
+        """A host that is out of reach at any point gives its own blocker, and no other."""
+        if self._hosts.is_online(place.host):
+            with if_in_reach():
+                agent, way = await self._agent_and_way(thread, recheck)
+                facts = await self._facts(place, agent, inspect)
+                advice = await self._advice(thread)
+                blockers = advice.blockers + await self._blockers(thread, agent, way, facts.exists)
+                if not agent.remembered and self._hosts.is_online(place.host):
+                    return _Asked(agent, way, facts, Advice(blockers, advice.warnings))
+        blocker = self._hosts.blocker(place.host) or findings.link_lost(place.host)
+        if thread.carried_by:
+            agent, way = await self._agent_and_way(thread, recheck=False)
+        else:
+            agent = await self._agents.on(place.host).recall_of_thread(thread.agent)
+            way = await self._routes.way_of(thread, agent, recheck=False)
+        return _Asked(agent, way, None, Advice([blocker]))
+
+    async def _facts(
+        self, place: EnvironmentRow, agent: KnownAgent, inspect: bool
+    ) -> WorkspaceFacts:
+        host = self._hosts.of(place.host)
+        if inspect:
+            facts = await host.inspect_workspace(place.path, agent.profile)
+        else:
+            [exists] = await host.folders_exist([place.path])
+            facts = WorkspaceFacts(exists=exists)
+        self._presence.note(place, exists=facts.exists)
+        return facts
 
     async def _advice(self, thread: ThreadRow) -> Advice:
         given = [await advise(thread) for advise in self._hooks.advisers]
@@ -141,9 +217,12 @@ class Preflights:
 
     async def _agent_and_way(self, thread: ThreadRow, recheck: bool) -> tuple[KnownAgent, Way]:
         if thread.carried_by:
-            return standing.stand_in(thread), Way(model=thread.model)
+            stand_in = replace(standing.stand_in(thread), host=self._hosts.name_of(thread))
+            return stand_in, Way(model=thread.model)
         on_route = thread.route is not None
-        agent = await self._agents.of_thread(thread.agent, recheck=recheck, on_route=on_route)
+        agent = await self._agents.beside(thread).of_thread(
+            thread.agent, recheck=recheck, on_route=on_route
+        )
         return agent, await self._routes.way_of(thread, agent, recheck=recheck)
 
     def _message_blockers(
@@ -164,7 +243,9 @@ class Preflights:
         environment = self._db.get(ENVIRONMENTS, thread.environment)
         # A worktree's own adviser knows why its folder may be absent.
         if not exists and not environment.managed:
-            blockers.append(findings.workspace_missing(environment.path, thread.project))
+            blockers.append(
+                findings.workspace_missing(environment.path, thread.project, environment.host)
+            )
         if obstacle := self._db.get(SESSIONS, thread.id).obstacle:
             blockers.append(findings.from_obstacle(Problem.model_validate_json(obstacle), thread))
         if shortfall := self._store.disk.shortfall(self._db.count(RUNS, runs.IS_LIVE)):
@@ -174,13 +255,17 @@ class Preflights:
     async def _with_alternative(self, blocker: Finding, thread: ThreadRow) -> Finding:
         if not can_change_agent(self._db, thread):
             return blocker
-        for other in await self._agents.all():
+        for other in await self._agents.beside(thread).all():
             if other.name != thread.agent and other.state == "ready" and not other.is_shell:
                 alternative = findings.use_instead(other, thread)
                 return blocker.model_copy(update={"other_fixes": [alternative]})
         return blocker
 
-    def _warnings(self, thread: ThreadRow, agent: KnownAgent, dirty: bool) -> Iterator[Finding]:
+    def _warnings(
+        self, thread: ThreadRow, agent: KnownAgent, way: Way, dirty: bool
+    ) -> Iterator[Finding]:
+        if agent.host != LOCAL_HOST and way.route and way.access and is_loopback(way.access.url):
+            yield findings.route_loopback(way.route, way.access.url, agent.host)
         if agent.probe and agent.accepted and agent.probe.version != agent.accepted.version:
             yield findings.version_changed(agent, agent.accepted.version, agent.probe.version)
         live = runs.started_run(self._db, thread.id)

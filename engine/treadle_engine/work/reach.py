@@ -1,10 +1,15 @@
-"""Going on without a host that is out of reach."""
+"""Reaching a host, going on without it, and naming it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.host import Host
+
+if TYPE_CHECKING:
+    from treadle_engine.work.hosts.service import Hosts
 
 OUT_OF_REACH = {
     Code.HOST_OFFLINE,
@@ -16,6 +21,12 @@ OUT_OF_REACH = {
     Code.TREADLE_MISSING,
     Code.VERSION_MISMATCH,
 }
+
+
+async def reached(hosts: "Hosts", name: str) -> Host:
+    """For a user's command, which may be the one that started the engine."""
+    await hosts.first_try(name)
+    return hosts.require(name)
 
 
 @contextmanager

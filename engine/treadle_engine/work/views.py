@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.evidence import Usage
-from treadle_engine.contracts.runs import Hold, Offer, Run
+from treadle_engine.contracts.runs import STARTED, Hold, Offer, Run
 from treadle_engine.contracts.threads import UNTITLED, Thread, ThreadStatus
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.clock import moment
@@ -27,7 +27,9 @@ from treadle_engine.threads.items import read_end
 from treadle_engine.threads.narrative import find_answer
 from treadle_engine.threads.reading import is_unread
 from treadle_engine.work.carriers import Carriers
+from treadle_engine.work.placement import host_of
 from treadle_engine.work.projects import state_of
+from treadle_engine.work.reach import on_host
 from treadle_engine.work.settings import read_settings
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
 
 
 def describe_threads(db: Reader, rows: list[ThreadRow], missing: set[str]) -> list[Thread]:
-    """`missing` holds the workspaces that are gone."""
+    """`missing` holds the ids of the environments that are gone."""
     statuses = _statuses(db, rows)
     places = {each: db.get(ENVIRONMENTS, each) for each in {row.environment for row in rows}}
     return [
@@ -55,9 +57,10 @@ def describe_threads(db: Reader, rows: list[ThreadRow], missing: set[str]) -> li
             route=row.route,
             authority=row.authority,
             options=json.loads(row.options),
+            host=places[row.environment].host,
             workspace=places[row.environment].path,
             workspace_state=state_of(
-                places[row.environment], exists=places[row.environment].path not in missing
+                places[row.environment], exists=row.environment not in missing
             ),
             environment=row.environment,
             worktree=places[row.environment].managed,
@@ -108,6 +111,7 @@ def describe_run(work: "Workshop", run_id: str) -> Run:
     delivery = db.get(DELIVERIES, run.delivery)
     start, receipt = runs.start_of(db, run), runs.receipt_of(db, run)
     content, answer = deliveries.content_of(db, delivery), find_answer(db, run.thread, run.id)
+    host = host_of(db, run.thread)
     return Run(
         id=run.id,
         thread=run.thread,
@@ -121,6 +125,7 @@ def describe_run(work: "Workshop", run_id: str) -> Run:
         error=receipt.body.error if receipt else None,
         delivery=delivery.state,
         hold=_why_queued(work, delivery) if run.status == "queued" else None,
+        out_of_reach=work.hosts.blocker(host) if run.status in STARTED else None,
         follows=run.follows,
         offers=offers_of(db, carriers, run),
         quiet_seconds=carriers.quiet_seconds(run.thread) if run.status == "running" else None,
@@ -183,5 +188,6 @@ def hold_of(db: Reader, delivery: DeliveryRow) -> Hold | None:
         return Hold(reason="blocker", message=message, blockers=blockers)
     if delivery.hold == "cap":
         cap = read_settings(db).working_runs
-        return Hold(reason="cap", message=f"Waits for a place: {cap} may work at once.")
+        there = on_host(host_of(db, delivery.thread))
+        return Hold(reason="cap", message=f"Waits for a place{there}: {cap} may work at once.")
     return None

@@ -13,6 +13,7 @@ from treadle_engine.contracts.agents import AgentProfile
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Change, Skipped
 from treadle_engine.contracts.host import ChangedFile, Patch, Snapshot, WorkspaceFacts
+from treadle_engine.contracts.hosts import Folders
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.workspaces import checkout, diffs, folders
 from treadle_engine.host.workspaces.file_index import FileIndex
@@ -56,6 +57,9 @@ class Workspaces:
 
     async def resolve_folder(self, path: str) -> str:
         return await asyncio.to_thread(folders.resolve_folder, path)
+
+    async def list_folders(self, path: str, *, hidden: bool) -> Folders:
+        return await asyncio.to_thread(folders.list_folders, path, hidden=hidden)
 
     async def folders_exist(self, paths: list[str]) -> list[bool]:
         return await asyncio.to_thread(lambda: [folders.is_folder(path) for path in paths])

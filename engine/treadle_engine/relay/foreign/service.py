@@ -6,6 +6,7 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import OpenSession
+from treadle_engine.contracts.preflight import Finding
 from treadle_engine.contracts.relay import RelayThread, SourceProblem
 from treadle_engine.contracts.relay_models import Intent, ThreadLocatorV1, ThreadReadProjectionV1
 from treadle_engine.contracts.threads import UNTITLED
@@ -19,6 +20,8 @@ from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import runs
 from treadle_engine.work import findings
 from treadle_engine.work.known_agent import KnownAgent
+from treadle_engine.work.projects import sources_of
+from treadle_engine.work.reach import OUT_OF_REACH, if_in_reach
 from treadle_engine.work.workshop import Workshop
 
 __all__ = ["Foreign", "is_foreign"]
@@ -35,29 +38,49 @@ class Foreign:
         self, project: str, agent: str | None
     ) -> tuple[list[RelayThread], list[SourceProblem]]:
         """Newest first, with titles that are not redacted yet."""
-        if agent is None:
-            asked = [each for each in await self._work.agents.all() if each.enabled]
-        else:
-            asked = [await self._work.agents.get(agent)]
+        hosts = [source.host for source in sources_of(self._db, project)]
+        if agent and not any([await self._work.agents.on(host).recall(agent) for host in hosts]):
+            await self._work.agents.on(hosts[0]).get(agent)
         problems: list[SourceProblem] = []
+        answers = await asyncio.gather(
+            *(self._on(host, project, agent, problems) for host in hosts)
+        )
+        found = sorted((each for answer in answers for each in answer), key=_recency, reverse=True)
+        message = f"Only the newest {limits.FOREIGN_THREADS} threads started elsewhere are listed."
+        cut = (each.source.agent for each in found[limits.FOREIGN_THREADS :])
+        for host, name in {(each.host, each.name) for each in cut}:
+            problems.append(SourceProblem(agent=name, host=host, code=Code.LIMIT, message=message))
+        threads = [self._listed(each) for each in found[: limits.FOREIGN_THREADS]]
+        return threads, sorted(problems, key=lambda problem: (problem.host, problem.agent))
+
+    async def _on(
+        self, host: str, project: str, only: str | None, problems: list[SourceProblem]
+    ) -> list[Found]:
+        """Adds to `problems`: one for each agent that fails, or one for the whole host."""
+        failed: dict[str, TreadleError] = {}
 
         async def ask(name: str) -> list[Found]:
             try:
-                return await self._sources.all_in(await self._sources.of(name, project))
+                return await self._sources.all_in(await self._sources.of(name, project, host))
             except TreadleError as error:
-                problems.append(SourceProblem(agent=name, code=error.code, message=error.message))
+                failed[name] = error
                 return []
 
-        # Shell has no client of its own.
-        answers = await asyncio.gather(*(ask(each.name) for each in asked if not each.is_shell))
-        found = sorted((each for answer in answers for each in answer), key=_recency, reverse=True)
-        for name in dict.fromkeys(each.address.agent for each in found[limits.FOREIGN_THREADS :]):
-            message = (
-                f"Only the newest {limits.FOREIGN_THREADS} threads started elsewhere are listed."
+        answers = []
+        trouble: Finding | TreadleError | None = self._work.hosts.blocker(host)
+        if trouble is None:
+            agents = await self._work.agents.on(host).all()
+            wanted = [each for each in agents if (each.name == only if only else each.enabled)]
+            # Shell has no client of its own.
+            answers = await asyncio.gather(
+                *(ask(each.name) for each in wanted if not each.is_shell)
             )
-            problems.append(SourceProblem(agent=name, code=Code.LIMIT, message=message))
-        threads = [self._listed(each) for each in found[: limits.FOREIGN_THREADS]]
-        return threads, sorted(problems, key=lambda problem: problem.agent)
+            trouble = next((each for each in failed.values() if each.code in OUT_OF_REACH), None)
+        for name, cause in {"": trouble}.items() if trouble else failed.items():
+            problems.append(
+                SourceProblem(agent=name, host=host, code=cause.code, message=cause.message)
+            )
+        return [each for answer in answers for each in answer]
 
     def project_of(self, locator: str) -> str:
         """It starts no agent."""
@@ -93,7 +116,7 @@ class Foreign:
         locator = target.locator.thread
         before = locators.place_of(locator, cursor) if cursor else None
         found = await self._sources.find(locator)
-        page = await self._work.host.foreign.read(
+        page = await self._sources.reader(found.source).read(
             found.source.on_host, found.session, before, limit
         )
         return project_page(self._db, target, found, page, self._work.routes.known_keys())
@@ -115,7 +138,7 @@ class Foreign:
 
     async def copy(self, target: Target) -> str:
         """Have the agent fork the thread, and return the id of its copy."""
-        agent, host = target.agent, self._work.host
+        agent, host = target.agent, self._work.hosts.of(target.agent.host)
         if not agent.can("fork"):
             raise TreadleError(Code.UNSUPPORTED, f"{agent.title} cannot fork a thread.")
         workspace = environment_of(self._db, locators.parse(target.locator.thread)).path
@@ -136,7 +159,8 @@ class Foreign:
         try:
             return await host.fork_session(terms)
         finally:
-            await host.clear_shelf(terms.shelf)
+            with if_in_reach():
+                await host.clear_shelf(terms.shelf)
 
     def _listed(self, found: Found) -> RelayThread:
         stand_in = _id_unless_archived(stand_ins.stand_in_of(self._db, found.locator))
@@ -149,6 +173,7 @@ class Foreign:
             thread=stand_in,
             title=found.session.title.strip() or UNTITLED,
             status=status_of(self._db, stand_in),
+            host=found.source.agent.host,
             workspace=found.session.folder,
             updated_at=found.session.updated_at,
             intents=[each for each in _intents(found.source.agent) if at_work or each != "steer"],

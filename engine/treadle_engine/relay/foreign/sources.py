@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host_foreign import ForeignSession, ForeignSource
+from treadle_engine.contracts.host_foreign import ForeignSession, ForeignSource, HostForeign
 from treadle_engine.relay.foreign.locators import LOCATOR_CHARS, Address, not_found, parse
 from treadle_engine.relay.reading import capability
 from treadle_engine.store.tables import ENVIRONMENTS, PROJECTS, SESSIONS, THREADS, EnvironmentRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.lifecycle.marks import ids_of
-from treadle_engine.work.projects import first_source
+from treadle_engine.work.reach import reached
 from treadle_engine.work.workshop import Workshop
 
 
@@ -41,16 +41,17 @@ class Sources:
         self._work = work
         self._db = work.store.db
 
-    async def of(self, name: str, project: str) -> Source:
+    async def of(self, name: str, project: str, host: str) -> Source:
         """Refuses an agent that is disabled or changed, or that shows no sessions."""
-        await self._work.agents.get(name)
-        agent = await self._work.agents.of_thread(name, recheck=False)
+        await reached(self._work.hosts, host)
+        agents = self._work.agents.on(host)
+        await agents.get(name)
+        agent = await agents.of_thread(name, recheck=False)
         capability.require_enabled(agent)
         revision = capability.accepted_revision(agent)
         if not agent.can("list"):
             message = f"{agent.title} offers no way to list the threads that it began elsewhere."
             raise TreadleError(Code.UNSUPPORTED, message)
-        host = first_source(self._db, project).host
         places = self._db.all(
             ENVIRONMENTS,
             ENVIRONMENTS.c.project == project,
@@ -61,14 +62,18 @@ class Sources:
         folders = [place.path for place in places]
         return Source(agent, revision, project, ForeignSource(launch=agent.launch, folders=folders))
 
+    def reader(self, source: Source) -> HostForeign:
+        return self._work.hosts.of(source.agent.host).foreign
+
     async def all_in(self, source: Source) -> list[Found]:
-        return self._foreign_among(source, await self._work.host.foreign.sessions(source.on_host))
+        return self._foreign_among(source, await self.reader(source).sessions(source.on_host))
 
     async def find(self, locator: str) -> Found:
         """The agent is asked where the session was begun: a locator's word counts for nothing."""
         address = parse(locator)
-        source = await self.of(address.agent, environment_of(self._db, address).project)
-        session = await self._work.host.foreign.find(source.on_host, address.session)
+        place = environment_of(self._db, address)
+        source = await self.of(address.agent, place.project, place.host)
+        session = await self.reader(source).find(source.on_host, address.session)
         for found in self._foreign_among(source, [session] if session else []):
             if found.address == address:
                 return found
@@ -79,7 +84,7 @@ class Sources:
         own_threads = SESSIONS.c.id.in_(ids_of(THREADS.c.stands_for.is_(None)))
         own = {row.session for row in self._db.all(SESSIONS, own_threads)}
         # A folder within two projects belongs to the inner one.
-        on_host = ENVIRONMENTS.c.host == first_source(self._db, source.project).host
+        on_host = ENVIRONMENTS.c.host == source.agent.host
         places = {PurePath(place.path): place for place in self._db.all(ENVIRONMENTS, on_host)}
         agent, found = source.agent, []
         for session in sessions:

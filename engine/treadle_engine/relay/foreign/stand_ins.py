@@ -97,7 +97,8 @@ class StandIns:
                 if work.carriers.of_thread(thread.id) or runs.started_run(self._db, thread.id):
                     return
                 await work.carriers.close_thread(thread.id)
-            if await work.host.foreign.is_open_elsewhere(found.source.on_host, found.session):
+            reader = self._sources.reader(found.source)
+            if await reader.is_open_elsewhere(found.source.on_host, found.session):
                 raise _blocked(findings.open_elsewhere(found.source.agent, found.locator))
         stand_in = stand_in_of(self._db, found.locator)
         if stand_in and self._db.get(SESSIONS, stand_in.id).obstacle:
@@ -108,7 +109,7 @@ class StandIns:
         """Whichever operation sends to a stand-in meets relay's checks."""
         if thread.stands_for is None:
             return Advice()
-        agent = await self._work.agents.of_thread(thread.agent, recheck=False)
+        agent = await self._work.agents.beside(thread).of_thread(thread.agent, recheck=False)
         blockers = []
         # Preflight has its own words for the rest.
         if agent.enabled and agent.program and not agent.failure and not agent.lost_methods():
@@ -117,7 +118,7 @@ class StandIns:
             except TreadleError as error:
                 blockers.append(findings.relay_refused(agent, error.message))
         if parse(thread.stands_for).kind == "acp" and not self.is_known_closed(thread.stands_for):
-            title = title_of(self._db, thread.agent)
+            title = title_of(self._db, thread)
             blockers.append(findings.confirm_closed(title, thread.stands_for))
         return Advice(blockers)
 

@@ -101,7 +101,7 @@ class Allowing:
             return lambda tx: self._sending.admit(tx, proposal.delivery, target, letter)
         ready = children.hidden(self._work, source, proposal, Outgoing(letter.text), actor)
         child = await hidden.enter_async_context(ready)
-        agent = await self._work.agents.get(proposal.agent_name)
+        agent = await self._work.agents.beside(source).get(proposal.agent_name)
         return partial(
             self._admit_child, allowed, child, agent, capability.accepted_revision(agent)
         )

@@ -91,7 +91,7 @@ def ask(tx: Transaction, source: ThreadRow, proposal: Proposal, run: str | None)
         thread=source.id,
         run=run,
         opened_at=moment(tx.now),
-        title=f"{title_of(tx, source.agent)} wants to {_wish(proposal)} “{proposal.target_title}”",
+        title=f"{title_of(tx, source)} wants to {_wish(proposal)} “{proposal.target_title}”",
         detail=proposal.asked_again or "",
         command=proposal.text if _is_command(proposal) else None,
         proposal=proposal,

@@ -20,8 +20,9 @@ from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.work.hooks import Advice
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing
-from treadle_engine.work.projects import first_source
+from treadle_engine.work.projects import source_on
 from treadle_engine.work.races.start import without_thread
+from treadle_engine.work.reach import on_host
 from treadle_engine.work.thread_settings import create_thread
 from treadle_engine.work.workshop import Workshop
 from treadle_engine.work.worktrees.blockers import first_commit, why_no_start
@@ -37,7 +38,7 @@ async def agent_for(work: Workshop, manager: ThreadRow, request: ThreadSend) -> 
     if request.intent != "follow_up":
         message = f"A new thread starts with a follow_up, not a {request.intent}. Leave intent out."
         raise TreadleError(Code.UNSUPPORTED, message)
-    agent = await _usable_agent(work, request.agent or manager.agent)
+    agent = await _usable_agent(work, work.hosts.name_of(manager), request.agent or manager.agent)
     capability.accepted_revision(agent)
     _require_authority(agent, request.authority or manager.authority)
     if cause := await _why_no_worktree(work, manager):
@@ -52,7 +53,7 @@ async def advise(work: Workshop, thread: ThreadRow) -> Advice:
     with suppress(TreadleError):
         if thread.manager and (cause := await _why_no_worktree(work, thread)):
             message = f"This manager cannot start children. {_ISOLATED} {cause}"
-            fix = first_commit(thread.project)
+            fix = first_commit(work.store.db, thread.project, work.hosts.name_of(thread))
             return Advice(warnings=[Finding(code=Code.NO_COMMITS, message=message, fix=fix)])
     return Advice()
 
@@ -70,6 +71,7 @@ async def hidden(
         model=proposal.model,
         parent=manager.id,
         owner=manager.id,
+        host=work.hosts.name_of(manager),
         worktree=True,
         base=_base_for(work.store.db, manager),
         on_send=True,
@@ -89,16 +91,18 @@ def reveal(tx: Transaction, child: str) -> None:
     tx.publish("environments")
 
 
-async def _usable_agent(work: Workshop, name: str) -> KnownAgent:
-    agent = await work.agents.find(name)
+async def _usable_agent(work: Workshop, host: str, name: str) -> KnownAgent:
+    agents = work.agents.on(host)
+    agent = await agents.find(name)
     if agent and agent.enabled and agent.program:
-        return await work.agents.of_thread(name, recheck=False)
-    usable = [each.name for each in await work.agents.all() if each.enabled and each.program]
+        return await agents.of_thread(name, recheck=False)
+    usable = [each.name for each in await agents.all() if each.enabled and each.program]
     way_out = f"Give one of: {', '.join(usable)}."
     if agent is None:
-        raise TreadleError(Code.NOT_FOUND, f"There is no agent “{name}”. {way_out}")
+        raise TreadleError(Code.NOT_FOUND, f"There is no agent “{name}”{on_host(host)}. {way_out}")
     if agent.program is None:
-        raise TreadleError(Code.AGENT_MISSING, f"{agent.title} is not installed. {way_out}")
+        message = f"{agent.title} is not installed{on_host(host)}. {way_out}"
+        raise TreadleError(Code.AGENT_MISSING, message)
     raise TreadleError(Code.AGENT_DISABLED, f"The user has not enabled {agent.title}. {way_out}")
 
 
@@ -112,9 +116,9 @@ def _require_authority(agent: KnownAgent, authority: Authority) -> None:
 
 
 async def _why_no_worktree(work: Workshop, manager: ThreadRow) -> str | None:
-    source = first_source(work.store.db, manager.project).path
+    source = source_on(work.store.db, manager.project, work.hosts.name_of(manager))
     base = _base_for(work.store.db, manager)
-    if await work.host.worktrees.start_of(source, base):
+    if await work.hosts.of(source.host).worktrees.start_of(source.path, base):
         return None
     return (await why_no_start(work, source, base)).message
 

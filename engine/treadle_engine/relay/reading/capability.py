@@ -4,6 +4,7 @@ from treadle_engine.contracts.agents import AgentProbe
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.store.tables import AGENTS
 from treadle_engine.store.transaction import Reader
+from treadle_engine.work.findings import agent_command
 from treadle_engine.work.known_agent import KnownAgent, capability_revision
 
 BUILT_IN = "built-in"
@@ -66,7 +67,7 @@ def _change(probe: AgentProbe, accepted: AgentProbe) -> str | None:
 
 
 def _changed(agent: KnownAgent, how: str) -> TreadleError:
-    command = f"treadle agent {'revalidate' if agent.enabled else 'enable'} {agent.name}"
+    command = agent_command("revalidate" if agent.enabled else "enable", agent)
     return TreadleError(
         Code.CAPABILITY_CHANGED,
         f"{agent.title} {how}. Relay leaves its threads alone until it is accepted, "
@@ -78,5 +79,5 @@ def _disabled(agent: KnownAgent) -> TreadleError:
     return TreadleError(
         Code.AGENT_DISABLED,
         f"{agent.title} is disabled, so its threads take nothing. It can be enabled in "
-        f"Settings or with `treadle agent enable {agent.name}`.",
+        f"Settings or with `{agent_command('enable', agent)}`.",
     )

@@ -54,11 +54,14 @@ async def _own(
         wanted.append(THREADS.c.id != but.id)
     rows, older = page_of_rows(db, THREADS, request, *wanted, newest_first=True)
     threads = describe_threads(db, rows, missing=set())
-    agents = [await relay.work.agents.find(name) for name in {row.agent for row in rows}]
-    usable = {agent.name: agent for agent in agents if agent and capability.is_usable(agent)}
+    named = {(thread.host, thread.agent) for thread in threads}
+    agents = [await relay.work.agents.on(host).recall(name) for host, name in named]
+    usable = {
+        (each.host, each.name): each for each in agents if each and capability.is_usable(each)
+    }
 
-    def intents(row: ThreadRow) -> list[Intent]:
-        agent = standing.stand_in(row) if row.carried_by else usable.get(row.agent)
+    def intents(row: ThreadRow, host: str) -> list[Intent]:
+        agent = standing.stand_in(row) if row.carried_by else usable.get((host, row.agent))
         can_steer = relay.work.turns.can_steer(db, row.id)
         return [each for each in intents_of(agent) if can_steer or each != "steer"] if agent else []
 
@@ -71,9 +74,10 @@ async def _own(
             thread=row.id,
             title=relay.targets.title_of(row),
             status=thread.status,
+            host=thread.host,
             workspace=thread.workspace,
             updated_at=thread.updated_at,
-            intents=intents(row),
+            intents=intents(row, thread.host),
         )
         for row, thread in zip(rows, threads, strict=True)
     ]

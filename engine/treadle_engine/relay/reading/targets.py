@@ -100,10 +100,11 @@ class Targets:
     async def _agent_now(self, thread: ThreadRow) -> KnownAgent:
         if thread.carried_by:
             return standing.stand_in(thread)
-        known = await self._work.agents.find(thread.agent)
+        agents = self._work.agents.beside(thread)
+        known = await agents.recall(thread.agent)
         if known and known.is_shell:
             return known
-        return await self._work.agents.of_thread(thread.agent, recheck=False)
+        return await agents.of_thread(thread.agent, recheck=False)
 
 
 def intents_of(agent: KnownAgent) -> tuple[Intent, ...]:

@@ -7,6 +7,7 @@ from treadle_engine.relay.sending.receipts import kept_thread
 from treadle_engine.store.tables import RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.work.checks import trust
+from treadle_engine.work.reach import if_in_reach
 from treadle_engine.work.workshop import Workshop
 
 
@@ -24,9 +25,9 @@ def awaited_run(db: Reader, run_id: str) -> RunRow | None:
 async def require_possible(work: Workshop, run_id: str) -> None:
     """Refuse at once to wait for what cannot happen."""
     run = _require_run(work.store.db, run_id)
-    project = work.store.db.get(THREADS, run.thread).project
-    config = await work.checks.config(project)
-    if obstacle := trust.obstacle(config, project):
+    thread = work.store.db.get(THREADS, run.thread)
+    config = await work.checks.config_of(thread)
+    if obstacle := trust.obstacle(config, thread.project):
         raise _failed(f"There are no checks to wait for. {obstacle.message}")
     if not config.checks:
         raise _failed(
@@ -59,11 +60,20 @@ async def has_passed(work: Workshop, run_id: str) -> bool:
     for status, fate in (("failed", "failed"), ("skipped", "was skipped")):
         if names := [check.name for check in checks if check.status == status]:
             raise _failed(f"The check “{names[0]}” {fate}.")
+    with if_in_reach():
+        return await _still_holds(work, run)
+    return False
+
+
+async def _still_holds(work: Workshop, run: RunRow) -> bool:
+    """False while the run's host cannot tell. Its return is news, which asks again."""
     [weighed] = await work.checks.with_staleness([work.run_view(run.id)])
+    if any(check.unverified for check in weighed.checks):
+        return False
     if names := [check.name for check in weighed.checks if check.stale]:
         raise _failed(f"The check “{names[0]}” is stale: the files have changed since it began.")
-    config = await work.checks.config(work.store.db.get(THREADS, run.thread).project)
-    ran = {(check.name, check.command) for check in checks}
+    config = await work.checks.config_of(work.store.db.get(THREADS, run.thread))
+    ran = {(check.name, check.command) for check in weighed.checks}
     if names := [name for name, command in config.checks.items() if (name, command) not in ran]:
         raise _failed(f"The check “{names[0]}” did not run.")
     return True

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.preflight import Finding
 from treadle_engine.relay.foreign.service import Foreign
 from treadle_engine.relay.reading.targets import Targets
 from treadle_engine.relay.sending import admission, conditions, holding
@@ -15,11 +16,12 @@ from treadle_engine.relay.target import Target
 from treadle_engine.store.tables import RELAYS, THREADS, RelayRow
 from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.work.message_findings import Outgoing
+from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.workshop import Workshop
 
 log = logging.getLogger(__name__)
 
-_MAY_UNBLOCK = {"agents", "project", "routes", "environments", "clients"}
+_MAY_UNBLOCK = {"agents", "project", "routes", "environments", "clients", "hosts"}
 # An error's own message may quote an agent, which a receipt must not.
 _REFUSALS: dict[str, str] = {
     Code.AGENT_DISABLED: "The target's agent was disabled while it waited.",
@@ -123,6 +125,9 @@ class Releaser:
         with self._work.store.transaction() as tx:
             if error.code == Code.BLOCKED:
                 holding.block(tx, row, error.blockers)
+            elif error.code in OUT_OF_REACH:
+                blocker = Finding(code=error.code, message=error.message)
+                holding.block(tx, row, error.blockers or [blocker.model_dump(mode="json")])
             elif error.code == Code.CONDITION_FAILED:
                 holding.give_up(tx, row, "failed", error.message, error.code)
             else:

@@ -53,6 +53,9 @@ class Sending:
         await self.check_message(source.id if source else target.thread, target.agent, letter)
         if letter.after_run:
             await conditions.require_possible(self._work, letter.after_run)
+        if letter.intent == "steer" and target.thread:
+            async with self._work.preflights.admitting(target.thread, Outgoing(), "steer"):
+                pass
         if letter.intent != "follow_up":
             return
         if target.is_foreign:

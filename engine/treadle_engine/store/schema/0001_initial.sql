@@ -224,7 +224,8 @@ CREATE TABLE deliveries (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL,
-    thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
+    -- NULL only for one to another node, which needs no thread here.
+    thread TEXT REFERENCES threads (id) ON DELETE CASCADE,
     message_record INTEGER NOT NULL,
     sender TEXT NOT NULL,
     recipient TEXT NOT NULL,

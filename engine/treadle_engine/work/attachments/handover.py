@@ -2,9 +2,10 @@
 
 from pathlib import Path, PurePath
 
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.host import Host, PromptAttachment, Shelve
 from treadle_engine.delivery.deliveries import Content
-from treadle_engine.store.tables import ATTACHMENTS, AttachmentRow
+from treadle_engine.store.tables import ATTACHMENTS, ENVIRONMENTS, THREADS, AttachmentRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.work.attachments import rows
 from treadle_engine.work.carriers import Carrier
@@ -54,13 +55,15 @@ async def _hand_over(
         path=path,
         picture=picture,
         picture_type=row.picture_type if picture else None,
-        remark=_remark(row, workspace),
+        remark=_remark(db, row, workspace),
     )
 
 
-def _remark(row: AttachmentRow, workspace: str) -> str:
+def _remark(db: Reader, row: AttachmentRow, workspace: str) -> str:
     remarks, source = [], PurePath(row.source)
-    if source.is_relative_to(workspace):
+    # The original is on this machine. The same path on another host is another file.
+    host = db.get(ENVIRONMENTS, db.get(THREADS, row.thread).environment).host
+    if host == LOCAL_HOST and source.is_relative_to(workspace):
         original = source.relative_to(workspace)
         remarks.append(f"It is a copy of {original} in the workspace. Make any change there.")
     if left_out := rows.pointer_to(row).left_out:

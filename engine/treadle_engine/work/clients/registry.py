@@ -9,9 +9,11 @@ from treadle_engine.contracts.access import (
     THREAD_PREFIX,
     USER,
     Grant,
+    split_address,
 )
 from treadle_engine.contracts.clients import Client, Granted, Instance
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.delivery.nodes import find_far_address
 from treadle_engine.store.transaction import Condition, Reader, Transaction, new_id
 from treadle_engine.threads.access_tables import CLIENTS, GRANTS, INSTANCES, ClientRow, InstanceRow
 from treadle_engine.work.clients.credentials import digest_of, state_of
@@ -88,6 +90,8 @@ def _exact_address(db: Reader, granted: Granted) -> str:
         if address:
             raise TreadleError(Code.INVALID, f"The grant “{granted.grant}” takes no address.")
         return ""
+    if split_address(address)[1]:
+        return find_far_address(db, address)
     if address == USER.id:
         return address
     if address.startswith(CLIENT_PREFIX):

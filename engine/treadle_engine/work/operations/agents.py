@@ -17,7 +17,7 @@ from treadle_engine.contracts.base import Done, Page
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.store.paging import slice_of_list
 from treadle_engine.store.transaction import Transaction
-from treadle_engine.work.agents import forget_agent, save_agent
+from treadle_engine.work.agents import HostAgents, forget_agent, save_agent
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.operations.call import Call, Handlers
 
@@ -26,7 +26,7 @@ handles = Handlers()
 
 @handles(ops.AGENT_LIST)
 async def list_agents(call: Call, request: ListAgents) -> Page[Agent]:
-    agents = await call.work.agents.on(request.host).all()
+    agents = await (await _agents_on(call, request.host)).all()
     part, cursor = slice_of_list(len(agents), request)
     return Page[Agent](items=[agent.describe() for agent in agents[part]], next_cursor=cursor)
 
@@ -40,13 +40,12 @@ async def show(call: Call, request: ShowAgent) -> Agent:
 async def add(call: Call, request: AddAgent) -> Agent:
     _refuse_for_shell(request.name, "replaced")
     launch = AgentLaunch(protocol=request.protocol, command=request.command, env=request.env)
-    old = await call.work.agents.on(request.host).find(request.name)
+    agents = await _agents_on(call, request.host)
+    old = await agents.find(request.name)
     if old and old.origin == "added" and old.launch.model_copy(update={"profile": None}) != launch:
         message = f"There is another agent named {old.name}. Remove it, or choose a new name."
         raise TreadleError(Code.CONFLICT, message)
-    return _save(
-        call, await call.work.agents.on(request.host).probed(request.name, launch, added=True)
-    )
+    return _save(call, await agents.probed(request.name, launch, added=True))
 
 
 @handles(ops.AGENT_ENABLE)
@@ -69,7 +68,8 @@ async def install(call: Call, request: ChangeAgent) -> Agent:
 
 @handles(ops.AGENT_INSTALLATION)
 async def installation(call: Call, request: ShowAgent) -> Installation:
-    return await call.work.hosts.of(request.host).installation((await _named(call, request)).name)
+    agent = await _named(call, request)
+    return await call.work.hosts.of(request.host).installation(agent.name)
 
 
 @handles(ops.AGENT_CANCEL_INSTALL)
@@ -99,8 +99,14 @@ async def remove(call: Call, request: ChangeAgent) -> Done:
     return call.commit(change)
 
 
+async def _agents_on(call: Call, host: str) -> HostAgents:
+    agents = call.work.agents.on(host)
+    await call.work.hosts.first_try(host)
+    return agents
+
+
 async def _named(call: Call, request: ShowAgent | ChangeAgent) -> KnownAgent:
-    return await call.work.agents.on(request.host).get(request.agent)
+    return await (await _agents_on(call, request.host)).get(request.agent)
 
 
 async def _probe_again(call: Call, agent: KnownAgent) -> KnownAgent:

@@ -32,7 +32,7 @@ async def new_thread(call: Call, request: carrying.NewCarriedThread) -> Thread:
     work, project = call.work, find_project(call.db, request.project).id
     wanted = NewThread(project=project, title=request.title, worktree=request.worktree)
     agent = request.agent or standing.name_of(call.actor.id)
-    missing = await work.missing_folders([first_source(call.db, project).path])
+    missing = await work.presence.missing([first_source(call.db, project)])
     place = await work.worktrees.prepare(project, wanted)
 
     def change(tx: Transaction) -> Thread:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from treadle_engine.contracts import operations as ops
-from treadle_engine.contracts.base import Done, Page, PageRequest, Request
+from treadle_engine.contracts.base import LOCAL_HOST, Done, Page, PageRequest, Request
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.routes import (
     AddRoute,
@@ -28,7 +28,7 @@ handles = Handlers()
 
 @handles(ops.ROUTE_LIST)
 async def list_routes(call: Call, request: PageRequest) -> Page[Route]:
-    agents = await call.work.agents.all()
+    agents = await call.work.agents.on(LOCAL_HOST).all()
     found, cursor = page_of_rows(call.db, ROUTES, request)
     return Page[Route](
         items=[rows.describe_route(row, agents) for row in found], next_cursor=cursor
@@ -51,7 +51,7 @@ async def add(call: Call, request: AddRoute) -> Route:
     route = old.id if old and not request.secret else new_id()
     if request.secret:
         await call.work.routes.store_key(route, request.secret)
-    agents = await call.work.agents.all()
+    agents = await call.work.agents.on(LOCAL_HOST).all()
 
     def change(tx: Transaction) -> Route:
         if rows.route_named(tx, request.name) != old:
@@ -72,7 +72,7 @@ async def add(call: Call, request: AddRoute) -> Route:
 async def set_key(call: Call, request: SetRouteKey) -> Route:
     route = rows.find_route(call.db, request.route)
     await call.work.routes.store_key(route.id, request.secret)
-    agents = await call.work.agents.all()
+    agents = await call.work.agents.on(LOCAL_HOST).all()
 
     def change(tx: Transaction) -> Route:
         tx.update(ROUTES, route.id, key_source="keyring", key_variable=None)

@@ -22,14 +22,22 @@ from treadle_engine.contracts.runs import (
 from treadle_engine.delivery import deliveries
 from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.paging import page_of_rows, slice_of_list
-from treadle_engine.store.tables import DELIVERIES, DRAFTS, JOBS, RUNS, THREADS, RunRow
+from treadle_engine.store.tables import (
+    DELIVERIES,
+    DRAFTS,
+    ENVIRONMENTS,
+    JOBS,
+    RUNS,
+    THREADS,
+    RunRow,
+)
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import jobs, runs
 from treadle_engine.work import admission, views
 from treadle_engine.work.attachments.rows import take_for_message
 from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.reach import reached
 from treadle_engine.work.thread_settings import find_thread, require_revision
 
 handles = Handlers()
@@ -57,7 +65,9 @@ async def send(call: Call, request: Send) -> Run:
         return call.work.run_view(run)
 
     message = Outgoing(request.text, tuple(request.attachments), request.allow_secret)
-    async with call.work.preflights.admitting(thread.id, message, message_only=request.steer):
+    async with call.work.preflights.admitting(
+        thread.id, message, "steer" if request.steer else "run"
+    ):
         return call.commit(change)
 
 
@@ -93,7 +103,8 @@ async def diff(call: Call, request: DiffRun) -> RunDiff:
     if record is None:
         message = "The run has not ended, so its changes are not known yet. Wait for it first."
         raise TreadleError(Code.CONFLICT, message)
-    receipt, workspace = record.body, workspace_of(call.db, call.db.get(THREADS, run.thread))
+    receipt = record.body
+    place = call.db.get(ENVIRONMENTS, call.db.get(THREADS, run.thread).environment)
     changes = [change for change in receipt.changes if request.path in (None, change.path)]
     if request.path and not changes:
         raise TreadleError(Code.NOT_FOUND, f"The run did not change “{request.path}”.")
@@ -101,9 +112,8 @@ async def diff(call: Call, request: DiffRun) -> RunDiff:
     items = []
     for change in changes[part]:
         assert receipt.tree_before and receipt.tree_after, "changes come from two snapshots"
-        patch = await call.work.host.patch(
-            workspace, receipt.tree_before, receipt.tree_after, change
-        )
+        host = await reached(call.work.hosts, place.host)
+        patch = await host.patch(place.path, receipt.tree_before, receipt.tree_after, change)
         items.append(FileDiff(**change.model_dump(), patch=patch.text, truncated=patch.truncated))
     return RunDiff(items=items, next_cursor=cursor, skipped=receipt.skipped)
 
@@ -123,7 +133,7 @@ async def edit(call: Call, request: EditRun) -> Run:
     # Only what is new is checked, so that one fault can be put right while another remains.
     added = tuple(each for each in attachments if each not in old.attachment_ids)
     message = Outgoing("" if text == old.text else text, added, request.allow_secret)
-    async with call.work.preflights.admitting(run.thread, message, message_only=True):
+    async with call.work.preflights.admitting(run.thread, message, "edit"):
         return call.commit(change)
 
 

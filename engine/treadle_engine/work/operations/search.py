@@ -13,10 +13,12 @@ from treadle_engine.contracts.search import (
     SearchHit,
 )
 from treadle_engine.store.files import writing_for_user
+from treadle_engine.store.tables import ENVIRONMENTS
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import export, search
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.projects import find_project, workspace_of
+from treadle_engine.work.projects import find_project
+from treadle_engine.work.reach import reached
 from treadle_engine.work.thread_settings import find_thread
 
 handles = Handlers()
@@ -41,10 +43,9 @@ async def find(call: Call, request: FindInThread) -> FoundInThread:
 
 @handles(ops.THREAD_FILES)
 async def find_files(call: Call, request: FindFiles) -> FoundFiles:
-    workspace = workspace_of(call.db, find_thread(call.db, request.thread))
-    return FoundFiles(
-        items=await call.work.host.find_files(workspace, request.query, request.limit)
-    )
+    place = call.db.get(ENVIRONMENTS, find_thread(call.db, request.thread).environment)
+    host = await reached(call.work.hosts, place.host)
+    return FoundFiles(items=await host.find_files(place.path, request.query, request.limit))
 
 
 @handles(ops.THREAD_EXPORT)

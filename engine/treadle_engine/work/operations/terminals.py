@@ -17,9 +17,10 @@ from treadle_engine.contracts.terminals import (
     Terminal,
     TerminalOutput,
 )
+from treadle_engine.store.tables import ENVIRONMENTS
 from treadle_engine.store.transaction import new_id
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.reach import on_host
 from treadle_engine.work.thread_settings import find_thread
 
 handles = Handlers()
@@ -37,23 +38,27 @@ async def open_terminal(call: Call, request: OpenTerminal) -> Terminal:
     thread = find_thread(call.db, request.thread)
     if thread.archived_at:
         raise TreadleError(Code.THREAD_ARCHIVED, "The thread is archived. Unarchive it first.")
-    folder = workspace_of(call.db, thread)
-    title = PurePath(folder).name
-    terminal = Terminal(id=new_id(), purpose="shell", title=title, thread=thread.id, live=True)
-    start = StartTerminal(terminal=terminal.id, size=request.size, folder=folder)
+    place = call.db.get(ENVIRONMENTS, thread.environment)
+    title = PurePath(place.path).name + on_host(place.host)
+    terminal = Terminal(
+        id=new_id(), purpose="shell", title=title, thread=thread.id, host=place.host, live=True
+    )
+    start = StartTerminal(terminal=terminal.id, size=request.size, folder=place.path)
     await call.work.terminals.open(terminal, start)
     return call.commit(lambda tx: terminal)
 
 
 @handles(ops.AGENT_SIGN_IN)
 async def sign_in(call: Call, request: SignIn) -> Terminal:
-    agents = call.work.agents
+    agents = call.work.agents.on(request.host)
     agent = await agents.get(request.agent)
     if not (command := agent.sign_in_command()):
         message = f"Treadle does not know how {agent.title} signs in. Use its own program."
         raise TreadleError(Code.UNSUPPORTED, message)
-    title = f"Sign in to {agent.title}"
-    terminal = Terminal(id=new_id(), purpose="sign_in", title=title, thread=None, live=True)
+    title = f"Sign in to {agent.title}{on_host(agent.host)}"
+    terminal = Terminal(
+        id=new_id(), purpose="sign_in", title=title, thread=None, host=agent.host, live=True
+    )
     program = agent.launch.model_copy(update={"command": command})
     start = StartTerminal(terminal=terminal.id, size=request.size, program=program)
     await call.work.terminals.open(
@@ -65,20 +70,20 @@ async def sign_in(call: Call, request: SignIn) -> Terminal:
 @handles(ops.TERMINAL_READ)
 async def read(call: Call, request: ReadTerminal) -> TerminalOutput:
     terminal = call.work.terminals.find(request.terminal)
-    return await call.work.host.terminals.read(terminal.id, request.offset, request.wait)
+    return await call.work.terminals.read(terminal, request.offset, request.wait)
 
 
 @handles(ops.TERMINAL_SEND)
 async def send(call: Call, request: SendToTerminal) -> Done:
     terminal = call.work.terminals.find(request.terminal)
-    await call.work.host.terminals.write(terminal.id, request.text)
+    await call.work.terminals.write(terminal, request.text)
     return call.done()
 
 
 @handles(ops.TERMINAL_RESIZE)
 async def resize(call: Call, request: ResizeTerminal) -> Done:
     terminal = call.work.terminals.find(request.terminal)
-    await call.work.host.terminals.resize(terminal.id, request.size)
+    await call.work.terminals.resize(terminal, request.size)
     return call.done()
 
 

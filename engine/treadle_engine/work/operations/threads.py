@@ -44,7 +44,7 @@ from treadle_engine.work.admission import check_size
 from treadle_engine.work.attachments.rows import of_draft
 from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.projects import find_project, first_source
+from treadle_engine.work.projects import find_project, source_on
 from treadle_engine.work.thread_settings import find_thread
 from treadle_engine.work.views import describe_threads
 
@@ -55,9 +55,12 @@ handles = Handlers()
 async def new(call: Call, request: NewThread) -> Thread:
     work = call.work
     project = find_project(call.db, request.project).id
-    missing = await work.missing_folders([first_source(call.db, project).path])
+    source = source_on(call.db, project, work.worktrees.host_for(project, request))
+    await work.hosts.first_try(source.host)
+    missing = await work.presence.missing([source])
     place = await work.worktrees.prepare(project, request)
-    agent = await work.agents.get(request.agent or await work.agents.default())
+    agents = work.agents.on(source.host)
+    agent = await agents.get(request.agent or await agents.default())
 
     def change(tx: Transaction) -> Thread:
         thread = thread_settings.create_thread(tx, request, agent.name, place(tx), call.actor)
@@ -110,7 +113,7 @@ async def activity(call: Call, request: ShowThread) -> Activity:
 @handles(ops.THREAD_UPDATE)
 async def update(call: Call, request: UpdateThread) -> Thread:
     if request.agent:
-        await call.work.agents.get(request.agent)
+        await call.work.agents.beside(find_thread(call.db, request.thread)).get(request.agent)
 
     def change(tx: Transaction, thread: ThreadRow) -> None:
         thread_settings.update_thread(tx, thread, request, call.actor)
@@ -153,7 +156,8 @@ async def fresh_session(call: Call, request: StartFreshSession) -> Thread:
 async def preflight(call: Call, request: RunPreflight) -> Preflight:
     thread = find_thread(call.db, request.thread)
     message = Outgoing(request.text, tuple(request.attachments))
-    result = (await call.work.preflights.check(thread, message, recheck=request.recheck)).preflight
+    check = call.work.preflights.check if request.recheck else call.work.preflights.check_now
+    result = (await check(thread, message, recheck=request.recheck)).preflight
     if result.ready and request.recheck:
         call.work.dispatcher.retry_blocked(recheck=False)
     return result

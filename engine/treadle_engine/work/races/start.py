@@ -31,7 +31,7 @@ from treadle_engine.work import admission
 from treadle_engine.work.attachments import rows
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing, message_blockers
-from treadle_engine.work.projects import find_project
+from treadle_engine.work.projects import find_project, source_on
 from treadle_engine.work.races.tables import RACES
 from treadle_engine.work.thread_settings import create_thread
 
@@ -48,8 +48,12 @@ async def lined_up(work: "Workshop", request: StartRace, actor: Actor) -> AsyncI
     admission.check_message(request.text, request.attachments)
     project = find_project(work.store.db, request.project).id
     await work.copies.wait(row.id for row in _attachments(work.store.db, request))
-    agents = [await work.agents.get(entrant.agent) for entrant in request.entrants]
-    choice = WorkspaceChoice(worktree=True, base=request.base, on_send=True)
+    host = source_on(work.store.db, project, request.host).host
+    await work.hosts.first_try(host)
+    if blocker := work.hosts.blocker(host):
+        raise _not_started([blocker])
+    agents = [await work.agents.on(host).get(entrant.agent) for entrant in request.entrants]
+    choice = WorkspaceChoice(host=host, worktree=True, base=request.base, on_send=True)
     place = await work.worktrees.prepare(project, choice, pin=True)
     threads = []
     with work.store.transaction() as tx:
@@ -102,11 +106,15 @@ async def _require_ready(work: "Workshop", line_up: LineUp, request: StartRace) 
             elif blocker not in blockers:
                 blockers.append(blocker)
     if blockers:
-        raise TreadleError(
-            Code.BLOCKED,
-            " ".join(["The race was not started.", *(blocker.message for blocker in blockers)]),
-            [blocker.model_dump(mode="json") for blocker in blockers],
-        )
+        raise _not_started(blockers)
+
+
+def _not_started(blockers: list[Finding]) -> TreadleError:
+    return TreadleError(
+        Code.BLOCKED,
+        " ".join(["The race was not started.", *(blocker.message for blocker in blockers)]),
+        [blocker.model_dump(mode="json") for blocker in blockers],
+    )
 
 
 async def _blockers(work: "Workshop", thread: ThreadRow, request: StartRace) -> list[Finding]:

@@ -44,7 +44,7 @@ def _entry(work: "Workshop", thread: ThreadRow, missing: set[str]) -> RaceEntry:
     landings = (JOBS.c.thread == thread.id, JOBS.c.kind == "land", JOBS.c.status == "succeeded")
     return RaceEntry(
         thread=work.thread_view(thread.id, missing),
-        agent=title_of(db, thread.agent),
+        agent=title_of(db, thread),
         run=work.run_view(latest.id),
         seconds=sum(_seconds(db, run, now) for run in started),
         landed=db.first(JOBS, *landings) is not None,

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import Choice
-from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host import Host, OpenSession, RouteAccess
+from treadle_engine.contracts.host import Host, RouteAccess
 from treadle_engine.contracts.preflight import Finding, Fix, RouteChoice
 from treadle_engine.contracts.routes import API_NAMES
 from treadle_engine.store.store import Store
@@ -116,16 +115,6 @@ class Routes:
             raise TreadleError(Code.KEY_MISSING, message)
         self._from_variables.add(key)
         return key
-
-
-def blaming_route(problem: Problem, terms: OpenSession) -> Problem:
-    """On a route, a refused key says nothing of the agent's own sign-in."""
-    if terms.route is None or problem.code != Code.SIGN_IN_REQUIRED:
-        return problem
-    message = (
-        f"{terms.route.url} refused the route's key. Settings can change it. {problem.message}"
-    )
-    return Problem(code=Code.KEY_MISSING, message=message)
 
 
 def _own_way(thread: ThreadRow, agent: KnownAgent) -> Way:

@@ -1,6 +1,7 @@
 """Routes as the store holds them."""
 
 import json
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from treadle_engine.contracts.agents import AgentProfile
@@ -56,6 +57,15 @@ def base_url(typed: str) -> str:
 def origin_of(url: str) -> tuple[str, str]:
     parts = urlsplit(url)
     return parts.scheme, parts.netloc.lower()
+
+
+def is_loopback(url: str) -> bool:
+    name = (urlsplit(url).hostname or "").rstrip(".")
+    try:
+        address = ip_address(name)
+    except ValueError:
+        return name == "localhost" or name.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
 
 
 def describe_route(route: RouteRow, agents: list[KnownAgent]) -> Route:

@@ -84,7 +84,7 @@ def setup_command(config: ProjectConfig) -> str | None:
 def for_obstacle(db: Reader, problem: Problem, worktree: Worktree, thread: ThreadRow) -> Finding:
     project, host = thread.project, worktree.place.host
     if problem.code == Code.WORKSPACE_MISSING:
-        return workspace_missing(worktree.checkout.source, project)
+        return workspace_missing(worktree.checkout.source, project, host)
     if problem.code == Code.NO_COMMITS:
         fixes = [first_commit(db, project, host), *_elsewhere(thread), CHECK_AGAIN]
     elif problem.code == Code.PROJECT_UNTRUSTED:
