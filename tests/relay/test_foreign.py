@@ -80,7 +80,7 @@ async def test_only_sessions_of_others_in_the_projects_folders_can_be_reached(wo
     await world.do(apart, "Begin")
     worktree = (await world.call("thread.show", thread=apart)).workspace
     # Its session is made, and then cannot be given that model.
-    launch = (await world.engine.work.agents.get("other")).launch
+    launch = (await world.engine.work.agents.on("local").get("other")).launch
     terms = OpenSession(
         carrier="c", shelf="s", launch=launch, workspace=worktree, authority="ask", model="none"
     )

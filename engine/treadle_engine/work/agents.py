@@ -31,6 +31,7 @@ class Agents:
         self._tasks = tasks
         self._by_host: dict[str, HostAgents] = {}
         hosts.on_online.append(lambda host: store.announce("agents"))
+        hosts.on_forgotten.append(self._forget)
 
     def on(self, host: str) -> "HostAgents":
         if host not in self._by_host:
@@ -42,8 +43,8 @@ class Agents:
         """Those of the thread's host."""
         return self.on(self._hosts.name_of(thread))
 
-    def __getattr__(self, name):  # TRANSITIONAL
-        return getattr(self.on("local"), name)
+    def _forget(self, host: str) -> None:
+        self._by_host.pop(host, None)
 
 
 class HostAgents:
@@ -247,15 +248,11 @@ def mark_signed_out(tx: Transaction, thread: ThreadRow) -> None:
 def title_of(db: Reader, thread: ThreadRow) -> str:
     """Of the thread's agent."""
     row = _row_of(db, thread)
-    if isinstance(thread, str):  # TRANSITIONAL
-        return _probe(row.probe).profile.title if row else thread  # TRANSITIONAL
     profile = _probe(row.probe).profile if row else None
     return profile.title if profile and profile.name == thread.agent else thread.agent
 
 
 def _row_of(db: Reader, thread: ThreadRow) -> AgentRow | None:
-    if isinstance(thread, str):  # TRANSITIONAL
-        return db.find(AGENTS, "local", thread)  # TRANSITIONAL
     return db.find(AGENTS, db.get(ENVIRONMENTS, thread.environment).host, thread.agent)
 
 

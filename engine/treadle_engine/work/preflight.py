@@ -128,7 +128,7 @@ class Preflights:
             routes=[] if thread.carried_by else self._routes.choices(agent),
             workspace=Workspace(
                 host=place.host,
-                host_state="online" if facts else "offline",  # TRANSITIONAL
+                host_state=self._hosts.state(place.host),
                 path=place.path,
                 state=state_of(place, exists=facts is None or facts.exists),
                 managed=place.managed,

@@ -61,18 +61,12 @@ class Terminals:
 
     async def read(self, terminal: Terminal, offset: int, wait: float) -> TerminalOutput:
         """A reader that waits sits out a cut link, and then reads on from where it was."""
-        host = self._host_of(terminal)
-        try:
-            if not wait or terminal.id in self._why_lost:
-                return await host.read(terminal.id, offset, 0)
-            with waiting_for_host():
-                async with asyncio.timeout(wait + _REPLY_SECONDS):
-                    return await host.read(terminal.id, offset, wait)
-        except TimeoutError:
-            return TerminalOutput(text="", offset=offset)
-        except TreadleError as error:
-            if terminal.id not in self._open or not self._is_lost(terminal, error):
-                raise
+        if terminal.id not in self._why_lost:
+            try:
+                return await self._read(terminal, offset, wait)
+            except TreadleError as error:
+                if terminal.id not in self._open or not self._is_lost(terminal, error):
+                    raise
         last_words = f"\r\n{self._why_lost[terminal.id]}\r\n"
         return TerminalOutput(text=last_words, offset=offset, exit_code=_HUNG_UP)
 
@@ -89,7 +83,8 @@ class Terminals:
         if (terminal := self._open.get(reference)) is None:
             return
         try:
-            await self._host_of(terminal).close(terminal.id)
+            if terminal.id not in self._why_lost:
+                await self._host_of(terminal).close(terminal.id)
         except TreadleError as error:
             if error.code not in OUT_OF_REACH:
                 raise
@@ -97,6 +92,15 @@ class Terminals:
         self._why_lost.pop(terminal.id, None)
         if self._open.pop(terminal.id, None):
             self._store.announce("terminals")
+
+    async def _read(self, terminal: Terminal, offset: int, wait: float) -> TerminalOutput:
+        host = self._host_of(terminal)
+        if not wait:
+            return await host.read(terminal.id, offset, 0)
+        with suppress(TimeoutError), waiting_for_host():
+            async with asyncio.timeout(wait + _REPLY_SECONDS):
+                return await host.read(terminal.id, offset, wait)
+        return TerminalOutput(text="", offset=offset)
 
     def _host_of(self, terminal: Terminal) -> HostTerminals:
         return self._hosts.of(terminal.host).terminals
