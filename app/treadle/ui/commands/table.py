@@ -381,6 +381,7 @@ _TREADLE = [
     _settings_page("Settings: routes and keys", "routes"),
     _settings_page("Settings: standing approvals", "approvals"),
     _settings_page("Settings: clients and grants", "clients"),
+    _settings_page("Settings: nodes and the outbox", "nodes"),
     _settings_page("Settings: project pairs", "pairs"),
     _settings_page("Settings: editor", "editor"),
     _settings_page("Settings: notifications", "notifications"),

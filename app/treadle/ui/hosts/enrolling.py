@@ -34,10 +34,10 @@ def ask_to_edit(link: EngineLink, parent: QWidget, host: HostInfo) -> None:
 
 
 def ask_to_revoke(link: EngineLink, parent: QWidget, host: HostInfo) -> None:
-    about = (
-        "Its threads stay readable, and take no new work until you bring it back. "
-        "Its folders and your SSH keys stay as they are."
-    )
+    fate = "No project uses it, so Treadle forgets it and the agents set up on it."
+    if host.sources:
+        fate = "Its threads stay readable, and take no new work until you bring it back."
+    about = f"{fate} Its folders and your SSH keys stay as they are."
     sheet = CarefulSheet(link, parent, f"Revoke {host.name}?", about, width=460)
     if host.started_runs:
         sheet.body.addWidget(paragraph(_fate_of_runs(host), "warning"))

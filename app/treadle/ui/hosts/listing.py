@@ -8,12 +8,11 @@ from PySide6.QtWidgets import QWidget
 from treadle.ui import wording
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.hosts.enrolling import ask_for_host, ask_to_edit, ask_to_revoke
+from treadle.ui.hosts.entry import MachineEntry
 from treadle.ui.hosts.progress import INSTALLING, Progress, outliving
-from treadle.ui.hosts.ssh_terminal import SshTerminalSheet
-from treadle.ui.hosts.trouble import Trouble
-from treadle.ui.hosts.wording import STATES, host_title
+from treadle.ui.hosts.wording import host_title
 from treadle.ui.kit.controls import Button, restyle
-from treadle.ui.kit.entries import Entries, Entry
+from treadle.ui.kit.entries import Entries
 from treadle.ui.kit.popover import Popover
 from treadle.ui.link import EngineLink
 from treadle.ui.narrative.wording import clock
@@ -57,69 +56,49 @@ class HostList(Entries[HostInfo]):
             self.present({name: host for name, host in hosts.items() if self._only in ("", name)})
 
 
-class HostEntry(Entry[HostInfo]):
-    _host: HostInfo
-
+class HostEntry(MachineEntry[HostInfo]):
     def __init__(self, link: EngineLink) -> None:
-        super().__init__(link)
-        self._back = Button("Bring back…", self._edit)
-        self._more = Button("•••", self._offer_more, "quiet")
-        self.buttons.addWidget(self._back)
-        self.buttons.addWidget(self._more)
-        self._trouble = Trouble(
-            open_terminal=self.open_terminal, install=self.install, retry=self._retry
-        )
+        super().__init__(link, self.install)
         self._progress = Progress()
-        self.lines.addWidget(self._trouble)
         self.lines.addWidget(self._progress)
+        self._forget = Button("Forget", lambda: self.attempt("Forgetting…", self._remove), "quiet")
+        self.buttons.addWidget(self._forget)
 
     def present(self, thing: HostInfo) -> None:
-        self._host = host = thing
-        is_revoked = host.state == "revoked"
-        state, tone = ("Installing…", "muted") if host.installing else STATES[host.state]
-        self.title.setText(host_title(host.name))
-        self.state.setText(state)
-        restyle(self.state, "tone", tone)
-        self.detail.setText(_facts(host))
-        self._trouble.present(None if is_revoked or host.installing else host.problem, host.name)
-        self._progress.say(INSTALLING if host.installing else "")
-        self._back.setVisible(is_revoked)
-        self._back.setAccessibleName(f"Bring back: {host.name}")
-        self._more.setVisible(host.way is not None and not is_revoked)
-        self._more.setAccessibleName(f"More for {host.name}")
-        if host.state == "online" or is_revoked:
-            self.say("")
+        super().present(thing)
+        self.title.setText(host_title(thing.name))
+        self.detail.setText(_facts(thing))
+        self._progress.say(INSTALLING if thing.installing else "")
+        if thing.installing:
+            self.state.setText("Installing…")
+            restyle(self.state, "tone", "muted")
+            self.trouble.hide()
+        self._forget.setVisible(thing.state == "revoked" and not thing.sources)
+        self._forget.setAccessibleName(f"Forget: {thing.name}")
+        if thing.way is None:
+            self.more.hide()
 
     def install(self) -> None:
-        request = ChangeHost(host=self._host.name)
-        self.attempt(
-            "", lambda: outliving(self.link, self, self.link.call(operations.HOST_INSTALL, request))
+        install = partial(
+            self.link.call, operations.HOST_INSTALL, ChangeHost(host=self.machine.name)
         )
+        self.attempt("", lambda: outliving(self.link, self, install()))
 
-    def open_terminal(self) -> None:
-        if way := self._host.way:
-            SshTerminalSheet(self.link, self, way, self._retry).open()
+    async def reconnect(self) -> HostInfo:
+        return await self.link.call(operations.HOST_CONNECT, ChangeHost(host=self.machine.name))
 
-    def _retry(self) -> None:
-        async def retry() -> None:
-            host = await self.link.call(operations.HOST_CONNECT, ChangeHost(host=self._host.name))
-            if host.state != "online":
-                self.say("Tried again, with no success.")
+    async def _remove(self) -> None:
+        await self.link.call(operations.HOST_REMOVE, ChangeHost(host=self.machine.name))
+        await enrolled(self.link).load()
+        if self.machine.name in enrolled(self.link).hosts:
+            self.say("It stays listed while a thread or a worktree is left on it.")
 
-        self.attempt("Trying again…", retry)
+    def edit(self) -> None:
+        ask_to_edit(self.link, self, self.machine)
 
-    def _edit(self) -> None:
-        ask_to_edit(self.link, self, self._host)
-
-    def _offer_more(self) -> None:
-        popover = Popover(self._more, self._host.name, width=300)
-        popover.add_option("Edit…", self._edit, detail="Change how ssh reaches it.")
-        if self._host.state != "online":
-            detail = "See what ssh says, and answer it."
-            popover.add_option("Open a terminal…", self.open_terminal, detail=detail)
-        revoke = partial(ask_to_revoke, self.link, self, self._host)
+    def offer_removal(self, popover: Popover) -> None:
+        revoke = partial(ask_to_revoke, self.link, self, self.machine)
         popover.add_option("Revoke…", revoke, detail="Stop using it. Its threads stay.")
-        popover.open()
 
 
 def _facts(host: HostInfo) -> str:

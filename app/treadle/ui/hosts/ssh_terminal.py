@@ -12,7 +12,8 @@ from treadle_engine.contracts.terminals import Terminal, TerminalSize
 
 _ABOUT = (
     "This is your own ssh, and Treadle keeps nothing that you type. Before you accept a host "
-    "key, compare its fingerprint with the machine’s own."
+    "key, compare its fingerprint with the machine’s own. A key that you unlock goes to your "
+    "SSH agent, which Treadle needs in order to use it."
 )
 
 
@@ -27,7 +28,7 @@ class SshTerminalSheet(TerminalSheet):
         self.accepted.connect(got_in)
 
     async def start_program(self, size: TerminalSize) -> Terminal:
-        request = OpenSshTerminal(**self._way.model_dump())
+        request = OpenSshTerminal(size=size, **self._way.model_dump())
         return await self._link.call(operations.HOST_TERMINAL, request)
 
     def program_ended(self, exit_code: int) -> None:

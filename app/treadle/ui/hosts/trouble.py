@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame
 from treadle.ui.kit.controls import SMALL, Button, font, label, paragraph, restyle
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle_engine.contracts.errors import Code
+from treadle_engine.contracts.hosts import SshWay
 from treadle_engine.contracts.preflight import Finding
 
 HEADINGS: dict[str, str] = {
@@ -17,11 +18,14 @@ HEADINGS: dict[str, str] = {
     Code.SSH_DENIED: "It did not let you in",
     Code.TREADLE_MISSING: "Treadle is not installed there",
     Code.VERSION_MISMATCH: "It has another version of Treadle",
+    Code.INSTALL_FAILED: "The install failed",
 }
-_INSTALLABLE = (Code.TREADLE_MISSING, Code.VERSION_MISMATCH)
+_INSTALLABLE = (Code.TREADLE_MISSING, Code.VERSION_MISMATCH, Code.INSTALL_FAILED)
 _ASKED_BY_SSH = (Code.HOST_KEY_UNKNOWN, Code.SSH_DENIED)
 # Either may be an impostor, so no button here makes them go away.
 _ALARMING = (Code.HOST_KEY_CHANGED, Code.HOST_CHANGED)
+_UNKNOWN_KEY = "ssh must ask you about it once. It shows the key’s fingerprint in a terminal."
+_OWN_COMMAND = "Update that program, or leave the command out to have Treadle installed."
 _TALLEST = 132
 
 Step = Callable[[], object]
@@ -49,18 +53,20 @@ class Trouble(QFrame):
         self._retry.setVisible(retry is not None)
         self.hide()
 
-    def present(self, problem: Finding | None, machine: str = "") -> None:
-        self.setVisible(problem is not None)
-        if problem is None:
-            return
+    def present(self, problem: Finding, way: SshWay) -> None:
+        self.show()
+        needs_install = self._can_install and problem.code in _INSTALLABLE
+        message = _UNKNOWN_KEY if problem.code == Code.HOST_KEY_UNKNOWN else problem.message
         restyle(self, "role", "blockers" if problem.code in _ALARMING else "caution")
         self._heading.setText(HEADINGS.get(problem.code, "That did not work"))
-        self._message.setText(problem.message)
+        self._message.setText(
+            f"{message} {_OWN_COMMAND}" if needs_install and way.command else message
+        )
         for part in (self._install, self._where):
-            part.setVisible(self._can_install and problem.code in _INSTALLABLE)
+            part.setVisible(needs_install and not way.command)
         self._terminal.setVisible(problem.code in _ASKED_BY_SSH)
         for button in (self._install, self._terminal, self._retry):
-            button.setAccessibleDescription(f"{machine}: {self._heading.text()}")
+            button.setAccessibleDescription(f"{way.ssh}: {self._heading.text()}")
 
     def focus_way_out(self) -> None:
         for button in (self._retry, self._terminal, self._install):

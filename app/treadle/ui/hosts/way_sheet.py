@@ -1,7 +1,7 @@
 """The sheet that names another machine and says how ssh reaches it."""
 
 from collections.abc import Awaitable, Callable, Container
-from os.path import expanduser
+from pathlib import Path
 
 from pydantic import ValidationError
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -41,7 +41,7 @@ class WaySheet(Sheet):
         enrol: Enrol,
         *,
         taken: Container[str] = (),
-        can_install: bool = True,
+        installs: bool = True,
     ) -> None:
         """A name that is `taken` is refused, since it would change that machine's way."""
         super().__init__(link, parent, title, about, width=580, snug=True)
@@ -58,7 +58,7 @@ class WaySheet(Sheet):
         row(config, command, on=self._folded)
         self._fold = Button("", lambda: self._unfold(self._folded.isHidden()), "quiet", name=_FOLD)
         self._progress = Progress()
-        install = (lambda: self._try(install=True)) if can_install else None
+        install = (lambda: self._try(install=True)) if installs else None
         self._trouble = Trouble(open_terminal=self._open_terminal, install=install)
         first = row(name, destination)
         first.setStretch(0, 1)
@@ -70,7 +70,8 @@ class WaySheet(Sheet):
         self.add_button(self._submit)
         self._submit.setDefault(True)
         for field in self._fields.values():
-            field.textEdited.connect(self._forget_trouble)
+            # Its buttons were for the machine that was typed before.
+            field.textEdited.connect(self._trouble.hide)
         self._unfold(False)
         self._fields["name"].setFocus()
 
@@ -86,13 +87,11 @@ class WaySheet(Sheet):
         self._fold.setText(f"{'▾' if is_open else '▸'} {_FOLD}")
         self._fold.setAccessibleDescription("Open" if is_open else "Closed")
 
-    def _forget_trouble(self) -> None:
-        """Its buttons were for the machine that was typed before."""
-        self._trouble.present(None)
-
     def _way(self) -> SshWay:
         typed = {key: field.text().strip() for key, field in self._fields.items()}
-        config = expanduser(typed["ssh_config"])
+        config = typed["ssh_config"]
+        if config.startswith("~/"):
+            config = str(Path.home() / config[2:])
         return SshWay(ssh=typed["ssh"], ssh_config=config or None, command=typed["command"] or None)
 
     def _open_terminal(self) -> None:
@@ -108,7 +107,7 @@ class WaySheet(Sheet):
         if name in self._taken:
             self._fields["name"].setFocus()
             raise TreadleError(Code.INVALID, f"“{name}” is taken. Choose another name.")
-        self._trouble.present(None)
+        self._trouble.hide()
         try:
             way = self._way()
             self._show_work(INSTALLING if install else f"Connecting to {way.ssh}…")
@@ -120,9 +119,9 @@ class WaySheet(Sheet):
             raise TreadleError(Code.INVALID, _MISTAKES[key]) from None
         except TreadleError as error:
             self._show_work("")
-            if not (install or error.code in HEADINGS):
+            if error.code not in HEADINGS:
                 raise
-            self._trouble.present(Finding(code=error.code, message=error.message), name)
+            self._trouble.present(Finding(code=error.code, message=error.message), self._way())
             self._trouble.focus_way_out()
         else:
             self.accept()

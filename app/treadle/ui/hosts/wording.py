@@ -3,10 +3,11 @@
 from treadle.ui.kit.controls import Tone
 from treadle.ui.wording import short_path
 from treadle_engine.contracts.base import LOCAL_HOST
-from treadle_engine.contracts.hosts import HostState
+from treadle_engine.contracts.nodes import NodeState
 
-STATES: dict[HostState, tuple[str, Tone]] = {
+STATES: dict[NodeState, tuple[str, Tone]] = {
     "online": ("Online", "success"),
+    "asleep": ("Asleep", "muted"),
     "connecting": ("Connecting…", "muted"),
     "offline": ("Offline", "warning"),
     "blocked": ("Blocked", "danger"),

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.hosts.sheet import open_host
-from treadle.ui.hosts.trouble import HEADINGS
 from treadle.ui.hosts.wording import STATES, host_title, on_host, path_on
 from treadle.ui.kit.controls import SMALL, Button, Tone, label, restyle
 from treadle.ui.kit.entries import Entries, Entry
@@ -24,7 +23,6 @@ from treadle.ui.settings.page import Caution, page
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent, ListAgents, ShowAgent
 from treadle_engine.contracts.base import LOCAL_HOST
-from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.operation import Operation, ReplyT
 
 Listed = tuple[Agent, bool]
@@ -118,13 +116,7 @@ class AgentList(Entries[Listed]):
 
     async def _read(self) -> None:
         host = self._host
-        try:
-            listed = await self._list(host)
-        except TreadleError as error:
-            # The page says that its host is out of reach, and reads again when it is back.
-            if error.code not in HEADINGS:
-                raise
-            return
+        listed = await self._list(host)
         if host == self._host:
             self.present(listed)
         if any(installing for _, installing in listed.values()):

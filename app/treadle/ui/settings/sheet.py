@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
 from treadle.ui.hosts.listing import HostsPage
+from treadle.ui.hosts.nodes import NodesPage
 from treadle.ui.kit.controls import Button
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
@@ -39,10 +40,11 @@ class SettingsSheet(Sheet):
         # A page is made when it is first opened, since some ask the keyring or the desktop.
         self._makers: dict[str, Callable[[], QWidget]] = {
             "agents": partial(AgentsPage, link, subject),
-            "hosts": partial(HostsPage, link),
             "routes": partial(routes_page, link),
+            "hosts": partial(HostsPage, link),
             "approvals": partial(approvals_page, link, overview),
             "clients": partial(clients_page, link, overview),
+            "nodes": partial(NodesPage, link, overview),
             "pairs": partial(pairs_page, link, overview, subject),
             "appearance": preferences.appearance_page,
             "sending": preferences.sending_page,

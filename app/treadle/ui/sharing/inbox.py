@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from treadle.ui import wording
 from treadle.ui.kit.careful_sheet import CarefulSheet
@@ -30,6 +30,7 @@ from treadle_engine.contracts.inbox import (
     WithdrawNote,
 )
 from treadle_engine.contracts.mail import name_of
+from treadle_engine.contracts.nodes import ChangeNodeGrants, NodeInfo
 from treadle_engine.contracts.threads import Thread
 
 _ABOUT = "Notes reach the agent one at a time, beside its next messages. They start no run."
@@ -40,8 +41,10 @@ _TALLEST = 300
 
 class _Writer(NamedTuple):
     address: str
-    lacks: Granted | None
-    """The grant that it needs beside its place on the list."""
+    inbox: str
+    lacks_grant: bool
+    """It needs one beside its place on the list."""
+    node: NodeInfo | None
 
 
 class InboxSheet(CarefulSheet):
@@ -50,6 +53,7 @@ class InboxSheet(CarefulSheet):
         super().__init__(link, parent, title, _ABOUT, dismiss="Close", width=640, snug=True)
         self._thread = thread.id
         self._inbox: Inbox | None = None
+        self._nodes: dict[str, NodeInfo] = {}
         self._add_lists()
         self._text = QPlainTextEdit(tabChangesFocus=True, placeholderText="A note for the agent")
         self._text.setAccessibleName("Note")
@@ -94,7 +98,9 @@ class InboxSheet(CarefulSheet):
         self.body.addWidget(Scroller(lists, up_to=_TALLEST))
 
     def _note_change(self, topic: str, subject: str) -> None:
-        if topic == "clients" or (topic in ("inbox", "thread") and subject == self._thread):
+        if topic in ("clients", "nodes") or (
+            topic in ("inbox", "thread") and subject == self._thread
+        ):
             self._reader.request()
 
     async def _read_inbox(self) -> Inbox:
@@ -105,21 +111,31 @@ class InboxSheet(CarefulSheet):
         unread = ListNotes(thread=self._thread, unread=True, limit=_NOTES_LISTED)
         notes = (await self._link.call(operations.NOTE_LIST, unread)).items
         clients = await self._link.read_all(operations.CLIENT_LIST, PageRequest())
+        nodes = await self._link.read_all(operations.NODE_LIST, PageRequest())
+        self._nodes = {node.address: node for node in nodes}
         self._notes.present({note.id: note for note in notes})
         rest = inbox.unread - len(notes)
         self._rest.setText(f"and {rest:,} more" if rest > 0 else "")
-        self._writers.present({each: _writer(each, inbox, clients) for each in inbox.writers})
+        self._writers.present(
+            {each: _writer(each, inbox, clients, self._nodes.get(each)) for each in inbox.writers}
+        )
         names = WRITER_CLASSES | {each.id: each.name for each in clients if each.state == "active"}
+        names |= {each.address: f"Node {each.name}" for each in nodes if each.state != "revoked"}
         free = {address: name for address, name in names.items() if address not in inbox.writers}
         self._newcomer.offer({"": "Allow…"} | free, "")
 
     async def _allow(self) -> None:
-        if self._inbox and self._newcomer.value:
-            await self._set_writers(self._inbox, [*self._inbox.writers, self._newcomer.value])
+        if (inbox := self._inbox) and (writer := self._newcomer.value):
+            await self._set_writers(inbox, [*inbox.writers, writer])
+            # Writing to an inbox is all that a node can do here, so it is one decision.
+            if node := self._nodes.get(writer):
+                await self._link.call(operations.NODE_GRANT, _node_grants(node, inbox.address))
 
     async def _bar(self, writer: str) -> None:
         if inbox := self._inbox:
             await self._set_writers(inbox, [each for each in inbox.writers if each != writer])
+            if (node := self._nodes.get(writer)) and node.grants:
+                await self._link.call(operations.NODE_UNGRANT, _node_grants(node, inbox.address))
 
     async def _set_writers(self, seen: Inbox, writers: list[str]) -> None:
         request = AllowWriters(thread=self._thread, writers=writers, expected_epoch=seen.epoch)
@@ -140,10 +156,18 @@ class InboxSheet(CarefulSheet):
         self._text.setFocus()
 
 
-def _writer(address: str, inbox: Inbox, clients: list[Client]) -> _Writer:
+def _writer(address: str, inbox: Inbox, clients: list[Client], node: NodeInfo | None) -> _Writer:
     needed = Granted(grant=Grant.SEND, address=inbox.address)
-    is_lacking = any(each.id == address and needed not in each.grants for each in clients)
-    return _Writer(address, needed if is_lacking else None)
+    holder = node or next((each for each in clients if each.id == address), None)
+    return _Writer(address, inbox.address, holder is not None and needed not in holder.grants, node)
+
+
+def _grants(inbox: str) -> list[Granted]:
+    return [Granted(grant=grant, address=inbox) for grant in (Grant.SEND, Grant.DESCRIBE)]
+
+
+def _node_grants(node: NodeInfo, inbox: str) -> ChangeNodeGrants:
+    return ChangeNodeGrants(node=node.name, grants=_grants(inbox))
 
 
 class _WriterEntry(Entry[_Writer]):
@@ -155,28 +179,46 @@ class _WriterEntry(Entry[_Writer]):
         self._remove = Button(
             "Remove", lambda: self.attempt("Removing…", lambda: bar(self._writer.address)), "quiet"
         )
+        self._copy = Button("Copy the address", self._copy_address)
+        self.buttons.addWidget(self._copy)
         self.buttons.addWidget(self._grant)
         self.buttons.addWidget(self._remove)
 
     def present(self, thing: _Writer) -> None:
         self._writer = thing
         name = WRITER_CLASSES.get(thing.address) or name_of(thing.address)
-        self.title.setText(name)
-        if thing.lacks:
+        self.title.setText(f"Node {thing.node.name}" if thing.node else name)
+        is_revoked = thing.node is not None and thing.node.state == "revoked"
+        if is_revoked:
+            self.detail.setText("It is revoked, and can leave no notes.")
+        elif thing.lacks_grant:
             self.detail.setText("It also needs the grant to look up this inbox and send to it.")
         elif thing.address in WRITER_CLASSES:
             self.detail.setText("Those with the grant to send here may leave notes.")
+        elif thing.node:
+            self.detail.setText("It may leave notes, once you give it this inbox’s address.")
         else:
             self.detail.setText("It may leave notes.")
-        restyle(self.detail, "tone", "warning" if thing.lacks else "muted")
-        self._grant.setVisible(thing.lacks is not None)
-        for button in (self._grant, self._remove):
+        restyle(self.detail, "tone", "warning" if thing.lacks_grant else "muted")
+        self._grant.setVisible(thing.lacks_grant and not is_revoked)
+        self._copy.setVisible(thing.node is not None and not thing.lacks_grant)
+        for button in (self._copy, self._grant, self._remove):
             button.setAccessibleDescription(name)
 
+    def _copy_address(self) -> None:
+        """As that node must write it."""
+        _, inbox, _, node = self._writer
+        QApplication.clipboard().setText(
+            f"{inbox}@{node.known_as}" if node and node.known_as else inbox
+        )
+        self.say("Copied.")
+
     async def _give_grants(self) -> None:
-        if send := self._writer.lacks:
-            grants = [send, Granted(grant=Grant.DESCRIBE, address=send.address)]
-            request = ChangeGrants(client=self._writer.address, grants=grants)
+        address, inbox, _, node = self._writer
+        if node:
+            await self.link.call(operations.NODE_GRANT, _node_grants(node, inbox))
+        else:
+            request = ChangeGrants(client=address, grants=_grants(inbox))
             await self.link.call(operations.CLIENT_GRANT, request)
 
 
