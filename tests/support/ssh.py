@@ -152,16 +152,25 @@ class Machine:
         try:
             self.wire.close()
             if self._first:
-                for process in self.processes():
-                    with suppress(psutil.Error):
-                        if {"daemon", "serve"} & set(process.info["cmdline"]):
-                            process.terminate()
-                wait_until(lambda: not self.processes(), timeout=30, describe=self.command_lines)
+                self._end_servers()
         finally:
             if self._unshare:
                 self._unshare.kill()
                 self._unshare.communicate()
             (self.here(self.data) / "ballast").unlink(missing_ok=True)
+
+    def _end_servers(self):
+        told = set()
+
+        def all_ended():
+            # One may still be starting.
+            for server in set(self._servers()) - told:
+                told.add(server)
+                with suppress(psutil.Error):
+                    server.terminate()
+            return not self.processes()
+
+        wait_until(all_ended, timeout=30, describe=self.command_lines)
 
     def log(self):
         return (self.folder / "sshd.log").read_text()
@@ -208,11 +217,10 @@ class Machine:
         return [" ".join(process.info["cmdline"]) for process in self.processes()]
 
     def daemons(self):
-        return [
-            process
-            for process in self.processes()
-            if "daemon" in (words := process.info["cmdline"]) and "link" not in words
-        ]
+        return [each for each in self._servers() if "daemon" in each.info["cmdline"]]
+
+    def _servers(self):
+        return [each for each in self.processes() if "serve" in each.info["cmdline"]]
 
     def kill_daemon(self):
         (daemon,) = self.daemons()

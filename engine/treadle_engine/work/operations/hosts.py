@@ -61,7 +61,7 @@ async def remove(call: Call, request: ChangeHost) -> Done:
 async def open_terminal(call: Call, request: OpenSshTerminal) -> Terminal:
     title = f"ssh {request.ssh}"
     terminal = Terminal(id=new_id(), purpose="sign_in", title=title, thread=None, live=True)
-    program = AgentLaunch(protocol="shell", command=request.ssh_words())
+    program = AgentLaunch(protocol="acp", command=request.ssh_words())
     start = StartTerminal(terminal=terminal.id, size=request.size, program=program)
     await call.work.terminals.open(terminal, start, after=call.work.hosts.retry_blocked)
     return call.commit(lambda tx: terminal)
