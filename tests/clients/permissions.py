@@ -40,6 +40,8 @@ ROWS = [
         relay.list relay.read relay.excerpt relay.send relay.submit relay.show relay.deliveries
         relay.cancel relay.resend relay.approve relay.fork pair.list pair.allow pair.revoke
         relay.confirm_closed
+        node.list node.show node.add node.connect node.remove node.readmit node.grant node.ungrant
+        node.outbox node.listen
         """,
     ),
     (

@@ -32,6 +32,7 @@ COMMAND_MODULES = {
     "client": "clients",
     "message": "mail",
     "inbox": "inbox",
+    "node": "nodes",
     "doctor": "health",
     "rebuild": "health",
     "terminal": "terminals",

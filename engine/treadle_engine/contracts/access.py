@@ -10,6 +10,13 @@ ROLES: tuple[Role, ...] = ("observer", "participant", "owner")
 
 CLIENT_PREFIX = "client:"
 THREAD_PREFIX = "thread:"
+NODE_PREFIX = "node:"
+
+
+def split_address(address: str) -> tuple[str, str | None]:
+    """`thread:ID@NODE` as the address on that node, and the node's name."""
+    there, _, node = address.partition("@")
+    return there, node or None
 
 
 class Grant(StrEnum):

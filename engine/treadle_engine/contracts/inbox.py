@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Ref, Request
+from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Problem, Ref, Request
 from treadle_engine.contracts.runs import DeliveryState, FinalStatus
 
 ANY_CLIENT = "clients"
@@ -15,10 +15,12 @@ WRITER_CLASSES = {ANY_CLIENT: "Every client", ANY_MEMBER: "The thread's members"
 
 InboxAddress = Annotated[
     str,
-    StringConstraints(pattern=r"^thread:\w{1,64}$"),
-    Field(description="`thread:` and a thread's whole id."),
+    StringConstraints(pattern=r"^thread:\w{1,64}(@\w[\w.-]{0,63})?$"),
+    Field(description="`thread:` and a thread's whole id, with `@NODE` if it is on another node."),
 ]
 Wait = Literal["waiting_its_turn", "waiting_for_restart", "undeliverable"]
+Stage = Literal["queued", "sent", "accepted", "refused", "answered", "withdrawn", "abandoned"]
+"""`queued` has certainly not left. `sent` may have arrived. `abandoned`: its node was removed."""
 WatchOutcome = FinalStatus | Literal["dropped", "deleted", "superseded", "not_made", "withheld"]
 
 
@@ -26,18 +28,34 @@ class AddressCard(Model):
     """All that a sender needs to know of an inbox, and nothing of the thread's content."""
 
     address: str
-    project: str
+    project: str | None
     node: str
-    epoch: int
-    open: bool
+    epoch: int | None
+    open: bool | None
     """False while the thread is archived."""
+    unknown: str | None = None
+    """Why its node could not be asked. The project and epoch are then the last known, if any."""
 
 
 class Inbox(AddressCard):
+    project: str
+    epoch: int
+    open: bool
     thread: str
     writers: list[str]
     """Addresses, and the classes `clients` and `members`. The user may always write."""
     unread: int
+
+
+class Crossing(Model):
+    """How far a note for another node has come."""
+
+    node: str
+    stage: Stage
+    refusal: Problem | None
+    """In that node's own words."""
+    settled: bool
+    """Nothing more will be heard of it."""
 
 
 class Note(Model):
@@ -59,6 +77,8 @@ class Note(Model):
     piped: bool
     """An agent's pipe took it, which does not say that the agent has it."""
     reply: str | None
+    crossing: Crossing | None = None
+    """For a note to another node. It has no `message`, and `delivered` means accepted there."""
 
 
 class DescribeAddress(Request):
@@ -77,12 +97,15 @@ class AllowWriters(Mutation):
 
 
 class SendNote(Mutation):
-    """`project`, `node` and `epoch` are as `inbox.describe` gave them."""
+    """`project`, `node` and `epoch` are as `inbox.describe` gave them.
+
+    One that is left out is looked up, which needs the right to describe the address.
+    """
 
     address: InboxAddress
-    project: Name
-    node: Name
-    epoch: int
+    project: Name | None = None
+    node: Name | None = None
+    epoch: int | None = None
     text: str
     allow_secret: bool = False
 
@@ -99,7 +122,10 @@ class ListSentNotes(PageRequest):
 class ShowNote(Request):
     note: Ref
     timeout: float = Field(default=0, ge=0, le=limits.FEED_WAIT_SECONDS)
-    """Seconds to wait for the note to be read, or to become undeliverable."""
+    """Seconds to wait for the note to be read, or to become undeliverable.
+
+    For a note to another node: until it is settled.
+    """
 
 
 class WithdrawNote(Mutation):

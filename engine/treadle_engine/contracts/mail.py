@@ -19,7 +19,8 @@ _TEN_YEARS = 10 * 365 * 24 * 60 * 60
 def name_of(address: str) -> str:
     """An address in words for the user, to stand inside a sentence."""
     kind, _, name = address.partition(":")
-    return {"user": "you", "client": name, "thread": "a thread's agent"}.get(kind, address)
+    names = {"user": "you", "client": name, "thread": "a thread's agent", "node": f"node {name}"}
+    return names.get(kind, address)
 
 
 class Message(Model):

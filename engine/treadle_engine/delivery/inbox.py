@@ -3,7 +3,7 @@
 import json
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.access import CLIENT_PREFIX, THREAD_PREFIX, USER, Grant
+from treadle_engine.contracts.access import CLIENT_PREFIX, NODE_PREFIX, THREAD_PREFIX, USER, Grant
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.inbox import (
     ANY_CLIENT,
@@ -41,9 +41,8 @@ def show(db: Reader, thread: ThreadRow) -> Inbox:
 def describe(db: Reader, actor: str, address: str) -> AddressCard:
     """Whoever may not describe an address cannot tell whether it exists."""
     owns = access.role_of(db, actor, address.removeprefix(THREAD_PREFIX)) == "owner"
-    if not (owns or access.has_grant(db, actor, Grant.DESCRIBE, address)):
-        message = f"Describing {address} needs the describe grant for it. The user can give that."
-        raise TreadleError(Code.DENIED, message)
+    if not owns:
+        require_grant(db, actor, Grant.DESCRIBE, address)
     return AddressCard(**show(db, _thread_at(db, address)).model_dump())
 
 
@@ -57,7 +56,7 @@ def allow(
     for writer in wanted:
         if not (writer in inbox.writers or writer in WRITER_CLASSES or access.is_known(tx, writer)):
             message = (
-                f"There is no writer “{writer}”. Give client:NAME, "
+                f"There is no writer “{writer}”. Give client:NAME, node:NAME, "
                 f"or one of the classes {' and '.join(WRITER_CLASSES)}."
             )
             raise TreadleError(Code.NOT_FOUND, message)
@@ -70,6 +69,8 @@ def allow(
 
 def admit(tx: Transaction, sender: str, note: SendNote) -> NoteRow:
     inbox = require_entry(tx, sender, note.address, note.text, allow_secret=note.allow_secret)
+    if None in (note.project, note.node, note.epoch):
+        describe(tx, sender, note.address)
     _require_addressed(inbox, note)
     post = posts.post(tx, inbox.thread, sender, [note.address], note.text, purpose="note")
     return tx.get(NOTES, posts.deliveries_of(tx, post.id)[0].id)
@@ -80,9 +81,7 @@ def require_entry(
 ) -> Inbox:
     """Each check tells only what the checks before it have shown that the sender may know."""
     require_text(text, "note")
-    if not access.has_grant(db, sender, Grant.SEND, address):
-        message = f"Sending to {address} needs the send grant for it. The user can give that."
-        raise TreadleError(Code.DENIED, message)
+    require_grant(db, sender, Grant.SEND, address)
     inbox = show(db, _thread_at(db, address))
     if not _has_place(db, inbox, sender):
         message = (
@@ -91,13 +90,31 @@ def require_entry(
         )
         raise TreadleError(Code.DENIED, message)
     _require_room(inbox)
-    if not allow_secret and (secret := find_secret(text)):
+    if not allow_secret:
+        refuse_secret(text)
+    return inbox
+
+
+def require_grant(db: Reader, actor: str, grant: Grant, address: str) -> None:
+    if not access.has_grant(db, actor, grant, address):
+        deed = "Sending to" if grant is Grant.SEND else "Describing"
+        way_out = "The user can give that."
+        if actor.startswith(NODE_PREFIX):
+            command = (
+                f"treadle node allow {actor.removeprefix(NODE_PREFIX)} {posts.thread_of(address)}"
+            )
+            way_out = f"The user there can give that with `{command}`."
+        message = f"{deed} {address} needs the {grant} grant for it. {way_out}"
+        raise TreadleError(Code.DENIED, message)
+
+
+def refuse_secret(text: str) -> None:
+    if secret := find_secret(text):
         message = (
             f"Line {secret[1]} of the note seems to hold {secret[0]}, which would go to the "
             "model's provider. Take it out, or use `treadle inbox send --allow-secret`."
         )
         raise TreadleError(Code.SECRET_IN_MESSAGE, message)
-    return inbox
 
 
 def withdraw(tx: Transaction, note: NoteRow, actor: str) -> None:
@@ -140,10 +157,11 @@ def _require_addressed(inbox: Inbox, note: SendNote) -> None:
         ("node", note.node, inbox.node),
         ("project", note.project, inbox.project),
     ):
-        if given != own:
+        if given not in (None, own):
             message = f"The inbox is not in the {part} “{given}”. Describe its address again."
             raise TreadleError(Code.CONFLICT, message)
-    _require_epoch(inbox, note.epoch)
+    if note.epoch is not None:
+        _require_epoch(inbox, note.epoch)
 
 
 def _require_epoch(inbox: Inbox, epoch: int) -> None:

@@ -1,6 +1,6 @@
 """A note as a model gets it: quoted as data, with who sent it and what to do about it."""
 
-from treadle_engine.contracts.access import USER
+from treadle_engine.contracts.access import NODE_PREFIX, USER
 from treadle_engine.delivery import inbox_notes, posts
 from treadle_engine.delivery.inbox_tables import NoteRow
 from treadle_engine.store.tables import DELIVERIES, THREADS
@@ -41,6 +41,8 @@ def _sender(db: Reader, note: NoteRow, posted: Posted) -> str:
     if note.sender == USER.id:
         source = relayed and relayed.source
         return f"The user, from the thread {_named(db, source, posted)}," if source else "The user"
+    if note.sender.startswith(NODE_PREFIX):
+        return f"Somebody on the linked Treadle node “{note.sender.removeprefix(NODE_PREFIX)}”"
     if relayed and relayed.source:
         thread = relayed.source
     elif note.sender == ENGINE or thread == note.inbox:

@@ -1,7 +1,8 @@
 """Messages that start no run: one record in a thread, and one delivery for each recipient.
 
 A delivery to `thread:ID` is of the kind `note`, and that thread's inbox hands it over. The user
-and clients claim theirs, which are of the kind `post`. The caller has checked who may send.
+and clients claim theirs, which are of the kind `post`. A reply to `node:NAME` is a `forward`,
+and goes by the outbox. The caller has checked who may send.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,12 +10,12 @@ from collections.abc import Iterable, Sequence
 import sqlalchemy as sql
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.access import THREAD_PREFIX, USER
+from treadle_engine.contracts.access import NODE_PREFIX, THREAD_PREFIX, USER
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.mail import Message, name_of
 from treadle_engine.contracts.narrative import Purpose
 from treadle_engine.contracts.runs import Relayed
-from treadle_engine.delivery import deliveries, inbox_notes
+from treadle_engine.delivery import deliveries, inbox_notes, outbox
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import DELIVERIES, ITEMS, POSTS, THREADS, DeliveryRow, PostRow
 from treadle_engine.store.transaction import Reader, Transaction, new_id
@@ -30,6 +31,7 @@ IN_KEPT_THREAD = sql.exists().where(
     THREADS.c.id == DELIVERIES.c.thread, THREADS.c.deleted_at.is_(None)
 )
 
+_KINDS = {"thread": "note", "node": "forward"}
 _SETTLED = ("acknowledged", "answered", "expired", "cancelled", "failed")
 
 
@@ -86,8 +88,11 @@ def answer(tx: Transaction, delivery: str, text: str) -> PostRow:
     asker = THREAD_PREFIX + asked.source if asked and asked.source else request.sender
     replier = {"source": request.thread, "title": tx.get(THREADS, request.thread).title}
     is_there = access.is_known(tx, asker)
+    goes_back = is_there and asker.startswith(NODE_PREFIX)
+    if goes_back and not outbox.has_way_back(tx, delivery):
+        is_there = goes_back = False
     inbox = thread_of(asker) if is_there else None
-    return post(
+    reply = post(
         tx,
         inbox or request.thread,
         request.recipient,
@@ -97,6 +102,9 @@ def answer(tx: Transaction, delivery: str, text: str) -> PostRow:
         reply_to=request.post,
         relayed=asked.model_copy(update=replier) if asked else None,
     )
+    if goes_back:
+        outbox.pack_reply(tx, deliveries_of(tx, reply.id)[0].id, delivery, text)
+    return reply
 
 
 def post_again(tx: Transaction, old: DeliveryRow, actor: str) -> None:
@@ -180,7 +188,7 @@ def _add_delivery(
     tx.insert(
         DELIVERIES,
         id=delivery,
-        kind="note" if inbox else "post",
+        kind=_KINDS.get(address.partition(":")[0], "post"),
         thread=row.thread,
         message_record=row.record,
         sender=row.sender,

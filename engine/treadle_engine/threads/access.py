@@ -4,14 +4,25 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from treadle_engine.contracts.access import CLIENT_PREFIX, ROLES, THREAD_PREFIX, USER, Grant, Role
+from treadle_engine.contracts.access import (
+    CLIENT_PREFIX,
+    NODE_PREFIX,
+    ROLES,
+    THREAD_PREFIX,
+    USER,
+    Grant,
+    Role,
+)
 from treadle_engine.store.tables import THREADS
 from treadle_engine.store.transaction import Condition, Reader
-from treadle_engine.threads.access_tables import CLIENTS, GRANTS, MEMBERS
+from treadle_engine.threads.access_tables import CLIENTS, GRANTS, MEMBERS, NODE_GRANTS, NODES
 
 
 def is_known(db: Reader, address: str) -> bool:
-    """The user, a client that is not revoked, or the agent of a thread that is not deleted."""
+    """The user, a client or node that is not revoked, or the agent of a thread that is kept."""
+    if address.startswith(NODE_PREFIX):
+        node = db.find(NODES, address.removeprefix(NODE_PREFIX))
+        return node is not None and node.revoked_at is None
     if address.startswith(CLIENT_PREFIX):
         client = db.find(CLIENTS, address)
         return client is not None and client.revoked_at is None
@@ -36,6 +47,9 @@ def has_role(db: Reader, actor_id: str, thread: str, least: Role) -> bool:
 def has_grant(db: Reader, actor_id: str, grant: Grant, address: str | None = None) -> bool:
     if actor_id == USER.id:
         return True
+    if actor_id.startswith(NODE_PREFIX):
+        name = actor_id.removeprefix(NODE_PREFIX)
+        return db.find(NODE_GRANTS, name, grant, address or "") is not None
     return db.find(GRANTS, actor_id, grant, address or "") is not None and is_known(db, actor_id)
 
 

@@ -49,7 +49,9 @@ def fold(tx: Transaction, record: Record[Model]) -> None:
         case events.TextAdded() as body:
             _add_text(items, run, body)
         case events.ToolUpdated() as body:
-            fields = body.model_dump(exclude={"type", "item", "at"}, exclude_none=True)
+            fields = body.model_dump(
+                exclude={"type", "item", "at", "allowed_at"}, exclude_none=True
+            )
             items.put(f"{run}/tool/{body.item}", "tool", **fields)
         case events.PlanUpdated() as body:
             items.put(f"{run}/plan", "plan", steps=body.steps)

@@ -26,6 +26,7 @@ from treadle_engine.work.jobs import Jobs
 from treadle_engine.work.landing.service import Landing
 from treadle_engine.work.lifecycle.service import Lifecycle
 from treadle_engine.work.mail.service import Mail
+from treadle_engine.work.nodes.service import Nodes
 from treadle_engine.work.observer import Observer
 from treadle_engine.work.preflight import Preflights
 from treadle_engine.work.presence import Presence
@@ -79,12 +80,13 @@ class Workshop:
         self.clients = Clients(self)
         self.mail = Mail(self)
         self.inbox = Inboxes(self)
+        self.nodes = Nodes(self)
         self.carrying = Carrying(self)
 
     async def start(self) -> None:
         await self.hosts.local.start()
         self.jobs.recover()
-        for part in (self.clients, self.mail, self.inbox, self.carrying):
+        for part in (self.clients, self.mail, self.inbox, self.nodes, self.carrying):
             part.recover()
             self.tasks.spawn(part.run())
         await self._recovery.at_start()

@@ -7,7 +7,7 @@ import typer
 
 from treadle.cli import inputs, views, words
 from treadle.cli.engine import all_items, call
-from treadle.cli.reply import Reply, done
+from treadle.cli.reply import Exit, Reply, done
 from treadle.cli.terminal import Text, bold, dim, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts import limits
@@ -20,12 +20,14 @@ app.add_typer(group, name="inbox")
 _Address = Annotated[
     str,
     typer.Argument(
-        metavar="ADDRESS", help="thread:ID, or a thread's id: whole, unless you can read it."
+        metavar="ADDRESS",
+        help="thread:ID, or a thread's id: whole, unless you can read it. "
+        "With @NODE if it is on another node.",
     ),
 ]
 _Note = Annotated[str, typer.Argument(metavar="NOTE", help="A note's id.")]
 _WHOLE_ID = re.compile(r"[0-9a-f]{16}")
-_AS_DESCRIBED = "As `inbox describe` gave it. Without all three, the address is described first."
+_AS_DESCRIBED = "As `inbox describe` gave it. What is left out is looked up."
 
 
 @group.command()
@@ -44,7 +46,9 @@ def allow(
     thread: inputs.Thread,
     writers: Annotated[
         list[str],
-        typer.Argument(metavar="WRITER...", help="client:NAME, or the class clients or members."),
+        typer.Argument(
+            metavar="WRITER...", help="client:NAME, node:NAME, or the class clients or members."
+        ),
     ],
     remove: Annotated[bool, typer.Option("--remove", help="Take them off the list.")] = False,
 ) -> Reply:
@@ -80,9 +84,6 @@ def send(
     """Leave a note. It starts no run, and reaches the agent beside a later prompt."""
     message, address = inputs.read_message(text, may_be_empty=False), _whole(address)
     terms: Json = {"project": project, "node": node, "epoch": epoch}
-    if None in terms.values():
-        card = call("inbox.describe", address=address)
-        terms = {name: card[name] if given is None else given for name, given in terms.items()}
     note = call("inbox.send", address=address, text=message, allow_secret=allow_secret, **terms)
     return done(note, f"Left note {words.short(note['id'])}. {note['status']}")
 
@@ -93,8 +94,15 @@ def sent(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
     page = call("note.sent", limit=limit or 100, cursor=cursor)
 
     def row(note: Json) -> list[Text]:
-        ids = [words.short(note["id"]), words.short(note["thread"])]
-        return [*ids, words.spaced(note["waits"] or note["state"]), words.gist(note["text"] or "")]
+        thread, state = words.short(note["thread"]), note["waits"] or note["state"]
+        if crossing := note["crossing"]:
+            thread, state = f"{thread}@{crossing['node']}", crossing["stage"]
+        return [
+            words.short(note["id"]),
+            thread,
+            words.spaced(state),
+            words.gist(note["text"] or ""),
+        ]
 
     return Reply(
         page, views.listing(["Note", "Thread", "State", "Text"], row, "You left no notes.")
@@ -105,14 +113,20 @@ def sent(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
 def show_note(
     note: _Note,
     wait: Annotated[
-        bool, typer.Option("--wait", help="Wait until it is read, or cannot be delivered.")
+        bool,
+        typer.Option(
+            "--wait",
+            help="Wait until it is read, or cannot be delivered. "
+            "On another node, until no reply can come any more.",
+        ),
     ] = False,
 ) -> Reply:
     """Show what became of a note, with any reply."""
     shown = call("note.show", note=note)
     while wait and _may_yet_be_read(shown):
         shown = call("note.show", note=shown["id"], timeout=limits.FEED_WAIT_SECONDS)
-    return Reply(shown, _show_note)
+    was_refused = wait and shown["crossing"] and shown["crossing"]["refusal"]
+    return Reply(shown, _show_note, Exit.REFUSED if was_refused else Exit.DONE)
 
 
 @group.command()
@@ -161,6 +175,8 @@ def unwatch(watch: Annotated[str, typer.Argument(metavar="WATCH", help="A watch'
 def _whole(address: str) -> str:
     if address.startswith("thread:"):
         return address
+    if "@" in address:
+        return f"thread:{address}"
     # Only a member can look up the start of an id, and a writer need not be one.
     if _WHOLE_ID.fullmatch(address):
         return f"thread:{address}"
@@ -168,6 +184,8 @@ def _whole(address: str) -> str:
 
 
 def _may_yet_be_read(note: Json) -> bool:
+    if note["crossing"]:
+        return not note["crossing"]["settled"]
     return bool(note["state"] == "dispatching" or note["waits"] not in (None, "undeliverable"))
 
 
@@ -178,9 +196,10 @@ def _show_card(card: Json) -> None:
             ("Address", card["address"]),
             ("Project", card["project"]),
             ("Node", card["node"]),
-            ("Epoch", str(card["epoch"])),
+            ("Epoch", card["epoch"] and str(card["epoch"])),
             ("Writers", writers),
-            ("Closed", None if card["open"] else "The thread is archived."),
+            ("Closed", "The thread is archived." if card["open"] is False else None),
+            ("Unknown", card["unknown"]),
         ]
     )
 

@@ -8,7 +8,7 @@ CREATE TABLE inboxes (
 );
 
 -- The sender's slip for the delivery with this id. It holds nothing of the note's text, and a
--- client's outlives the thread for a while, so that the client can learn the note's fate.
+-- client's or a node's outlives the thread for a while, so that they can learn the note's fate.
 CREATE TABLE notes (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
@@ -36,7 +36,7 @@ BEGIN
 END;
 CREATE TRIGGER notes_outlive_deliveries BEFORE DELETE ON deliveries WHEN old.kind = 'note'
 BEGIN
-    DELETE FROM notes WHERE id = old.id AND sender NOT LIKE 'client:%';
+    DELETE FROM notes WHERE id = old.id AND sender NOT LIKE 'client:%' AND sender NOT LIKE 'node:%';
     UPDATE notes
     SET last_state = old.state, orphaned_at = strftime('%s', 'now')
     WHERE id = old.id;

@@ -9,7 +9,7 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.health import Invariant, StoreReport
-from treadle_engine.delivery import watches
+from treadle_engine.delivery import outbox, watches
 from treadle_engine.store.blobs import RELEASED
 from treadle_engine.store.tables import BLOBS, THREADS
 from treadle_engine.store.transaction import Reader
@@ -168,6 +168,7 @@ CHECKS = (
         "Run `treadle shutdown`: the next start writes them.",
         _notices,
     ),
+    Check("outbox", "Each message for another node can go", _RESTORE, outbox.faults),
     Check("relays", "Each relay's receipt is true, and its answer returned", _RESTORE, _relays),
     Check(
         "owners",

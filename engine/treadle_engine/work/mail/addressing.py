@@ -3,7 +3,7 @@
 import sqlalchemy as sql
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.access import Grant
+from treadle_engine.contracts.access import NODE_PREFIX, Grant
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import posts
 from treadle_engine.store.tables import DELIVERIES, POSTS, THREADS, PostRow
@@ -18,6 +18,9 @@ def require_recipients(db: Reader, sender: str, thread: str, recipients: list[st
     for address in recipients:
         if posts.thread_of(address) is not None:
             message = "An agent takes no messages. Leave it a note with `treadle inbox send`."
+            raise TreadleError(Code.INVALID, message)
+        if address.startswith(NODE_PREFIX):
+            message = "A node takes only notes. Leave one with `treadle inbox send thread:ID@NODE`."
             raise TreadleError(Code.INVALID, message)
         is_member = access.role_of(db, address, thread) is not None
         if not (is_member or access.has_grant(db, sender, Grant.SEND, address)):

@@ -7,6 +7,7 @@ from contextlib import suppress
 import sqlalchemy as sql
 
 from treadle_engine.contracts import operations as ops
+from treadle_engine.contracts.access import split_address
 from treadle_engine.contracts.base import Done, Page
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.inbox import (
@@ -30,11 +31,18 @@ from treadle_engine.contracts.inbox import (
     Watch,
     WithdrawNote,
 )
-from treadle_engine.delivery import inbox, inbox_notes, inbox_offers, inbox_wording, watches
+from treadle_engine.delivery import (
+    far_notes,
+    inbox,
+    inbox_notes,
+    inbox_offers,
+    inbox_wording,
+    watches,
+)
 from treadle_engine.delivery.inbox_tables import NOTES, WATCHES, NoteRow
 from treadle_engine.store.paging import page_of_rows
 from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, THREADS, AttemptRow
-from treadle_engine.store.transaction import Transaction
+from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.threads import access
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.thread_settings import IS_KEPT, find_thread
@@ -59,12 +67,22 @@ async def allow(call: Call, request: AllowWriters) -> Inbox:
 
 @handles(ops.INBOX_DESCRIBE)
 async def describe(call: Call, request: DescribeAddress) -> AddressCard:
+    if split_address(request.address)[1]:
+        return await call.work.nodes.describe(call.actor, request.address)
     return inbox.describe(call.db, call.actor.id, request.address)
 
 
 @handles(ops.INBOX_SEND)
 async def send(call: Call, request: SendNote) -> Note:
-    return call.commit(lambda tx: inbox_notes.describe(tx, inbox.admit(tx, call.actor.id, request)))
+    def change(tx: Transaction) -> Note:
+        nodes, name = call.work.nodes, split_address(request.address)[1]
+        if name is None:
+            return _describe(call, inbox.admit(tx, call.actor.id, request))
+        note = far_notes.queue(tx, call.actor.id, request, out_of_reach=nodes.is_out_of_reach(name))
+        tx.after_commit(nodes.peer(name).want)
+        return _describe(call, note)
+
+    return call.commit(change)
 
 
 @handles(ops.NOTE_LIST)
@@ -83,31 +101,44 @@ async def list_notes(call: Call, request: ListNotes) -> Page[Note]:
 async def list_sent(call: Call, request: ListSentNotes) -> Page[Note]:
     own = NOTES.c.sender == call.actor.id
     rows, cursor = page_of_rows(call.db, NOTES, request, own, newest_first=True)
-    items = [inbox_notes.describe(call.db, row) for row in rows]
+    items = [_describe(call, row) for row in rows]
     return Page[Note](items=items, next_cursor=cursor)
 
 
 @handles(ops.NOTE_SHOW)
 async def show_note(call: Call, request: ShowNote) -> Note:
     def look() -> Note:
-        return inbox_notes.describe(call.db, inbox_notes.find(call.db, call.actor.id, request.note))
+        return _describe(call, inbox_notes.find(call.db, call.actor.id, request.note))
 
     note = look()
     if request.timeout:
         with suppress(TimeoutError):
             async with asyncio.timeout(request.timeout):
-                while note.state in inbox_notes.UNREAD and note.waits != "undeliverable":
-                    await call.work.store.waiters.wait(("thread", note.thread))
+                while subject := _awaited(note):
+                    await call.work.store.waiters.wait(subject)
                     note = look()
     return note
+
+
+def _awaited(note: Note) -> Subject | None:
+    if note.crossing:
+        return None if note.crossing.settled else ("nodes", note.crossing.node)
+    may_be_read = note.state in inbox_notes.UNREAD and note.waits != "undeliverable"
+    return ("thread", note.thread) if may_be_read else None
+
+
+def _describe(call: Call, note: NoteRow) -> Note:
+    if node := split_address(note.inbox)[1]:
+        return far_notes.describe(call.db, note, call.work.nodes.obstacle(node, call.actor))
+    return inbox_notes.describe(call.db, note)
 
 
 @handles(ops.NOTE_WITHDRAW)
 async def withdraw(call: Call, request: WithdrawNote) -> Note:
     def change(tx: Transaction) -> Note:
         note = inbox_notes.find(tx, call.actor.id, request.note)
-        inbox.withdraw(tx, note, call.actor.id)
-        return inbox_notes.describe(tx, note)
+        (far_notes if far_notes.is_far(note) else inbox).withdraw(tx, note, call.actor.id)
+        return _describe(call, note)
 
     return call.commit(change)
 
