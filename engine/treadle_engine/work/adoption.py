@@ -79,13 +79,14 @@ class Adoption:
     async def _connected(self, name: str, host: RemoteHost) -> None:
         # No run starts there until it is online, so from here on nothing is on its way.
         await self._call_off_starts(name)
+        known, turns = self._carriers.alive(name), self._turns_on(name)
         living = {carrier.id for carrier in await host.living_carriers()}
-        for carrier in self._carriers.alive(name):
+        for carrier in known:
             carrier.last_heard = self._store.clock.awake()
-        await asyncio.gather(*(self._take_up(host, run, living) for run in self._turns_on(name)))
+        await asyncio.gather(*(self._take_up(host, run, living) for run in turns))
         needed = {carrier.id for carrier in self._carriers.serving()}
         await asyncio.gather(*map(host.close_session, living - needed))
-        if gone := [each for each in self._carriers.alive(name) if each.id not in living]:
+        if gone := [each for each in known if each.id not in living]:
             for carrier in gone:
                 self._carriers.retire(carrier)
             self._work.tasks.spawn(self._give_up_on(host, gone))
