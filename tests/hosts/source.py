@@ -29,7 +29,7 @@ class Source:
         return await self.world.call(operation, project=self.project, host="box", **fields)
 
     async def thread(self):
-        return (await self.call("thread.new", agent="shell", worktree=True)).id
+        return (await self.call("thread.new", agent="shell", authority="full", worktree=True)).id
 
     async def workspace(self, thread):
         return self.machine.here((await self.world.call("thread.show", thread=thread)).workspace)

@@ -47,7 +47,7 @@ async def test_work_goes_from_a_worktree_to_the_base_on_its_own_host(world, mach
     )
 
     # A thread moves to another host only before it has run, and a fork stays with its source.
-    second = await world.thread("shell")
+    second = await world.thread("shell", authority="full")
     torn = world.call("thread.set_workspace", thread=second, share=first, host="local")
     assert (await refusal(torn)).code == "invalid"
     moved = await world.call("thread.set_workspace", thread=second, host="box", worktree=True)
