@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QDesktopServices, QKeyEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
 from treadle.ui.foreign.reading import Reading
@@ -14,7 +14,7 @@ from treadle.ui.narrative.controls import Controls
 from treadle.ui.narrative.documents import Typesetter
 from treadle.ui.narrative.item_rows import message_rows
 from treadle.ui.narrative.keyboard import Keyboard
-from treadle.ui.narrative.links import destination
+from treadle.ui.narrative.links import follow_link
 from treadle.ui.narrative.row_layout import RowLayout
 from treadle.ui.narrative.rows import Button, Code, Line, Row, Span, muted
 from treadle.ui.narrative.scroller import Place, Scroller
@@ -22,6 +22,7 @@ from treadle.ui.narrative.surface import LINE_STEP, Surface
 from treadle.ui.narrative.text_rows import markdown_blocks
 from treadle.ui.narrative.tiles import Attachments
 from treadle.ui.theme import theme
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.narrative import MessageItem
 from treadle_engine.contracts.relay_models import ProjectedMessage, ThreadReadProjectionV1
 
@@ -36,6 +37,7 @@ class Conversation(Surface):
         super().__init__(Scroller(self._lay_out), None)
         self.setAccessibleName("Conversation")
         self.setAccessibleDescription("Up and Down read row by row. Tab reaches a row’s buttons.")
+        self.host = LOCAL_HOST
         self._link = link
         self._reading = reading
         self._shown: ThreadReadProjectionV1 | None = None
@@ -177,11 +179,7 @@ class Conversation(Surface):
         self._controls.confirm(intent, "Copied")
 
     def _open_link(self, link: str) -> None:
-        url = destination(link, self._typesetter.workspace)
-        if url is None:
-            self._link.failed.emit("That link leads to no file in this thread’s workspace.")
-        elif not QDesktopServices.openUrl(url):
-            self._link.failed.emit(f"No application could open {url.toDisplayString()}.")
+        follow_link(self._link, link, self.host, self._typesetter.workspace)
 
 
 def _marks(message: ProjectedMessage, position: int) -> list[Row]:

@@ -92,7 +92,7 @@ class FirstMessage(QWidget):
         parts = (self.editor, self._problem, controls)
         column(*parts, on=self._box, spacing=4, margins=(10, 10, 10, 10))
         column(self.gate, self._box, on=self, margins=(0, 8, 0, 16))
-        self.gate.agent = thread.agent
+        self.gate.agent, self.gate.host = thread.agent, thread.host
         self.gate.closed.setVisible(thread.confirm_closed)
         self._box.setEnabled(can_continue)
         self.setFocusProxy(self.editor)

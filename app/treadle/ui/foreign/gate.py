@@ -11,6 +11,7 @@ from treadle.ui.overview import Overview
 from treadle.ui.relay.refusal import ClosedElsewhere, RefusalCard
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Fix
 from treadle_engine.contracts.relay import SendRelay
@@ -31,7 +32,7 @@ class Gate(QWidget):
         super().__init__()
         self._link = link
         self._confirmed = False
-        self.agent = ""
+        self.agent, self.host = "", LOCAL_HOST
         self.refusal = RefusalCard(link)
         self.closed = ClosedElsewhere()
         column(self.refusal, self.closed, on=self, spacing=4)
@@ -57,7 +58,7 @@ class Gate(QWidget):
             if error.code == Code.CONFIRM_CLOSED:
                 self.closed.show()
                 raise TreadleError(error.code, _CONFIRM) from error
-            self.refusal.present(error, self.agent)
+            self.refusal.present(error, self.agent, self.host)
             raise TreadleError(error.code, _STILL_HERE) from error
         if isValid(self):
             self.closed.reset()
@@ -82,7 +83,7 @@ class StandInGate(Gate):
 
     def _take_over(self, thread: Thread | None) -> None:
         if thread and thread.foreign and not self._locator:
-            self._locator, self.agent = thread.foreign, thread.agent
+            self._locator, self.agent, self.host = thread.foreign, thread.agent, thread.host
             self._draft.courier = self._carry
         if self._locator and self.parentWidget():
             self.show()

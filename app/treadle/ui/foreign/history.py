@@ -32,7 +32,7 @@ class History(QWidget):
     def _show_reading(self) -> None:
         reading = self.reading
         if reading.failure:
-            self._refusal.present(reading.failure, self.agent)
+            self._refusal.present(reading.failure, self.agent, self.conversation.host)
             self._placard.detail.setText("This conversation cannot be read now.")
         else:
             self._refusal.hide()

@@ -1,13 +1,18 @@
 """What is known of the threads that were started elsewhere. It is kept in memory only."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from PySide6.QtCore import QObject, Signal
 
+from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import one_line
 from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.remote.absence import absence_of
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent, ListAgents
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.relay import (
     ListRelayThreads,
     ReadRelayThread,
@@ -40,18 +45,23 @@ class Listings(QObject):
         """By project."""
         self.titles: dict[str, str] = {}
         """By locator."""
-        self._agents: dict[str, Agent] = {}
+        self._by_host: dict[str, list[Agent]] = {}
         self._link = link
-        self._agent_reader = Refresher(link, self, self.read_agents)
+        self._agent_reader = Refresher(link, self, self._read_all_agents)
         link.changed.connect(self._note_change)
         link.resumed.connect(self._agent_reader.request)
+        enrolled(link).changed.connect(self._follow_hosts)
+
+    @property
+    def _agents(self) -> Iterator[Agent]:
+        return chain.from_iterable(self._by_host.values())
 
     @property
     def can_list(self) -> bool:
-        return any(each.enabled and "list" in each.abilities for each in self._agents.values())
+        return any(each.enabled and "list" in each.abilities for each in self._agents)
 
     def agent_title(self, name: str) -> str:
-        return self._agents[name].title if name in self._agents else name
+        return next((each.title for each in self._agents if each.name == name), name)
 
     def find(self, locator: str | None) -> RelayThread | None:
         listed = (each for listing in self.listings.values() for each in listing.threads)
@@ -71,22 +81,35 @@ class Listings(QObject):
             self.titles[locator] = _short(title)
             self.changed.emit()
 
-    def load(self, project: str, *, revalidating: str | None = None) -> None:
+    def load(self, project: str, *, revalidating: ChangeAgent | None = None) -> None:
         listing = self.listings.setdefault(project, Listing())
         if not listing.loading:
             listing.loading, listing.failure = True, ""
             self._link.spawn(self._load(project, listing, revalidating), self)
             self.changed.emit()
 
-    async def read_agents(self) -> None:
-        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents())
-        self._agents = {agent.name: agent for agent in agents}
+    async def read_agents(self, host: str = LOCAL_HOST) -> None:
+        request = ListAgents(host=host)
+        self._by_host[host] = await self._link.read_all(operations.AGENT_LIST, request)
         self.changed.emit()
 
-    async def _load(self, project: str, listing: Listing, revalidating: str | None) -> None:
+    async def _read_all_agents(self) -> None:
+        for host in enrolled(self._link).usable:
+            await self.read_agents(host)
+
+    def _follow_hosts(self) -> None:
+        """A listing that lacks a host's threads is finished when that host is back."""
+        if enrolled(self._link).others:
+            self._agent_reader.request()
+        for project, listing in self.listings.items():
+            missed = [each.host for each in listing.problems if not each.agent]
+            if any(not absence_of(self._link, host) for host in missed):
+                self.load(project)
+
+    async def _load(self, project: str, listing: Listing, revalidating: ChangeAgent | None) -> None:
         try:
             if revalidating:
-                await self._link.call(operations.AGENT_REVALIDATE, ChangeAgent(agent=revalidating))
+                await self._link.call(operations.AGENT_REVALIDATE, revalidating)
             listing.threads, listing.problems = await self._list(project)
             self.titles |= {each.locator: _short(each.title) for each in listing.threads}
         except Exception as error:

@@ -4,10 +4,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from treadle.ui.foreign.history import History
+from treadle.ui.hosts.wording import on_host
 from treadle.ui.kit.controls import SMALL, Button, font, paragraph
 from treadle.ui.kit.layouts import row
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.threads import Thread
 
 _LACKS = {
@@ -47,12 +49,16 @@ class Origin(QFrame):
         """Reading starts the agent, so a stand-in's history waits until it is asked for."""
         if thread.foreign != self._reading.locator:
             self.history.agent, self._has_runs, self.shows_history = thread.agent, True, False
+            self.history.conversation.host = thread.host
             self._reading.turn_to(thread.foreign)
         if thread.foreign:
             self._needs_you = thread.status == "needs_you"
             self._present()
 
-    def show_unaddressed(self, locator: str | None, agent: str = "") -> None:
+    def show_unaddressed(
+        self, locator: str | None, agent: str = "", host: str = LOCAL_HOST
+    ) -> None:
+        self.history.conversation.host = host
         self.history.agent, self._has_runs, self.shows_history = agent, False, True
         self._reading.turn_to(locator)
         self._reading.refresh()
@@ -79,7 +85,9 @@ class Origin(QFrame):
 
     def _sentences(self) -> str:
         agent = self._listings.agent_title(self.history.agent)
-        started = f"Started in {agent}, which keeps its history."
+        started = (
+            f"Started in {agent}{on_host(self.history.conversation.host)}, which keeps its history."
+        )
         if not self.shows_history:
             return started
         unsupported = self._reading.newest.unsupported if self._reading.newest else []

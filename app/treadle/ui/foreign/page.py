@@ -57,7 +57,7 @@ class ForeignPage(QWidget):
         self._dock_place.addLayout(centred(self.composer, COLUMN_WIDTH))
         self.composer.show()
         self.setFocusProxy(self.composer)
-        self.origin.show_unaddressed(thread.locator, thread.agent)
+        self.origin.show_unaddressed(thread.locator, thread.agent, thread.host)
         self._show_heading()
 
     def give_up_text(self, locator: str) -> str:

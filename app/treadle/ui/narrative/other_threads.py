@@ -9,6 +9,7 @@ from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.actions import Proposal
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.narrative import ActionItem, Item, MessageItem, PostItem, RelayItem
 from treadle_engine.contracts.relay import ReadRelayThread, RelayProgress
@@ -60,6 +61,11 @@ class OtherThreads(QObject):
         children = {k: v.target_thread for k, v in by_id.items() if v.child and v.target_thread}
         self._sequels = {child: self._sequel(child) for child in children.values()}
         return {delivery: self._sequels[child] for delivery, child in children.items()}
+
+    def host_of(self, thread: str | None) -> str:
+        overview = self._overview
+        known = overview and (overview.find(thread) or overview.foreign.find(thread))
+        return known.host if known else LOCAL_HOST
 
     def project_of(self, thread: str | None, name: str = "") -> str | None:
         """A foreign thread may be known only by its project's `name`."""

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.link import EngineLink, Refresher, is_engine_lost
 from treadle.ui.narrative import intents
@@ -90,7 +91,11 @@ class RelayPerformer(QObject):
             return await self._pairs_needed(proposals, thread) or tuple(findings_of(error, ""))
         # Of several, the refusal begins with the title of the agent that it is about.
         named = [each for each in proposals if error.message.startswith(each.agent)] or proposals
-        return tuple(findings_of(error, named[0].agent_name if named else ""))
+        if not named:
+            return tuple(findings_of(error, ""))
+        # A child is made where its manager is.
+        host = self._others.host_of(named[0].target or thread)
+        return tuple(findings_of(error, named[0].agent_name, host))
 
     async def _pairs_needed(self, proposals: list[Proposal], thread: str) -> Refusal:
         pairs = await self._link.read_all(operations.PAIR_LIST, PageRequest())
@@ -112,7 +117,10 @@ class RelayPerformer(QObject):
             self._checker.request()
 
     async def _agents_and_pairs(self) -> object:
-        agents = await self._link.read_all(operations.AGENT_LIST, ListAgents())
+        agents = [
+            await self._link.read_all(operations.AGENT_LIST, ListAgents(host=host))
+            for host in enrolled(self._link).usable
+        ]
         return agents, await self._link.read_all(operations.PAIR_LIST, PageRequest())
 
     async def _drop_outdated_refusals(self) -> None:

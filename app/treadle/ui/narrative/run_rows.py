@@ -100,7 +100,7 @@ def unreachable_evidence_rows(
     item: EvidenceItem, reverted: Reverted | None, absence: Absence, is_latest: bool
 ) -> list[Row]:
     """What is on record, with no offer that needs the host."""
-    waits = f"{absence.headline}. Checks, reverting and landing are here again {absence.when}."
+    waits = f"{absence.headline}. Checks, reverting and landing will be here again {absence.when}."
     sections = [
         _ending(item),
         _changes(item, reverted, offers_revert=False),

@@ -59,7 +59,10 @@ class Findings(QWidget):
     def _outage(self, blocker: Finding) -> QWidget:
         card = frame("notice")
         card.setAccessibleName("Blockers")
-        line = row(paragraph(blocker.message), on=card, margins=(12, 7, 8, 7))
+        cause = paragraph(blocker.message, "muted")
+        cause.setFont(font(SMALL))
+        outlook = paragraph(f"You can send when {self._watch.host} is back. Treadle keeps trying.")
+        line = row(column(outlook, cause, spacing=2), on=card, margins=(12, 7, 8, 7))
         self._add_fixes(line, blocker, "bordered")
         return card
 

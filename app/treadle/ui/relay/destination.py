@@ -10,7 +10,7 @@ from treadle.ui.relay.wording import INTENT_CHOICES
 from treadle.ui.thread.watch import ThreadWatch
 from treadle.ui.wording import AUTHORITY_NAMES
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.base import PageRequest
+from treadle_engine.contracts.base import LOCAL_HOST, PageRequest
 from treadle_engine.contracts.preflight import Finding
 from treadle_engine.contracts.relay import ChangePair
 from treadle_engine.contracts.relay_models import Intent
@@ -59,6 +59,12 @@ class Destination(QObject):
         if self.recipient.foreign:
             return self.recipient.foreign.agent
         return self.seen.thread.agent if self.seen else ""
+
+    @property
+    def host(self) -> str:
+        if self.recipient.foreign:
+            return self.recipient.foreign.host
+        return self.watch.host if self.watch else LOCAL_HOST
 
     @property
     def blockers(self) -> list[Finding]:

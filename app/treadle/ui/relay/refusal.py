@@ -5,17 +5,19 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
+from treadle.ui.hosts.fixes import apply_host_fix
 from treadle.ui.kit.controls import Button, frame, paragraph
 from treadle.ui.kit.layouts import clear, column, row
 from treadle.ui.kit.switch import Switch
 from treadle.ui.link import EngineLink, explain
 from treadle.ui.preflight.fixes import call_fix
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.preflight import Finding, Fix
 
 # The other kinds need a thread's own preflight line.
-_FIXES_OFFERED = ("call", "recheck", "allow_secret")
+_FIXES_OFFERED = ("call", "recheck", "allow_secret", "open_host")
 _AGENT_FIXES: dict[str, tuple[str, str]] = {
     Code.CAPABILITY_CHANGED: ("Revalidate", operations.AGENT_REVALIDATE.name),
     Code.AGENT_DISABLED: ("Enable", operations.AGENT_ENABLE.name),
@@ -38,9 +40,9 @@ class RefusalCard(QFrame):
         self._lines = column(on=self, spacing=0)
         self.hide()
 
-    def present(self, error: BaseException, agent: str = "") -> None:
-        """`agent` is the name of the target's, where it is known."""
-        findings = findings_of(error, agent)
+    def present(self, error: BaseException, agent: str = "", host: str = LOCAL_HOST) -> None:
+        """`agent` and `host` are the names of the target's, where they are known."""
+        findings = findings_of(error, agent, host)
         clear(self._lines)
         for place, finding in enumerate(findings):
             if place:
@@ -57,6 +59,8 @@ class RefusalCard(QFrame):
         self.show()
 
     def _take(self, fix: Fix) -> None:
+        if apply_host_fix(self._link, self, fix):
+            return
         if fix.kind == "allow_secret":
             self.secret_allowed.emit()
         elif fix.kind == "recheck":
@@ -79,9 +83,9 @@ class RefusalCard(QFrame):
             self._is_fixing = False
 
 
-def findings_of(error: BaseException, agent: str) -> list[Finding]:
+def findings_of(error: BaseException, agent: str, host: str = LOCAL_HOST) -> list[Finding]:
     blockers = error.blockers if isinstance(error, TreadleError) else []
-    return [Finding.model_validate(each) for each in blockers] or [_as_finding(error, agent)]
+    return [Finding.model_validate(each) for each in blockers] or [_as_finding(error, agent, host)]
 
 
 def kept_apart(projects: list[str], other_name: str) -> Finding:
@@ -94,12 +98,12 @@ def kept_apart(projects: list[str], other_name: str) -> Finding:
     )
 
 
-def _as_finding(error: BaseException, agent: str) -> Finding:
+def _as_finding(error: BaseException, agent: str, host: str) -> Finding:
     code = error.code if isinstance(error, TreadleError) else ""
     if not agent or code not in _AGENT_FIXES:
         return Finding(code=code, message=explain(error))
     label, operation = _AGENT_FIXES[code]
-    fix = Fix(kind="call", label=label, operation=operation, request={"agent": agent})
+    fix = Fix(kind="call", label=label, operation=operation, request={"agent": agent, "host": host})
     # What follows the first sentence names other ways to do what the button does.
     cause = explain(error).partition(". ")[0].removesuffix(".")
     return Finding(code=code, message=f"{cause}.", fix=fix)

@@ -310,7 +310,7 @@ class SendSheet(CarefulSheet):
             again = "Send again if your message still fits."
             error = TreadleError(error.code, f"Not sent: “{title}” {what}. {again}")
         self._asks_if_closed |= error.code == Code.CONFIRM_CLOSED
-        self._refusal.present(error, to.agent)
+        self._refusal.present(error, to.agent, to.host)
 
 
 def ask_to_send(

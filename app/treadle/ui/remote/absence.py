@@ -51,7 +51,7 @@ class Absence:
         """The end of a sentence about what waits for it."""
         if self.state == "revoked":
             return "once you add it again"
-        return "as soon as it is back" if self.is_passing else "once that is fixed"
+        return "when the connection is back" if self.is_passing else "once that is fixed"
 
 
 def absence_of(link: EngineLink, host: str) -> Absence | None:

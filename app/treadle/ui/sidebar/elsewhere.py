@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from treadle.ui import wording
 from treadle.ui.foreign.listings import Listing
+from treadle.ui.hosts.wording import on_host
 from treadle.ui.overview import Overview
 from treadle.ui.sidebar.row import RECENT_THREADS, Row, above, matters_now, most_urgent, tree
 from treadle_engine.contracts.errors import Code
@@ -116,8 +117,10 @@ class Elsewhere:
 
     def _problem_row(self, problem: SourceProblem) -> Row:
         agent = self._overview.foreign.agent_title(problem.agent)
-        title = _PROBLEMS.get(problem.code, "{} did not answer").format(agent)
-        row = replace(self._remark(title, problem.message), name=problem.agent)
+        who = agent + on_host(problem.host) if agent else problem.host
+        title = _PROBLEMS.get(problem.code, "{} did not answer").format(who)
+        name = problem.agent + on_host(problem.host)
+        row = replace(self._remark(title, problem.message), name=name)
         if problem.code == Code.CAPABILITY_CHANGED:
-            return replace(row, aside="Revalidate", revalidates=problem.agent)
+            return replace(row, aside="Revalidate", revalidates=problem)
         return row

@@ -9,7 +9,7 @@ from treadle.ui import wording
 from treadle.ui.hosts.wording import place_on
 from treadle.ui.remote.absence import Absence
 from treadle_engine.contracts.projects import Project
-from treadle_engine.contracts.relay import RelayThread
+from treadle_engine.contracts.relay import RelayThread, SourceProblem
 from treadle_engine.contracts.threads import Thread
 
 Mark = Literal[
@@ -38,8 +38,8 @@ class Row:
     detail: str = ""
     name: str = ""
     """Tells a row from the others of its kind in the project, when it shows no thread."""
-    revalidates: str | None = None
-    """The agent that a press on it revalidates."""
+    revalidates: SourceProblem | None = None
+    """Names the agent that a press on it revalidates."""
     host: str = ""
     """The machine that its thread is on, or that alone holds its project, unless it is this one."""
     absence: Absence | None = None

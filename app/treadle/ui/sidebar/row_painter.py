@@ -161,7 +161,7 @@ def _asides(row: Row) -> Sequence[tuple[str, str]]:
     if (thread := row.thread) is None:
         return []
     counts = wording.line_counts(thread.added, thread.removed)
-    if row.absence and not row.caption:
+    if row.absence and not row.caption and thread.status not in ("idle", "failed"):
         return [(row.absence.word, row.absence.tone)]
     if thread.manager:
         return [("manager", "muted"), *counts]

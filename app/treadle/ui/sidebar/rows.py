@@ -11,8 +11,10 @@ from treadle.ui.overview import Overview
 from treadle.ui.saved_state import saved_state
 from treadle.ui.sidebar.elsewhere import Elsewhere
 from treadle.ui.sidebar.row import RECENT_THREADS, Row, above, matters_now, most_urgent, tree
+from treadle_engine.contracts.agents import ChangeAgent
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.projects import Project
+from treadle_engine.contracts.relay import SourceProblem
 from treadle_engine.contracts.threads import Thread
 
 Index = QModelIndex | QPersistentModelIndex
@@ -74,8 +76,9 @@ class Rows(QAbstractListModel):
             self._elsewhere_open.discard(project)
         self._rebuild()
 
-    def revalidate(self, project: str, agent: str) -> None:
-        self._overview.foreign.load(project, revalidating=agent)
+    def revalidate(self, project: str, problem: SourceProblem) -> None:
+        request = ChangeAgent(agent=problem.agent, host=problem.host)
+        self._overview.foreign.load(project, revalidating=request)
 
     def show_more_or_fewer(self, row_id: str) -> None:
         self._shown_in_full ^= {row_id}
@@ -106,7 +109,8 @@ class Rows(QAbstractListModel):
         """A project on one host names it once. In any other, each remote thread names its own."""
         sources = row.project.sources
         only = sources[0].host if len(sources) == 1 else LOCAL_HOST
-        host = row.thread.host if row.thread else only if row.kind == "project" else LOCAL_HOST
+        shown = row.thread or row.foreign
+        host = shown.host if shown else only if row.kind == "project" else LOCAL_HOST
         if host == LOCAL_HOST:
             return row
         row = replace(row, host=host, absence=self._overview.absence_of(host))

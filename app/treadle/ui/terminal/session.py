@@ -5,7 +5,7 @@ from collections import deque
 
 from PySide6.QtCore import QObject, Signal
 
-from treadle.ui.link import EngineLink, Refresher, explain, is_engine_lost
+from treadle.ui.link import EngineLink, Refresher, explain, is_engine_lost, is_out_of_reach
 from treadle.ui.terminal.interpreter import Interpreter
 from treadle.ui.terminal.screen import Screen
 from treadle.ui.theme import theme
@@ -69,9 +69,11 @@ class Session(QObject):
             self._following = self._link.spawn(self._follow(), self)
 
     def _note_change(self, topic: str, _subject: str) -> None:
-        """Reading stops while the terminal's host is out of reach."""
+        """A host that was out of reach may have refused a read, or missed a new size."""
         if topic == "hosts" and self._following.done():
             self._resume()
+        elif topic == "hosts":
+            self.announce_size()
 
     async def _follow(self) -> None:
         self.announce_size()
@@ -122,7 +124,8 @@ class Session(QObject):
             request = ResizeTerminal(terminal=self._terminal, size=size)
             await self._link.call(operations.TERMINAL_RESIZE, request)
         except TreadleError as error:
-            self._report(error)
+            if not is_out_of_reach(error):
+                self._report(error)
 
     def _report(self, error: TreadleError) -> None:
         if is_engine_lost(error):

@@ -60,12 +60,8 @@ class ThreadWatch(QObject):
     @property
     def waits_for_host(self) -> bool:
         """All that blocks a send is an outage, which passes by itself."""
-        preflight = self.preflight
-        return (
-            preflight is not None
-            and len(preflight.blockers) == 1
-            and preflight.workspace.host_state in ("connecting", "offline")
-        )
+        blockers = self.preflight.blockers if self.preflight else []
+        return [each.code for each in blockers] == [Code.HOST_OFFLINE]
 
     @property
     def runs_commands(self) -> bool:
