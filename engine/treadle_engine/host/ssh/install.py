@@ -62,11 +62,14 @@ def _program() -> str:
         if _name_in(requirement) not in _WINDOW_DEPENDENCIES
     ]
     version = metadata.version("treadle")
+    pins = _pins(needed)
+    # Named as a constraint too, a package that pip cannot find would be told as a conflict.
+    requirements = [_pinned(each, pins.pop(_name_in(each), None)) for each in needed]
     order = {
         "folder": scripts.INSTALLS,
         "version": version,
-        "requirements": needed,
-        "pins": _pins(needed),
+        "requirements": requirements,
+        "pins": sorted(pins.values()),
         "archive": base64.b64encode(_archive(version, needed)).decode(),
     }
     source = Path(far_installer.__file__).read_text(encoding="utf-8")
@@ -77,7 +80,12 @@ def _name_in(requirement: str) -> str:
     return re.sub(r"[_.]", "-", re.split(r"[^\w.-]", requirement)[0].lower())
 
 
-def _pins(requirements: list[str]) -> list[str]:
+def _pinned(requirement: str, pin: str | None) -> str:
+    bounds, semicolon, platforms = requirement.partition(";")
+    return f"{pin or bounds}{semicolon}{platforms}"
+
+
+def _pins(requirements: list[str]) -> dict[str, str]:
     """The versions that run here, of all that these may need. The host's pip picks among them."""
     versions: dict[str, str] = {}
     waiting = list(requirements)
@@ -86,7 +94,7 @@ def _pins(requirements: list[str]) -> list[str]:
         if name not in versions and (found := next(iter(metadata.distributions(name=name)), None)):
             versions[name] = found.version
             waiting += found.requires or ()
-    return sorted(f"{name}=={version}" for name, version in versions.items())
+    return {name: f"{name}=={version}" for name, version in versions.items()}
 
 
 def _archive(version: str, requirements: list[str]) -> bytes:

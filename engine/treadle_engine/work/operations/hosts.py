@@ -61,7 +61,14 @@ async def remove(call: Call, request: ChangeHost) -> Done:
 async def open_terminal(call: Call, request: OpenSshTerminal) -> Terminal:
     title = f"ssh {request.ssh}"
     terminal = Terminal(id=new_id(), purpose="sign_in", title=title, thread=None, live=True)
-    program = AgentLaunch(protocol="acp", command=request.ssh_words())
+    # A passphrase that is typed here is of use only if the agent keeps the key.
+    options = (
+        "-oAddKeysToAgent=yes",
+        "-oBatchMode=no",
+        "-oControlMaster=no",
+        "-oRemoteCommand=none",
+    )
+    program = AgentLaunch(protocol="acp", command=[*request.ssh_words(*options), "exit"])
     start = StartTerminal(terminal=terminal.id, size=request.size, program=program)
     await call.work.terminals.open(terminal, start, after=call.work.hosts.retry_blocked)
     return call.commit(lambda tx: terminal)
