@@ -41,7 +41,7 @@ class Engine:
     def __init__(self, relay: Relay, closing: AsyncExitStack) -> None:
         self.relay = relay
         self.work = work = relay.work
-        self._handlers = HANDLERS | handlers_of(relay)
+        self.handlers = HANDLERS | handlers_of(relay)
         self._closing = closing
         self._stopped = False
         self._calls = 0
@@ -107,7 +107,11 @@ class Engine:
         store = self.work.store
         while store.clock.awake() - self._last_busy < limits.ENGINE_IDLE_SECONDS:
             await asyncio.sleep(limits.ENGINE_IDLE_SECONDS / 20)
-            if self._calls or store.db.count(RUNS, runs.IS_STARTED):
+            if (
+                self._calls
+                or store.db.count(RUNS, runs.IS_STARTED)
+                or self.work.nodes.has_errands()
+            ):
                 self._last_busy = store.clock.awake()
         self.work.shutdown_requested.set()
 
@@ -130,7 +134,7 @@ class Engine:
             raise TreadleError(Code.INTERNAL, message) from error
 
     async def _perform(self, call: Call, operation: AnyOperation) -> Model:
-        handler: Handler[Any, Model] = self._handlers[operation]
+        handler: Handler[Any, Model] = self.handlers[operation]
         request = call.request
         if call.actor.kind == "user":
             return await handler(call, request)

@@ -9,7 +9,6 @@ from treadle_engine.contracts.base import Done
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.operations import OPERATIONS
 from treadle_engine.store.tables import ACTIONS, JOBS, RECORDS, RUNS, THREADS
-from treadle_engine.work.operations import HANDLERS
 from treadle_engine.work.races.tables import RACES
 
 RACE, ACTION, JOB = "a" * 16, "b" * 16, "c" * 16
@@ -109,7 +108,7 @@ async def test_each_caller_reaches_what_its_row_says_and_no_more(world, things, 
         return Done()
 
     for operation in OPERATIONS.values():
-        monkeypatch.setitem(HANDLERS, operation, reached)
+        monkeypatch.setitem(world.engine.handlers, operation, reached)
 
     for name, operation in OPERATIONS.items():
         request = request_for(operation, things)

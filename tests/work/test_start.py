@@ -12,7 +12,6 @@ from tests.support.world import refusal
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.base import Request
 from treadle_engine.embedded import start_engine
-from treadle_engine.work.operations import HANDLERS
 
 
 @pytest.fixture
@@ -104,8 +103,8 @@ async def test_an_idle_engine_leaves_only_with_no_client_and_no_run_at_work(worl
     await eventually(leaving.is_set)
 
 
-def test_every_operation_has_a_handler():
-    assert set(HANDLERS) == set(operations.OPERATIONS.values())
+async def test_every_operation_has_a_handler(world):
+    assert set(world.engine.handlers) == set(operations.OPERATIONS.values())
 
 
 def test_starting_the_engine_imports_no_heavy_library():

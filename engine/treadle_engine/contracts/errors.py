@@ -97,6 +97,7 @@ class Code(StrEnum):
     CONTEXT_LOW = "context_low"
     QUOTA_LOW = "quota_low"
     AUTHORITY_PENDING = "authority_pending"
+    ROUTE_LOOPBACK = "route_loopback"
     IMAGE_AS_FILE = "image_as_file"
     ATTACHMENT_INCOMPLETE = "attachment_incomplete"
 
