@@ -1,5 +1,6 @@
 """Agents are found, enabled and signed in on each host, and a route's key crosses only the link."""
 
+import asyncio
 import os
 import shlex
 
@@ -10,10 +11,16 @@ from tests.support.world import refusal
 
 KEY = "made-up-route-key-0123456789"
 
-PROGRAM = """\
+NPM = """\
 #!/bin/sh
-[ "$1" = --acp ] && FAKE_SIGNED_OUT=$HOME/signed-out exec {agent}
-read -r code && rm "$HOME/signed-out"
+echo begun >> ~/installs
+until [ -e ~/downloaded ]; do sleep 0.02; done
+mkdir -p node_modules/.bin && cp ~/agent node_modules/.bin/qwen
+"""
+AGENT = f"""\
+#!/bin/sh
+[ "$1" = --acp ] && FAKE_SIGNED_OUT=~/signed-out exec {shlex.join(fake_agent.COMMAND)}
+read -r code && rm ~/signed-out
 """
 
 
@@ -32,10 +39,22 @@ async def test_each_fix_of_an_agent_is_done_on_its_host(world, machine):
         "treadle agent install qwen --host box",
     )
 
-    program = machine.here(machine.home / "qwen")
-    program.write_text(PROGRAM.format(agent=shlex.join(fake_agent.COMMAND)))
-    program.chmod(0o755)
-    program.with_name("signed-out").touch()
+    there = machine.here(machine.home)
+    for name, text in {"npm": NPM, "agent": AGENT, "signed-out": ""}.items():
+        (there / name).write_text(text)
+        (there / name).chmod(0o755)
+    installing = asyncio.create_task(refusal(world.call("agent.install", agent="qwen", host="box")))
+    await eventually((there / "installs").exists)
+    await machine.go_offline(world)
+    assert "goes on there" in (await installing).message
+    (there / "downloaded").touch()
+    await machine.come_back(world)
+
+    async def is_installed():
+        return await world.blockers(thread) == ["agent_disabled"]
+
+    await eventually(is_installed)
+    assert (there / "installs").read_text() == "begun\n"
     await world.apply((await first_blocker(world, thread)).fix)
     fix = (await first_blocker(world, thread)).fix
     assert (fix.kind, fix.host) == ("sign_in", "box")
@@ -46,6 +65,7 @@ async def test_each_fix_of_an_agent_is_done_on_its_host(world, machine):
         return (await world.call("agent.show", agent="qwen", host="box")).state == "ready"
 
     await eventually(is_ready)
+    assert await world.blockers(thread) == []
     here = await world.call("agent.show", agent="qwen")
     assert (here.host, here.state, here.enabled) == ("local", "missing", False)
 
@@ -61,8 +81,6 @@ async def test_each_fix_of_an_agent_is_done_on_its_host(world, machine):
     assert await is_ready()
     error = await refusal(world.call("agent.revalidate", agent="qwen", host="box"))
     assert error.code == "host_offline"
-    await machine.come_back(world)
-    assert await world.blockers(thread) == []
 
 
 async def test_a_routes_key_is_read_here_and_stays_off_the_hosts_disk(

@@ -70,7 +70,8 @@ async def test_relay_crosses_hosts_and_waits_for_one_that_is_away(world, machine
     listed = await foreign()
     assert [each.host for each in listed.items] == ["local"]
     assert [(each.host, each.code) for each in listed.problems] == [("box", "host_offline")]
-    assert "Over" in str(await world.call("relay.read", locator=far))
+    read = await world.call("relay.read", locator=far)
+    assert (read.locator.host, read.messages[0].text) == ("box", "Over")
     error = await refusal(send(world, near, far, "Now"))
     assert [each["code"] for each in error.blockers] == ["host_offline"]
     gate.touch()

@@ -35,6 +35,8 @@ class ThreadLocatorV1(Model):
     """For whom it was looked up: `user`, or `thread:ID`."""
     capability_revision: str | None
     """None for an agent that was never enabled."""
+    host: Name | None = None
+    """The machine that its workspace is on. `local` is the user's own."""
     workspace: str | None = None
     provider_ref: str | None = None
     """The agent's own id for a foreign thread."""

@@ -15,6 +15,8 @@ from treadle_engine.contracts.agents import (
 )
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import Host
+from treadle_engine.contracts.host_links import waiting_for_host
+from treadle_engine.contracts.preflight import Finding
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import AGENTS, ENVIRONMENTS, THREADS, AgentRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
@@ -176,14 +178,23 @@ class HostAgents:
         return replace(agent, probed_stamp=program.stamp, probe=probe, accepted=probe)
 
     async def install(self, agent: KnownAgent) -> None:
-        """A second call joins the install that is under way."""
+        """A second call joins the install under way, which a lost link does not end."""
         if agent.origin != "catalogue" or agent.profile.package is None:
             message = f"{agent.title} has no package that Treadle could install."
             raise TreadleError(Code.UNSUPPORTED, message)
+        host = self._hosts.require(self._name)
         if agent.name not in self._installs or self._installs[agent.name].done():
-            self._installs[agent.name] = self._tasks.spawn(self._host.install(agent.name))
-        install = self._installs[agent.name]
-        await asyncio.wait([install])
+            with waiting_for_host():
+                self._installs[agent.name] = self._tasks.spawn(host.install(agent.name))
+        install, outage = self._installs[agent.name], self._tasks.spawn(self._outage())
+        try:
+            await asyncio.wait([install, outage], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            outage.cancel()
+        if not install.done():
+            blocker = outage.result()
+            message = f"{blocker.message} The install of {agent.title} goes on there."
+            raise TreadleError(blocker.code, message)
         if install.cancelled():
             raise TreadleError(Code.CANCELLED, f"The install of {agent.title} was cancelled.")
         install.result()
@@ -191,6 +202,11 @@ class HostAgents:
     async def cancel_install(self, name: str) -> None:
         if name in self._installs:
             await cancel(self._installs[name])
+
+    async def _outage(self) -> Finding:
+        while (blocker := self._hosts.blocker(self._name)) is None:
+            await self._store.waiters.wait(("hosts", ""))
+        return blocker
 
     async def _reprobe(self, agent: KnownAgent, program: AgentProgram) -> None:
         stamp = program.stamp

@@ -97,6 +97,7 @@ class Foreign:
             thread=locator,
             actor_scope=actor_scope,
             capability_revision=found.source.revision,
+            host=agent.host,
             workspace=found.session.folder,
             provider_ref=found.session.id,
         )

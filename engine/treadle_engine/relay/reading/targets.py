@@ -54,6 +54,7 @@ class Targets:
             thread=thread.id,
             actor_scope=scope,
             capability_revision=revision,
+            host=self._work.hosts.name_of(thread),
             workspace=workspace_of(self._db, thread),
         )
         title = self.title_of(thread)
