@@ -5,7 +5,6 @@ import random
 from tests.relay.agents_tools import at_work
 from tests.relay.test_foreign import Other
 from tests.support.model_server import script
-from tests.support.waiting import eventually
 from tests.support.world import refusal
 from tests.work.test_preflight import install
 from treadle_engine.contracts import limits
@@ -165,11 +164,12 @@ async def test_a_terminal_gives_no_history_and_takes_only_the_users_input_while_
 
     await world.call("terminal.send", terminal=terminal, text="echo $((6000 + 42)); exit\r")
 
-    async def last_output():
-        output = await world.call("terminal.read", terminal=terminal)
-        return output.exit_code is not None and output.text
-
-    assert "6042" in await eventually(last_output)
+    read = [await world.call("terminal.read", terminal=terminal, wait=60)]
+    while read[-1].exit_code is None:
+        read.append(
+            await world.call("terminal.read", terminal=terminal, offset=read[-1].offset, wait=60)
+        )
+    assert "6042" in "".join(each.text for each in read)
     assert (await world.call("relay.read", locator=shell)).messages == []
     late = world.call("terminal.send", terminal=terminal, text="touch typed\r")
     assert (await refusal(late)).code == "conflict"
