@@ -186,7 +186,7 @@ def route_loopback(route: str, url: str, host: str) -> Finding:
         f"The route “{route}” points at {url}. "
         f"This thread's agent runs on {host}, so that means {host} and not this machine."
     )
-    return Finding(code="route_loopback", message=message)
+    return Finding(code=Code.ROUTE_LOOPBACK, message=message)
 
 
 def disk_low(folder: str, shortfall: int) -> Finding:
