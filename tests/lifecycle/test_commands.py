@@ -28,7 +28,7 @@ def test_race_archive_and_delete(treadle, tmp_path):
     preview = treadle.run("thread", "delete", loser, code=2)
     assert "new.txt" in preview.stdout
     assert "--yes" in preview.stderr
-    assert treadle.json("thread", "delete", loser, "--yes") == {"threads": [loser]}
+    assert treadle.json("thread", "delete", loser, "--yes") == {"threads": [loser], "remarks": []}
 
 
 def test_do_goes_on_after_its_thread_was_deleted(treadle, tmp_path):

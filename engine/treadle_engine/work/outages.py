@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 from treadle_engine.contracts.host_links import WAITS_FOR_HOST
 from treadle_engine.store.store import Store
+from treadle_engine.store.transaction import Subject
 from treadle_engine.work.hosts.service import Hosts
 
-_ANY_HOST = ("hosts", "")
+_ANY_HOST: Subject = ("hosts", "")
 
 
 @contextmanager

@@ -116,7 +116,8 @@ def delete(
         sentences = call("project.losses", project=found["id"])["sentences"]
         raise TreadleError(Code.INVALID, " ".join([*sentences, "Add --yes to do it."]))
     deleted = call("project.delete", project=found["id"])
-    said = f"Deleted {found['name']}. {_folders(found)} stays."
+    stay = "stays" if len(found["sources"]) == 1 else "stay"
+    said = f"Deleted {found['name']}. {_folders(found)} {stay}."
     return done(deleted, " ".join([said, *deleted["remarks"]]))
 
 
