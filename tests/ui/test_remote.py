@@ -140,11 +140,11 @@ def test_an_outage_is_calm_and_mends_itself(window, machine, project, call, shot
     assert row_of(window, project.id).whereabouts == "on box"
     assert not row_of(window, thread.id).caption
     window.bench.desk.show_checks()
-    window.send("echo begun; until test -e ../gate; do sleep 0.1; done; echo 'RATE = 2' | tee *.py")
+    window.send("echo begun; until test -e ../gate; do sleep 0.1; done; echo 2 > totals.py")
     window.until(lambda: window.buttons("Allow"))
 
     go_offline(window, machine)
-    window.see("The checks will be here again when the connection is back.")
+    window.see("The checks will show when the connection is back.")
     window.see("You can decide now.")
     shots("offline-approval")
     window.click("Allow")
@@ -157,7 +157,7 @@ def test_an_outage_is_calm_and_mends_itself(window, machine, project, call, shot
     window.type("echo next")
     go_offline(window, machine)
     window.see("This run goes on there, and will catch up here when the connection is back.")
-    window.see("The changes will be here again")
+    window.see("The changes will show")
     assert row_of(window, project.id).whereabouts == "box · offline"
     assert row_of(window, thread.id).mark == "out_of_reach"
     assert not window.composer.send_button.isEnabled()
@@ -183,10 +183,14 @@ def test_an_outage_is_calm_and_mends_itself(window, machine, project, call, shot
     window.qtbot.keyClicks(evidence.terminal.view.console, "kept=yes; echo set-$kept\r")
     window.until(lambda: "set-yes" in evidence.terminal.view.text())
     go_offline(window, machine)
-    window.see("The terminal will be here again")
+    window.see("The terminal will show")
     window.see("Checks, reverting and landing will be here again")
     assert not window.buttons("Commit")
     shots("offline-idle")
+    attempts = machine.wire.attempts
+    window.click("Retry")
+    window.until(lambda: not window.dock.watch.chore)
+    assert machine.wire.attempts > attempts
     come_back(window, machine, call)
     window.until(evidence.terminal.isVisible)
     window.qtbot.keyClicks(evidence.terminal.view.console, "echo was-$kept\r")

@@ -95,6 +95,7 @@ class Workbench(QWidget):
         self.overview.gone.connect(self._leave)
         self.overview.changed.connect(self._show_vacancy)
         self.sidebar.need_chosen.connect(self._show_need)
+        self.welcome.project_added.connect(self.open_project)
         for target in (self.welcome, self.sidebar):
             FolderDrop(target).dropped.connect(self.open_folder)
         self.overview.changed.connect(self._follow_foreign_page)

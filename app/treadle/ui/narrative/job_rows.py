@@ -52,6 +52,13 @@ def job_rows(item: JobItem, tail: str) -> list[Row]:
     return boxed("card", head + _tail(item, tail) + ([choice] if offers else []))
 
 
+def unreachable_job_rows(item: JobItem, tail: str) -> list[Row]:
+    """Each offer needs the host, and is made again when that is back."""
+    return job_rows(
+        item.model_copy(update={"job": item.job.model_copy(update={"offers": []})}), tail
+    )
+
+
 def _ended(item: JobItem) -> list[Row]:
     job, state = item.job, JOB_STATES[item.job.status]
     sentence = without_escapes(job_sentence(job)).strip()

@@ -266,7 +266,8 @@ class StoryTeller:
                     return self._kept(key, build, item, reverted, present.absence, is_latest)
                 return self._kept(key, run_rows.evidence_rows, item, offers, standing, reverted)
             case JobItem():
-                return self._kept(key, job_rows.job_rows, item, present.tails.get(key, ""))
+                tell = job_rows.unreachable_job_rows if present.absence else job_rows.job_rows
+                return self._kept(key, tell, item, present.tails.get(key, ""))
 
     def _kept(self, key: str, build: Callable[..., list[Row]], *arguments: Any) -> list[Row]:
         recipe = (build, *arguments)

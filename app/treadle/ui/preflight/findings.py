@@ -57,11 +57,11 @@ class Findings(QWidget):
         return card
 
     def _outage(self, blocker: Finding) -> QWidget:
-        card = frame("notice")
+        card = frame("card")
         card.setAccessibleName("Blockers")
         cause = paragraph(blocker.message, "muted")
         cause.setFont(font(SMALL))
-        outlook = paragraph(f"You can send when {self._watch.host} is back. Treadle keeps trying.")
+        outlook = paragraph(f"You can send when {self._watch.host} is back.")
         line = row(column(outlook, cause, spacing=2), on=card, margins=(12, 7, 8, 7))
         self._add_fixes(line, blocker, "bordered")
         return card

@@ -25,4 +25,4 @@ class AbsenceNotice(QWidget):
     def present(self, absence: Absence, what: str) -> None:
         self._host = absence.host
         self._headline.setText(absence.headline)
-        self._detail.setText(f"{what} will be here again {absence.when}.")
+        self._detail.setText(f"{what} will show {absence.when}.")

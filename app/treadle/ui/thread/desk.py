@@ -88,6 +88,7 @@ class Desk(QSplitter):
         self.hide_side_chat()
         if thread_id is None:
             self.hide_evidence()
+        self._follow_host()
         self.evidence.show_thread(thread_id)
         self.page.show_thread(thread_id)
         self.changed.emit()
