@@ -10,7 +10,7 @@ Each step is a dict, named by its first key. Paths may be relative to the worksp
     tool: COMMAND              a command call that is only reported; `output`, `status`
     ask: COMMAND               ask leave for a command, then say "allowed" or "denied"
     question: TEXT             ask by a form, with `choices`; say the answer, or "skipped"
-    wait_for: PATH             wait until the file exists, or the turn is cancelled
+    wait_for: PATH             wait until the file exists, or the turn is cancelled; `every` so often
     silent: True               send nothing more until the turn is cancelled
     ignore_cancel: True        from now on ignore cancel, SIGTERM and the end of stdin
     exit: CODE                 exit at once, after writing `stderr`
@@ -187,8 +187,8 @@ class Turn(threading.Thread):
         reply = self.call(method, params or {})
         self.step_say(json.dumps({key: reply[key] for key in ("result", "error") if key in reply}))
 
-    def step_wait_for(self, path):
-        while not Path(path).exists() and not self.cancelled.wait(0.01):
+    def step_wait_for(self, path, every=0.01):
+        while not Path(path).exists() and not self.cancelled.wait(every):
             pass
 
     def step_silent(self, _):
