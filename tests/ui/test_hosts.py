@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from tests.support import fake_agent
 from tests.support.ssh import make_key
+from tests.support.waiting import TIMEOUT
 from treadle.ui.commands.table import offered
 from treadle.ui.commands.target import Target
 from treadle.ui.hosts.fixes import apply_host_fix
@@ -18,7 +19,10 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def titled(window, title):
-    window.until(lambda: window.front().windowTitle() == title)
+    def is_in_front():
+        assert window.front().windowTitle() == title, window.text()
+
+    window.qtbot.waitUntil(is_in_front, timeout=TIMEOUT * 1000)
     return window.front()
 
 
@@ -43,6 +47,7 @@ def test_a_host_is_added_mended_revoked_and_brought_back(
     (home / ".ssh/known_hosts").unlink()
     window.command("Settings: hosts")
     window.see("Run threads on another machine")
+    window.see("1 project")
     screenshot(window.front(), "hosts-empty")
     window.click("Add a host…")
     sheet = titled(window, "Add a host")
@@ -74,7 +79,7 @@ def test_a_host_is_added_mended_revoked_and_brought_back(
     window.click("Cancel")
 
     machine.cut()
-    window.see("It cannot be reached")
+    window.see("Out of reach")
     window.click("Retry")
     window.see("Tried again, with no success.")
     screenshot(window.front(), "hosts-offline")
@@ -82,7 +87,7 @@ def test_a_host_is_added_mended_revoked_and_brought_back(
     machine.change_host_key()
     machine.restore()
     window.click("Retry")
-    window.see("Its host key has changed")
+    window.see("The host key of box has changed")
     assert not window.buttons("Open a terminal…") + window.buttons("Install this version")
     screenshot(window.front(), "hosts-key-changed")
     window.click("Close")
@@ -90,7 +95,7 @@ def test_a_host_is_added_mended_revoked_and_brought_back(
     (machine.folder / "host_key").write_bytes(host_key)
     (machine.folder / "host_key.pub").unlink()
     assert apply_host_fix(link, window.frame, Fix(kind="open_host", label="Open", subject="box"))
-    window.see("Its host key has changed")
+    window.see("The host key of box has changed")
     screenshot(window.front(), "host-alone")
     window.click("Retry")
     window.see("Online")
@@ -118,7 +123,7 @@ def test_a_missing_treadle_is_offered_and_a_failed_install_keeps_the_form(
     window.field("Name").setText("box")
     window.field("Destination").setText("box")
     window.click("Add")
-    window.see("Treadle is not installed there")
+    window.see("Treadle is not installed on box")
     window.click("SSH config and command")
     screenshot(window.front(), "host-missing")
 

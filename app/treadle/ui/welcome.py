@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui.hosts.enrolled import enrolled
+from treadle.ui.hosts.sources import ask_for_remote_project
 from treadle.ui.kit.controls import SMALL, TITLE, Button, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, Scroller, centred, column, row
 from treadle.ui.link import EngineLink
@@ -13,6 +15,8 @@ from treadle.ui.settings.agents import AgentList
 
 
 class Welcome(QWidget):
+    project_added = Signal(str)
+
     def __init__(self, link: EngineLink, choose_folder: Callable[[], object]) -> None:
         super().__init__()
         title = label("Which folder do you want to work in?", scale=TITLE, strong=True, wrap=True)
@@ -23,6 +27,11 @@ class Welcome(QWidget):
             line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         choose = Button("Choose a folder…", choose_folder, "primary")
         self.setFocusProxy(choose)
+        self._enrolled = enrolled(link)
+        self._elsewhere = Button(
+            "On another host…",
+            lambda: ask_for_remote_project(link, self, lambda new: self.project_added.emit(new.id)),
+        )
         self.agents = AgentList(link, manage=False)
         add = Button(
             "Add another…",
@@ -34,7 +43,7 @@ class Welcome(QWidget):
         heading.setContentsMargins(12, 0, 4, 0)
         words = QWidget()
         column(
-            column(title, detail, row(STRETCH, choose, STRETCH), spacing=12),
+            column(title, detail, row(STRETCH, choose, self._elsewhere, STRETCH), spacing=12),
             column(heading, self.agents, spacing=4),
             on=words,
             spacing=24,
@@ -43,3 +52,8 @@ class Welcome(QWidget):
         middle = centred(words, 560)
         column(STRETCH, middle, STRETCH, on=content, margins=(0, 20, 0, 20)).setStretch(2, 2)
         column(Scroller(content), on=self)
+        self._enrolled.changed.connect(self._offer_hosts)
+        self._offer_hosts()
+
+    def _offer_hosts(self) -> None:
+        self._elsewhere.setVisible(bool(self._enrolled.others))

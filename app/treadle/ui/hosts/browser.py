@@ -60,6 +60,7 @@ class FolderBrowser(CarefulSheet):
         super().__init__(link, parent, title, width=620)
         self._chosen = chosen
         self._shown: Folders | None = None
+        self._above: str | None = None
         self._reading: asyncio.Task[None] | None = None
         self._awaits_host = False
         self._host = Picker("Host")
@@ -114,13 +115,13 @@ class FolderBrowser(CarefulSheet):
         self._path.selectAll()
 
     def _start_over(self) -> None:
-        self._shown = None
+        self._shown = self._above = None
         self._list.present([])
         self._go(_HOME)
 
     def _go_up(self) -> None:
-        if self._shown and self._shown.parent:
-            self._go(self._shown.parent)
+        if self._above:
+            self._go(self._above)
 
     def _read_typed(self) -> None:
         self._go(self._path.text() or _HOME)
@@ -156,6 +157,8 @@ class FolderBrowser(CarefulSheet):
             self._status.setText(_KEYS)
             self.problem.setText(explain(error))
             self.problem.show()
+            self._list.present([], "This folder could not be read.")
+            self._lead_up_to(self._shown.path if self._shown else _HOME)
             self._note_reach()
         else:
             self._present(folders)
@@ -167,10 +170,14 @@ class FolderBrowser(CarefulSheet):
         self._mend.hide()
         self._path.setText(folders.path)
         self._list.present(folders.items, "No folders in here.", select=came_from)
-        self._up.setEnabled(folders.parent is not None)
+        self._lead_up_to(folders.parent)
         cut = f"Only the first {len(folders.items):,} are listed. Type the path of another."
         self._status.setText(cut if folders.more else _KEYS)
         self._name_choice()
+
+    def _lead_up_to(self, path: str | None) -> None:
+        self._above = path
+        self._up.setEnabled(path is not None)
 
     def _note_reach(self) -> None:
         host = enrolled(self._link).hosts.get(self._host.value)

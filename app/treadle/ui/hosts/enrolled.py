@@ -30,6 +30,10 @@ class Enrolled(QObject):
     def others(self) -> list[str]:
         return [name for name in self.usable if self.hosts[name].way]
 
+    def refresh(self) -> None:
+        """For the counts of projects and runs, which change with no word on `hosts`."""
+        self._reader.request()
+
     async def load(self) -> None:
         listed = await self._link.read_all(operations.HOST_LIST, PageRequest())
         if (hosts := {host.name: host for host in listed}) != self.hosts:

@@ -15,7 +15,7 @@ from treadle_engine.contracts.hosts import AddHost, ChangeHost, HostInfo, SshWay
 
 
 def ask_for_host(link: EngineLink, parent: QWidget) -> None:
-    about = "Treadle connects with your own ssh, starts its daemon there and records its identity."
+    about = "Treadle connects with your own ssh, and remembers which machine answers."
     taken = enrolled(link).usable
     WaySheet(link, parent, "Add a host", about, "Add", partial(_enrol, link), taken=taken).open()
 

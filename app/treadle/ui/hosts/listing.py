@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from functools import partial
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
@@ -49,7 +50,15 @@ class HostList(Entries[HostInfo]):
         self._enrolled = enrolled(link)
         self._only = only
         self._enrolled.changed.connect(self._list)
+        link.changed.connect(self._note_change)
         self._list()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._enrolled.refresh()
+
+    def _note_change(self, topic: str, _: str) -> None:
+        if topic in ("project", "thread") and self.isVisible():
+            self._enrolled.refresh()
 
     def _list(self) -> None:
         if hosts := self._enrolled.hosts:

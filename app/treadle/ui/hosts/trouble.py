@@ -1,5 +1,6 @@
 """Why another machine is out of reach, with the ways out."""
 
+import re
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame
@@ -11,13 +12,13 @@ from treadle_engine.contracts.hosts import SshWay
 from treadle_engine.contracts.preflight import Finding
 
 HEADINGS: dict[str, str] = {
-    Code.HOST_OFFLINE: "It cannot be reached",
+    Code.HOST_OFFLINE: "Out of reach",
     Code.HOST_KEY_UNKNOWN: "Its host key is not known yet",
-    Code.HOST_KEY_CHANGED: "Its host key has changed",
-    Code.HOST_CHANGED: "Another machine answers there",
+    Code.HOST_KEY_CHANGED: "It may not be the machine that you know",
+    Code.HOST_CHANGED: "It is not the machine that was enrolled",
     Code.SSH_DENIED: "It did not let you in",
-    Code.TREADLE_MISSING: "Treadle is not installed there",
-    Code.VERSION_MISMATCH: "It has another version of Treadle",
+    Code.TREADLE_MISSING: "It needs Treadle",
+    Code.VERSION_MISMATCH: "It needs this version of Treadle",
     Code.INSTALL_FAILED: "The install failed",
 }
 _INSTALLABLE = (Code.TREADLE_MISSING, Code.VERSION_MISMATCH, Code.INSTALL_FAILED)
@@ -56,7 +57,9 @@ class Trouble(QFrame):
     def present(self, problem: Finding, way: SshWay) -> None:
         self.show()
         needs_install = self._can_install and problem.code in _INSTALLABLE
-        message = _UNKNOWN_KEY if problem.code == Code.HOST_KEY_UNKNOWN else problem.message
+        message = re.sub("`(.+?)`", r"“\1”", problem.message)
+        if problem.code == Code.HOST_KEY_UNKNOWN:
+            message = _UNKNOWN_KEY
         restyle(self, "role", "blockers" if problem.code in _ALARMING else "caution")
         self._heading.setText(HEADINGS.get(problem.code, "That did not work"))
         self._message.setText(
@@ -67,8 +70,3 @@ class Trouble(QFrame):
         self._terminal.setVisible(problem.code in _ASKED_BY_SSH)
         for button in (self._install, self._terminal, self._retry):
             button.setAccessibleDescription(f"{way.ssh}: {self._heading.text()}")
-
-    def focus_way_out(self) -> None:
-        for button in (self._retry, self._terminal, self._install):
-            if button.isVisible():
-                button.setFocus()

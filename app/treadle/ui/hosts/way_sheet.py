@@ -45,6 +45,7 @@ class WaySheet(Sheet):
     ) -> None:
         """A name that is `taken` is refused, since it would change that machine's way."""
         super().__init__(link, parent, title, about, width=580, snug=True)
+        (self._dismiss,) = self.findChildren(Button)
         self._enrol = enrol
         self._taken = taken
         self._fields = {
@@ -111,7 +112,8 @@ class WaySheet(Sheet):
         try:
             way = self._way()
             self._show_work(INSTALLING if install else f"Connecting to {way.ssh}…")
-            await outliving(self._link, self, self._enrol(name, way, install))
+            enrolment = self._enrol(name, way, install)
+            await (outliving(self._link, self, enrolment) if install else enrolment)
         except ValidationError as error:
             self._show_work("")
             key = str(error.errors()[0]["loc"][0])
@@ -122,12 +124,12 @@ class WaySheet(Sheet):
             if error.code not in HEADINGS:
                 raise
             self._trouble.present(Finding(code=error.code, message=error.message), self._way())
-            self._trouble.focus_way_out()
         else:
             self.accept()
 
     def _show_work(self, text: str) -> None:
         self._progress.say(text)
+        self._dismiss.setText("Close" if text == INSTALLING else "Cancel")
         for field in self._fields.values():
             field.setReadOnly(bool(text))
 
