@@ -99,8 +99,11 @@ def _show_progress(each: Json) -> None:
         lines = words.lines_changed(each["added"], each["removed"])
         out.line(f"  {words.count(each['files'], 'file')} changed {lines}")
     for check in each["checks"]:
+        doubt = "unverified" if check["unverified"] else "stale"
         out.line(
-            f"  {check['name']}: ", words.state(check["status"]), dim(" · stale" * check["stale"])
+            f"  {check['name']}: ",
+            words.state(check["status"]),
+            dim(f" · {doubt}" * check["stale"]),
         )
     if each["answer"]:
         out.indented(words.without_sequences(each["answer"]), indent="  > ")

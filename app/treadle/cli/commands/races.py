@@ -134,6 +134,8 @@ def _verdict(checks: list[Json]) -> Text:
         return dim("none")
     if {"queued", "running"} & set(statuses):
         return "running"
+    if any(check["unverified"] for check in checks):
+        return yellow("unverified")
     if any(check["stale"] for check in checks):
         return yellow("stale")
     if "failed" in statuses:
