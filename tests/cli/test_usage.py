@@ -102,7 +102,7 @@ def test_every_command_that_the_engine_recommends_exists(commands):
     recommended = re.findall(r'["`]treadle ([a-z][^"`]*)', source)
     assert len(recommended) > 15
     for line in recommended:
-        name, *rest = line.split()
+        name, *rest = line.replace("{", " {").split()
         command = commands[name]
         # A subcommand that is filled in at run time cannot be looked up here.
         if hasattr(command, "commands") and not rest[0].startswith("{"):

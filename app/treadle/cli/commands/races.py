@@ -30,6 +30,7 @@ def start(
     authority: inputs.Authority = None,
     route: inputs.Route = None,
     base: Annotated[str | None, typer.Option(help="The branch that all start from.")] = None,
+    host: inputs.Host = None,
     attach: inputs.Attach = None,
     allow_secret: inputs.AllowSecret = False,
 ) -> Reply:
@@ -51,6 +52,7 @@ def start(
             entrants=entrants,
             authority=authority,
             base=base,
+            host=host,
             attachments=attachments,
             allow_secret=allow_secret,
         )

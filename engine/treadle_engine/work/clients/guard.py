@@ -34,6 +34,8 @@ def admit(
     db: Reader, now: float, actor: Actor, operation: AnyOperation, request: RequestT
 ) -> RequestT:
     """Refuse, or return the request with whole ids, so that its handler acts on what was judged."""
+    if actor.kind == "client":
+        require_valid(db, now, actor)
     if operation.needs is Needs.AGENT:
         if actor.kind != "agent":
             message = f"{operation.name} is an agent's tool. Use the operations of `relay` instead."
@@ -44,7 +46,6 @@ def admit(
     if actor.kind == "agent":
         message = f"An agent may not call {operation.name}. Ask the user to do it."
         raise TreadleError(Code.DENIED, message)
-    require_valid(db, now, actor)
     if operation.needs is Needs.USER:
         raise TreadleError(Code.DENIED, f"Only the user may call {operation.name}.")
     if grant := _GRANTS.get(operation.needs):
