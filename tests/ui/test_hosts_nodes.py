@@ -81,6 +81,7 @@ def test_a_node_is_linked_written_to_let_into_an_inbox_and_revoked(
     window.click("More for box")
     window.click("Revoke…")
     window.see("This drops what waits for it in the outbox: 1 in all.")
+    assert window.front().focusWidget().text() == "Cancel"
     window.click("Revoke")
     window.click("Bring back: box")
     assert (node().state, node().queued) == ("revoked", 0)

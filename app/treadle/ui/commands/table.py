@@ -109,6 +109,12 @@ def _act(
     )
 
 
+def _add_host(on: Target) -> None:
+    """Over the list, which then shows the outcome."""
+    on.bench.open_settings("hosts", on.desk)
+    ask_for_host(on.link, on.desk)
+
+
 def _run_checks(on: Target) -> None:
     on.desk.show_checks()
     on.do(operations.CHECK_RUN, RunChecks(thread=on.thread_id))
@@ -363,7 +369,7 @@ _TREADLE = [
         offered=_has_hosts,
         in_main_window=True,
     ),
-    Command("Add a host…", lambda on: ask_for_host(on.link, on.desk), in_menus=False),
+    Command("Add a host…", _add_host, in_menus=False),
     Command(
         "Undo archive",
         lambda on: on.bench.archiver.undo(),

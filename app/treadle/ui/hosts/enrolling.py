@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
 from treadle.ui.hosts.enrolled import enrolled
+from treadle.ui.hosts.revoking import RevokeSheet
 from treadle.ui.hosts.way_sheet import WaySheet
-from treadle.ui.kit.careful_sheet import CarefulSheet
-from treadle.ui.kit.controls import paragraph
 from treadle.ui.link import EngineLink
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.hosts import AddHost, ChangeHost, HostInfo, SshWay
@@ -38,15 +37,13 @@ def ask_to_revoke(link: EngineLink, parent: QWidget, host: HostInfo) -> None:
     if host.sources:
         fate = "Its threads stay readable, and take no new work until you bring it back."
     about = f"{fate} Its folders and your SSH keys stay as they are."
-    sheet = CarefulSheet(link, parent, f"Revoke {host.name}?", about, width=460)
-    if host.started_runs:
-        sheet.body.addWidget(paragraph(_fate_of_runs(host), "warning"))
-    request = ChangeHost(host=host.name)
-    sheet.add_submit("Revoke", lambda: link.call(operations.HOST_REMOVE, request))
-    sheet.open()
+    revoke = partial(link.call, operations.HOST_REMOVE, ChangeHost(host=host.name))
+    RevokeSheet(link, parent, host.name, about, _fate_of_runs(host), revoke).open()
 
 
 def _fate_of_runs(host: HostInfo) -> str:
+    if not host.started_runs:
+        return ""
     runs = f"{wording.counted(host.started_runs, 'run')} at work there"
     if host.state == "online":
         return f"This stops {runs}."

@@ -7,9 +7,10 @@ from pydantic import ValidationError
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui.hosts.revoking import RevokeSheet
 from treadle.ui.hosts.way_sheet import WaySheet
 from treadle.ui.kit.careful_sheet import CarefulSheet
-from treadle.ui.kit.controls import Button, paragraph
+from treadle.ui.kit.controls import Button
 from treadle.ui.link import EngineLink
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.access import THREAD_PREFIX
@@ -47,13 +48,10 @@ def ask_to_readmit(link: EngineLink, parent: QWidget, node: NodeInfo) -> None:
 
 def ask_to_remove(link: EngineLink, parent: QWidget, node: NodeInfo) -> None:
     about = "Its link and its grants end, and it is refused until you bring it back."
-    sheet = CarefulSheet(link, parent, f"Revoke {node.name}?", about, width=460)
-    if node.queued:
-        loss = f"This drops what waits for it in the outbox: {node.queued:,} in all."
-        sheet.body.addWidget(paragraph(loss, "warning"))
+    loss = f"This drops what waits for it in the outbox: {node.queued:,} in all."
     request = RemoveNode(node=node.name, discard=node.queued > 0)
-    sheet.add_submit("Revoke", lambda: link.call(operations.NODE_REMOVE, request))
-    sheet.open()
+    revoke = partial(link.call, operations.NODE_REMOVE, request)
+    RevokeSheet(link, parent, node.name, about, loss if node.queued else "", revoke).open()
 
 
 async def _link(link: EngineLink, name: str, way: SshWay, _install: bool) -> None:

@@ -155,7 +155,7 @@ class _LetterEntry(Entry[_Letter]):
         )
         self.buttons.addWidget(self._withdraw)
         self._reply = paragraph()
-        self._reply.setProperty("role", "quote")
+        self._reply.setProperty("role", "reply")
         self._reply.setAccessibleDescription("The reply")
         self.lines.addWidget(self._reply)
         restyle(self.state, "tone", "muted")

@@ -44,7 +44,7 @@ async def outliving(link: EngineLink, shown_in: QWidget, work: Awaitable[ResultT
                 link.failed.emit(explain(error))
             return error
 
-    outcome = await asyncio.shield(link.spawn(run(), link))
+    outcome: ResultT | Exception = await asyncio.shield(link.spawn(run(), link))
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
