@@ -113,7 +113,7 @@ async def test_enrolment_honours_the_config_a_jump_host_and_the_agent(
 
 async def test_each_obstacle_is_a_blocker_with_its_way_out(world, machine, home):
     enrolled = await machine.enrol(world)
-    thread = await machine.thread(world, "shell")
+    thread = await machine.thread(world, "shell", authority="full")
     assert await world.blockers(thread) == []
 
     async def blocked_by(code):
@@ -179,13 +179,13 @@ async def test_each_obstacle_is_a_blocker_with_its_way_out(world, machine, home)
     assert (await refusal(world.call("host.browse", host="box"))).code == "host_revoked"
     machine.restore()
     assert (await machine.enrol(world)).identity == enrolled.identity
-    assert (await world.do(thread, "pwd")).status == "completed"
+    assert (await world.do(thread, "pwd")).status == "succeeded"
 
 
 async def test_a_lost_link_comes_back_by_itself(world, machine, expect_error):
     hosts, hung = world.engine.work.hosts, asyncio.Event()
     await machine.enrol(world)
-    thread = await machine.thread(world, "shell")
+    thread = await machine.thread(world, "shell", authority="full")
 
     offline = await machine.go_offline(world)
     blocker = await only_blocker(world, thread)

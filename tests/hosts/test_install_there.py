@@ -36,8 +36,8 @@ async def test_it_is_installed_whole_or_not_at_all_and_runs_without_qt(world, ma
     append(pip_config, f"find-links = {WHEELS}\n")
     host = await machine.enrol(world, install=True)
     assert (host.state, host.installing) == ("online", False)
-    thread = await machine.thread(world, "shell")
-    assert (await world.do(thread, "touch made")).status == "completed"
+    thread = await machine.thread(world, "shell", authority="full")
+    assert (await world.do(thread, "touch made")).status == "succeeded"
     assert machine.here(machine.workspace / "made").exists()
 
     (daemon,) = machine.daemons()
@@ -48,3 +48,10 @@ async def test_it_is_installed_whole_or_not_at_all_and_runs_without_qt(world, ma
     assert not [each.path for each in daemon.memory_maps() if "Qt" in each.path]
     treadle = machine.home / ".local/lib/treadle" / host.version / "bin/treadle"
     assert str(daemon.info["cmdline"][-1]) in machine.run(treadle, "daemon", "status", "--json")
+
+    await machine.go_offline(world)
+    (installs / host.version).unlink()
+    machine.restore()
+    problem = (await world.call("host.connect", host="box")).problem
+    assert (problem.code, problem.fix.label) == ("treadle_missing", "Install")
+    assert (await world.apply(problem.fix)).state == "online"
