@@ -174,6 +174,8 @@ def _end_run(items: ItemWriter, run: str | None, body: records.RunEnded, at: flo
         if read_fields(tool).get("status", "running") == "running":
             items.put(tool.id, "tool", status="stopped")
     _move_run(items, run, body.status, at, ended_at=at)
+    if body.waited_seconds is not None:
+        items.put(_header_id(run), "run", waited_seconds=body.waited_seconds)
     evidence = body.model_dump(include={"status", "error", "changes", "skipped", "usage"})
     items.put(evidence_id(run), "evidence", tree=body.tree_after, **evidence)
 

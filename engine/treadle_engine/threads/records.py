@@ -105,6 +105,8 @@ class RunEnded(Model):
     error: Problem | None = None
     turn_ended_at: float | None = None
     """After a crash, when the run was last heard of."""
+    waited_seconds: float | None = None
+    """For the user, as its host measured it. News of a question or an answer may travel late."""
     tree_before: str | None = None
     tree_after: str | None = None
     changes: list[Change] = []
