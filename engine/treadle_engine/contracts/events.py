@@ -136,6 +136,8 @@ class TurnSpan(Model):
 
     began: float
     ended: float
+    waited: float = 0
+    """Seconds in which an approval or a question was open."""
 
 
 class TurnEnded(Model):

@@ -82,7 +82,12 @@ def end_turn(
         error = None
     elif status == "uncertain":
         error = error or _NO_PROOF
-    receipt = RunEnded(status=status, error=error, turn_ended_at=at or tx.now)
+    receipt = RunEnded(
+        status=status,
+        error=error,
+        turn_ended_at=at or tx.now,
+        waited_seconds=span.waited if span else None,
+    )
     ending = Ending(receipt=receipt, span=span)
     tx.update(ATTEMPTS, attempt.id, ending=ending.model_dump_json())
     tx.publish("thread", run.thread)

@@ -17,6 +17,7 @@ from treadle_engine.contracts.events import (
     AgentExited,
     ApprovalAsked,
     QuestionAsked,
+    RequestWithdrawn,
     TextAdded,
     ToolUpdated,
     TurnEnded,
@@ -47,16 +48,33 @@ _EXIT_STATUS_SECONDS = 0.5
 @dataclass
 class _Turn:
     began: float = field(default_factory=time.time)
-    asked_about: dict[str, str] = field(default_factory=dict)
-    """The tool call of each approval."""
+    asks: dict[str, str | None] = field(default_factory=dict)
+    """The open requests, each with the tool call that it is about."""
+    waiting_since: float = 0
+    waited: float = 0
     allowed_at: dict[str, float] = field(default_factory=dict)
     running_tools: dict[str, None] = field(default_factory=dict)
     stopping: asyncio.Task[None] | None = None
     ended: asyncio.Future[TurnEnded] = field(default_factory=asyncio.Future)
     """Holds the agent's end of a stopped turn, until the turn's commands have ended too."""
 
+    def open_ask(self, asked: ApprovalAsked | QuestionAsked) -> None:
+        if not self.asks:
+            self.waiting_since = time.time()
+        self.asks[asked.request] = asked.item if isinstance(asked, ApprovalAsked) else None
+
+    def close_ask(self, request: str, *, allowed: bool = False) -> None:
+        if request not in self.asks:
+            return
+        if (item := self.asks.pop(request)) and allowed:
+            self.allowed_at[item] = time.time()
+        if not self.asks:
+            self.waited += time.time() - self.waiting_since
+
     def span(self) -> TurnSpan:
-        return TurnSpan(began=self.began, ended=time.time())
+        for request in list(self.asks):
+            self.close_ask(request)
+        return TurnSpan(began=self.began, ended=time.time(), waited=self.waited)
 
 
 class Carrier:
@@ -138,9 +156,8 @@ class Carrier:
             raise TreadleError(Code.CONFLICT, f"The agent refused the steer: {reason}") from error
 
     def answer(self, answer: Answer) -> None:
-        turn = self._turn
-        if turn and (item := turn.asked_about.pop(answer.request, None)) and answer.allow:
-            turn.allowed_at[item] = time.time()
+        if self._turn is not None:
+            self._turn.close_ask(answer.request, allowed=answer.allow)
         self._adapter.answer(answer)
 
     def stop_turn(self) -> None:
@@ -232,8 +249,10 @@ class Carrier:
         elif isinstance(event, ApprovalAsked | QuestionAsked) and turn and turn.stopping:
             self._adapter.cancel_asks()
         else:
-            if isinstance(event, ApprovalAsked) and turn and event.item:
-                turn.asked_about[event.request] = event.item
+            if turn and isinstance(event, ApprovalAsked | QuestionAsked):
+                turn.open_ask(event)
+            elif turn and isinstance(event, RequestWithdrawn):
+                turn.close_ask(event.request)
             self._put(event)
 
     def _put(self, event: AgentEvent) -> None:
