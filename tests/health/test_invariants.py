@@ -44,6 +44,7 @@ DAMAGE = [
         "SELECT 'w', thread, 'user', thread, id FROM runs LIMIT 1",
         "has had no notice",
     ),
+    ("outbox", "UPDATE deliveries SET kind = 'forward', state = 'pending'", "nothing to carry"),
     ("relays", "UPDATE relays SET settled_at = NULL", "its delivery is delivered"),
     ("relays", "UPDATE relays SET settled_at = NULL, status = 'delivered'", "its run has ended"),
     ("relays", "UPDATE deliveries SET kind = 'relay', state = 'pending'", "still held back"),

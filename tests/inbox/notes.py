@@ -3,7 +3,7 @@
 
 async def leave(world, thread, text, sender=None, **other):
     card = await world.call("inbox.describe", address=f"thread:{thread}")
-    terms = card.model_dump(exclude={"open"}) | other
+    terms = card.model_dump(exclude={"open", "unknown"}) | other
     return await (sender or world).call("inbox.send", text=text, **terms)
 
 

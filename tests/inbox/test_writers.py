@@ -70,7 +70,7 @@ async def test_classes_of_writers_and_who_may_describe_or_look(world):
 
     card = await asker.call("inbox.describe", address=address)
     assert card == await owner.call("inbox.describe", address=address)
-    assert set(card.model_dump()) == {"address", "project", "node", "epoch", "open"}
+    assert set(card.model_dump()) == {"address", "project", "node", "epoch", "open", "unknown"}
     for caller, wanted in ((outsider, address), (reader, address), (asker, "thread:none")):
         assert (await refusal(caller.call("inbox.describe", address=wanted))).code == "denied"
 

@@ -134,7 +134,7 @@ def test_a_member_runs_asks_is_answered_and_leaves_a_note(
     window.click("Grant it")
     window.see("It may leave notes.")
     card = ci("inbox.describe", address=f"thread:{thread}")
-    del card["open"]
+    del card["open"], card["unknown"]
     note = ci("inbox.send", **card, text="The flaky test is test_totals.")
     window.see(note["status"])
     window.field("Note").setPlainText("Keep the old API.")

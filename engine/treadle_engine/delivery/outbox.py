@@ -16,7 +16,7 @@ from treadle_engine.contracts.runs import DeliveryState
 from treadle_engine.delivery import deliveries
 from treadle_engine.delivery.inbox_tables import NOTES
 from treadle_engine.delivery.node_tables import ARRIVALS, OPEN_FATES, PARCELS, ParcelRow
-from treadle_engine.store.tables import DELIVERIES, DeliveryRow
+from treadle_engine.store.tables import DELIVERIES
 from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.threads.access_tables import NODES, NodeRow
 
@@ -106,9 +106,8 @@ def recover(tx: Transaction, *, restored: bool) -> None:
 
 
 def faults(db: Reader) -> Iterator[str]:
-    rows: list[DeliveryRow] = db.all(DELIVERIES, IS_FORWARD, IS_WAITING)
     incarnation = int(db.meta("incarnation") or 0)
-    for row in rows:
+    for row in db.all(DELIVERIES, IS_FORWARD, IS_WAITING):
         parcel = db.find(PARCELS, row.id)
         if parcel is None:
             yield f"Delivery {row.id} waits for {row.recipient}, and has nothing to carry."

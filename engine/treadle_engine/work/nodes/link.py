@@ -70,7 +70,7 @@ class Link:
     async def ask(self, question: wire.Question) -> wire.Answer:
         """Raises when the link ends first. Silence ends it, and says nothing of the outcome."""
         number = next(self._numbers)
-        answer = self._asked[number] = asyncio.get_running_loop().create_future()
+        answer = self._asked[number] = asyncio.Future[wire.Answer]()
         self.tell(question.model_copy(update={"number": number}))
         try:
             first = asyncio.FIRST_COMPLETED

@@ -1,4 +1,4 @@
-"""All that can cross a link, one JSON object a line. Nothing here names a sender or a third node."""
+"""All that crosses a link, one JSON object a line. Nothing names a sender or a third node."""
 
 from typing import Annotated, Literal
 

@@ -21,7 +21,7 @@ from treadle_engine.delivery.nodes import find_linked, find_node
 from treadle_engine.store.clock import moment
 from treadle_engine.store.paging import page_of_rows
 from treadle_engine.store.tables import DELIVERIES
-from treadle_engine.store.transaction import Transaction
+from treadle_engine.store.transaction import Condition, Transaction
 from treadle_engine.threads.access_tables import NODES
 from treadle_engine.work.nodes import registry
 from treadle_engine.work.operations.call import Call, Handlers
@@ -113,7 +113,7 @@ async def ungrant(call: Call, request: ChangeNodeGrants) -> NodeInfo:
 @handles(ops.NODE_OUTBOX)
 async def list_outbox(call: Call, request: ListOutbox) -> Page[Outgoing]:
     waiting = sql.select(DELIVERIES.c.id).where(outbox.IS_FORWARD, outbox.IS_WAITING)
-    wanted = [PARCELS.c.id.in_(waiting)]
+    wanted: list[Condition] = [PARCELS.c.id.in_(waiting)]
     if request.node:
         wanted.append(PARCELS.c.node == find_node(call.db, request.node).id)
     rows, cursor = page_of_rows(call.db, PARCELS, request, *wanted)
