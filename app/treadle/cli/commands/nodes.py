@@ -168,6 +168,7 @@ def _show_node(node: Json) -> None:
         [
             ("Node", bold(node["name"])),
             ("State", words.state(node["state"])),
+            ("Why", node["problem"] and node["problem"]["message"]),
             ("Since", node["since"] and words.ago(node["since"])),
             ("Destination", way.get("ssh")),
             ("SSH config", way.get("ssh_config")),
@@ -179,5 +180,3 @@ def _show_node(node: Json) -> None:
             ("Queued", str(node["queued"])),
         ]
     )
-    if node["problem"]:
-        views.show_findings(out, [node["problem"]], [])
