@@ -9,7 +9,6 @@ from contextlib import suppress
 import psutil
 
 import treadle_engine
-from tests.support.waiting import eventually
 from treadle_engine.contracts.agents import AgentLaunch
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.events import TextAdded
@@ -121,9 +120,6 @@ class Box:
         await host.open_session(self.session(carrier))
         await host.prompt(carrier, Prompt(message=f"to-{carrier}", text=command))
 
-    async def appears(self, name):
-        await eventually((self.workspace / name).exists)
-
     async def close(self):
         for host in self._hosts:
             await host.close()
@@ -155,13 +151,15 @@ def events_of(batches):
 
 def output_of(batches):
     texts = (event for event in events_of(batches) if isinstance(event, TextAdded))
-    return "".join(event.text for event in texts if event.channel == "output")
+    return "".join(event.text for event in texts)
 
 
 async def receive_until(host, kind, batches=None):
     batches = [] if batches is None else batches
     while not any(isinstance(event, kind) for event in events_of(batches)):
-        batches += await host.receive()
+        more = await host.receive()
+        assert more, "The host has closed"
+        batches += more
     return batches
 
 

@@ -30,7 +30,7 @@ _NEVER_CANCELLED = {"prompt", "steer", "answer", "stop_turn", "clear_shelf"} | {
     ending for ending, _ in _OPENERS.values()
 }
 _USE_GIT = ("worktrees.", "review.", "landing.", "snapshot")
-_ALWAYS_ASKED = ("events", "tools.calls")
+_FOLLOWERS = ("checks.read", "terminals.wait")
 _UNSURE = TreadleError(
     Code.ENGINE_STOPPED,
     "Treadle's daemon on the host ended during this step, which may or may not have happened. "
@@ -74,7 +74,9 @@ class Executor:
 
     @property
     def holds_anything(self) -> bool:
-        return any(call.command.name not in _ALWAYS_ASKED for call in self._calls.values())
+        """Whether the engine waits for something that a later daemon could not give it."""
+        waited_for = (call.command for call in self._calls.values())
+        return any(command.is_recorded or command.name in _FOLLOWERS for command in waited_for)
 
     def call(self, call_id: str, name: str, sent: dict[str, Any]) -> None:
         if known := self._calls.get(call_id):

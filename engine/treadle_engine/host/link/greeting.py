@@ -1,4 +1,4 @@
-"""The first line on a pipe. Its form never changes, so that any two versions can tell each other."""
+"""The first line on a pipe. Its form never changes, so that any version can read it."""
 
 import json
 from functools import cache
@@ -6,7 +6,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 MARKER = b"treadle-link "
-CONTRACT = "0"
+CONTRACT = "2781aff3"
 """A digest of the commands that cross a link, with their types. A test holds it to them."""
 
 

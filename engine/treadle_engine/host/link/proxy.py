@@ -188,8 +188,9 @@ class HostProxy(_Forwarding):
     async def _next_events(self) -> list[EventBatch]:
         while True:
             try:
-                batches: list[EventBatch]
-                batches = await self._calls.call_with("revocation", "events", self._given)
+                batches: list[EventBatch] = await self._calls.call_with(
+                    "revocation", "events", self._given
+                )
             except TreadleError as error:
                 log.warning("A host could not give its events: %s", error.message)
                 await asyncio.sleep(_RETRY_SECONDS)

@@ -48,8 +48,9 @@ class RemoteTools:
 
     async def _next_calls(self) -> list[ToolCall | CallWithdrawn]:
         try:
-            arrived: list[ToolCall | CallWithdrawn]
-            arrived = await self._calls.call_with("link", "tools.calls")
+            arrived: list[ToolCall | CallWithdrawn] = await self._calls.call_with(
+                "link", "tools.calls"
+            )
         except TreadleError:
             return []
         if self._changed.is_set():

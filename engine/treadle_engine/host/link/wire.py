@@ -82,7 +82,7 @@ class Wire:
             sentence = f"The link was silent for {limits.LINK_SILENCE_SECONDS} seconds."
             return TreadleError(Code.HOST_OFFLINE, sentence)
         except (ValueError, KeyError, TypeError):
-            sentence = "Something other than Treadle wrote to the link, such as a login profile."
+            sentence = "The link broke off within a message, or another program wrote to it."
             return TreadleError(Code.HOST_OFFLINE, sentence)
         finally:
             writing.cancel()
