@@ -25,7 +25,7 @@ class _Obstacles:
     def __init__(self, *, may_ask: bool) -> None:
         self._may_ask = may_ask
         self._hold: Json | None = None
-        self._quiet = False
+        self._quiet = self._away = False
         self._actions: set[str] = set()
 
     def explain(self, run: Json) -> None:
@@ -36,6 +36,9 @@ class _Obstacles:
         self._hold = hold
         if run["quiet_seconds"] and not self._quiet:
             _remark(f"The agent has been quiet for {words.duration(run['quiet_seconds'])}.")
+        if run["out_of_reach"] and not self._away:
+            _remark(f"{run['out_of_reach']['message']} The run goes on there, and will catch up.")
+        self._away = bool(run["out_of_reach"])
         self._quiet = bool(run["quiet_seconds"])
         if run["status"] == "waiting" or (run["hold"] and run["hold"]["reason"] == "earlier_run"):
             self._present_actions(run)

@@ -11,24 +11,13 @@ from PySide6.QtCore import QObject, Signal
 
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.base import ItemT, Page, PageRequest, Request
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.operation import Connection, Operation, ReplyT, RequestT
 from treadle_engine.contracts.system import ReadFeed, Settings
 
 log = logging.getLogger(__name__)
 
 PageRequestT = TypeVar("PageRequestT", bound=PageRequest)
-
-_OUT_OF_REACH = (
-    Code.HOST_OFFLINE,
-    Code.HOST_REVOKED,
-    Code.HOST_CHANGED,
-    Code.HOST_KEY_UNKNOWN,
-    Code.HOST_KEY_CHANGED,
-    Code.SSH_DENIED,
-    Code.TREADLE_MISSING,
-    Code.VERSION_MISMATCH,
-)
 
 
 class EngineLink(QObject):
@@ -157,7 +146,7 @@ def is_engine_lost(error: BaseException) -> bool:
 
 
 def is_out_of_reach(error: BaseException) -> bool:
-    return isinstance(error, TreadleError) and error.code in _OUT_OF_REACH
+    return isinstance(error, TreadleError) and error.code in OUT_OF_REACH
 
 
 def explain(error: BaseException) -> str:

@@ -102,6 +102,18 @@ class Code(StrEnum):
     ATTACHMENT_INCOMPLETE = "attachment_incomplete"
 
 
+OUT_OF_REACH = {
+    Code.HOST_OFFLINE,
+    Code.HOST_REVOKED,
+    Code.HOST_CHANGED,
+    Code.HOST_KEY_UNKNOWN,
+    Code.HOST_KEY_CHANGED,
+    Code.SSH_DENIED,
+    Code.TREADLE_MISSING,
+    Code.VERSION_MISMATCH,
+}
+
+
 class TreadleError(Exception):
     """A refusal or failure that can be shown to the user as it is.
 

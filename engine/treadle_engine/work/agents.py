@@ -13,7 +13,7 @@ from treadle_engine.contracts.agents import (
     AgentProfile,
     AgentProgram,
 )
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host import Host
 from treadle_engine.contracts.host_links import waiting_for_host
 from treadle_engine.contracts.preflight import Finding
@@ -22,7 +22,7 @@ from treadle_engine.store.tables import AGENTS, ENVIRONMENTS, THREADS, AgentRow,
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.work.hosts.service import Hosts
 from treadle_engine.work.known_agent import KnownAgent, Origin
-from treadle_engine.work.reach import OUT_OF_REACH, host_option, if_in_reach, on_host
+from treadle_engine.work.reach import host_option, if_in_reach, on_host
 from treadle_engine.work.tasks import Tasks, cancel
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 
 from treadle_engine.contracts.base import Problem
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.delivery import queue
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import RUNS, THREADS, DeliveryRow, ThreadRow
@@ -14,7 +14,6 @@ from treadle_engine.store.transaction import Subject
 from treadle_engine.threads import runs
 from treadle_engine.work.hooks import Hooks
 from treadle_engine.work.placement import free_places, host_of
-from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.starter import Starter
 from treadle_engine.work.tasks import Tasks, cancel
 

@@ -5,22 +5,11 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.base import LOCAL_HOST
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, TreadleError
 from treadle_engine.contracts.host import Host
 
 if TYPE_CHECKING:
     from treadle_engine.work.hosts.service import Hosts
-
-OUT_OF_REACH = {
-    Code.HOST_OFFLINE,
-    Code.HOST_REVOKED,
-    Code.HOST_CHANGED,
-    Code.HOST_KEY_UNKNOWN,
-    Code.HOST_KEY_CHANGED,
-    Code.SSH_DENIED,
-    Code.TREADLE_MISSING,
-    Code.VERSION_MISMATCH,
-}
 
 
 async def reached(hosts: "Hosts", name: str) -> Host:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from treadle_engine.contracts.base import Problem
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host import OpenSession, Prompt, Snapshot
 from treadle_engine.contracts.preflight import Preflight
 from treadle_engine.delivery import deliveries, queue
@@ -26,7 +26,6 @@ from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.placement import free_places, host_of
 from treadle_engine.work.preflight import Checked, Preflights
 from treadle_engine.work.projects import workspace_of
-from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.routes.blame import blaming_route
 from treadle_engine.work.settler import Settler
 from treadle_engine.work.tool_guide import tool_offer

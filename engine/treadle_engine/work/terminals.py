@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.base import LOCAL_HOST
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host_links import waiting_for_host
 from treadle_engine.contracts.host_terminals import HostTerminals, StartTerminal
 from treadle_engine.contracts.terminals import Terminal, TerminalOutput, TerminalSize
 from treadle_engine.store.store import Store
 from treadle_engine.work.hosts.service import Hosts
-from treadle_engine.work.reach import OUT_OF_REACH, reached
+from treadle_engine.work.reach import reached
 from treadle_engine.work.tasks import Tasks
 
 # For the reply to a read to cross the link, once its wait is over.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Problem
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host import Prompt
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.delivery.deliveries import Content
@@ -19,7 +19,6 @@ from treadle_engine.work.carrying import leases
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import Outcome, attempt_of, end_turn, end_unstarted, turn_is_live
 from treadle_engine.work.hosts.service import Hosts
-from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.settler import Settler
 from treadle_engine.work.tasks import Tasks
 

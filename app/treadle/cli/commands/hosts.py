@@ -98,7 +98,7 @@ def install_there(name: Name) -> Reply:
 def remove(name: Name) -> Reply:
     """Revoke a host. Its threads stay readable, and its folders stay as they are."""
     removed = call("host.remove", host=name)
-    return done(removed, f"Revoked {name}. `treadle host add` under that name brings it back.")
+    return done(removed, f"Revoked {name}. To bring it back, add it again.")
 
 
 @group.command()

@@ -4,7 +4,7 @@ import asyncio
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host import OpenSession
 from treadle_engine.contracts.preflight import Finding
 from treadle_engine.contracts.relay import RelayThread, SourceProblem
@@ -21,7 +21,7 @@ from treadle_engine.threads import runs
 from treadle_engine.work import findings
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.projects import sources_of
-from treadle_engine.work.reach import OUT_OF_REACH, if_in_reach
+from treadle_engine.work.reach import if_in_reach
 from treadle_engine.work.workshop import Workshop
 
 __all__ = ["Foreign", "is_foreign"]

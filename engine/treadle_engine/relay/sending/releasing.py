@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.preflight import Finding
 from treadle_engine.relay.foreign.service import Foreign
 from treadle_engine.relay.reading.targets import Targets
@@ -16,7 +16,6 @@ from treadle_engine.relay.target import Target
 from treadle_engine.store.tables import RELAYS, THREADS, RelayRow
 from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.work.message_findings import Outgoing
-from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.workshop import Workshop
 
 log = logging.getLogger(__name__)

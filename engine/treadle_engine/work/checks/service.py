@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.checks import ProjectConfig, ThreadChecks
-from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, TreadleError
 from treadle_engine.contracts.evidence import Check
 from treadle_engine.contracts.jobs import Job, Taken
 from treadle_engine.contracts.runs import Hold, Run
@@ -25,7 +25,7 @@ from treadle_engine.work.checks.runner import Runner
 from treadle_engine.work.hooks import Advice, Change
 from treadle_engine.work.outages import without_waiting
 from treadle_engine.work.projects import source_on, workspace_of
-from treadle_engine.work.reach import OUT_OF_REACH, if_in_reach
+from treadle_engine.work.reach import if_in_reach
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop

@@ -9,14 +9,13 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.base import Problem
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host_links import RemoteHost
 from treadle_engine.contracts.preflight import Finding, HostState
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS
 from treadle_engine.work.hosts import blockers
 from treadle_engine.work.hosts.tables import HOSTS, HostRow, way_of
-from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.tasks import Tasks, cancel
 
 log = logging.getLogger(__name__)

@@ -12,14 +12,13 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.store.tables import PROJECTS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Subject
 from treadle_engine.work.lifecycle.batches import Batches
 from treadle_engine.work.lifecycle.marks import stops_at
 from treadle_engine.work.lifecycle.purging import purge_project, purge_threads
 from treadle_engine.work.lifecycle.stopping import still_at_work, stop_thread, stray_terminals
-from treadle_engine.work.reach import OUT_OF_REACH
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop

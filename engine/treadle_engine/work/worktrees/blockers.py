@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.checks import ProjectConfig
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.jobs import Job, JobOffer
 from treadle_engine.contracts.preflight import Finding, Fix
 from treadle_engine.store.tables import EnvironmentRow, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.work.findings import CHECK_AGAIN, call_fix, workspace_missing
 from treadle_engine.work.projects import first_source, source_on
-from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.worktrees.rows import Worktree
 
 if TYPE_CHECKING:

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.actions import Action
-from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, TreadleError
 from treadle_engine.contracts.host_worktrees import HostWorktrees
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import JOBS, RUNS, THREADS, ActionRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import actions, jobs, runs
 from treadle_engine.threads.records import ActionClosed
-from treadle_engine.work.reach import OUT_OF_REACH
 from treadle_engine.work.worktrees import rows
 from treadle_engine.work.worktrees.blockers import needs_folder
 from treadle_engine.work.worktrees.losses import listed

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.environments import Losses
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host_worktrees import Holdings
 from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.runs import Hold
@@ -24,7 +24,7 @@ from treadle_engine.threads import notices
 from treadle_engine.work.hooks import Advice
 from treadle_engine.work.outages import without_waiting
 from treadle_engine.work.projects import source_on
-from treadle_engine.work.reach import OUT_OF_REACH, if_in_reach
+from treadle_engine.work.reach import if_in_reach
 from treadle_engine.work.thread_settings import find_thread
 from treadle_engine.work.worktrees import blockers, rows
 from treadle_engine.work.worktrees.keeper import Keeper
