@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from treadle.cli import COMMAND_MODULES
@@ -31,6 +32,8 @@ def _folder_named(word: str) -> Path | None:
 
 
 def _open_window(folder: Path | None) -> int:
+    if find_spec("treadle.ui") is None:
+        sys.exit("This Treadle was installed for a host, and has no window. See `treadle --help`.")
     from treadle.ui.application import run_window
 
     return run_window(folder)
