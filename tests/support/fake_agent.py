@@ -10,7 +10,7 @@ Each step is a dict, named by its first key. Paths may be relative to the worksp
     tool: COMMAND              a command call that is only reported; `output`, `status`
     ask: COMMAND               ask leave for a command, then say "allowed" or "denied"
     question: TEXT             ask by a form, with `choices`; say the answer, or "skipped"
-    wait_for: PATH             wait until the file exists, or the turn is cancelled; `every` so often
+    wait_for: PATH             wait for the file, looking `every` so often, or for a cancel
     silent: True               send nothing more until the turn is cancelled
     ignore_cancel: True        from now on ignore cancel, SIGTERM and the end of stdin
     exit: CODE                 exit at once, after writing `stderr`

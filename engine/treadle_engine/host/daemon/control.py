@@ -21,7 +21,7 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.host.daemon.folders import NodeFolder, identity_of
 from treadle_engine.host.link.greeting import Build, greeting_line, this_build
-from treadle_engine.host.sockets import connect_to
+from treadle_engine.sockets import connect_to
 
 _PATIENCE_SECONDS = 30
 _CHUNK_BYTES = 64 * 1024

@@ -22,7 +22,7 @@ from treadle_engine.host.daemon.records import open_records
 from treadle_engine.host.daemon.service import Daemon
 from treadle_engine.host.link.greeting import this_build
 from treadle_engine.host.link.wire import LINE_BYTES, Hello, Wire, encode
-from treadle_engine.host.sockets import listen_at
+from treadle_engine.sockets import listen_at
 
 log = logging.getLogger(__name__)
 

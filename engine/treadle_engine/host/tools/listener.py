@@ -8,8 +8,8 @@ import socket
 from pathlib import Path
 
 from treadle_engine.contracts import limits
-from treadle_engine.host.sockets import listen_at
 from treadle_engine.host.tools.line import ToolLine
+from treadle_engine.sockets import listen_at
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from treadle_engine.client.node_bridge import FOLDER, SOCKET
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.host.sockets import listen_at
+from treadle_engine.sockets import listen_at
 from treadle_engine.work.nodes.link import Link, lost
 
 _ENDED = "The link has ended."
