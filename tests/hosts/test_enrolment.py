@@ -187,6 +187,11 @@ async def test_a_lost_link_comes_back_by_itself(world, machine, expect_error):
     await machine.enrol(world)
     thread = await machine.thread(world, "shell", authority="full")
 
+    since = (await world.call("host.show", host="box")).since
+    mistyped = world.call("host.add", name="box", ssh="box", command="/absent")
+    assert (await refusal(mistyped)).code == "treadle_missing"
+    assert (await world.call("host.show", host="box")).since == since
+
     offline = await machine.go_offline(world)
     blocker = await only_blocker(world, thread)
     assert (blocker.code, blocker.fix.command) == ("host_offline", "treadle host connect box")

@@ -3,6 +3,7 @@
 from tests.support.model_server import script
 from tests.support.repositories import make_repository
 from tests.support.waiting import eventually
+from tests.support.world import refusal
 
 
 async def test_codex_does_a_whole_job_there_and_its_tools_outlast_the_engine(
@@ -60,3 +61,10 @@ async def test_codex_does_a_whole_job_there_and_its_tools_outlast_the_engine(
     assert "Far away" in str(model_server.tool_replies("Again")[-1])
     [steer] = [item for item in await world.items(thread, "message") if item.steer]
     assert steer.delivery == "delivered"
+
+    # A fork waits for the session, and does not settle for a recap.
+    await machine.go_offline(world)
+    assert (await refusal(world.call("thread.fork", thread=thread))).code == "host_offline"
+    await machine.come_back(world)
+    fork = await world.call("thread.fork", thread=thread)
+    assert "own copy" in (await world.items(fork.id, "note"))[0].text

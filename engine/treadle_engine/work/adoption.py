@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _UNCONFIRMED = events.NoteAdded(
     level="warning",
-    text="The host was removed before it confirmed the stop. If it was out of reach, its agent "
+    text="The host was revoked before it confirmed the stop. If it was out of reach, its agent "
     "may still be at work.",
 )
 

@@ -44,7 +44,7 @@ class Ending(Model):
 
 
 def removal_of(host: str) -> Problem:
-    return Problem(code=Code.HOST_REVOKED, message=f"The host {host} was removed during this run.")
+    return Problem(code=Code.HOST_REVOKED, message=f"The host {host} was revoked during this run.")
 
 
 def attempt_of(db: Reader, run: RunRow) -> AttemptRow:
@@ -165,7 +165,7 @@ def _why_lapsed(outcome: Outcome, error: Problem | None, stopping: bool) -> str:
     if error.code == Code.AGENT_EXITED:
         return "It lapsed because the agent exited."
     if error.code == Code.HOST_REVOKED:
-        return "It lapsed because its host was removed."
+        return "It lapsed because its host was revoked."
     if error.code in (Code.CLAIM_EXPIRED, Code.CARRIER_MISSING):
         return "It lapsed because its carrier went away."
     return "It lapsed because Treadle stopped the run."

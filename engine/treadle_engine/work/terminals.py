@@ -113,7 +113,7 @@ class Terminals:
         """Whether its host will never tell how it ended. If so, it ends here."""
         host = terminal.host
         if error.code == Code.HOST_REVOKED:
-            self._why_lost.setdefault(terminal.id, f"This terminal ended when {host} was removed.")
+            self._why_lost.setdefault(terminal.id, f"This terminal ended when {host} was revoked.")
         elif host != LOCAL_HOST and error.code not in OUT_OF_REACH:
             reason = f"This terminal ended when Treadle's daemon on {host} stopped."
             self._why_lost.setdefault(terminal.id, reason)

@@ -5,8 +5,8 @@ import base64
 import hashlib
 import logging
 import uuid
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -82,6 +82,10 @@ class HostProxy(_Forwarding):
                 self._calls.unlink(Problem(code=error.code, message=error.message))
                 raise
 
+    async def try_way(self, way: SshWay, identity: str, others: Mapping[str, str]) -> None:
+        async with self._greeted(way, identity, others) as (pipe, _):
+            await pipe.close()
+
     async def lost(self) -> Problem:
         if self._link is not None:
             await asyncio.wait([self._link])
@@ -137,15 +141,29 @@ class HostProxy(_Forwarding):
     async def _connect(
         self, way: SshWay, identity: str | None, others: Mapping[str, str]
     ) -> Greeting:
-        endings, pipe = self._endings, None
+        endings = self._endings
+        async with self._greeted(way, identity, others) as (pipe, greeting):
+            hello = self._calls.hello(self._caller.incarnation)
+            await introduce(pipe, hello)
+            if self._closed or endings != self._endings:
+                raise TreadleError(self._calls.problem.code, self._calls.problem.message)
+        self._wire = Wire(pipe)
+        self._calls.link(self._wire, hello)
+        self.tools.set_linked(True)
+        self._link = asyncio.create_task(self._carry(self._wire))
+        self._link.add_done_callback(lambda _: self._spawn_closing(pipe))
+        return greeting
+
+    @asynccontextmanager
+    async def _greeted(
+        self, way: SshWay, identity: str | None, others: Mapping[str, str]
+    ) -> AsyncIterator[tuple[Pipe, Greeting]]:
+        """The block shares the greeting's time limit, and the pipe is closed if it fails."""
+        pipe = None
         try:
             async with asyncio.timeout(limits.LINK_GREETING_SECONDS):
                 pipe = await self._open_pipe(way, ["daemon", "link", self._caller.node])
-                greeting = await await_greeting(pipe, way.ssh, identity, others)
-                hello = self._calls.hello(self._caller.incarnation)
-                await introduce(pipe, hello)
-            if self._closed or endings != self._endings:
-                raise TreadleError(self._calls.problem.code, self._calls.problem.message)
+                yield pipe, await await_greeting(pipe, way.ssh, identity, others)
         except BaseException as error:
             if pipe is not None:
                 await pipe.close()
@@ -153,12 +171,6 @@ class HostProxy(_Forwarding):
                 message = f"{way.ssh} did not answer within {limits.LINK_GREETING_SECONDS} seconds."
                 raise TreadleError(Code.HOST_OFFLINE, message) from None
             raise
-        self._wire = Wire(pipe)
-        self._calls.link(self._wire, hello)
-        self.tools.set_linked(True)
-        self._link = asyncio.create_task(self._carry(self._wire))
-        self._link.add_done_callback(lambda _: self._spawn_closing(pipe))
-        return greeting
 
     async def _carry(self, wire: Wire) -> None:
         cause = await wire.run(self._take)

@@ -14,7 +14,7 @@ def connecting(name: str) -> Problem:
 
 
 def revoked(name: str) -> Problem:
-    message = f"The host {name} was removed. Add it again to go on with its threads."
+    message = f"The host {name} is revoked. Bring it back to go on with its threads."
     return Problem(code=Code.HOST_REVOKED, message=message)
 
 
@@ -32,7 +32,7 @@ def blocker(name: str, way: SshWay, problem: Problem) -> Finding:
         case Code.HOST_OFFLINE:
             fixes = [retry]
         case Code.HOST_REVOKED:
-            fixes = [open_host("Add it again", _add_command(name, way))]
+            fixes = [open_host("Bring back", _add_command(name, way))]
         case Code.TREADLE_MISSING | Code.VERSION_MISMATCH if way.command is None:
             fixes = [call("Install", operations.HOST_INSTALL.name), retry]
         case Code.HOST_KEY_UNKNOWN | Code.HOST_KEY_CHANGED | Code.SSH_DENIED:

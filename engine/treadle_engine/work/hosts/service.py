@@ -170,7 +170,9 @@ class Hosts:
             identities = {row.identity: row.id for row in self._store.db.all(HOSTS)}
             others = {identity: other for identity, other in identities.items() if other != name}
             own = self._store.db.get(HOSTS, name).identity if known else None
-            if known:
+            if known and own:
+                # A way that does not work must not cost the link that does.
+                await host.try_way(way, own, others)
                 await known.let_go()
                 if known.state == "online":
                     known.enter("connecting", blockers.connecting(name))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.access import USER, Actor
 from treadle_engine.contracts.base import Authority
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host import OpenSession
 from treadle_engine.contracts.lineage import ContinueThread, ForkThread, Memory
 from treadle_engine.contracts.threads import UNTITLED, NewThread
@@ -175,6 +175,9 @@ async def _knowledge_of_fork(
         try:
             copy = await _copy_session(work, source, agent, session.session)
         except TreadleError as error:
+            # A recap would stand for good where a moment's wait gives the whole session.
+            if error.code in OUT_OF_REACH - {Code.HOST_REVOKED}:
+                raise
             reason = f"Its own fork failed: {one_line(error.message, _CAUSE_CHARS)}"
         else:
             reach = "what it had saved of the run at work" if is_at_work else "this moment"

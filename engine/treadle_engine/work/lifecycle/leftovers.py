@@ -36,12 +36,11 @@ def leftovers_of(work: "Workshop", threads: Condition, readable: Condition) -> L
             continue
         folders = _worktrees_given_up(db, there, family)
         if work.hosts.is_revoked(host):
-            named = f" So does the worktree {listed(folders)}." if folders else ""
-            if len(folders) > 1:
-                named = f" So do the worktrees {listed(folders)}."
+            noun = "worktree" if len(folders) == 1 else "worktrees"
+            named = f", and the {noun} {listed(folders)}" if folders else ""
             remarks.append(
                 f"{host} is revoked, so nothing is cleared up there. "
-                f"Any attachments of {counted(count, 'thread')} stay on it.{named}"
+                f"It keeps any copies of attachments{named}."
             )
         else:
             removing = f" and removes {counted(len(folders), 'worktree')}" if folders else ""
