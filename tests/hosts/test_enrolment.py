@@ -147,8 +147,12 @@ async def test_each_obstacle_is_a_blocker_with_its_way_out(world, machine, home)
     await blocked_by("host_changed")
     assert (await refusal(machine.enrol(world))).code == "host_changed"
     await machine.until(world, "blocked")
+    same_machine = (await only_blocker(world, thread)).other_fixes[0]
+    assert (await world.apply(same_machine)).identity not in (None, enrolled.identity)
+    assert await world.blockers(thread) == []
     identity.write_text(own)
-    await mended()
+    await blocked_by("host_changed")
+    await world.apply(same_machine)
 
     machine.change_host_key()
     blocker = await blocked_by("host_key_changed")
@@ -241,6 +245,8 @@ async def test_a_refused_enrolment_records_nothing(world, machine, tmp_path):
     assert missing.code == "treadle_missing" and odd in missing.message
     assert not machine.here(machine.home / "made").exists()
     assert (await refused(command="a\ntouch made")).code == "invalid"
+
+    assert "without answering" in (await refused(command="/bin/true")).message
 
     program = machine.here(machine.home / odd.removeprefix("~/"))
     program.write_text("#!/bin/sh\necho 'No such command' >&2; exit 2\n")

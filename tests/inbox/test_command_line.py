@@ -20,7 +20,8 @@ def test_a_client_leaves_a_note_and_the_user_watches_a_run(home, tmp_path):
         assert "from client:ci" in shown
         assert "Shell only runs commands" in shown
         assert "\x1b" not in shown
-        assert script.json("inbox", "note", note["id"][:8], "--wait")["waits"] == "undeliverable"
+        fate = script.json("inbox", "note", note["id"][:8], "--wait", code=1)
+        assert fate["waits"] == "undeliverable"
 
         user.run("inbox", "allow", thread, "client:ci", "--remove")
         assert script.error("inbox", "send", address, "hi", *terms, code=4)["code"] == "denied"

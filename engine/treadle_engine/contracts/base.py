@@ -14,7 +14,11 @@ AUTHORITIES: tuple[Authority, ...] = ("read-only", "ask", "edit", "full")
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS)
 ]
-Handle = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")]
+Handle = Annotated[
+    str,
+    StringConstraints(pattern=r"^\w[\w.-]{0,63}$"),
+    Field(description="One word of up to 64 letters, digits, dots, dashes and underscores."),
+]
 Ref = Annotated[
     str,
     Field(

@@ -73,7 +73,7 @@ class RemoteHost(Host, Protocol):
         `host_changed`, `treadle_missing` or `version_mismatch`. So do commands, until it succeeds.
         """
 
-    async def try_way(self, way: SshWay, identity: str, others: Mapping[str, str]) -> None:
+    async def try_way(self, way: SshWay, identity: str | None, others: Mapping[str, str]) -> None:
         """Refuse as `connect` would, but start nothing and leave the present link as it is."""
 
     async def lost(self) -> Problem:

@@ -67,6 +67,8 @@ class AddHost(Mutation, SshWay):
     name: Handle
     install: bool = False
     """Install this version in the remote user's home, if it is missing or differs."""
+    same_machine: bool = False
+    """The user's word that a new identity there is the known host, with a new data folder."""
 
 
 class ChangeHost(Mutation):

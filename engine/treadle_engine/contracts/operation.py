@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from treadle_engine.contracts.access import Actor, Needs
 from treadle_engine.contracts.base import Model, Request
@@ -33,11 +34,19 @@ class Operation(Generic[RequestT, ReplyT]):
             return self.request.model_validate_json(body)
         except ValidationError as error:
             mistakes = [
-                f"{'.'.join(map(str, mistake['loc']))[:80] or 'body'}: {mistake['msg']}"
+                f"{'.'.join(map(str, mistake['loc']))[:80] or 'body'}: {self._explain(mistake)}"
                 for mistake in error.errors()[:_MISTAKES_NAMED]
             ]
             message = f"The request to {self.name} is not valid. {'; '.join(mistakes)}."
             raise TreadleError(Code.INVALID, message) from None
+
+    def _explain(self, mistake: ErrorDetails) -> str:
+        """Pydantic would show a regular expression."""
+        if mistake["type"] != "string_pattern_mismatch":
+            return mistake["msg"]
+        field = self.request.model_fields.get(str(mistake["loc"][0]))
+        wanted = f". {field.description.rstrip('.')}" if field and field.description else ""
+        return f"It is empty, or holds a character that is not allowed{wanted}"
 
 
 AnyOperation = Operation[Any, Any]

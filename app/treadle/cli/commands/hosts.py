@@ -10,8 +10,8 @@ from treadle.cli import inputs, views, words
 from treadle.cli.engine import call
 from treadle.cli.keyboard import NoAnswer, ask, can_ask
 from treadle.cli.progress import Progress
-from treadle.cli.reply import Exit, Reply, done
-from treadle.cli.terminal import Text, bold, dim, err, out
+from treadle.cli.reply import Exit, Reply
+from treadle.cli.terminal import Text, bold, dim, err, out, yellow
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
 
@@ -34,6 +34,10 @@ def add(
         bool,
         typer.Option("--install", help="Install this version there, if it is missing or differs."),
     ] = False,
+    same_machine: Annotated[
+        bool,
+        typer.Option("--same-machine", help="Accept a known host whose data folder was replaced."),
+    ] = False,
 ) -> Reply:
     """Enrol a machine, start the host daemon there and record its identity."""
     request = {
@@ -41,13 +45,18 @@ def add(
         "ssh": ssh,
         "ssh_config": ssh_config and inputs.absolute(ssh_config),
         "command": command,
+        "same_machine": same_machine,
     }
     try:
         with Progress() as progress:
             progress.show(f"Connecting to {ssh}")
             return Reply(call("host.add", **request), _show_host)
     except TreadleError as error:
-        if error.code not in _INSTALLABLE:
+        if error.code == Code.HOST_CHANGED:
+            raise TreadleError(
+                error.code, f"{error.message} Add --same-machine for that."
+            ) from None
+        if error.code not in _INSTALLABLE or (command and not install):
             raise
         if not (install or _agrees_to_install(error, ssh)):
             advice = "Add --install to put this version in the remote user's home."
@@ -68,7 +77,8 @@ def list_hosts(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Repl
 
     def show(page: Json) -> None:
         views.listing(["Host", "State", "Destination", "Version", "Runs"], row, "")(page)
-        views.show_findings(out, [host["problem"] for host in page["items"] if host["problem"]], [])
+        troubled = [host for host in page["items"] if host["state"] not in ("online", "revoked")]
+        views.show_findings(out, [host["problem"] for host in troubled if host["problem"]], [])
 
     return Reply(call("host.list", limit=limit, cursor=cursor), show)
 
@@ -97,8 +107,21 @@ def install_there(name: Name) -> Reply:
 @group.command()
 def remove(name: Name) -> Reply:
     """Revoke a host. Its threads stay readable, and its folders stay as they are."""
+    before = call("host.show", host=name)
     removed = call("host.remove", host=name)
-    return done(removed, f"Revoked {name}. To bring it back, add it again.")
+
+    def show(_: Json) -> None:
+        out.line(f"Revoked {name}. To bring it back, add it again.")
+        if before["started_runs"]:
+            out.line(f"That ended {words.count(before['started_runs'], 'live run')}.")
+        if before["state"] not in ("online", "revoked"):
+            out.line(yellow("It was out of reach, so its agents may still be at work."))
+            views.show_command(out, "To end them, run there", "treadle daemon stop")
+        if before["sources"]:
+            forget = f"treadle project source remove PROJECT --host {name}"
+            views.show_command(out, "It stays listed while it has a source. To forget one", forget)
+
+    return Reply(removed, show)
 
 
 @group.command()

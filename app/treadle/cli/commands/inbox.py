@@ -125,8 +125,10 @@ def show_note(
     shown = call("note.show", note=note)
     while wait and _may_yet_be_read(shown):
         shown = call("note.show", note=shown["id"], timeout=limits.FEED_WAIT_SECONDS)
-    was_refused = wait and shown["crossing"] and shown["crossing"]["refusal"]
-    return Reply(shown, _show_note, Exit.REFUSED if was_refused else Exit.DONE)
+    if wait and shown["crossing"] and shown["crossing"]["refusal"]:
+        return Reply(shown, _show_note, Exit.REFUSED)
+    was_read = shown["state"] in ("delivered", "acknowledged", "answered") and not shown["waits"]
+    return Reply(shown, _show_note, Exit.FAILED if wait and not was_read else Exit.DONE)
 
 
 @group.command()

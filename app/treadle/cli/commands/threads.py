@@ -1,6 +1,7 @@
 """`treadle thread`."""
 
 from contextlib import suppress
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -16,10 +17,10 @@ from treadle.cli.commands import (
     review,
     worktrees,
 )
-from treadle.cli.engine import call, project_names
+from treadle.cli.engine import all_items, call, project_names
 from treadle.cli.keyboard import NoAnswer, ask, can_ask
 from treadle.cli.reply import Reply, done
-from treadle.cli.terminal import Text, bold, err, out
+from treadle.cli.terminal import Text, bold, err, out, yellow
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
 
@@ -108,7 +109,7 @@ def list_threads(
             words.short(thread["id"]),
             words.state(thread["status"]),
             names.get(thread["project"], ""),
-            thread["agent"],
+            _agent_and_host(thread),
             words.ago(thread["updated_at"]),
             _title(thread),
         ]
@@ -222,7 +223,7 @@ def _show_thread(thread: Json) -> None:
             ("Manager", "Yes" if thread["manager"] else None),
             ("Stands in for", thread["foreign"]),
             ("Carried by", thread["carried_by"]),
-            ("Agent", thread["agent"]),
+            ("Agent", _agent_and_host(thread)),
             ("Model", thread["model"]),
             ("Route", thread["route"]),
             ("Options", options),
@@ -234,6 +235,23 @@ def _show_thread(thread: Json) -> None:
             ("Updated", words.ago(thread["updated_at"])),
         ]
     )
+
+
+def _agent_and_host(thread: Json) -> Text:
+    if thread["host"] == "local":
+        return str(thread["agent"])
+    state = _host_states().get(thread["host"])
+    where = f"{thread['agent']} on {thread['host']}"
+    return where if state in ("online", None) else yellow(f"{where} ({state})")
+
+
+@cache
+def _host_states() -> dict[str, str]:
+    try:
+        return {host["name"]: host["state"] for host in all_items("host.list")}
+    except TreadleError:
+        # A client may list threads, and not hosts.
+        return {}
 
 
 def _title(thread: Json) -> Text:

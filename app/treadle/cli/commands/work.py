@@ -15,6 +15,7 @@ from treadle.cli.refused_thread import deleted_if_refused
 from treadle.cli.reply import Exit, Reply, done, waited_for
 from treadle.cli.terminal import Text, bold, dim, err, green, out, yellow
 from treadle_engine.client.blocking import Json
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 
 app = typer.Typer()
 
@@ -117,7 +118,12 @@ def _project_in(folder: str, host: str | None) -> str:
     """With a host and no --in, the project is this folder's, and the run goes to its source."""
     if folder == ".":
         host = None
-    return str(call("project.add", path=inputs.path_on(host, folder), host=host)["id"])
+    try:
+        return str(call("project.add", path=inputs.path_on(host, folder), host=host)["id"])
+    except TreadleError as error:
+        if error.code in OUT_OF_REACH and (problem := call("host.show", host=host)["problem"]):
+            raise TreadleError(Code.BLOCKED, error.message, [problem]) from None
+        raise
 
 
 def _follow(context: typer.Context, thread: str, admit: Callable[[], Json]) -> Reply:

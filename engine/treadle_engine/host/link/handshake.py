@@ -19,8 +19,8 @@ async def await_greeting(
         raise TreadleError(
             Code.HOST_CHANGED,
             f"{destination} is not the host that was enrolled: it is another machine or user, or "
-            "Treadle's data folder there was replaced. Correct the destination, or enrol it under "
-            "a new name.",
+            "Treadle's data folder there was replaced. Correct the destination. If it is the "
+            "same machine, say so, and its threads go on without their earlier diffs.",
         )
     if found in others:
         raise TreadleError(Code.CONFLICT, f"This machine is already enrolled as “{others[found]}”.")

@@ -82,7 +82,7 @@ class HostProxy(_Forwarding):
                 self._calls.unlink(Problem(code=error.code, message=error.message))
                 raise
 
-    async def try_way(self, way: SshWay, identity: str, others: Mapping[str, str]) -> None:
+    async def try_way(self, way: SshWay, identity: str | None, others: Mapping[str, str]) -> None:
         async with self._greeted(way, identity, others) as (pipe, _):
             await pipe.close()
 

@@ -75,6 +75,7 @@ class SshPipe:
     def __init__(self, parts: Parts, way: SshWay) -> None:
         self._way = way
         self._ssh = _Ssh(parts)
+        self._has_spoken = False
         self._ending: asyncio.Task[None] | None = None
 
     @classmethod
@@ -116,6 +117,7 @@ class SshPipe:
             raise TreadleError(Code.HOST_OFFLINE, message) from None
         if line is None:
             raise await self._failure()
+        self._has_spoken = True
         return line
 
     async def close(self) -> None:
@@ -127,4 +129,6 @@ class SshPipe:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._ssh.exited.wait(), _EXIT_SECONDS)
         await self.close()
+        if self._ssh.exit_code == 0 and not self._has_spoken:
+            return failures.never_answered(self._way)
         return failures.explain(self._way, self._ssh.exit_code, self._ssh.stderr_tail)

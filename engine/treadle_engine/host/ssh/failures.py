@@ -28,6 +28,14 @@ def no_ssh() -> TreadleError:
     return TreadleError(Code.SSH_DENIED, message)
 
 
+def never_answered(way: SshWay) -> TreadleError:
+    message = (
+        f"“{way.command or 'treadle'}” on {way.ssh} ended without answering as Treadle. "
+        "A wrapper must pass on its arguments, its input and its output."
+    )
+    return TreadleError(Code.TREADLE_MISSING, message)
+
+
 def explain(way: SshWay, exit_code: int | None, stderr: str) -> TreadleError:
     if exit_code == _SSH_FAILED:
         return _of_ssh(way, stderr)

@@ -35,11 +35,24 @@ def blocker(name: str, way: SshWay, problem: Problem) -> Finding:
             fixes = [open_host("Bring back", _add_command(name, way))]
         case Code.TREADLE_MISSING | Code.VERSION_MISMATCH if way.command is None:
             fixes = [call("Install", operations.HOST_INSTALL.name), retry]
+        case Code.HOST_CHANGED:
+            show = open_host("Show the host", ["treadle", "host", "show", name])
+            fixes = [show, _same_machine(name, way), retry]
         case Code.HOST_KEY_UNKNOWN | Code.HOST_KEY_CHANGED | Code.SSH_DENIED:
             fixes = [open_host("Show the host", way.ssh_words()), retry]
         case _:
             fixes = [open_host("Show the host", ["treadle", "host", "show", name]), retry]
     return Finding(code=problem.code, message=problem.message, fix=fixes[0], other_fixes=fixes[1:])
+
+
+def _same_machine(name: str, way: SshWay) -> Fix:
+    return Fix(
+        kind="call",
+        label="It is the same machine",
+        command=shlex.join([*_add_command(name, way), "--same-machine"]),
+        operation=operations.HOST_ADD.name,
+        request=way.model_dump() | {"name": name, "same_machine": True},
+    )
 
 
 def _add_command(name: str, way: SshWay) -> list[str]:

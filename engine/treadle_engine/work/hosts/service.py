@@ -121,16 +121,16 @@ class Hosts:
 
     # What the user asks for.
 
-    async def enrol(self, name: str, way: SshWay, *, install: bool) -> None:
+    async def enrol(self, name: str, way: SshWay, *, install: bool, same_machine: bool) -> None:
         if name.casefold() == LOCAL_HOST:
             raise TreadleError(Code.INVALID, f"“{name}” means this machine. Choose another name.")
         try:
-            await self._enrol(name, way)
+            await self._enrol(name, way, same_machine)
         except TreadleError as error:
             if not (install and error.code in _INSTALLABLE):
                 raise
             await self._install(name, way)
-            await self._enrol(name, way)
+            await self._enrol(name, way, same_machine)
         await self.connection(name).settled.wait()
 
     async def connect(self, name: str) -> None:
@@ -163,14 +163,14 @@ class Hosts:
 
     # Enrolling.
 
-    async def _enrol(self, name: str, way: SshWay) -> None:
+    async def _enrol(self, name: str, way: SshWay, same_machine: bool) -> None:
         async with self._changing[name]:
             known = self._connections.get(name)
             host = known.host if known else self._new_remote()
             identities = {row.identity: row.id for row in self._store.db.all(HOSTS)}
             others = {identity: other for identity, other in identities.items() if other != name}
-            own = self._store.db.get(HOSTS, name).identity if known else None
-            if known and own:
+            own = self._store.db.get(HOSTS, name).identity if known and not same_machine else None
+            if known:
                 # A way that does not work must not cost the link that does.
                 await host.try_way(way, own, others)
                 await known.let_go()
@@ -282,9 +282,14 @@ class Hosts:
 def _record(tx: Transaction, name: str, way: SshWay, greeting: Greeting) -> None:
     if twin := tx.first(HOSTS, HOSTS.c.identity == greeting.identity, HOSTS.c.id != name):
         raise TreadleError(Code.CONFLICT, f"This machine is already enrolled as “{twin.id}”.")
-    columns = {"way": way.model_dump_json(), "version": greeting.version, "revoked_at": None}
+    columns = {
+        "way": way.model_dump_json(),
+        "identity": greeting.identity,
+        "version": greeting.version,
+        "revoked_at": None,
+    }
     if tx.find(HOSTS, name):
         tx.update(HOSTS, name, **columns)
     else:
-        tx.insert(HOSTS, id=name, identity=greeting.identity, **columns)
+        tx.insert(HOSTS, id=name, **columns)
     tx.publish("hosts")

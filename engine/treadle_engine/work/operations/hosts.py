@@ -35,7 +35,9 @@ async def show(call: Call, request: ShowHost) -> HostInfo:
 
 @handles(ops.HOST_ADD)
 async def add(call: Call, request: AddHost) -> HostInfo:
-    await call.work.hosts.enrol(request.name, request.as_way(), install=request.install)
+    await call.work.hosts.enrol(
+        request.name, request.as_way(), install=request.install, same_machine=request.same_machine
+    )
     return call.commit(lambda tx: _describe(call, request.name))
 
 
