@@ -2,11 +2,16 @@
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
+from tests.hosts.test_enrolment import ANOTHER_VERSION
 from tests.support.repositories import make_repository
+from tests.support.ssh import append
+from tests.ui.test_foreign import press_row, said
 from treadle.ui.composer.mentions import mention_instead
 from treadle.ui.quitting import QuitQuestion
 from treadle_engine.contracts import operations
+from treadle_engine.contracts.environments import ShowSource
 
 
 @pytest.fixture
@@ -21,6 +26,11 @@ def project(machine, call):
     call(operations.HOST_ADD, name="box", ssh="box")
     project = call(operations.PROJECT_ADD, path=str(machine.workspace), host="box")
     return call(operations.PROJECT_UPDATE, project=project.id, name="website")
+
+
+@pytest.fixture
+def codex(machine, model_server):
+    return machine.real_agent("codex", model_server)
 
 
 @pytest.fixture
@@ -211,17 +221,126 @@ def test_an_outage_is_calm_and_mends_itself(window, machine, project, call, shot
     assert window.activity.last.status == "cancelled"
 
 
-def test_a_changed_host_key_blocks_the_send_and_keeps_the_draft(
-    window, machine, project, call, shots
+def disabled_in_menu(window):
+    window.click("Menu")
+    menu = window.until(QApplication.activePopupWidget)
+    titles = [each.text() for each in menu.actions() if not each.isEnabled()]
+    menu.close()
+    window.settle()
+    return titles
+
+
+def check_instructions_and_composer(window, machine, project, call):
+    call(operations.AGENT_ENABLE, agent="codex", host="box")
+    machine.here(machine.workspace / "AGENTS.md").write_text("Be brief.")
+    for worktree, words in (
+        (False, f"box:{machine.workspace}/AGENTS.md"),
+        (True, "are known once the worktree is made"),
+    ):
+        new = call(operations.THREAD_NEW, project=project.id, agent="codex")
+        call(operations.THREAD_SET_WORKSPACE, thread=new.id, worktree=worktree, on_send=worktree)
+        window.open_thread(new)
+        window.click("Instructions")
+        window.see(words)
+        window.press(Qt.Key.Key_Escape)
+    assert window.fact("instructions") == "instructions"
+
+    go_offline(window, machine)
+    assert not window.buttons("Race…")
+    assert "box is offline" in window.composer.race_button.accessibleDescription()
+    window.command("Start a race…")
+    window.see("box is offline. You can do that when the connection is back.")
+    link = window.bench.link
+    link.spawn(link.call(operations.PROJECT_BRANCHES, ShowSource(project=project.id)), link)
+    window.until(lambda: link.failures).pop()
+    assert window.frame.banner.isVisible()
+    come_back(window, machine, call)
+    assert window.buttons("Race…") and not window.frame.banner.isVisible()
+
+
+def check_races_and_worktrees(window, machine, project, call, screenshot):
+    race = call(
+        operations.RACE_START,
+        project=project.id,
+        host="box",
+        text="echo 2 > totals.py",
+        entrants=[{"agent": "shell"}] * 2,
+        authority="full",
+    )
+    window.open_thread(race.entries[0].thread)
+    window.click("Compare the race")
+    window.until(lambda: len(window.buttons("Land…")) == 2)
+    go_offline(window, machine)
+    window.see("box is offline. This will catch up, and you can land, when")
+    assert not window.buttons("Land…")
+    screenshot(window.front(), "remote-race-offline")
+    window.click("Close")
+    window.settle()
+    held = ("Fork thread…", "Continue with another agent…")
+    assert disabled_in_menu(window) == [f"{title}\tbox · offline" for title in held]
+    window.click("Worktrees")
+    window.see("worktrees that cannot be measured now")
+    assert "0 bytes" not in window.text()
+    come_back(window, machine, call)
+    window.see(" in all")
+    window.click("Close")
+    window.settle()
+    assert not disabled_in_menu(window)
+
+
+def check_threads_started_elsewhere(window, machine, project, call, codex, shots):
+    outside = (codex.command[0], "exec", "--skip-git-repo-check", "Outside question")
+    machine.run(*outside, cwd=machine.workspace)
+    press_row(window, "Started elsewhere")
+    window.until(lambda: "  Outside question" in window.row_titles())
+    go_offline(window, machine)
+    press_row(window, "Outside question")
+    window.see("This conversation will show when the connection is back.")
+    assert "ssh" not in window.text()
+    window.bench.overview.foreign.load(project.id)
+    window.until(lambda: "  box is offline" in window.row_titles())
+    shots("foreign-offline")
+    machine.restore()
+    call(operations.HOST_CONNECT, host="box")
+    window.until(lambda: "Outside question" in said(window.bench.foreign_page.origin))
+    window.until(lambda: "  Outside question" in window.row_titles())
+    assert "box is offline" not in str(window.row_titles()) + window.text()
+
+
+def check_another_version(window, machine, call):
+    host = call(operations.HOST_SHOW, host="box")
+    program = machine.here(machine.home / f".local/lib/treadle/{host.version}/bin/treadle")
+    append(program, ANOTHER_VERSION % host.identity)
+    program.chmod(0o755)
+    machine.cut()
+    machine.restore()
+    window.see("box needs this version of Treadle")
+    window.click("Show the host")
+    window.see("box has Treadle 0.0.1")
+    assert f"· Treadle {host.version}" not in window.text()
+    window.click("Close")
+    window.settle()
+    program.unlink()
+    come_back(window, machine, call)
+
+
+def test_what_needs_an_absent_host_says_why_it_waits_and_keeps_the_draft(
+    codex, window, machine, project, call, shots, screenshot
 ):
+    check_instructions_and_composer(window, machine, project, call)
+    check_races_and_worktrees(window, machine, project, call, screenshot)
+    check_threads_started_elsewhere(window, machine, project, call, codex, shots)
     thread = call(operations.THREAD_NEW, project=project.id, agent="shell")
     window.open_thread(thread)
+    window.bench.desk.show_checks()
+    check_another_version(window, machine, call)
     window.type("make deploy")
     machine.change_host_key()
     machine.cut()
     machine.restore()
     window.until(lambda: window.fact("host") == "on box · blocked")
     window.see("One thing blocks this send")
+    assert "cannot be reached" not in window.text()
     window.press(Qt.Key.Key_Return)
     assert window.composer.editor.text() == "make deploy"
     assert row_of(window, project.id).whereabouts == "box · blocked"
@@ -236,6 +355,7 @@ def test_a_changed_host_key_blocks_the_send_and_keeps_the_draft(
 
     call(operations.HOST_REMOVE, host="box")
     window.until(lambda: window.fact("host") == "on box · revoked")
+    window.see("The checks will show once you bring it back.")
     window.choose_from_menu("Delete thread…")
     window.click("Delete")
     window.until(lambda: thread.id not in window.bench.overview.threads)

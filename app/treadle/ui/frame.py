@@ -31,6 +31,10 @@ class Banner(QFrame):
         self.message.setText(message[:_BANNER_CHARS])
         self.show()
 
+    def take_back(self, message: str) -> None:
+        if self.message.text() == message[:_BANNER_CHARS]:
+            self.hide()
+
 
 class Frame(QMainWindow):
     close_requested = Signal()

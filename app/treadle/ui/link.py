@@ -25,6 +25,8 @@ class EngineLink(QObject):
     """A feed entry's topic and id."""
     failed = Signal(str)
     """A sentence for the user, from a spawned task that did not handle its own failure."""
+    missed_host = Signal(str)
+    """Follows `failed` with the same sentence, when a host out of reach was the cause."""
     lost = Signal()
     resumed = Signal()
     settings_changed = Signal()
@@ -87,9 +89,16 @@ class EngineLink(QObject):
         task.add_done_callback(self._report)
         return task
 
+    def complain(self, error: BaseException, message: str = "") -> None:
+        """Tell the user of a failure, by default in its own words."""
+        message = message or explain(error)
+        self.failed.emit(message)
+        if is_for_want_of_host(error):
+            self.missed_host.emit(message)
+
     def _report(self, task: asyncio.Task[Any]) -> None:
         if not task.cancelled() and (error := task.exception()):
-            self.failed.emit(explain(error))
+            self.complain(error)
 
     async def _read_settings(self) -> None:
         self.settings = await self.call(operations.SETTINGS_SHOW, Request())
@@ -136,7 +145,7 @@ class Refresher:
                     # A lost engine, host or thread is told once, not by every read of it.
                     is_gone = isinstance(error, TreadleError) and error.code == Code.NOT_FOUND
                     if not (is_gone or is_engine_lost(error) or is_out_of_reach(error)):
-                        self._link.failed.emit(explain(error))
+                        self._link.complain(error)
         finally:
             self._running = False
 
@@ -147,6 +156,13 @@ def is_engine_lost(error: BaseException) -> bool:
 
 def is_out_of_reach(error: BaseException) -> bool:
     return isinstance(error, TreadleError) and error.code in OUT_OF_REACH
+
+
+def is_for_want_of_host(error: BaseException | None) -> bool:
+    """As `is_out_of_reach`, or blocked by nothing else."""
+    if not isinstance(error, TreadleError):
+        return False
+    return OUT_OF_REACH.issuperset([each["code"] for each in error.blockers] or [error.code])
 
 
 def explain(error: BaseException) -> str:

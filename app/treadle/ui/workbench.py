@@ -24,6 +24,7 @@ from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview, latest
 from treadle.ui.race.racing import Racing
 from treadle.ui.relay.sheet import ask_to_send
+from treadle.ui.remote.complaints import Complaints
 from treadle.ui.saved_state import saved_state
 from treadle.ui.settings.sheet import SettingsSheet
 from treadle.ui.sidebar.archived import ArchivedSheet
@@ -56,6 +57,8 @@ class Workbench(QWidget):
         super().__init__()
         theme().follow(link)
         self.link = link
+        self._complaints = Complaints(link, self)
+        self._complaints.outdated.connect(frame.banner.take_back)
         self._frame = frame
         self._last_project = ""
         self.overview: Overview = Overview(link, self)
@@ -383,6 +386,7 @@ class Workbench(QWidget):
     def _equip_window(self, window: ThreadWindow) -> None:
         Commands(self, window.desk, window)
         self.link.failed.connect(window.say_if_active)
+        self._complaints.outdated.connect(window.banner.take_back)
 
     def _active_desk_of(self, thread_id: str) -> Desk | None:
         for desk in (self.desk, *(window.desk for window in self.windows.by_thread.values())):

@@ -249,6 +249,22 @@ def test_a_proposal_is_shown_whole_outlives_its_run_and_is_sent_only_as_shown(
         assert "`" not in whole_text(desk)
         enable()
         desk.until(lambda: "Not sent." not in whole_text(desk))
+    desk.call(operations.AGENT_DISABLE, agent="codex")
+    press("Edit", "Multi-currency")
+    sheet = desk.until(lambda: desk.findChild(ProposalSheet))
+
+    def in_sheet(label):
+        return [b for b in sheet.findChildren(QPushButton) if b.text() == label and b.isVisible()]
+
+    in_sheet("Send")[0].click()
+    [enable] = desk.until(lambda: in_sheet("Enable"))
+    screenshot(sheet, "relay-edit-refused")
+    assert not any("`" in each.text() for each in sheet.findChildren(QLabel))
+    enable.click()
+    desk.until(lambda: not in_sheet("Enable"))
+    assert sheet.text.toPlainText() == words
+    sheet.reject()
+    desk.until(lambda: not desk.findChild(ProposalSheet))
     assert activity(desk, target).thread.runs == 0
     moved = desk.folder.rename(desk.folder.with_name("moved"))
     press("Allow", "Multi-currency")

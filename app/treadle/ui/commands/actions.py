@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from treadle.ui.commands.table import COMMANDS, PALETTE, Command, Group, offered
 from treadle.ui.commands.target import Target
+from treadle.ui.kit.toast import Toast
 from treadle.ui.palette.entries import Entry
 from treadle.ui.palette.view import Palette
 from treadle.ui.thread.desk import Desk
@@ -43,7 +44,7 @@ class Commands(QObject):
     def open_palette(self) -> None:
         bench, on = self._bench, self._target()
         entries = [
-            Entry(command.title, partial(_run, command, on), key_names(self._keys(command)))
+            Entry(command.title, partial(_run, command, on), self._aside(command, on))
             for command in _all_offered(on)
             if command is not PALETTE
         ]
@@ -51,18 +52,23 @@ class Commands(QObject):
         Palette(bench.link, bench.overview, window, entries, bench.show_item, on.thread_id).open()
 
     def menu(self, on: Target, *groups: Group) -> QMenu:
-        # A shortcut acts on the open thread, so another row's menu does not show it.
-        shows_keys = on == self._target()
         menu = QMenu(self._desk.window())
         menu.aboutToHide.connect(menu.deleteLater)
         for group in groups:
             menu.addSeparator()
             for command in offered(group, on):
                 if command.in_menus:
-                    keys = key_names(self._keys(command)) if shows_keys else ""
-                    title = f"{command.title}\t{keys}" if keys else command.title
-                    menu.addAction(title, partial(_run, command, on))
+                    aside = self._aside(command, on)
+                    title = f"{command.title}\t{aside}" if aside else command.title
+                    action = menu.addAction(title, partial(_run, command, on))
+                    action.setEnabled(not command.held_by(on))
         return menu
+
+    def _aside(self, command: Command, on: Target) -> str:
+        if absence := command.held_by(on):
+            return f"{absence.host} · {absence.word}"
+        # A shortcut acts on the open thread, so another row's menu does not show it.
+        return key_names(self._keys(command)) if on == self._target() else ""
 
     def _target(self) -> Target:
         if thread := self._desk.open_thread:
@@ -103,5 +109,9 @@ def _run(command: Command, on: Target) -> None:
     if command.in_main_window and on.desk is not on.bench.desk:
         on.bench.come_forward()
     # Its thread or project may have gone while a menu or the palette was open.
-    if command in _all_offered(on):
+    if command not in _all_offered(on):
+        return
+    if absence := command.held_by(on):
+        Toast(on.desk, absence.puts_off("You can do that"))
+    else:
         command.run(on)

@@ -16,6 +16,7 @@ from treadle.ui.hosts.enrolling import ask_for_host
 from treadle.ui.hosts.sources import SourcesSheet, ask_for_remote_project
 from treadle.ui.link import EngineLink
 from treadle.ui.preflight.instructions import edit_project_instructions
+from treadle.ui.remote.absence import Absence
 from treadle.ui.sharing.inbox import InboxSheet
 from treadle.ui.sharing.members import MembersSheet
 from treadle.ui.thread import branching
@@ -43,6 +44,11 @@ class Command:
     in_main_window: bool = False
     """From a thread's own window, it brings the main window forward."""
     in_menus: bool = True
+    needs_host: bool = False
+    """While the thread's host is out of reach, it is disabled and says why."""
+
+    def held_by(self, on: Target) -> Absence | None:
+        return on.bench.overview.absence_of(on.thread.host) if self.needs_host else None
 
     def keys(self, settings: Settings) -> str:
         if self.shortcut == "Ctrl+Return" and settings.send_key == "ctrl_enter":
@@ -146,17 +152,20 @@ _THREAD = [
         "Fork thread…",
         lambda on: branching.ask_to_fork(on.link, on.desk, on.thread, on.take_up),
         offered=_can_branch,
+        needs_host=True,
     ),
     Command(
         "New side chat",
         lambda on: on.spawn(branching.start_side_chat(on.link, on.thread, on.take_up)),
         "Ctrl+;",
         lambda on: _can_branch(on) and not on.thread.side_chat and on.thread.agent != SHELL_AGENT,
+        needs_host=True,
     ),
     Command(
         "Continue with another agent…",
         lambda on: on.spawn(branching.ask_to_continue(on.link, on.desk, on.thread, on.take_up)),
         offered=_can_branch,
+        needs_host=True,
     ),
     Command(
         "Send to thread…", Target.send_to_thread, "Ctrl+Shift+S", lambda on: not on.thread.archived
@@ -241,7 +250,9 @@ _WORK = [
         offered=lambda on: _has_work(on) and on.desk.last_run and on.desk.last_run.changes,
         in_menus=False,
     ),
-    Command("Start a race…", lambda on: on.bench.racing.start(on.desk), in_menus=False),
+    Command(
+        "Start a race…", lambda on: on.bench.racing.start(on.desk), in_menus=False, needs_host=True
+    ),
     _change("agent"),
     _change("model", _has_model),
     _change("route", _has_model),

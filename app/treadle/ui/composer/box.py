@@ -11,9 +11,11 @@ from treadle.ui.composer.drafts import Draft
 from treadle.ui.composer.editor import Editor
 from treadle.ui.composer.history import History
 from treadle.ui.composer.message_check import MessageCheck
+from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import SMALL, Button, label, paragraph, restyle, tooltip
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.overview import Overview
+from treadle.ui.remote.absence import absence_of
 from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
@@ -22,6 +24,7 @@ from treadle_engine.contracts.threads import StopThread
 
 _KEY_NAMES = {"enter": "Enter", "ctrl_enter": "Ctrl+Enter"}
 _REFUSALS_SHOWN = 3
+_ABOUT_RACES = "Send this to several agents or models, and compare"
 
 
 class Composer(QFrame):
@@ -40,7 +43,6 @@ class Composer(QFrame):
         self.status = label(tone="muted", scale=SMALL)
         self.attach_button = Button("+ Attach", self._offer_pickers, "quiet", name="Attach")
         self.race_button = Button("Race…", variant="quiet")
-        self.race_button.setToolTip("Send this to several agents or models, and compare")
         self.stop_button = Button("Stop", self.stop)
         self.steer_button = Button("Steer", self.steer)
         self.steer_button.setToolTip("Add this to the turn that is running")
@@ -74,6 +76,7 @@ class Composer(QFrame):
         self._watch.preflight_changed.connect(self._show_state)
         self._watch.message_fix_requested.connect(self._apply_fix)
         self._watch.link.settings_changed.connect(self._show_state)
+        enrolled(self._watch.link).changed.connect(self._show_state)
         theme().changed.connect(self._show_state)
 
     @property
@@ -172,6 +175,11 @@ class Composer(QFrame):
         self.race_button.setVisible(
             not (commands or live or self._is_side_chat or self._is_manager)
         )
+        absence = absence_of(self._watch.link, self._watch.host)
+        no_race = absence.puts_off("You can start a race") if absence else ""
+        self.race_button.setEnabled(not no_race)
+        self.race_button.setToolTip(tooltip(no_race or _ABOUT_RACES))
+        self.race_button.setAccessibleDescription(no_race)
         self.stop_button.setVisible(live is not None)
         self.stop_button.setEnabled(self.can_stop)
         self.stop_button.setText("Stopping…" if live and live.status == "stopping" else "Stop")

@@ -9,10 +9,12 @@ from PySide6.QtWidgets import QWidget
 
 from treadle.ui.composer.editor import Editor
 from treadle.ui.foreign.gate import Gate
+from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, frame, paragraph, restyle
 from treadle.ui.kit.layouts import column, row
 from treadle.ui.link import EngineLink, explain
 from treadle.ui.overview import Overview
+from treadle.ui.remote.absence import absence_of
 from treadle.ui.saved_state import saved_state
 from treadle_engine.contracts.relay import RelayThread, SendRelay
 
@@ -85,7 +87,9 @@ class FirstMessage(QWidget):
         )
         if not can_continue:
             outlook = f"{agent} offers no way to continue a thread, so this one can only be read."
-        controls = row(ElidedLabel(outlook, "muted", scale=SMALL), self.send_button)
+        self._usual_outlook = outlook
+        self._outlook = ElidedLabel(outlook, "muted", scale=SMALL)
+        controls = row(self._outlook, self.send_button)
         controls.setStretch(0, 1)
         controls.setContentsMargins(2, 0, 0, 0)
         self._box = frame("composer")
@@ -102,11 +106,13 @@ class FirstMessage(QWidget):
         self.gate.retry_requested.connect(self._send)
         self.gate.secret_allowed.connect(self._send_secret)
         unsent.changed.connect(self._show_state)
+        enrolled(link).changed.connect(self._show_state)
         link.settings_changed.connect(self._show_state)
         self._show_state()
 
     def _send(self) -> None:
-        self._unsent.send(self.gate)
+        if not absence_of(self._link, self.gate.host):
+            self._unsent.send(self.gate)
 
     def _send_secret(self) -> None:
         self._unsent.send(self.gate, allow_secret=True)
@@ -125,6 +131,10 @@ class FirstMessage(QWidget):
         self.editor.send_key = self._link.settings.send_key
         self.editor.setReadOnly(unsent.sending)
         self.send_button.setText("Sending…" if unsent.sending else "Send")
-        self.send_button.setEnabled(bool(unsent.text.strip()) and not unsent.sending)
+        absence = absence_of(self._link, self.gate.host)
+        held = absence.puts_off("You can send") if absence else ""
+        self._outlook.setText(held or self._usual_outlook)
+        self.send_button.setAccessibleDescription(held)
+        self.send_button.setEnabled(bool(unsent.text.strip()) and not (unsent.sending or held))
         self._problem.setText(unsent.refusal)
         self._problem.setVisible(bool(unsent.refusal))

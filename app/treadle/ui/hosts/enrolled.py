@@ -10,6 +10,8 @@ from treadle_engine.contracts.hosts import HostInfo
 
 class Enrolled(QObject):
     changed = Signal()
+    came_back = Signal(str)
+    """The name of a host that was not online, and now is."""
 
     def __init__(self, link: EngineLink) -> None:
         super().__init__(link)
@@ -37,8 +39,12 @@ class Enrolled(QObject):
     async def load(self) -> None:
         listed = await self._link.read_all(operations.HOST_LIST, PageRequest())
         if (hosts := {host.name: host for host in listed}) != self.hosts:
-            self.hosts = hosts
+            before, self.hosts = self.hosts, hosts
             self.changed.emit()
+            for name, host in hosts.items():
+                was_online = name in before and before[name].state == "online"
+                if host.state == "online" and not was_online:
+                    self.came_back.emit(name)
 
     def _note_change(self, topic: str, _: str) -> None:
         if topic == "hosts":

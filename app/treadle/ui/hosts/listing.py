@@ -11,7 +11,7 @@ from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.hosts.enrolling import ask_for_host, ask_to_edit, ask_to_revoke
 from treadle.ui.hosts.entry import MachineEntry
 from treadle.ui.hosts.progress import INSTALLING, Progress, outliving
-from treadle.ui.hosts.wording import host_title
+from treadle.ui.hosts.wording import host_title, version_on
 from treadle.ui.kit.controls import Button, restyle
 from treadle.ui.kit.entries import Entries
 from treadle.ui.kit.popover import Popover
@@ -112,8 +112,8 @@ class HostEntry(MachineEntry[HostInfo]):
 
 def _facts(host: HostInfo) -> str:
     facts = [host.way.ssh] if host.way else []
-    if host.version:
-        facts.append(f"Treadle {host.version}")
+    if version := version_on(host):
+        facts.append(version)
     facts.append(wording.counted(host.sources, "project") if host.sources else "no project yet")
     if host.started_runs:
         when = "" if host.state == "online" else " when last seen"

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from treadle.ui import wording
 from treadle.ui.hosts import node_sheets
 from treadle.ui.hosts.entry import MachineEntry
+from treadle.ui.hosts.wording import version_on
 from treadle.ui.kit.controls import Button, Tone, label, paragraph, restyle
 from treadle.ui.kit.entries import Entries, Entry
 from treadle.ui.kit.inert import without_controls
@@ -98,7 +99,8 @@ class _NodeEntry(MachineEntry[NodeInfo]):
     def present(self, thing: NodeInfo) -> None:
         super().present(thing)
         facts = [thing.way.ssh if thing.way else "It links to this machine"]
-        facts.append(f"Treadle {thing.version}")
+        if version := version_on(thing):
+            facts.append(version)
         if thing.state == "asleep":
             facts.append("a note wakes it")
         if thing.queued:

@@ -9,7 +9,7 @@ from shiboken6 import isValid
 
 from treadle.ui.kit.controls import SMALL, font, paragraph
 from treadle.ui.kit.layouts import column
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 
 ResultT = TypeVar("ResultT")
 
@@ -41,7 +41,7 @@ async def outliving(link: EngineLink, shown_in: QWidget, work: Awaitable[ResultT
             return await work
         except Exception as error:
             if not (isValid(shown_in) and shown_in.window().isVisible()):
-                link.failed.emit(explain(error))
+                link.complain(error)
             return error
 
     outcome: ResultT | Exception = await asyncio.shield(link.spawn(run(), link))

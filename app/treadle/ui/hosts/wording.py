@@ -3,7 +3,9 @@
 from treadle.ui.kit.controls import Tone
 from treadle.ui.wording import short_path
 from treadle_engine.contracts.base import LOCAL_HOST
-from treadle_engine.contracts.nodes import NodeState
+from treadle_engine.contracts.errors import Code
+from treadle_engine.contracts.hosts import HostInfo
+from treadle_engine.contracts.nodes import NodeInfo, NodeState
 
 STATES: dict[NodeState, tuple[str, Tone]] = {
     "online": ("Online", "success"),
@@ -13,6 +15,13 @@ STATES: dict[NodeState, tuple[str, Tone]] = {
     "blocked": ("Blocked", "danger"),
     "revoked": ("Revoked", "muted"),
 }
+_NOT_AS_RECORDED = (Code.VERSION_MISMATCH, Code.TREADLE_MISSING, Code.HOST_CHANGED)
+
+
+def version_on(machine: HostInfo | NodeInfo) -> str:
+    """Empty once the version that was last seen there is known to be gone."""
+    is_gone = machine.problem and machine.problem.code in _NOT_AS_RECORDED
+    return f"Treadle {machine.version}" if machine.version and not is_gone else ""
 
 
 def host_title(name: str) -> str:

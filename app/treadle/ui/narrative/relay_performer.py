@@ -1,5 +1,7 @@
 """Carries out the intents about proposals and deliveries."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -59,7 +61,7 @@ class RelayPerformer(QObject):
             case intents.EditProposal(action):
                 for item in self._others.retitled_items(visit.pages.items):
                     if item.kind == "action" and item.action.id == action and item.action.proposal:
-                        ProposalSheet(link, self._view, thread, action, item.action.proposal).open()
+                        self._edit(thread, action, item.action.proposal)
             case intents.ApplyFix(written):
                 await call_fix(link, Fix.model_validate_json(written))
                 visit.reading.refusals.clear()
@@ -70,6 +72,11 @@ class RelayPerformer(QObject):
                 await self._resend(delivery)
             case intents.AskForReport():
                 await link.call(operations.THREAD_SEND, Send(thread=thread, text=_REPORT_REQUEST))
+
+    def _edit(self, thread: str, action: str, proposal: Proposal) -> None:
+        host = self._others.host_of(proposal.target or thread)
+        explain = partial(self._explain, proposals=[proposal], thread=thread)
+        ProposalSheet(self._link, self._view, thread, action, proposal, host, explain).open()
 
     async def _allow(self, intent: intents.Allow, visit: Visit) -> None:
         approvals = [Approval(action=action, digest=digest) for action, digest in intent.proposals]

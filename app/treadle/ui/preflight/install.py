@@ -68,7 +68,7 @@ class InstallSheet(Sheet):
             await self._link.call(operations.AGENT_INSTALL, request)
         except TreadleError as error:
             if error.code != Code.CANCELLED and not (isValid(self) and self.isVisible()):
-                self._link.failed.emit(f"{self._agent.title} is not set up. {error.message}")
+                self._link.complain(error, f"{self._agent.title} is not set up. {error.message}")
             return error
         return None
 

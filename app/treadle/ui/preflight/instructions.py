@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
-from treadle.ui.hosts.wording import path_on, place_on
+from treadle.ui.hosts.wording import place_on
 from treadle.ui.kit.popover import Popover
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
@@ -30,7 +30,9 @@ def explain_instructions(watch: ThreadWatch, anchor: QWidget) -> None:
             partial(_show_file, watch.link, anchor, instruction, host)
             if instruction.path
             else edit,
-            detail=path_on(host, instruction.path or "Kept by Treadle, for every agent"),
+            detail=place_on(host, instruction.path)
+            if instruction.path
+            else "Kept by Treadle, for every agent",
             aside=" · ".join(filter(None, [change, wording.size(instruction.size)])),
             aside_tone="warning" if change else "muted",
         )
@@ -42,7 +44,11 @@ def explain_instructions(watch: ThreadWatch, anchor: QWidget) -> None:
     popover.add_heading(f"{agent} {reads}, in this order" if read else "Instructions")
     for number, instruction in enumerate(read, start=1):
         add(f"{number}. {instruction.name}", instruction)
-    if preflight.instructions_assumed:
+    if preflight.workspace.state == "provisioning":
+        popover.add_note(f"The files that {agent} reads are known once the worktree is made.")
+    elif preflight.workspace.state != "ready":
+        popover.add_note(f"The files that {agent} reads are known once the folder is back.")
+    elif preflight.instructions_assumed:
         popover.add_note(f"Treadle does not know which files {agent} reads, and assumes AGENTS.md.")
     elif not read:
         popover.add_note(f"This workspace has no instruction file that {agent} reads.")

@@ -19,7 +19,7 @@ from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.mail import name_of
-from treadle_engine.contracts.preflight import Instruction, Preflight
+from treadle_engine.contracts.preflight import Preflight
 from treadle_engine.contracts.threads import Activity
 
 Words = list[tuple[str, str]]
@@ -124,7 +124,7 @@ class PreflightLine(QWidget):
         self.workspace.say(_workspace_words(preflight))
         reads_nothing = preflight.agent.runs_commands or carrier
         are_known = preflight.workspace.host_state == "online" and not reads_nothing
-        self.instructions.say(_instruction_words(preflight.instructions) if are_known else [])
+        self.instructions.say(_instruction_words(preflight) if are_known else [])
         name = wording.AUTHORITY_NAMES[preflight.authority]
         token = "warning" if preflight.authority == "full" else "text"
         self.authority.say([("authority", "muted"), (name, token)])
@@ -186,10 +186,12 @@ def _workspace_words(preflight: Preflight) -> Words:
     return [(kind, "text"), *([(f"from {workspace.base}", "muted")] if workspace.base else [])]
 
 
-def _instruction_words(instructions: list[Instruction]) -> Words:
+def _instruction_words(preflight: Preflight) -> Words:
+    instructions = preflight.instructions
+    none = "no instructions" if preflight.workspace.state == "ready" else "instructions"
     present = [each for each in instructions if each.change != "removed"]
     read = [each for each in present if each.read]
-    words = [(read[0].name, "text")] if read else [("no instructions", "muted")]
+    words = [(read[0].name, "text")] if read else [(none, "muted")]
     if len(read) > 1:
         words.append((f"+{len(read) - 1}", "muted"))
     if len(present) > len(read):

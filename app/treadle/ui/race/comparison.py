@@ -7,11 +7,23 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QGridLayout, QSizePolicy, QWid
 
 from treadle.ui import wording
 from treadle.ui.checks.wording import check_state
+from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.careful_sheet import CarefulSheet
-from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, Tone, frame, label, one_line
+from treadle.ui.kit.controls import (
+    SMALL,
+    Button,
+    ElidedLabel,
+    Tone,
+    frame,
+    label,
+    one_line,
+    paragraph,
+    restyle,
+)
 from treadle.ui.kit.layouts import STRETCH, Scroller, WrappingRow, clear, column, row
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative.wording import duration
+from treadle.ui.remote.absence import Absence, absence_of
 from treadle.ui.thread.usage import cost
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.races import Race, RaceEntry, ShowRace
@@ -46,6 +58,8 @@ class ComparisonSheet(CarefulSheet):
         self._race = race
         self._threads = {entry.thread.id for entry in race.entries}
         self.body.addWidget(ElidedLabel(race.text, "muted"))
+        self._outage = paragraph()
+        self.body.addWidget(self._outage)
         table = QWidget()
         self._grid = QGridLayout(table)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -63,6 +77,7 @@ class ComparisonSheet(CarefulSheet):
         self._clock = QTimer(self, singleShot=True, interval=_CLOCK_MILLISECONDS)
         self._clock.timeout.connect(self._reader.request)
         link.changed.connect(self._note_change)
+        enrolled(link).changed.connect(self._follow_host)
         self._present()
         for requested in (self.review_requested, self.land_requested, self.keep_requested):
             requested.connect(self.accept)
@@ -81,6 +96,10 @@ class ComparisonSheet(CarefulSheet):
         if subject in self._threads and topic != "narrative" and not self._clock.isActive():
             self._reader.request()
 
+    def _follow_host(self) -> None:
+        self._present()
+        self._reader.request()
+
     async def _read(self) -> None:
         self._race = await self._link.call(operations.RACE_SHOW, ShowRace(race=self._race.id))
         self._present()
@@ -88,9 +107,16 @@ class ComparisonSheet(CarefulSheet):
     def _present(self) -> None:
         entries = {entry.thread.id: entry for entry in self._race.entries}
         names = _names(self._race.entries)
+        # All the entrants of a race are on one host.
+        absences = (absence_of(self._link, each.thread.host) for each in entries.values())
+        absence = next(absences, None)
+        self._outage.setVisible(absence is not None)
+        if absence:
+            self._outage.setText(absence.puts_off("This will catch up, and you can land,"))
+            restyle(self._outage, "tone", absence.tone)
         for thread_id, each in self._columns.items():
             has_won = self._race.winner == thread_id
-            each.present(entries.get(thread_id), names.get(thread_id, ""), has_won)
+            each.present(entries.get(thread_id), names.get(thread_id, ""), has_won, absence)
         if any(entry.run and entry.run.status == "running" for entry in entries.values()):
             self._clock.start()
 
@@ -116,7 +142,9 @@ class _Column:
             # Equal columns, whatever they hold.
             cell.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
-    def present(self, entry: RaceEntry | None, name: str, has_won: bool) -> None:
+    def present(
+        self, entry: RaceEntry | None, name: str, has_won: bool, absence: Absence | None
+    ) -> None:
         for layout in (self._state, *self._facts):
             clear(layout)
         self.cells[0].setEnabled(entry is not None)
@@ -125,10 +153,11 @@ class _Column:
             return
         thread, run = entry.thread, entry.run
         self._agent.setText(name)
-        self._state.addWidget(label(*_state_of(entry, has_won)))
+        self._state.addWidget(label(*_state_of(entry, has_won, absence)))
         is_done = run is not None and run.status not in LIVE
         has_work = bool(thread.added or thread.removed or (run and run.changes))
-        self._land.setEnabled(is_done and has_work and not (entry.landed or thread.archived))
+        can_land = is_done and has_work and not (entry.landed or thread.archived)
+        self._land.setEnabled(can_land and not absence)
         self._keep.setEnabled(not has_won)
         for button in (self._land, self._review, self._keep):
             button.setAccessibleDescription(self._agent.text())
@@ -150,13 +179,15 @@ def _names(entries: list[RaceEntry]) -> dict[str, str]:
     }
 
 
-def _state_of(entry: RaceEntry, has_won: bool) -> tuple[str, Tone]:
+def _state_of(entry: RaceEntry, has_won: bool, absence: Absence | None) -> tuple[str, Tone]:
     if entry.landed:
         return "Landed", "success"
     if entry.thread.archived:
         return "Archived", "muted"
     if entry.thread.status == "needs_you":
         return "Needs you", "warning"
+    if absence and entry.run and entry.run.status == "running":
+        return "Working when last seen", "muted"
     return ("Kept", "success") if has_won else _STATES[entry.run.status if entry.run else "queued"]
 
 

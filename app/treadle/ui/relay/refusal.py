@@ -1,10 +1,12 @@
 """Why another thread was not reached, with the ways on."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
+from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.hosts.fixes import apply_host_fix
 from treadle.ui.kit.controls import Button, frame, paragraph
 from treadle.ui.kit.layouts import clear, column, row
@@ -13,7 +15,7 @@ from treadle.ui.link import EngineLink, explain
 from treadle.ui.preflight.fixes import call_fix
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import LOCAL_HOST
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.preflight import Finding, Fix
 
 # The other kinds need a thread's own preflight line.
@@ -31,18 +33,25 @@ class RefusalCard(QFrame):
     forked = Signal(object)
     """The thread that goes on from a copy."""
 
-    def __init__(self, link: EngineLink) -> None:
+    def __init__(self, link: EngineLink, kinds: Sequence[str] = _FIXES_OFFERED) -> None:
+        """It offers the fixes of these `kinds`."""
         super().__init__()
+        self._kinds = kinds
+        self._missed_host = ""
         self._link = link
         self._is_fixing = False
         self.setProperty("role", "blockers")
         self.setAccessibleName("Refusal")
         self._lines = column(on=self, spacing=0)
+        enrolled(link).came_back.connect(self._note_return)
         self.hide()
 
     def present(self, error: BaseException, agent: str = "", host: str = LOCAL_HOST) -> None:
         """`agent` and `host` are the names of the target's, where they are known."""
-        findings = findings_of(error, agent, host)
+        self.show_findings(findings_of(error, agent, host), host)
+
+    def show_findings(self, findings: Sequence[Finding], host: str) -> None:
+        self._missed_host = host if all(each.code in OUT_OF_REACH for each in findings) else ""
         clear(self._lines)
         for place, finding in enumerate(findings):
             if place:
@@ -50,13 +59,17 @@ class RefusalCard(QFrame):
             line = row(paragraph(finding.message), margins=(12, 7, 8, 7))
             line.setStretch(0, 1)
             for fix in filter(None, [finding.fix, *finding.other_fixes]):
-                if fix.kind in _FIXES_OFFERED:
+                if fix.kind in self._kinds:
                     button = Button(fix.label, partial(self._take, fix))
                     button.setAccessibleDescription(finding.message)
                     line.addWidget(button)
             self._lines.addLayout(line)
         self.setAccessibleDescription(" ".join(each.message for each in findings))
         self.show()
+
+    def _note_return(self, host: str) -> None:
+        if host == self._missed_host:
+            self.hide()
 
     def _take(self, fix: Fix) -> None:
         if apply_host_fix(self._link, self, fix):
@@ -73,7 +86,7 @@ class RefusalCard(QFrame):
         try:
             reply = await call_fix(self._link, fix)
         except TreadleError as error:
-            self.present(error)
+            self.present(error, host=self._missed_host or LOCAL_HOST)
         else:
             if fix.operation == operations.RELAY_FORK.name:
                 self.forked.emit(reply)

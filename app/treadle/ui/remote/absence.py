@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import Tone
 from treadle.ui.link import EngineLink
+from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.preflight import HostState
 
 _WORDS: dict[HostState, str] = {
@@ -13,12 +14,22 @@ _WORDS: dict[HostState, str] = {
     "blocked": "blocked",
     "revoked": "revoked",
 }
+_BLOCKED: dict[str, str] = {
+    Code.HOST_KEY_UNKNOWN: "The host key of {} is not known yet",
+    Code.HOST_KEY_CHANGED: "The host key of {} has changed",
+    Code.HOST_CHANGED: "{} is not the machine that was enrolled",
+    Code.SSH_DENIED: "Treadle could not log in to {}",
+    Code.TREADLE_MISSING: "{} has no working Treadle",
+    Code.VERSION_MISMATCH: "{} needs this version of Treadle",
+}
 
 
 @dataclass(frozen=True)
 class Absence:
     host: str
     state: HostState
+    cause: str = ""
+    """Its problem's code."""
 
     @property
     def word(self) -> str:
@@ -44,16 +55,22 @@ class Absence:
                 return f"{self.host} is offline"
             case "revoked":
                 return f"{self.host} was revoked"
-        return f"{self.host} cannot be reached"
+        return _BLOCKED.get(self.cause, "{} is blocked").format(self.host)
 
     @property
     def when(self) -> str:
         """The end of a sentence about what waits for it."""
         if self.state == "revoked":
-            return "once you add it again"
+            return "once you bring it back"
         return "when the connection is back" if self.is_passing else "once that is fixed"
+
+    def puts_off(self, what: str) -> str:
+        """The reason why something is disabled. `what` is like “You can land”."""
+        return f"{self.headline}. {what} {self.when}."
 
 
 def absence_of(link: EngineLink, host: str) -> Absence | None:
     known = enrolled(link).hosts.get(host)
-    return Absence(host, known.state) if known and known.state != "online" else None
+    if known is None or known.state == "online":
+        return None
+    return Absence(host, known.state, known.problem.code if known.problem else "")

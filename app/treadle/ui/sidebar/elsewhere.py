@@ -116,6 +116,9 @@ class Elsewhere:
         return Row("remark", self._project, title, depth=1, detail=detail)
 
     def _problem_row(self, problem: SourceProblem) -> Row:
+        if not problem.agent and (absence := self._overview.absence_of(problem.host)):
+            detail = absence.puts_off("Its threads will be listed")
+            return replace(self._remark(absence.headline, detail), name=on_host(problem.host))
         agent = self._overview.foreign.agent_title(problem.agent)
         who = agent + on_host(problem.host) if agent else problem.host
         title = _PROBLEMS.get(problem.code, "{} did not answer").format(who)

@@ -96,8 +96,7 @@ class WorktreesSheet(CarefulSheet):
             if not place.removed and place.project in projects
         }
         self._entries.present(worktrees)
-        total = sum(each.size or 0 for each in worktrees.values())
-        self._total.setText(f"{wording.size(total)} in all" if self._sizes else "Measuring…")
+        self._total.setText(_total_of(list(worktrees.values())) if self._sizes else "Measuring…")
         self._total.setVisible(bool(worktrees))
 
     def _open(self, thread_id: str) -> None:
@@ -162,6 +161,16 @@ class _WorktreeEntry(Entry[Worktree]):
             "Remove",
             lambda: link.call(operations.ENVIRONMENT_REMOVE, request),
         )
+
+
+def _total_of(worktrees: list[Worktree]) -> str:
+    sizes = [each.size for each in worktrees if each.size is not None]
+    total = wording.size(sum(sizes))
+    unmeasured = sum(each.size is None and each.absence is not None for each in worktrees)
+    if not unmeasured:
+        return f"{total} in all" if sizes else ""
+    left_out = f"{wording.counted(unmeasured, 'worktree')} that cannot be measured now"
+    return f"{total}, and {left_out}" if sizes else left_out
 
 
 def _state_of(worktree: Worktree) -> tuple[str, Tone]:
