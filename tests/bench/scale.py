@@ -74,7 +74,7 @@ async def stream(world, engine, runs, gates):
             calls.append(time.monotonic() - asked)
             if answer.count("\n") == CHUNKS:
                 break
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.25)
     took, used = time.monotonic() - began, sum(engine.cpu_times()[:2]) - used
     return (
         f"{max(0, took - SECONDS):.1f} s",

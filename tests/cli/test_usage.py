@@ -105,7 +105,7 @@ def test_every_command_that_the_engine_recommends_exists(commands):
         name, *rest = line.replace("{", " {").split()
         command = commands[name]
         # A subcommand that is filled in at run time cannot be looked up here.
-        if hasattr(command, "commands") and not rest[0].startswith("{"):
+        if hasattr(command, "commands") and rest and not rest[0].startswith("{"):
             command = command.commands[rest[0]]
         options = {option for parameter in command.params for option in parameter.opts}
         assert {word for word in rest if re.match(r"--\w", word)} <= options, line

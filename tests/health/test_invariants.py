@@ -87,6 +87,8 @@ async def test_every_check_finds_the_damage_that_it_is_for(world, thread):
     other = await world.thread("shell", authority="full", owner=thread)
     sent = await world.call("relay.send", source=other, target=thread, text="true")
     await world.ended(sent.run)
+    # An index that is merely behind is not compared.
+    await world.call("thread.search", query="true")
     assert await failing(world) == {}
     with (
         closing(sqlite3.connect(world.home / "treadle.db")) as store,

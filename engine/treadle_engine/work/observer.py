@@ -27,6 +27,7 @@ from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import attempts, journal, runs
 from treadle_engine.threads.attempts import Fence
 from treadle_engine.threads.records import Observation, Origin
+from treadle_engine.work import backlog
 from treadle_engine.work.agents import mark_signed_out
 from treadle_engine.work.approvals import Approvals
 from treadle_engine.work.carriers import Carrier, Carriers
@@ -111,16 +112,19 @@ class Observer:
     def _commit_together(self, host: str, batches: list[EventBatch]) -> None:
         fences: dict[str, Fence] = {}
         with self._store.transaction() as tx:
-            for batch in batches:
+            for batch in backlog.joined(each for each in batches if self._is_new(host, each)):
                 carrier = self._carriers.named(host, batch.carrier)
-                if carrier and (
-                    fence := _advance(tx, fences.get(carrier.id, carrier.fence), batch)
-                ):
+                if carrier and (fence := _advance(tx, carrier.fence, batch)):
                     fences[carrier.id] = fence
                     self._store_batch(tx, carrier, batch)
         for name, fence in fences.items():
             if carrier := self._carriers.named(host, name):
                 carrier.fence = fence
+
+    def _is_new(self, host: str, batch: EventBatch) -> bool:
+        """A host gives again what it has not been told is stored."""
+        carrier = self._carriers.named(host, batch.carrier)
+        return carrier is not None and batch.number > carrier.fence.checkpoint
 
     def _note_progress(self, host: str, batches: list[EventBatch]) -> None:
         for batch in batches:

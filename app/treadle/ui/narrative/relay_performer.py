@@ -1,6 +1,8 @@
 """Carries out the intents about proposals and deliveries."""
 
+import asyncio
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -39,7 +41,7 @@ class RelayPerformer(QObject):
         super().__init__(view)
         self._link = link
         self._view = view
-        self._under_way: set[intents.RelayIntent] = set()
+        self._under_way: dict[intents.RelayIntent, asyncio.Task[Any]] = {}
         self._others = others
         self._refused: dict[str, tuple[Visit, object]] = {}
         """By thread, with the agents and pairs as they were at its refusal."""
@@ -48,10 +50,9 @@ class RelayPerformer(QObject):
 
     def perform(self, intent: intents.RelayIntent, visit: Visit) -> None:
         """A second click while the first is being answered asks for nothing more."""
+        self._under_way = {each: task for each, task in self._under_way.items() if not task.done()}
         if intent not in self._under_way:
-            self._under_way.add(intent)
-            task = self._link.spawn(self._perform(intent, visit), self)
-            task.add_done_callback(lambda _: self._under_way.discard(intent))
+            self._under_way[intent] = self._link.spawn(self._perform(intent, visit), self)
 
     async def _perform(self, intent: intents.RelayIntent, visit: Visit) -> None:
         link, thread = self._link, visit.pages.thread
