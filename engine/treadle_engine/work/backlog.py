@@ -11,7 +11,10 @@ def joined(batches: Iterable[EventBatch]) -> list[EventBatch]:
     """One batch for each carrier, under the number of its last, with the same effect."""
     of_carriers: dict[str, list[EventBatch]] = {}
     for batch in batches:
-        of_carriers.setdefault(batch.carrier, []).append(batch)
+        own = of_carriers.setdefault(batch.carrier, [])
+        # A replayed batch adds nothing.
+        if not own or batch.number > own[-1].number:
+            own.append(batch)
     return [own[0] if len(own) == 1 else _as_one(own) for own in of_carriers.values()]
 
 

@@ -112,8 +112,9 @@ async def test_closing_a_shell_ends_all_that_it_started(start, terminals):
 
 
 async def test_the_start_after_a_crash_ends_a_terminal(start, terminals, tmp_path):
-    reader = await start("sh", "-c", "trap '' HUP; sleep 600 & echo $!; wait")
+    reader = await start("sh", "-c", "trap '' HUP; sleep 600 & echo $!; wait $!")
     pid = int((await reader.until(r"(\d+)\r"))[1])
+
     await ProcessRegistry(tmp_path / "records").end_leftovers()
     assert not is_running(pid)
     assert await terminals.wait("t") != 0
