@@ -1,5 +1,6 @@
 """Cuts, kills and restores lose and repeat nothing."""
 
+import asyncio
 import json
 
 from tests.nodes.far_node import (
@@ -16,6 +17,9 @@ from tests.support.waiting import eventually
 from tests.support.world import refusal
 from treadle_engine.host.ssh.client import SshPipe
 from treadle_engine.store.backups import restore_backup
+from treadle_engine.work.nodes import wire
+from treadle_engine.work.nodes.link import Link
+from treadle_engine.work.nodes.reception import Reception
 
 
 class LostAnswers:
@@ -88,7 +92,27 @@ async def test_a_lost_acknowledgement_and_a_kill_repeat_nothing(world, far, mach
     assert [(await settled(world, each)).reply for each in later] == ["Dos", None]
 
 
-async def test_a_restore_on_either_side_loses_and_repeats_nothing(world, far, machine, tmp_path):
+def let_news_overtake_acceptance(monkeypatch):
+    """Both come at once for a note that was left before, and either may be stored first."""
+    heard, ask, hear = asyncio.Event(), Link.ask, Reception._hear
+
+    async def ask_slowly(link, question):
+        answer = await ask(link, question)
+        if isinstance(question, wire.Leave):
+            await heard.wait()
+        return answer
+
+    def hear_and_tell(reception, news):
+        hear(reception, news)
+        heard.set()
+
+    monkeypatch.setattr(Link, "ask", ask_slowly)
+    monkeypatch.setattr(Reception, "_hear", hear_and_tell)
+
+
+async def test_a_restore_on_either_side_loses_and_repeats_nothing(
+    world, far, machine, tmp_path, monkeypatch
+):
     await far.link(world)
     thread = await far.thread()
     address = f"thread:{thread}@box"
@@ -105,6 +129,7 @@ async def test_a_restore_on_either_side_loses_and_repeats_nothing(world, far, ma
 
     await world.stop()
     restore_backup(world.home, tmp_path / "near.db", world.clock.now())
+    let_news_overtake_acceptance(monkeypatch)
     await world.start()
     assert (await refusal(world.call("note.withdraw", note=note.id))).code == "conflict"
     assert (await settled(world, note)).reply == "Uno"

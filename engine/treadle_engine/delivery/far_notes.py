@@ -112,6 +112,14 @@ def open_on(db: Reader, node: NodeRow) -> list[str]:
     return [row.id for row in rows]
 
 
+def awaits_word(db: Reader, node: NodeRow, note: str) -> bool:
+    """Also one that is not accepted yet, since its reply may overtake the word that it was."""
+    parcel = _sent_to(db, node, note)
+    if parcel is None:
+        return False
+    return parcel.fate in OPEN_FATES or outbox.state_of(db, note) in outbox.WAITING
+
+
 def hear_fate(tx: Transaction, node: NodeRow, note: str, fate: Fate | None) -> None:
     """None: the node has no such note, since it was restored from a backup."""
     parcel = _sent_to(tx, node, note)

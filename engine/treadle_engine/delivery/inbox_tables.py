@@ -1,4 +1,4 @@
-"""The rows of `0009_inbox.sql`."""
+"""The rows of inboxes, notes and watches."""
 
 from typing import NamedTuple
 

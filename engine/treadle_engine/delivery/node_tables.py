@@ -1,4 +1,4 @@
-"""The rows of `0021_nodes.sql`, but for those that decide access."""
+"""The rows of what crosses between nodes."""
 
 from typing import Literal, NamedTuple
 

@@ -1,4 +1,4 @@
-"""The rows of `schema/0005_landing.sql`."""
+"""The rows of collisions."""
 
 from typing import NamedTuple
 

@@ -96,7 +96,7 @@ class Reception:
         with self._store.transaction() as tx:
             if news.reply is None:
                 far_notes.hear_fate(tx, self._node, news.note, news.fate)
-            elif news.note in far_notes.open_on(tx, self._node):
+            elif far_notes.awaits_word(tx, self._node, news.note):
                 far_notes.hear_reply(tx, self._node, news.note, news.reply)
 
     def _report(self, origins: Iterable[str]) -> None:

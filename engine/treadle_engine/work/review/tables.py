@@ -1,4 +1,4 @@
-"""The rows of `0004_review.sql`."""
+"""The rows of review marks and comments."""
 
 from typing import Literal, NamedTuple
 
