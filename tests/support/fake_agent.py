@@ -22,6 +22,7 @@ Each step is a dict, named by its first key. Paths may be relative to the worksp
     request: METHOD            send a request with `params`, then say its reply as JSON
     spawn: PATH                start a detached, orphaned child, whose pid goes to the file
     pid: PATH                  write the agent's own pid to the file
+    clock: PATH                write the monotonic time, as the prompt has just been read
     write: PATH                write `text` to the file, without reporting it
     flood: COUNT               that many chunks of `text` ("chunk N\\n" by default), `delay` apart
 
@@ -220,6 +221,9 @@ class Turn(threading.Thread):
 
     def step_pid(self, path):
         write_whole(path, str(os.getpid()))
+
+    def step_clock(self, path):
+        write_whole(path, str(time.monotonic()))
 
     def step_write(self, path, text=""):
         write_whole(path, text)
