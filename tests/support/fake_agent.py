@@ -24,7 +24,8 @@ Each step is a dict, named by its first key. Paths may be relative to the worksp
     pid: PATH                  write the agent's own pid to the file
     clock: PATH                write the monotonic time, as the prompt has just been read
     write: PATH                write `text` to the file, without reporting it
-    flood: COUNT               that many chunks of `text` ("chunk N\\n" by default), `delay` apart
+    flood: COUNT               that many chunks of `text` ("chunk N\\n" by default), each written
+                               when it is due, one every `delay` seconds
 
 Variables, all optional:
     FAKE_LOG         a file that gets each prompt first of all: see `logged_prompts`
@@ -43,11 +44,9 @@ import os
 import queue
 import re
 import signal
-import subprocess
 import sys
 import threading
 import time
-import uuid
 from pathlib import Path
 
 COMMAND = [sys.executable, "-I", "-S", str(Path(__file__).resolve())]
@@ -93,8 +92,16 @@ def write_line(line):
         sys.stdout.buffer.flush()
 
 
+def encode(**message):
+    return json.dumps({"jsonrpc": "2.0", **message}).encode()
+
+
 def send(**message):
-    write_line(json.dumps({"jsonrpc": "2.0", **message}).encode())
+    write_line(encode(**message))
+
+
+def new_id():
+    return os.urandom(16).hex()
 
 
 def named_file(variable):
@@ -139,13 +146,13 @@ class Turn(threading.Thread):
             send(id=self.request["id"], **reply)
 
     def call(self, method, params):
-        request_id = uuid.uuid4().hex
+        request_id = new_id()
         replies = self.agent.replies[request_id] = queue.SimpleQueue()
         send(id=request_id, method=method, params={"sessionId": self.session, **params})
         return replies.get()
 
     def begin_tool(self, command):
-        call = {"toolCallId": uuid.uuid4().hex}
+        call = {"toolCallId": new_id()}
         details = {"kind": "execute", "title": command, "rawInput": {"command": command}}
         self.step_update({"sessionUpdate": "tool_call", **call, **details})
         return call
@@ -215,6 +222,8 @@ class Turn(threading.Thread):
         write_line(b"x" * size)
 
     def step_spawn(self, path):
+        import subprocess
+
         script = f"sleep {LIFETIME_SECONDS} </dev/null >/dev/null 2>&1 & echo $!"
         pid = subprocess.check_output(["sh", "-c", script], text=True, start_new_session=True)
         write_whole(path, pid)
@@ -229,10 +238,16 @@ class Turn(threading.Thread):
         write_whole(path, text)
 
     def step_flood(self, count, text=None, delay=0):
+        update = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "@"}}
+        params = {"sessionId": self.session, "update": update}
+        before, _, after = encode(method="session/update", params=params).rpartition(b'"@"')
+        began = time.monotonic()
         for number in range(count):
-            if self.cancelled.wait(delay):
+            if (early := began + (number + 1) * delay - time.monotonic()) > 0:
+                time.sleep(early)
+            if self.cancelled.is_set():
                 return
-            self.step_say(text or f"chunk {number}\n")
+            write_line(before + json.dumps(text or f"chunk {number}\n").encode() + after)
 
 
 class FakeAgent:
@@ -272,7 +287,7 @@ class FakeAgent:
             case _ if signed_out and signed_out.exists():
                 return {"error": {"code": AUTH_REQUIRED, "message": "Authentication required"}}
             case "session/new":
-                return {"result": {"sessionId": uuid.uuid4().hex, **self.settings()}}
+                return {"result": {"sessionId": new_id(), **self.settings()}}
             case "session/resume" | "session/load":
                 return self.resume(params["sessionId"])
             case "session/set_mode":
