@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.bench.figures import Figure
+from tests.bench.seeding import large_store  # noqa: F401
 
 
 @pytest.fixture
