@@ -266,7 +266,10 @@ class Host(Protocol):
 
     async def folders_exist(self, paths: list[str]) -> list[bool]: ...
 
-    async def inspect_workspace(self, path: str, profile: AgentProfile) -> WorkspaceFacts: ...
+    async def inspect_workspace(
+        self, path: str, profile: AgentProfile, *, ask_git: bool
+    ) -> WorkspaceFacts:
+        """The branch and whether it is dirty are read only with `ask_git`."""
 
     async def find_files(self, workspace: str, query: str, limit: int) -> list[str]:
         """Files and folders that are not ignored, by a loose match of their paths, best first."""

@@ -171,8 +171,10 @@ class LocalHost:
     async def folders_exist(self, paths: list[str]) -> list[bool]:
         return await self._workspaces.folders_exist(paths)
 
-    async def inspect_workspace(self, path: str, profile: AgentProfile) -> WorkspaceFacts:
-        return await self._workspaces.inspect(path, profile)
+    async def inspect_workspace(
+        self, path: str, profile: AgentProfile, *, ask_git: bool
+    ) -> WorkspaceFacts:
+        return await self._workspaces.inspect(path, profile, ask_git=ask_git)
 
     async def find_files(self, workspace: str, query: str, limit: int) -> list[str]:
         return await self._workspaces.find_files(workspace, query, limit)

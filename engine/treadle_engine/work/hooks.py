@@ -28,6 +28,8 @@ class Advice(NamedTuple):
 class Hooks:
     advisers: list[Callable[[ThreadRow], Awaitable[Advice]]] = field(default_factory=list)
     """Add to a thread's preflight. They are asked at each send, so they must be quick."""
+    warners: list[Callable[[ThreadRow], Awaitable[list[Finding]]]] = field(default_factory=list)
+    """Add only warnings, and so are asked only for a preflight that is shown."""
     gates: list[Callable[[Reader, ThreadRow], Hold | None]] = field(default_factory=list)
     """Keep a thread's next run in the queue. Any commit that publishes a thread asks again."""
     on_queued: list[Callable[[ThreadRow], None]] = field(default_factory=list)

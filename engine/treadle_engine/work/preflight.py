@@ -45,6 +45,9 @@ from treadle_engine.work.thread_settings import can_change_agent
 Purpose = Literal["run", "steer", "edit"]
 """A steer needs only a sound message and the host. An edit in the queue needs no host."""
 
+_Depth = Literal["blockers", "instructions", "all"]
+"""How much is found out. Each takes longer than the one before, and holds it."""
+
 _NEARLY_SPENT_PERCENT = 90
 
 _CARRIED = "relies on its carrier asking"
@@ -99,8 +102,20 @@ class Preflights:
 
     async def check_now(self, thread: ThreadRow, message: Outgoing, *, recheck: bool) -> Checked:
         """A host that is still connecting is a blocker."""
+        return await self._check(thread, message, recheck, "all")
+
+    async def check_to_start(
+        self, thread: ThreadRow, message: Outgoing, *, recheck: bool
+    ) -> Checked:
+        """Without the warnings and the branch, which nobody is there to read."""
+        await self._hosts.first_try(self._hosts.name_of(thread))
+        return await self._check(thread, message, recheck, "instructions")
+
+    async def _check(
+        self, thread: ThreadRow, message: Outgoing, recheck: bool, depth: _Depth
+    ) -> Checked:
         place = self._db.get(ENVIRONMENTS, thread.environment)
-        agent, way, facts, advice = await self._ask(thread, place, recheck=recheck, inspect=True)
+        agent, way, facts, advice = await self._ask(thread, place, recheck=recheck, depth=depth)
         blockers, instructions = advice.blockers, []
         if facts:
             blockers = blockers + self._message_blockers(thread, message, agent)
@@ -108,16 +123,21 @@ class Preflights:
             instructions = effective_instructions(
                 facts.instructions, project_text, self._last_digests(thread)
             )
+        warnings = []
+        if depth == "all":
+            warners = self._hooks.warners if facts else []
+            warnings = [
+                *[found for warn in warners for found in await warn(thread)],
+                *advice.warnings,
+                *self._warnings(thread, agent, way, bool(facts and facts.dirty)),
+                *message_warnings(self._db, thread.id, message, agent),
+            ]
         support = agent.profile.authorities.get(thread.authority)
         enforcement = support.enforcement if support else None
         preflight = Preflight(
             ready=not blockers,
             blockers=blockers,
-            warnings=[
-                *advice.warnings,
-                *self._warnings(thread, agent, way, bool(facts and facts.dirty)),
-                *message_warnings(self._db, thread.id, message, agent),
-            ],
+            warnings=warnings,
             project=thread.project,
             thread=thread.id,
             agent=agent.describe(),
@@ -168,7 +188,7 @@ class Preflights:
         """The same blockers, without the time that the rest of the facts would cost."""
         place = self._db.get(ENVIRONMENTS, thread.environment)
         if purpose == "run":
-            agent, _, facts, advice = await self._ask(thread, place, recheck=True, inspect=False)
+            agent, _, facts, advice = await self._ask(thread, place, recheck=True, depth="blockers")
             own = self._message_blockers(thread, message, agent) if facts else []
             return advice.blockers + own
         agent, _ = await self._agent_and_way(thread, recheck=False)
@@ -177,13 +197,13 @@ class Preflights:
         return self._message_blockers(thread, message, agent)
 
     async def _ask(
-        self, thread: ThreadRow, place: EnvironmentRow, *, recheck: bool, inspect: bool
+        self, thread: ThreadRow, place: EnvironmentRow, *, recheck: bool, depth: _Depth
     ) -> _Asked:
         """A host that is out of reach at any point gives its own blocker, and no other."""
         if self._hosts.is_online(place.host):
             with if_in_reach():
                 agent, way = await self._agent_and_way(thread, recheck)
-                facts = await self._facts(place, agent, inspect)
+                facts = await self._facts(place, agent, depth)
                 advice = await self._advice(thread)
                 blockers = advice.blockers + await self._blockers(thread, agent, way, facts.exists)
                 if not agent.remembered and self._hosts.is_online(place.host):
@@ -197,14 +217,14 @@ class Preflights:
         return _Asked(agent, way, None, Advice([blocker]))
 
     async def _facts(
-        self, place: EnvironmentRow, agent: KnownAgent, inspect: bool
+        self, place: EnvironmentRow, agent: KnownAgent, depth: _Depth
     ) -> WorkspaceFacts:
         host = self._hosts.of(place.host)
-        if inspect:
-            facts = await host.inspect_workspace(place.path, agent.profile)
-        else:
+        if depth == "blockers":
             [exists] = await host.folders_exist([place.path])
             facts = WorkspaceFacts(exists=exists)
+        else:
+            facts = await host.inspect_workspace(place.path, agent.profile, ask_git=depth == "all")
         self._presence.note(place, exists=facts.exists)
         return facts
 

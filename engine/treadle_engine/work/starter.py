@@ -74,7 +74,7 @@ class Starter:
         content = deliveries.content_of(self._db, head)
         # Any secret in it was allowed at admission.
         message = Outgoing(attachments=tuple(content.attachment_ids), allow_secret=True)
-        checked = await self._preflights.check(thread, message, recheck=recheck)
+        checked = await self._preflights.check_to_start(thread, message, recheck=recheck)
         with self._store.transaction() as tx:
             claim = self._claim(tx, thread, head.id, checked)
         if claim is None:

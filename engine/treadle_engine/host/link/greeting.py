@@ -6,7 +6,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 MARKER = b"treadle-link "
-CONTRACT = "2781aff3"
+CONTRACT = "fa7a05e6"
 """A digest of the commands that cross a link, with their types. A test holds it to them."""
 
 

@@ -72,6 +72,12 @@ def _is_shown(entry: os.DirEntry[str], hidden: bool) -> bool:
         return False
 
 
+def checkout_around(folder: Path) -> Path | None:
+    """The nearest folder with a `.git`. Where there is none, git need not be asked."""
+    around = (folder, *folder.parents)
+    return next((each for each in around if os.path.lexists(each / ".git")), None)
+
+
 def folders_inside(workspace: Path, folders: list[Path]) -> list[bytes]:
     """The outermost of `folders` that lie below the workspace, relative to it."""
     inside = {folder for folder in map(Path.resolve, folders) if workspace in folder.parents}

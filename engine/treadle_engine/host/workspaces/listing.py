@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from treadle_engine.host.workspaces import folders
 from treadle_engine.host.workspaces.git import Git, GitError, Output
 
 _DEPENDENCY_FOLDERS = (
@@ -31,6 +32,9 @@ _DEPENDENCY_FOLDERS = (
     ".jj",
 )
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
+_PATH = re.compile(rb"\0(?:\? |[^\t]*+\t)([^\0]*+)")
+_SUBMODULE = re.compile(rb"\0[^?] 160000 [^\t]*+\t([^\0]*+)")
+_SPARSE = re.compile(rb"\0S [^\t]*+\t([^\0]*+)")
 _UNREADABLE_FOLDER = re.compile(rb"could not open directory '(.*?)/': Permission denied\n", re.S)
 
 
@@ -44,16 +48,13 @@ class Listing:
     dependency_folders: set[bytes] = field(default_factory=set)
 
 
-async def repository_root(user: Git) -> Path | None:
-    root = await user.ask("rev-parse", "--show-toplevel")
-    return Path(os.fsdecode(root)) if root else None
-
-
 async def list_paths(user: Git, own_git_dir: Path) -> Listing:
+    if await asyncio.to_thread(folders.checkout_around, user.folder) is None:
+        return await _list_plain_folder(user, own_git_dir)
     try:
         output = await user.run(*_UNTRACKED, "--stage", "-t")
     except GitError:
-        if await repository_root(user):
+        if await user.ask("rev-parse", "--show-toplevel"):
             raise
         return await _list_plain_folder(user, own_git_dir)
     listing = await asyncio.to_thread(_parse, output, user.folder)
@@ -83,17 +84,14 @@ async def _list_plain_folder(user: Git, own_git_dir: Path) -> Listing:
 
 def _parse(output: Output, workspace: Path) -> Listing:
     """Records read `? PATH` when untracked, and `TAG MODE OBJECT STAGE<tab>PATH` when tracked."""
-    listing = Listing(unreadable_folders=set(_UNREADABLE_FOLDER.findall(output.warnings)))
+    # The slash is that of a nested repository.
+    records = b"\0" + output.data.replace(b"/\0", b"\0")
+    listing = Listing(
+        paths=set(_PATH.findall(records)),
+        submodules=set(_SUBMODULE.findall(records)),
+        unreadable_folders=set(_UNREADABLE_FOLDER.findall(output.warnings)),
+    )
+    # What a sparse checkout leaves out must not count towards the limit on files.
     root = bytes(workspace) + b"/"
-    for record in output.records():
-        if record.startswith(b"? "):
-            listing.paths.add(record[2:].removesuffix(b"/"))
-            continue
-        facts, _, path = record.partition(b"\t")
-        # What a sparse checkout leaves out must not count towards the limit on files.
-        if facts.startswith(b"S") and not os.path.lexists(root + path):
-            continue
-        listing.paths.add(path)
-        if facts.startswith(b"160000", 2):
-            listing.submodules.add(path)
+    listing.paths -= {path for path in _SPARSE.findall(records) if not os.path.lexists(root + path)}
     return listing

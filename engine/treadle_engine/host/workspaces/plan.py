@@ -8,19 +8,10 @@ from pathlib import Path
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.host.workspaces import names
+from treadle_engine.host.workspaces.indexed import Indexed
 from treadle_engine.host.workspaces.listing import Listing
 
 UNREADABLE = "It could not be read."
-
-
-@dataclass(frozen=True)
-class Indexed:
-    """What the workspace's last snapshot holds."""
-
-    files: set[bytes]
-    skipped: set[bytes]
-    stale: set[bytes]
-    """Files that no longer look as they did."""
 
 
 @dataclass
@@ -39,7 +30,9 @@ class Plan:
         self.reasons[path] = reason
 
 
-def make_plan(workspace: Path, listing: Listing, indexed: Indexed, own: list[bytes]) -> Plan:
+def make_plan(
+    workspace: Path, listing: Listing, indexed: Indexed, stale: set[bytes], own: list[bytes]
+) -> Plan:
     """`own` names Treadle's folders inside the workspace."""
     plan, disk = Plan(), _Disk(workspace)
     for folder in listing.dependency_folders:
@@ -57,19 +50,18 @@ def make_plan(workspace: Path, listing: Listing, indexed: Indexed, own: list[byt
             f"The workspace has {len(wanted):,} files, and a snapshot holds at most "
             f"{limits.SNAPSHOT_FILES:,}. Name generated folders in a .gitignore file.",
         )
-    unchanged = (indexed.files & wanted) - indexed.stale
-    for path in wanted - unchanged:
+    for path in (wanted - indexed.files) | (wanted & stale):
         _look_at(path, disk, listing, plan)
     _keep_within_budget(plan, indexed)
 
     # A file that has come under an ignore rule is still there, and must not read as deleted.
-    known = indexed.files | indexed.skipped
-    for path in _outside(known - wanted, closed):
+    in_doubt = (indexed.files - wanted) | (indexed.files & stale) | indexed.skipped
+    for path in _outside(in_doubt - wanted, closed):
         if disk.has_file(path) and plan.skip.isdisjoint(names.parents(path)):
             plan.skip.add(path)
             if path in indexed.files:
                 plan.reasons[path] = "It is now ignored."
-    plan.drop = known - unchanged - plan.read.keys() - plan.skip
+    plan.drop = in_doubt - plan.read.keys() - plan.skip
     return plan
 
 

@@ -14,14 +14,15 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Change, Skipped
 from treadle_engine.contracts.host import ChangedFile, Patch, Snapshot, WorkspaceFacts
 from treadle_engine.contracts.hosts import Folders
+from treadle_engine.contracts.preflight import Instruction
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.workspaces import checkout, diffs, folders
 from treadle_engine.host.workspaces.file_index import FileIndex
 from treadle_engine.host.workspaces.git import Git, GitError
 from treadle_engine.host.workspaces.instructions import find_instructions
-from treadle_engine.host.workspaces.listing import list_paths, repository_root
+from treadle_engine.host.workspaces.listing import list_paths
 from treadle_engine.host.workspaces.snapshot_store import SnapshotStore
-from treadle_engine.host.workspaces.snapshots import take_snapshot
+from treadle_engine.host.workspaces.snapshots import Snapshotter
 
 _TREE_ID = re.compile(r"[0-9a-f]{40}")
 # Long enough for the keys of one search, and short enough for a new file to be found.
@@ -35,6 +36,7 @@ class Workspaces:
     ) -> None:
         """Snapshots are kept under `folder`. Neither it nor `data_folder` is ever part of one."""
         self.store = SnapshotStore(folder / "snapshots.git")
+        self._snapshotter = Snapshotter(self.store)
         self._own_folders = [self.store.folder, folder, data_folder or folder]
         self._environment = environment
         self._prepared = False
@@ -64,23 +66,29 @@ class Workspaces:
     async def folders_exist(self, paths: list[str]) -> list[bool]:
         return await asyncio.to_thread(lambda: [folders.is_folder(path) for path in paths])
 
-    async def inspect(self, path: str, profile: AgentProfile) -> WorkspaceFacts:
+    async def inspect(
+        self, path: str, profile: AgentProfile, *, ask_git: bool = True
+    ) -> WorkspaceFacts:
+        home = Path((await self._environment.get()).get("HOME") or Path.home())
+
+        def look() -> tuple[Path, Path | None, list[Instruction]]:
+            workspace = Path(folders.resolve_folder(path))
+            root = folders.checkout_around(workspace)
+            return workspace, root, find_instructions(profile, home, root or workspace, workspace)
+
         try:
-            workspace = Path(await self.resolve_folder(path))
+            workspace, root, instructions = await asyncio.to_thread(look)
         except TreadleError:
             return WorkspaceFacts(exists=False)
-        root, branch, dirty = None, None, False
-        # Without git it is a plain folder, where agents work all the same.
-        with suppress(TreadleError, OSError):
-            user = await self.user_git(workspace)
-            own = await self._own_folders_in(workspace)
-            root, branch, dirty = await asyncio.gather(
-                repository_root(user), checkout.read_branch(user), checkout.is_dirty(user, own)
-            )
-        home = Path((await self._environment.get()).get("HOME") or Path.home())
-        instructions = await asyncio.to_thread(
-            find_instructions, profile, home, root or workspace, workspace
-        )
+        branch, dirty = None, False
+        if root and ask_git:
+            # Without git it is a plain folder, where agents work all the same.
+            with suppress(TreadleError, OSError):
+                user = await self.user_git(workspace)
+                own = await self._own_folders_in(workspace)
+                branch, dirty = await asyncio.gather(
+                    checkout.read_branch(user), checkout.is_dirty(user, own)
+                )
         return WorkspaceFacts(exists=True, branch=branch, dirty=dirty, instructions=instructions)
 
     async def find_files(self, workspace: str, query: str, limit: int) -> list[str]:
@@ -109,7 +117,7 @@ class Workspaces:
                 await self._prepare_store()
                 own = await self._own_folders_in(folder)
                 async with self._turns[folder]:
-                    return await take_snapshot(self.store, user, own)
+                    return await self._snapshotter.take(user, own)
         except TreadleError as error:
             return Snapshot(tree=None, skipped=[Skipped(path=".", reason=error.message)])
 

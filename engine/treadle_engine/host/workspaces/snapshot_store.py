@@ -30,6 +30,9 @@ fsync = objects
 fsyncMethod = batch
 protectHFS = false
 protectNTFS = false
+[index]
+version = 4
+skipHash = true
 [gc]
 auto = 0
 """,
@@ -79,28 +82,32 @@ class SnapshotStore:
         """An unused name. Whatever is left under it goes at the next start."""
         return self._drafts / secrets.token_hex(8)
 
+    def index_of(self, workspace: Path) -> Path:
+        return self._indexes / hashlib.sha256(bytes(workspace)).hexdigest()[:32]
+
     def draft_index(self, workspace: Path) -> Path:
         draft = self.new_draft()
         # The copy keeps the index's time, by which git knows the files whose own times it cannot
         # trust: those written in the second that it last looked at them.
         with suppress(FileNotFoundError):
-            shutil.copy2(self._index(workspace), draft)
+            shutil.copy2(self.index_of(workspace), draft)
         return draft
 
     def keep_index(self, workspace: Path, draft: Path) -> None:
         draft.with_suffix(".lock").unlink(missing_ok=True)
         with suppress(FileNotFoundError):
-            draft.replace(self._index(workspace))
+            draft.replace(self.index_of(workspace))
 
     def forget_index(self, workspace: Path) -> None:
-        self._index(workspace).unlink(missing_ok=True)
+        self.index_of(workspace).unlink(missing_ok=True)
 
     def keep_tree(self, tree: str) -> None:
         if not (self._refs / tree).exists():
             self._write(self._refs / tree, f"{tree}\n")
 
-    def _index(self, workspace: Path) -> Path:
-        return self._indexes / hashlib.sha256(bytes(workspace)).hexdigest()[:32]
+    def has_tree(self, tree: str) -> bool:
+        """False too for one that somebody has packed, which is then only written again."""
+        return (self.folder / "objects" / tree[:2] / tree[2:]).exists()
 
     def _write(self, path: Path, text: str) -> None:
         draft = self.new_draft()

@@ -1,17 +1,27 @@
 """Bring a workspace's index up to date with its files, and write the tree."""
 
 import asyncio
+import heapq
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.evidence import Skipped
 from treadle_engine.contracts.host import Snapshot
 from treadle_engine.host.workspaces import names
-from treadle_engine.host.workspaces.git import Git, GitError, Output
+from treadle_engine.host.workspaces.git import Git, GitError
+from treadle_engine.host.workspaces.indexed import (
+    DamagedIndexError,
+    Indexed,
+    IndexMemory,
+    read_entries,
+    read_stale,
+    use_index,
+)
 from treadle_engine.host.workspaces.listing import list_paths
-from treadle_engine.host.workspaces.plan import UNREADABLE, Indexed, Plan, make_plan
+from treadle_engine.host.workspaces.plan import UNREADABLE, Plan, make_plan
 from treadle_engine.host.workspaces.snapshot_store import SKIPPED_MODE, SnapshotStore
 
 # The index is saved after each batch, so a snapshot that runs out of time helps the next one.
@@ -23,70 +33,79 @@ _SKIPPED_ENTRY = SKIPPED_MODE + b" " + b"1" * 40
 _DROPPED_ENTRY = b"0 " + b"0" * 40
 
 
-class _DamagedIndexError(GitError):
-    """The index cannot be read, or names objects that are gone."""
+class Snapshotter:
+    """Takes one snapshot of a workspace at a time. The caller sees to that."""
+
+    def __init__(self, store: SnapshotStore) -> None:
+        self._store = store
+        self._memory = IndexMemory()
+
+    async def take(self, user: Git, own: list[bytes]) -> Snapshot:
+        """Of the folder that `user` runs in, less Treadle's `own` folders there."""
+        try:
+            return await self._take(user, own)
+        except DamagedIndexError:
+            # The index is only a cache.
+            await asyncio.to_thread(self._store.forget_index, user.folder)
+        return await self._take(user, own)
+
+    async def _take(self, user: Git, own: list[bytes]) -> Snapshot:
+        workspace = user.folder
+        index = self._store.index_of(workspace)
+        git = self._store.git(user.program, workspace).with_env(GIT_INDEX_FILE=str(index))
+        try:
+            async with asyncio.TaskGroup() as group:
+                on_disk = group.create_task(list_paths(user, self._store.folder))
+                in_index = group.create_task(self._read_index(git, index))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        listing, (indexed, stale) = on_disk.result(), in_index.result()
+        plan = await asyncio.to_thread(make_plan, workspace, listing, indexed, stale, own)
+        tree = indexed.tree
+        is_same = not (plan.read or plan.drop) and plan.skip == indexed.skipped
+        if not (tree and is_same and self._store.has_tree(tree)):
+            tree = await self._write(git, plan, indexed)
+        return Snapshot(tree=tree, skipped=_report(plan))
+
+    async def _read_index(self, git: Git, index: Path) -> tuple[Indexed, set[bytes]]:
+        indexed = await asyncio.to_thread(self._memory.recall, index) or await read_entries(git)
+        return indexed, await read_stale(git) if indexed.files else set()
+
+    async def _write(self, git: Git, plan: Plan, indexed: Indexed) -> str:
+        store, workspace = self._store, git.folder
+        draft = await asyncio.to_thread(store.draft_index, workspace)
+        git = git.with_env(GIT_INDEX_FILE=str(draft))
+        try:
+            await _carry_out(git, plan, indexed)
+            tree = (await use_index(git, "write-tree")).line().decode()
+        except BaseException:
+            await asyncio.to_thread(store.keep_index, workspace, draft)
+            raise
+
+        def keep() -> None:
+            store.keep_tree(tree)
+            store.keep_index(workspace, draft)
+            files = indexed.files.union(plan.read) - plan.drop - plan.skip
+            self._memory.remember(store.index_of(workspace), files, plan.skip, tree)
+
+        await asyncio.to_thread(keep)
+        return tree
 
 
-async def take_snapshot(store: SnapshotStore, user: Git, own: list[bytes]) -> Snapshot:
-    """Of the folder that `user` runs in, less Treadle's `own` folders there."""
-    try:
-        return await _take(store, user, own)
-    except _DamagedIndexError:
-        # The index is only a cache.
-        await asyncio.to_thread(store.forget_index, user.folder)
-    return await _take(store, user, own)
-
-
-async def _take(store: SnapshotStore, user: Git, own: list[bytes]) -> Snapshot:
-    workspace = user.folder
-    draft = await asyncio.to_thread(store.draft_index, workspace)
-    git = store.git(user.program, workspace).with_env(GIT_INDEX_FILE=str(draft))
-    try:
-        plan, indexed = await _survey(store, user, git, own)
-        await _set_entries(git, dropped=plan.drop, skipped=plan.skip - indexed.skipped)
-        # Git would not put a file in the place of its own mark.
-        await _set_entries(git, dropped=indexed.skipped & plan.read.keys())
-        for batch in await asyncio.to_thread(lambda: list(_batches(plan))):
-            await _read_files(git, batch, plan)
-        tree = (await _use_index(git, "write-tree")).line().decode()
-        await asyncio.to_thread(store.keep_tree, tree)
-    finally:
-        await asyncio.to_thread(store.keep_index, workspace, draft)
-    return Snapshot(tree=tree, skipped=await asyncio.to_thread(_report, plan))
-
-
-async def _survey(
-    store: SnapshotStore, user: Git, git: Git, own: list[bytes]
-) -> tuple[Plan, Indexed]:
-    try:
-        async with asyncio.TaskGroup() as group:
-            listing = group.create_task(list_paths(user, store.folder))
-            indexed = group.create_task(_read_index(git))
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
-    plan = await asyncio.to_thread(make_plan, user.folder, listing.result(), indexed.result(), own)
-    return plan, indexed.result()
-
-
-async def _use_index(git: Git, *arguments: str) -> Output:
-    try:
-        return await git.run(*arguments)
-    except GitError as error:
-        raise _DamagedIndexError(error.reason) from error
-
-
-async def _read_index(git: Git) -> Indexed:
-    entries = await _use_index(git, "ls-files", "-z", "--stage")
-    stale = await _use_index(git, "diff-files", "-z", "--name-only", "--ignore-submodules=all")
-
-    def parse() -> Indexed:
-        indexed = Indexed(files=set(), skipped=set(), stale=set(stale.records()))
-        for entry in entries.records():
-            kind = indexed.skipped if entry.startswith(SKIPPED_MODE) else indexed.files
-            kind.add(entry.partition(b"\t")[2])
-        return indexed
-
-    return await asyncio.to_thread(parse)
+async def _carry_out(git: Git, plan: Plan, indexed: Indexed) -> None:
+    # Git would not put a file in the place of its own mark.
+    dropped = plan.drop | (indexed.skipped & plan.read.keys())
+    marked = plan.skip - indexed.skipped
+    # Each process writes the whole index, so the usual few changes share one.
+    if not marked and 0 < len(dropped) + len(plan.read) < _PACK_FILES:
+        with suppress(GitError):
+            for batch in list(_batches(plan)) or [[]]:
+                await _update_index(git, batch, dropped)
+                dropped = set()
+            return
+    await _set_entries(git, dropped, marked)
+    for batch in await asyncio.to_thread(lambda: list(_batches(plan))):
+        await _read_files(git, batch, plan)
 
 
 async def _set_entries(
@@ -111,15 +130,25 @@ def _batches(plan: Plan) -> Iterator[list[bytes]]:
         yield batch
 
 
-async def _read_files(git: Git, paths: list[bytes], plan: Plan) -> None:
-    """One file that changes under git's hands fails the whole call, so halve until it is found."""
+async def _update_index(git: Git, paths: list[bytes], dropped: Iterable[bytes] = ()) -> None:
     packing = ["-c", "core.bigFileThreshold=1"] if len(paths) >= _PACK_FILES else []
-    update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]
+    # With the "./", no name reads as an option.
+    dropping = ["--force-remove", *(b"./" + path for path in dropped), "--no-force-remove"]
+    reading = ["--add", "--remove", "--replace", "-z", "--stdin"]
+    feed = b"".join(path + b"\0" for path in paths)
     try:
-        await git.run(*packing, *update, feed=b"\0".join(paths) + b"\0")
+        await git.run(*packing, "update-index", *dropping, *reading, feed=feed)
     except GitError:
         # A git that crashed has left its lock, and nobody else uses this draft.
         await asyncio.to_thread(Path(git.env["GIT_INDEX_FILE"] + ".lock").unlink, missing_ok=True)
+        raise
+
+
+async def _read_files(git: Git, paths: list[bytes], plan: Plan) -> None:
+    """One file that changes under git's hands fails the whole call, so halve until it is found."""
+    try:
+        await _update_index(git, paths)
+    except GitError:
         if half := len(paths) // 2:
             await _read_files(git, paths[:half], plan)
             await _read_files(git, paths[half:], plan)
@@ -132,9 +161,10 @@ async def _read_files(git: Git, paths: list[bytes], plan: Plan) -> None:
 
 def _report(plan: Plan) -> list[Skipped]:
     """Nearest the top first, so that a crowd deep down does not push the others off the list."""
-    paths = sorted(plan.reasons, key=lambda path: (path.count(b"/"), path))
-    listed = paths[: limits.SNAPSHOT_SKIPPED_LISTED]
+    listed = heapq.nsmallest(
+        limits.SNAPSHOT_SKIPPED_LISTED, plan.reasons, key=lambda path: (path.count(b"/"), path)
+    )
     skipped = [Skipped(path=names.to_text(path), reason=plan.reasons[path]) for path in listed]
-    if more := len(paths) - len(listed):
+    if more := len(plan.reasons) - len(listed):
         skipped.append(Skipped(path="…", reason=f"{more:,} more paths were skipped."))
     return skipped

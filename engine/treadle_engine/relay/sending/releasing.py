@@ -112,7 +112,7 @@ class Releaser:
         thread = kept_thread(self._db, target.thread)
         if thread and thread.archived_at is None:
             # No fresh probe: that would be news, and news brings it here again.
-            checked = await self._work.preflights.check(thread, Outgoing(), recheck=False)
+            checked = await self._work.preflights.check_to_start(thread, Outgoing(), recheck=False)
             if blockers := checked.preflight.blockers:
                 details = [blocker.model_dump(mode="json") for blocker in blockers]
                 raise TreadleError(Code.BLOCKED, blockers[0].message, details)

@@ -34,7 +34,7 @@ class OutsideStarter:
             return
         attachments = tuple(deliveries.content_of(self._db, head).attachment_ids)
         message = Outgoing(attachments=attachments, allow_secret=True)
-        checked = await self._work.preflights.check(thread, message, recheck=False)
+        checked = await self._work.preflights.check_to_start(thread, message, recheck=False)
         with self._work.store.transaction() as tx:
             self._claim(tx, thread, head.id, checked.preflight)
 
@@ -42,7 +42,7 @@ class OutsideStarter:
         """Take the snapshot. The change that is returned commits the intent to send."""
         work, thread = self._work, self._db.get(THREADS, run.thread)
         content = deliveries.content_of(self._db, self._db.get(DELIVERIES, run.delivery))
-        facts = (await work.preflights.check(thread, Outgoing(), recheck=False)).preflight
+        facts = (await work.preflights.check_to_start(thread, Outgoing(), recheck=False)).preflight
         host, workspace = work.hosts.of_thread(thread), facts.workspace.path
         snapshot = await host.snapshot(workspace)
         attachments = await shelve_all(host, self._db, content, workspace, takes_images=True)

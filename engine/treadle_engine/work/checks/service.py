@@ -12,6 +12,7 @@ from treadle_engine.contracts.checks import ProjectConfig, ThreadChecks
 from treadle_engine.contracts.errors import OUT_OF_REACH, TreadleError
 from treadle_engine.contracts.evidence import Check
 from treadle_engine.contracts.jobs import Job, Taken
+from treadle_engine.contracts.preflight import Finding
 from treadle_engine.contracts.runs import Hold, Run
 from treadle_engine.store.tables import ENVIRONMENTS, JOBS, THREADS, RunRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
@@ -22,7 +23,7 @@ from treadle_engine.work.checks.commands import Commands
 from treadle_engine.work.checks.freshness import Freshness, edited_paths
 from treadle_engine.work.checks.reported import reported_checks
 from treadle_engine.work.checks.runner import Runner
-from treadle_engine.work.hooks import Advice, Change
+from treadle_engine.work.hooks import Change
 from treadle_engine.work.outages import without_waiting
 from treadle_engine.work.projects import source_on, workspace_of
 from treadle_engine.work.reach import if_in_reach
@@ -42,7 +43,7 @@ class Checks:
         self._freshness = Freshness()
         self._commands = Commands(work)
         self._runner = Runner(work, self._commands, self._freshness)
-        work.hooks.advisers.append(self._advise)
+        work.hooks.warners.append(self._warn)
         work.hooks.gates.append(_hold_for_checks)
         work.hooks.before_receipt.append(self._after_run)
         work.hooks.offers["check", "skip"] = self._skip
@@ -148,11 +149,11 @@ class Checks:
 
         return change
 
-    async def _advise(self, thread: ThreadRow) -> Advice:
+    async def _warn(self, thread: ThreadRow) -> list[Finding]:
         found = None
         with without_waiting(), if_in_reach():
             found = trust.obstacle(await self.config_of(thread), thread.project)
-        return Advice(warnings=[found] if found else [])
+        return [found] if found else []
 
     # Results.
 
