@@ -25,7 +25,8 @@ Each step is a dict, named by its first key. Paths may be relative to the worksp
     clock: PATH                write the monotonic time, as the prompt has just been read
     write: PATH                write `text` to the file, without reporting it
     flood: COUNT               that many chunks of `text` ("chunk N\\n" by default), each written
-                               when it is due, one every `delay` seconds
+                               when it is due, one every `delay` seconds. `texts` names a JSON
+                               file that lists the chunks
 
 Variables, all optional:
     FAKE_LOG         a file that gets each prompt first of all: see `logged_prompts`
@@ -237,7 +238,8 @@ class Turn(threading.Thread):
     def step_write(self, path, text=""):
         write_whole(path, text)
 
-    def step_flood(self, count, text=None, delay=0):
+    def step_flood(self, count, text=None, delay=0, texts=None):
+        listed = json.loads(Path(texts).read_text()) if texts else None
         update = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "@"}}
         params = {"sessionId": self.session, "update": update}
         before, _, after = encode(method="session/update", params=params).rpartition(b'"@"')
@@ -247,7 +249,8 @@ class Turn(threading.Thread):
                 time.sleep(early)
             if self.cancelled.is_set():
                 return
-            write_line(before + json.dumps(text or f"chunk {number}\n").encode() + after)
+            chunk = listed[number] if listed else text or f"chunk {number}\n"
+            write_line(before + json.dumps(chunk).encode() + after)
 
 
 class FakeAgent:
