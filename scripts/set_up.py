@@ -312,13 +312,13 @@ def install_missing_packages(for_tests: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/set-up", description=__doc__)
-    parser.add_argument("purpose", choices=["command-line", "window", "tests"])
+    parser.add_argument("purpose", choices=["command-line", "window", "build", "tests"])
     purpose = parser.parse_args().purpose
     for_tests = purpose == "tests"
     with only_set_up(), ThreadPoolExecutor() as installers:
         create_venv()
         # pip, apt and npm fill different folders, and each often waits for its downloads.
-        installs = [installers.submit(install_python_packages, for_tests)]
+        installs = [installers.submit(install_python_packages, purpose in ("build", "tests"))]
         if purpose != "command-line":
             installs.append(installers.submit(install_system_packages, for_tests))
         if for_tests:

@@ -36,6 +36,7 @@ COMMAND_MODULES = {
     "doctor": "health",
     "rebuild": "health",
     "terminal": "terminals",
+    "desktop": "desktop",
     "settings": "system",
     "status": "system",
     "serve": "system",

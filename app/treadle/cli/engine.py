@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import sys
 import threading
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from treadle.installation import TREADLE
 from treadle_engine.client.blocking import Client, Json, find_engine
 from treadle_engine.client.data_folder import default_home
 from treadle_engine.contracts import limits
@@ -14,7 +14,7 @@ from treadle_engine.contracts import limits
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-_SERVE = [sys.executable, "-P", "-m", "treadle", "serve", "--exit-when-idle", "--json"]
+_SERVE = [*TREADLE, "serve", "--exit-when-idle", "--json"]
 
 
 @cache

@@ -24,6 +24,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from treadle.installation import DESKTOP_NAME
 from treadle.ui.desktop.geometry import remember_geometry
 from treadle.ui.desktop.icons import icon_path
 from treadle.ui.frame import Frame
@@ -90,6 +91,7 @@ def _create_application() -> QApplication:
     app = QApplication(["treadle"])
     qInstallMessageHandler(None)
     app.setApplicationName("Treadle")
+    app.setDesktopFileName(DESKTOP_NAME)
     app.setWindowIcon(QIcon(icon_path()))
     # Otherwise the event loop would stop before the drafts are saved and the engine has ended.
     app.setQuitOnLastWindowClosed(False)

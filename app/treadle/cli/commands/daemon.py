@@ -1,6 +1,5 @@
 """`treadle daemon`: this machine as a host of engines elsewhere."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -9,6 +8,7 @@ import treadle_engine
 from treadle.cli import views, words
 from treadle.cli.reply import Reply, done, print_json
 from treadle.cli.terminal import Text, dim, out
+from treadle.installation import TREADLE
 from treadle_engine.client.blocking import Json
 from treadle_engine.client.data_folder import default_home
 
@@ -17,8 +17,6 @@ group = typer.Typer(help="See and stop the daemons that other machines run here.
 app.add_typer(group, name="daemon")
 
 Node = Annotated[str, typer.Argument(metavar="NODE", help="The id of the engine that it serves.")]
-
-_TREADLE = [sys.executable, "-P", "-m", "treadle"]
 
 
 @group.command()
@@ -48,14 +46,14 @@ def serve(node: Node, context: typer.Context) -> Reply:
         else:
             out.line(f"The daemon of {node} is listening.")
 
-    treadle_engine.host_daemon.serve(default_home(), node, _TREADLE, announce)
+    treadle_engine.host_daemon.serve(default_home(), node, list(TREADLE), announce)
     return Reply(None)
 
 
 @group.command()
 def link(node: Node) -> Reply:
     """Join the standard streams to a daemon. An engine runs this over SSH."""
-    treadle_engine.host_daemon.link(default_home(), node, _TREADLE)
+    treadle_engine.host_daemon.link(default_home(), node, list(TREADLE))
     return Reply(None)
 
 

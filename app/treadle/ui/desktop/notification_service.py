@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from treadle.installation import DESKTOP_NAME
+
 if sys.platform == "linux":
     import jeepney  # type: ignore[import-untyped]
     from jeepney.io import asyncio as dbus  # type: ignore[import-untyped]
@@ -60,7 +62,7 @@ class NotificationService:
             text = html.escape(text, quote=False)
         # The bus drops a client that sends a NUL.
         words = [each.replace("\0", "") for each in (title, text)]
-        actions, hints = ["default", "Open"], {"desktop-entry": ("s", "treadle")}
+        actions, hints = ["default", "Open"], {"desktop-entry": ("s", DESKTOP_NAME)}
         expiry = _NEVER if lasting else _DESKTOP_DECIDES
         arguments = ("Treadle", 0, self._icon, *words, actions, hints, expiry)
         reply = await self._call(_NAME, "Notify", "susssasa{sv}i", arguments)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from treadle_engine.contracts.agents import AgentLaunch, AgentProgram
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.host.helpers import helper_command, helper_file
+from treadle_engine.host.helpers import IS_FROZEN, helper_command, helper_file
 
 _SHELL_COMMAND = ["treadle-shell"]
 
@@ -63,6 +63,8 @@ def _which(launch: AgentLaunch, login: Mapping[str, str]) -> str | None:
 
 def without_our_python(login: Mapping[str, str]) -> dict[str, str]:
     """Otherwise an agent's `pip install` could land in Treadle's own virtual environment."""
+    if IS_FROZEN:
+        return dict(login)
     env = {
         name: value
         for name, value in login.items()
