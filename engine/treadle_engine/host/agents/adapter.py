@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
@@ -19,8 +20,10 @@ from treadle_engine.contracts.events import (
     UnknownEvent,
 )
 from treadle_engine.contracts.host import Answer, OpenSession, Prompt, Session
-from treadle_engine.host.agents.wire import Json, Wire
+from treadle_engine.host.agents.wire import MALFORMED, Json, Wire
 from treadle_engine.host.tools.line import ToolLine
+
+log = logging.getLogger(__name__)
 
 Emit = Callable[[AgentEvent], None]
 
@@ -97,6 +100,19 @@ class Adapter(ABC):
         asks, self._asks = self._asks, {}
         for ask, send in asks.values():
             send(ask.cancelled)
+
+    def _on_notification(self, method: str, params: Any) -> None:
+        try:
+            self._notification(method, params)
+        except MALFORMED as error:
+            self._unreadable(method, params, error)
+
+    @abstractmethod
+    def _notification(self, method: str, params: Json) -> None: ...
+
+    def _unreadable(self, method: str, params: object, error: Exception) -> None:
+        log.warning("Could not read %s from %s: %r", method, self._profile.title, error)
+        self._emit(unknown_event(method, params))
 
     def _use_tools(self, tools: ToolLine | None) -> None:
         self._tools = tools

@@ -29,11 +29,11 @@ from treadle_engine.host.agents.codex.adapter import CodexAdapter
 from treadle_engine.host.agents.codex.history import CodexHistory
 from treadle_engine.host.agents.event_queue import EventQueue
 from treadle_engine.host.agents.failures import explain, refusal, unreadable_reply
-from treadle_engine.host.agents.own_sessions import NotingWire
+from treadle_engine.host.agents.pace import Pace
 from treadle_engine.host.agents.programs import Invocation
 from treadle_engine.host.agents.redaction import Redactor, StreamRedactor
 from treadle_engine.host.agents.text_limit import TextLimit
-from treadle_engine.host.agents.wire import MALFORMED, RpcError
+from treadle_engine.host.agents.wire import MALFORMED, RpcError, Wire
 from treadle_engine.host.processes.child import ChildProcess
 from treadle_engine.host.processes.registry import ProcessRegistry
 
@@ -97,7 +97,8 @@ class Carrier:
         self._redactor = Redactor(invocation.secret, invocation.tokens)
         self._streams = StreamRedactor(self._redactor)
         self._text_limit = TextLimit()
-        self._wire = NotingWire(self._process, events.wait_for_room, self._redactor, on_made)
+        self._pace = Pace(self._process, self._emit)
+        self._wire = Wire(self._process, self._pace, events.wait_for_room, self._redactor, on_made)
         self._adapter: Adapter
         self._turn: _Turn | None = None
         self._settled_tools: set[str] = set()
@@ -182,7 +183,9 @@ class Carrier:
             invocation = self._invocation
             await self._process.start(invocation.command, invocation.folder, invocation.env)
             adapter_type = await _load_adapter(self._profile.protocol, reads=self._reads)
-            self._adapter = adapter_type(self._wire, self._emit, self._profile, invocation.folder)
+            self._adapter = adapter_type(
+                self._wire, self._pace.emit, self._profile, invocation.folder
+            )
             listening = asyncio.create_task(self._listen())
             self._listening.set()
             await self._wait_for_an_end()
@@ -240,9 +243,11 @@ class Carrier:
         turn = self._turn
         if self.life.done():
             return
-        if isinstance(event, ToolUpdated | TextAdded) and event.item in self._settled_tools:
+        if isinstance(event, TextAdded | ToolUpdated) and event.item in self._settled_tools:
             return
-        if isinstance(event, TurnEnded):
+        if isinstance(event, TextAdded):
+            self._put(event)
+        elif isinstance(event, TurnEnded):
             self._turn_ended(event)
         elif isinstance(event, ToolUpdated):
             self._tool_updated(event)

@@ -3,9 +3,9 @@
 import asyncio
 from collections import deque
 
-from treadle_engine.contracts import limits
 from treadle_engine.contracts.events import AgentEvent, TextAdded
 from treadle_engine.contracts.host import EventBatch
+from treadle_engine.host.agents.pace import next_beat
 
 # Past this much, an agent is not read until the engine has taken what waits.
 _FULL_CHARS = 512 * 1024
@@ -110,4 +110,4 @@ class EventQueue:
             self._queues.mark_due(self)
         elif self._timer is None:
             loop = asyncio.get_running_loop()
-            self._timer = loop.call_later(limits.COALESCE_SECONDS, self._queues.mark_due, self)
+            self._timer = loop.call_at(next_beat(loop.time()), self._queues.mark_due, self)

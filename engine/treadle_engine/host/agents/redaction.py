@@ -1,5 +1,6 @@
 """Keeps a route's key and the agent's own token out of what an agent says."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -17,12 +18,19 @@ from treadle_engine.contracts.events import (
 MARK = "[key hidden]"
 # A shorter one is a stand-in such as `none`, and hiding it would garble ordinary words.
 _SHORTEST_KEY = 8
+_SHORT_ESCAPES = re.compile(r'["\\/\b\f\n\r\t]')
 
 
 class Redactor:
     def __init__(self, key: str | None, tokens: Iterable[str] = ()) -> None:
         self._route_key = key or ""
         self.keys = [each for each in (self._route_key, *tokens) if len(each) >= _SHORTEST_KEY]
+        # However JSON spells a key, it has the key's longest plain stretch or an escape by number.
+        plain = [max(_SHORT_ESCAPES.split(key), key=len) for key in self.keys]
+        self._signs = [b"\\u", *(each.encode(errors="replace") for each in plain)] if plain else []
+
+    def may_be_in(self, json_line: bytes) -> bool:
+        return any(map(json_line.__contains__, self._signs))
 
     def text(self, text: str) -> str:
         for key in self.keys:
@@ -38,8 +46,6 @@ class Redactor:
         return self.text(text)
 
     def json(self, value: Any) -> Any:
-        if not self.keys:
-            return value
         if isinstance(value, dict):
             return {self.text(name): self.json(inner) for name, inner in value.items()}
         if isinstance(value, list):
@@ -89,11 +95,13 @@ class StreamRedactor:
             if doubt.shown < len(doubt.text) and _ends(event, doubt.last):
                 rest, doubt.shown = doubt.text[doubt.shown :], len(doubt.text)
                 yield doubt.last.model_copy(update={"text": rest, "replace": False})
-        if isinstance(event, TurnEnded):
-            self._doubts.clear()
         if not isinstance(event, TextAdded):
+            if isinstance(event, TurnEnded):
+                self._doubts.clear()
             yield event
-        elif (text := self._safe_part(event)) or event.replace:
+        elif (text := self._safe_part(event)) == event.text:
+            yield event
+        elif text or event.replace:
             yield event.model_copy(update={"text": text})
 
     def _safe_part(self, event: TextAdded) -> str:

@@ -11,7 +11,6 @@ import select
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -104,6 +103,8 @@ class Turn(threading.Thread):
         script = self.command.encode()
         if len(script) <= ARGUMENT_BYTES:
             return self.stream([b"-c", script])
+        import tempfile  # Rarely needed, and a sixth of the time to start.
+
         with tempfile.NamedTemporaryFile(prefix="treadle-command-") as file:
             file.write(script)
             file.flush()

@@ -4,10 +4,16 @@ import asyncio
 import json
 import logging
 import re
+from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from types import NoneType
 from typing import Any
 
+from pydantic_core import from_json
+
 from treadle_engine.contracts import limits
+from treadle_engine.host.agents.pace import Pace
 from treadle_engine.host.agents.redaction import Redactor
 from treadle_engine.host.processes.child import ChildProcess, LineTooLongError
 
@@ -18,7 +24,7 @@ Json = dict[str, Any]
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 """What reading a message of an unexpected shape raises. Pydantic's errors are ValueErrors."""
 
-_ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_MAKES_A_SESSION = ("session/new", "session/fork", "thread/start", "thread/fork")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -33,71 +39,97 @@ class RpcError(Exception):
 
 
 class Wire:
-    """Also a transport for the `acp` library."""
-
     def __init__(
         self,
         process: ChildProcess,
+        pace: Pace,
         wait_for_room: Callable[[], Awaitable[None]],
         redactor: Redactor,
+        on_made: Callable[[str], None],
     ) -> None:
+        """`on_made` hears of a session as soon as it is made, since its opening may yet fail."""
         self._process = process
+        self._pace = pace
         self._wait_for_room = wait_for_room
         self._redactor = redactor
+        self._on_made = on_made
+        self._making: set[object] = set()
+        self._lines: deque[bytes] = deque()
+        self._gave_call = False
         self.closed = asyncio.Event()
         self.overflowed = False
 
     def write(self, message: Json) -> None:
+        if message.get("method") in _MAKES_A_SESSION:
+            self._making.add(message["id"])
         self._process.write(json.dumps(message).encode() + b"\n")
-
-    async def send(self, message: Json) -> None:
-        self.write(message)
 
     async def receive(self) -> Json | None:
         """The next message, or None when no more can come."""
-        while True:
-            # The message before may have started or woken a task. One turn of the loop lets that
-            # task act first, which keeps events in wire order, and a flood from starving others.
+        if self._gave_call:
+            # A request or a reply starts or wakes a task. One turn of the loop lets that task act
+            # first, which keeps events in wire order.
             await asyncio.sleep(0)
-            await self._wait_for_room()
-            try:
-                line = await self._process.read_line(limits.AGENT_LINE_BYTES)
-            except LineTooLongError:
-                self.overflowed = True
-                line = None
-            if line is None:
+        while True:
+            if not self._lines:
+                await self._read_lines()
+            if not self._lines:
                 self.closed.set()
                 return None
-            if (message := _decode(line, self._redactor)) is not None:
-                return message
-            if line.lstrip().startswith(b"{"):
-                # It may be a replay of a history that is not Treadle's to keep.
-                log.warning(
-                    "Skipped a line of %d bytes from an agent that is no message", len(line)
-                )
-            elif line.strip():
-                text = self._redactor.text(line.decode(errors="replace"))
-                log.warning("Skipped a line from an agent that is no message: %r", text[:200])
+            line = self._lines.popleft()
+            if (message := _decode(line, self._redactor)) is None:
+                self._skip(line)
+                continue
+            self._gave_call = "id" in message
+            if "method" not in message and message["id"] in self._making:
+                self._note_session(message)
+            return message
 
-    async def close(self) -> None:
-        """The carrier owns the pipes, and closes them with the process."""
+    def _note_session(self, reply: Json) -> None:
+        self._making.remove(reply["id"])
+        with suppress(*MALFORMED):
+            result = reply["result"]
+            self._on_made(str(result.get("sessionId") or result["thread"]["id"]))
+
+    async def _read_lines(self) -> None:
+        await self._pace.rest()
+        await self._wait_for_room()
+        try:
+            self._lines.extend(await self._process.read_lines(limits.AGENT_LINE_BYTES))
+        except LineTooLongError:
+            self.overflowed = True
+
+    def _skip(self, line: bytes) -> None:
+        if line.lstrip().startswith(b"{"):
+            # It may be a replay of a history that is not Treadle's to keep.
+            log.warning("Skipped a line of %d bytes from an agent that is no message", len(line))
+        elif line.strip():
+            text = self._redactor.text(line.decode(errors="replace"))
+            log.warning("Skipped a line from an agent that is no message: %r", text[:200])
 
 
 def _decode(line: bytes, redactor: Redactor) -> Json | None:
     try:
-        message = json.loads(line.decode(), parse_constant=lambda _nan_or_infinity: None)
-        if _ESCAPED_SURROGATE.search(line):
-            # JSON can spell half a character, which UTF-8 cannot store.
-            message = json.loads(_SURROGATE.sub("\ufffd", json.dumps(message, ensure_ascii=False)))
-        # Before anything cuts, quotes or logs it.
-        message = redactor.json(message)
+        message = _parse(line)
+        if redactor.may_be_in(line):
+            # Before anything cuts, quotes or logs it.
+            message = redactor.json(message)
     except (ValueError, RecursionError):
         return None
     return message if _is_message(message) else None
 
 
+def _parse(line: bytes) -> Any:
+    try:
+        return from_json(line, allow_inf_nan=False, cache_strings="keys")
+    except ValueError:
+        # JSON can spell half a character, which UTF-8 cannot store, and Python agents write NaN.
+        lenient = json.loads(line.decode(), parse_constant=lambda _nan_or_infinity: None)
+        return from_json(_SURROGATE.sub("\ufffd", json.dumps(lenient, ensure_ascii=False)))
+
+
 def _is_message(value: object) -> bool:
-    if not isinstance(value, dict) or not isinstance(value.get("id"), int | str | None):
+    if not isinstance(value, dict) or type(value.get("id", 0)) not in (int, str, NoneType):
         return False
     if "method" in value:
         return isinstance(value["method"], str)

@@ -1,6 +1,7 @@
 """One owned process with its pipes."""
 
 import asyncio
+import os
 import re
 import signal
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from treadle_engine.host.processes.tree import MARKER_VARIABLE
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _PIPE_CLOSE_SECONDS = 1
+_PIPE_BYTES = 64 * 1024
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -68,6 +70,22 @@ class ChildProcess(asyncio.SubprocessProtocol):
         line = bytes(self._unread[:end])
         del self._unread[: end + 1]
         return line
+
+    async def read_lines(self, limit: int) -> list[bytes]:
+        """The next line, and each whole one that came with it. Empty at the end of stdout."""
+        if (first := await self.read_line(limit)) is None:
+            return []
+        *others, rest = bytes(self._unread).split(b"\n")
+        self._unread[:] = rest
+        return [first, *others]
+
+    def read_waiting(self) -> int:
+        """Between two lines, take what the pipe holds now. Gives the number of unread bytes."""
+        # Until then asyncio's own reading is paused, so nothing can be overtaken.
+        if not self._ended and not self._stdout_closed:
+            with suppress(BlockingIOError):
+                self._unread += os.read(self._stdout.get_extra_info("pipe").fileno(), _PIPE_BYTES)
+        return len(self._unread)
 
     async def end(self) -> None:
         """End the whole tree. What it wrote can still be read."""

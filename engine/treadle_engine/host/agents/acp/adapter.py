@@ -1,12 +1,7 @@
-"""One ACP session in one process.
-
-The library's `Connection` does the JSON-RPC. Its typed client is left out: that drops the updates
-and fields that it does not know, such as Gemini's models.
-"""
+"""One ACP session in one process."""
 
 import asyncio
 import base64
-import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from acp import PROTOCOL_VERSION, RequestError
-from acp.connection import Connection
 
 from treadle_engine.contracts.agents import AgentProbe, AgentProfile
 from treadle_engine.contracts.base import Problem
@@ -30,6 +24,7 @@ from treadle_engine.contracts.host import OpenSession, Prompt, Session
 from treadle_engine.host.agents.acp.capabilities import STEER, Capabilities
 from treadle_engine.host.agents.acp.conversation import CONVERSATION_UPDATES, Conversation
 from treadle_engine.host.agents.acp.reports import read_report, turn_ended
+from treadle_engine.host.agents.acp.rpc import Rpc
 from treadle_engine.host.agents.acp.settings import Setting, Settings
 from treadle_engine.host.agents.adapter import (
     Adapter,
@@ -45,8 +40,6 @@ from treadle_engine.host.agents.templates import route_support
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
 from treadle_engine.host.tools.line import ToolLine
 
-log = logging.getLogger(__name__)
-
 _PERMISSION = "session/request_permission"
 _LOCKED = re.compile(r"already (open|in use|active)|another process|\blocked", re.IGNORECASE)
 
@@ -54,7 +47,7 @@ _LOCKED = re.compile(r"already (open|in use|active)|another process|\blocked", r
 class AcpAdapter(Adapter):
     def __init__(self, wire: Wire, emit: Emit, profile: AgentProfile, workspace: str) -> None:
         super().__init__(wire, emit, profile, workspace)
-        self._connection = Connection(self._handle, wire, listening=False)
+        self._rpc = Rpc(wire, self._on_request, self._on_notification)
         self._conversation = Conversation(emit, workspace, profile)
         self._settings = Settings()
         self._methods: set[str] = set()
@@ -69,9 +62,9 @@ class AcpAdapter(Adapter):
         self._unproven: str | None = None
 
     async def listen(self) -> None:
-        await self._connection.main_loop()
+        await self._rpc.listen()
         self._asks.clear()
-        await self._connection.close()
+        await self._rpc.close()
 
     async def probe(self, recognise: Callable[[str], AgentProfile]) -> AgentProbe:
         capabilities = await self._initialize()
@@ -84,7 +77,7 @@ class AcpAdapter(Adapter):
             self._says_signed_out = True
         if self._session and "session/delete" in self._methods:
             with suppress(RpcError):
-                await self._call("session/delete", {"sessionId": self._session})
+                await self._rpc.call("session/delete", {"sessionId": self._session})
         model = self._settings.model if self._is_signed_in() else None
         return AgentProbe(
             profile=self._profile,
@@ -130,7 +123,7 @@ class AcpAdapter(Adapter):
 
     async def fork(self, session: str, request: OpenSession) -> str:
         await self._initialize()
-        reply = await self._call("session/fork", {"sessionId": session, **self._place})
+        reply = await self._rpc.call("session/fork", {"sessionId": session, **self._place})
         return str(reply["sessionId"])
 
     def prompt(self, prompt: Prompt) -> None:
@@ -141,7 +134,7 @@ class AcpAdapter(Adapter):
         if STEER not in self._methods:
             raise TreadleError(Code.UNSUPPORTED, f"{self._profile.title} cannot be steered.")
         when_idle = {"_meta": {"steering": {"idleBehavior": "promptRequired"}}}
-        reply = await self._call(STEER, await self._input(prompt) | when_idle)
+        reply = await self._rpc.call(STEER, await self._input(prompt) | when_idle)
         if reply.get("outcome") != "injected":
             raise TreadleError(Code.CONFLICT, "The turn has ended, so it cannot be steered.")
         self._conversation.break_message()
@@ -149,18 +142,9 @@ class AcpAdapter(Adapter):
 
     def interrupt(self) -> None:
         self._interrupted = True
-        # Written at once, so that it precedes the replies that cancel open requests.
-        params = {"sessionId": self._session}
-        self._wire.write({"jsonrpc": "2.0", "method": "session/cancel", "params": params})
+        self._rpc.notify("session/cancel", {"sessionId": self._session})
 
     # Opening.
-
-    async def _call(self, method: str, params: Json) -> Json:
-        try:
-            reply = await self._connection.send_request(method, params)
-        except RequestError as error:
-            raise RpcError(error.code, str(error), error.data) from error
-        return reply if isinstance(reply, dict) else {}
 
     async def _initialize(self) -> Capabilities:
         params = {
@@ -168,7 +152,7 @@ class AcpAdapter(Adapter):
             "clientInfo": {"name": "treadle", "title": "Treadle", "version": treadle_version()},
             "clientCapabilities": {"elicitation": {"form": {}}},
         }
-        capabilities = Capabilities(await self._call("initialize", params))
+        capabilities = Capabilities(await self._rpc.call("initialize", params))
         if capabilities.protocol_version != PROTOCOL_VERSION:
             theirs = capabilities.protocol_version
             message = f"The agent speaks ACP version {theirs}, and Treadle speaks version 1."
@@ -177,7 +161,7 @@ class AcpAdapter(Adapter):
         return capabilities
 
     async def _new_session(self) -> None:
-        reply = await self._call("session/new", self._place)
+        reply = await self._rpc.call("session/new", self._place)
         self._session = reply["sessionId"]
         self._settings.read(reply)
 
@@ -187,7 +171,7 @@ class AcpAdapter(Adapter):
             raise TreadleError(Code.CONTEXT_LOST, "This agent cannot resume a session.")
         params = {"sessionId": session, **self._place}
         try:
-            self._settings.read(await self._call(method, params))
+            self._settings.read(await self._rpc.call(method, params))
         except RpcError as error:
             problem = explain(error)
             if problem.code == Code.SIGN_IN_REQUIRED:
@@ -245,7 +229,7 @@ class AcpAdapter(Adapter):
 
     async def _change(self, setting: Setting, value: str) -> None:
         params = {"sessionId": self._session, **setting.params, setting.value_key: value}
-        reply = await self._call(setting.method, params)
+        reply = await self._rpc.call(setting.method, params)
         setting.value = value
         self._settings.read(reply)
 
@@ -291,7 +275,7 @@ class AcpAdapter(Adapter):
             return "cancelled"
         self._prompted, self._unproven = True, prompt.message
         self._conversation.begin_turn()
-        reply = await self._call("session/prompt", params)
+        reply = await self._rpc.call("session/prompt", params)
         self._prove_arrival()
         return str(reply.get("stopReason"))
 
@@ -302,20 +286,14 @@ class AcpAdapter(Adapter):
 
     # From the agent. Each message is dealt with before the first `await`, which keeps their order.
 
-    async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
+    async def _on_request(self, method: str, params: Any) -> Json:
         try:
-            if is_notification:
-                self._notification(method, params)
-                return None
             if method == _PERMISSION and (leave := self._conversation.leave_for_ours(params)):
                 self._prove_arrival()
                 return leave
             ask = self._read_ask(method, params)
         except MALFORMED as error:
-            log.warning("Could not read %s from an agent: %r", method, error)
-            self._emit(unknown_event(method, params))
-            if is_notification:
-                return None
+            self._unreadable(method, params, error)
             raise RequestError.invalid_params() from error
         return await self._wait_for_answer(ask)
 
@@ -355,7 +333,7 @@ class AcpAdapter(Adapter):
         kind = update["sessionUpdate"]
         if kind in CONVERSATION_UPDATES:
             if self._prompted:
-                if self._conversation.proves_arrival(update):
+                if self._unproven and self._conversation.proves_arrival(update):
                     self._prove_arrival()
                 self._conversation.update(update)
         elif kind in ("current_mode_update", "config_option_update"):

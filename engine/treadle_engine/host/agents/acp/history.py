@@ -65,13 +65,13 @@ class AcpHistory(AcpAdapter, History):
             raise TreadleError(Code.UNSUPPORTED, f"{self._profile.title} cannot {deed}.")
 
     async def _listed(self, params: Json) -> AsyncIterator[ForeignSession]:
-        page = await self._call("session/list", params)
+        page = await self._rpc.call("session/list", params)
         while True:
             for session in filter(None, map(_session, page["sessions"])):
                 yield session
             if not (cursor := page.get("nextCursor")):
                 return
-            page = await self._call("session/list", params | {"cursor": cursor})
+            page = await self._rpc.call("session/list", params | {"cursor": cursor})
 
     async def _load(self, session: ForeignSession, before: int | None) -> Replay:
         self._require("session/load", "show what was said in a session")
@@ -79,24 +79,24 @@ class AcpHistory(AcpAdapter, History):
         self._loading, self._loaded, self._holds_session = replay, None, True
         try:
             params = {"sessionId": session.id, "cwd": session.folder, "mcpServers": []}
-            await self._call("session/load", params)
+            await self._rpc.call("session/load", params)
         finally:
             self._loading = None
         if "session/close" in self._methods:
             with suppress(RpcError):
-                await self._call("session/close", {"sessionId": session.id})
+                await self._rpc.call("session/close", {"sessionId": session.id})
                 self._holds_session = False
         self._loaded = replay
         return replay
 
-    async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
-        if not is_notification:
-            raise RequestError.method_not_found(method)
+    async def _on_request(self, method: str, params: Any) -> Json:
+        raise RequestError.method_not_found(method)
+
+    def _on_notification(self, method: str, params: Any) -> None:
         if method == "session/update" and self._loading:
             with suppress(*MALFORMED):
                 if params["sessionId"] == self._loading.session:
                     self._loading.take(params["update"])
-        return None
 
 
 def _session(entry: Json) -> ForeignSession | None:

@@ -1,12 +1,12 @@
 """One Codex thread in one `codex app-server` process."""
 
 import asyncio
-import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from treadle_engine.contracts.agents import Ability, AgentProbe, AgentProfile
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -38,8 +38,6 @@ from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
 from treadle_engine.host.tools.line import ToolLine
 from treadle_engine.host.tools.specs import tool_specs
 
-log = logging.getLogger(__name__)
-
 # The methods that matter to Treadle, and the ability that each one gives.
 _METHODS: dict[str, Ability | None] = {
     "account/read": None,
@@ -65,7 +63,7 @@ _SUBAGENT_ITEMS = ("commandExecution", "fileChange")
 class CodexAdapter(Adapter):
     def __init__(self, wire: Wire, emit: Emit, profile: AgentProfile, workspace: str) -> None:
         super().__init__(wire, emit, profile, workspace)
-        self._rpc = Rpc(wire)
+        self._rpc = Rpc(wire, self._on_request, self._on_notification)
         self._items = Items(emit, workspace)
         self._thread: str | None = None
         self._shelf: Path | None = None
@@ -75,7 +73,7 @@ class CodexAdapter(Adapter):
         self._ask_ids: dict[object, str] = {}
 
     async def listen(self) -> None:
-        await self._rpc.listen(self._handle)
+        await self._rpc.listen()
         self._leave_turn()
 
     async def probe(self, recognise: Callable[[str], AgentProfile]) -> AgentProbe:
@@ -257,21 +255,14 @@ class CodexAdapter(Adapter):
             self._turn.set_result(None)
         self._turn = None
 
-    def _handle(self, message: Json) -> None:
-        method, params = message["method"], message.get("params") or {}
+    def _on_request(self, request_id: object, method: str, params: Any) -> None:
         try:
-            if "id" in message:
-                understood = self._request(message["id"], method, params)
-            else:
-                understood = True
-                self._notification(method, params)
-        except MALFORMED:
-            log.warning("Could not read %s from Codex", method, exc_info=True)
-            understood = False
-        if not understood:
+            if self._request(request_id, method, params):
+                return
             self._emit(unknown_event(method, params))
-            if "id" in message:
-                self._rpc.refuse(message["id"], method)
+        except MALFORMED as error:
+            self._unreadable(method, params, error)
+        self._rpc.refuse(request_id, method)
 
     def _request(self, request_id: object, method: str, params: Json) -> bool:
         if method == "item/tool/call" and self._tools:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Any
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.host_foreign import ForeignMessage, ForeignPage, ForeignSession
@@ -83,9 +84,11 @@ class CodexHistory(CodexAdapter, History):
     def holds_session(self) -> bool:
         return self._holds_session
 
-    def _handle(self, message: Json) -> None:
-        if "id" in message:
-            self._rpc.refuse(message["id"], message["method"])
+    def _on_request(self, request_id: object, method: str, params: Any) -> None:
+        self._rpc.refuse(request_id, method)
+
+    def _on_notification(self, method: str, params: Any) -> None:
+        pass
 
     async def _stored(self, session: str) -> Json:
         thread: Json = (await self._rpc.call("thread/read", {"threadId": session}))["thread"]

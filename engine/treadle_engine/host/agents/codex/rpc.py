@@ -3,23 +3,30 @@
 import asyncio
 import itertools
 from collections.abc import Callable
+from typing import Any
 
 from treadle_engine.host.agents.wire import Json, RpcError, Wire
+
+OnRequest = Callable[[object, str, Any], None]
+OnNotification = Callable[[str, Any], None]
 
 _METHOD_NOT_FOUND = -32601
 
 
 class Rpc:
-    def __init__(self, wire: Wire) -> None:
+    def __init__(self, wire: Wire, on_request: OnRequest, on_notification: OnNotification) -> None:
         self._wire = wire
+        self._on_request = on_request
+        self._on_notification = on_notification
         self._ids = itertools.count(1)
         self._replies: dict[object, asyncio.Future[Json]] = {}
 
-    async def listen(self, handle: Callable[[Json], None]) -> None:
-        """Give each request and notification to `handle`, which must not wait."""
+    async def listen(self) -> None:
         while (message := await self._wire.receive()) is not None:
-            if "method" in message:
-                handle(message)
+            if "id" not in message:
+                self._on_notification(message["method"], message.get("params") or {})
+            elif "method" in message:
+                self._on_request(message["id"], message["method"], message.get("params") or {})
             elif (reply := self._replies.get(message["id"])) and not reply.done():
                 reply.set_result(message)
         for reply in self._replies.values():
