@@ -23,7 +23,7 @@ from treadle_engine.store.ownership import owning
 
 
 async def start_engine(home: Path) -> Connection:
-    """Start an engine on its own thread. It also serves the API, shortly after this returns.
+    """Start an engine on its own thread. It also serves the API.
 
     Refuses with `engine_running` when another owns the folder, or `store_damaged`, `store_newer`
     or `store_failed`.
@@ -121,9 +121,9 @@ class _EngineThread:
 
     async def _run(self) -> None:
         async with Engine.running(self._home) as engine:
+            await engine.open_api(clients_expected=False)
             self._started.set_result((engine, asyncio.get_running_loop()))
             try:
-                await engine.open_api()
                 await engine.work.shutdown_requested.wait()
             finally:
                 # Each call that got in before this is answered while the engine winds down.

@@ -4,11 +4,11 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
-from importlib import import_module
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any, cast
 
+from treadle_engine.api.server import ApiServer
 from treadle_engine.client.data_folder import LOCK_FILE, LOG_FILE
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
@@ -70,14 +70,11 @@ class Engine:
             finally:
                 engine._stopped = True
 
-    async def open_api(self) -> str:
+    async def open_api(self, *, clients_expected: bool = True) -> str:
         """Serve the API until the engine stops, and return its URL."""
-        await asyncio.to_thread(import_module, "treadle_engine.api.server")
-        from treadle_engine.api.server import ApiServer
-
         server = ApiServer(self, self.work.store.home)
         self._closing.push_async_callback(server.stop)
-        self.work.url = await server.start()
+        self.work.url = await server.start(clients_expected=clients_expected)
         return self.work.url
 
     def actor_of(self, token: str) -> Actor | None:

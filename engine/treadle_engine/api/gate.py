@@ -7,13 +7,12 @@ from aiohttp import web
 from treadle_engine.contracts.access import USER, Actor
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operation import Served
-from treadle_engine.work.clients.credentials import new_secret
 
 
 class Gate:
-    def __init__(self, engine: Served) -> None:
+    def __init__(self, engine: Served, user_token: str) -> None:
         self._engine = engine
-        self.user_token = new_secret()
+        self._user_token = user_token
 
     def actor_of(self, request: web.BaseRequest) -> Actor:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
@@ -24,7 +23,7 @@ class Gate:
                 "Send the header `Authorization: Bearer TOKEN`, with a client's secret or the "
                 "token from endpoint.json in the data folder.",
             )
-        if hmac.compare_digest(self.user_token.encode(), token.encode(errors="replace")):
+        if hmac.compare_digest(self._user_token.encode(), token.encode(errors="replace")):
             return USER
         if actor := self._engine.actor_of(token):
             return actor

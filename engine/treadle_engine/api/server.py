@@ -1,83 +1,73 @@
-"""The API server and its routes."""
+"""The API's socket. The HTTP library is large, so it loads when the first client connects."""
 
+import asyncio
+import logging
 import os
+import socket
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from aiohttp import web
-
-from treadle_engine.api.calls import Calls
-from treadle_engine.api.feed import serve_feed
-from treadle_engine.api.gate import Gate, refuse_browsers
-from treadle_engine.api.http import JsonServer, read_body
-from treadle_engine.api.openapi import openapi_document
-from treadle_engine.api.refusals import refusal, wrong_method
-from treadle_engine.client.endpoint import PROOF_ROUTE, Endpoint, remove_endpoint, write_endpoint
-from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.client.endpoint import Endpoint, remove_endpoint, write_endpoint
 from treadle_engine.contracts.operation import Served
-from treadle_engine.contracts.operations import find_operation
+from treadle_engine.work.clients.credentials import new_secret
 
-_CALL_GRACE_SECONDS = 3
-_REPLY_GRACE_SECONDS = 1
-_FEED_ROUTE = "/v1/feed"
-_OPENAPI_ROUTE = "/v1/openapi.json"
+if TYPE_CHECKING:
+    from treadle_engine.api.routes import Routes
+
+log = logging.getLogger(__name__)
 
 
 class ApiServer:
     """Serves one engine. Start it while holding the data folder's lock."""
 
     def __init__(self, service: Served, home: Path) -> None:
+        self._service = service
         self._home = home
-        self._calls = Calls(service)
-        self._gate = Gate(service)
-        self._runner: web.ServerRunner | None = None
+        self._listener: socket.socket | None = None
+        self._opening: asyncio.Task[None] | None = None
+        self._routes: Routes | None = None
 
-    async def start(self) -> str:
+    async def start(self, *, clients_expected: bool = True) -> str:
         """Listen on a free loopback port, publish the endpoint file, and return the URL."""
-        self._runner = web.ServerRunner(
-            JsonServer(self._handle), shutdown_timeout=_REPLY_GRACE_SECONDS
-        )
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self._port: int = self._runner.addresses[0][1]
-        url = f"http://127.0.0.1:{self._port}"
-        self._endpoint = Endpoint(os.getpid(), url, self._gate.user_token)
-        write_endpoint(self._home, self._endpoint)
+        self._listener = listener = socket.create_server(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        endpoint = Endpoint(os.getpid(), url, new_secret())
+        if clients_expected:
+            await self._open_routes(endpoint, listener)
+        else:
+            asyncio.get_running_loop().add_reader(listener, self._knocked, endpoint, listener)
+        write_endpoint(self._home, endpoint)
         return url
 
     async def stop(self) -> None:
-        """Calls in flight get a moment to reply. Waits and feeds end at once."""
-        runner, self._runner = self._runner, None
-        if runner is None:
+        listener, self._listener = self._listener, None
+        if listener is None:
             return
         remove_endpoint(self._home)
-        await self._calls.close(_CALL_GRACE_SECONDS)
-        await runner.cleanup()
+        with listener:
+            if self._opening:
+                await self._opening
+            if self._routes:
+                await self._routes.stop()
+            else:
+                asyncio.get_running_loop().remove_reader(listener)
 
-    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        try:
-            refuse_browsers(request, self._port)
-            if request.path == PROOF_ROUTE:
-                return web.Response(body=self._endpoint.proof(request.query.get("nonce", "")))
-            return await self._route(self._gate.actor_of(request), request)
-        except TreadleError as error:
-            return refusal(error)
+    def _knocked(self, endpoint: Endpoint, listener: socket.socket) -> None:
+        """The client waits in the socket's queue meanwhile."""
 
-    async def _route(self, actor: Actor, request: web.BaseRequest) -> web.StreamResponse:
-        path = request.path
-        if path in (_FEED_ROUTE, _OPENAPI_ROUTE) and request.method != "GET":
-            return wrong_method(path, "GET")
-        if path == _FEED_ROUTE:
-            return await serve_feed(self._calls, actor, request)
-        if path == _OPENAPI_ROUTE:
-            return web.json_response(openapi_document())
-        if not path.startswith("/v1/"):
-            message = f"There is no such route. GET {_OPENAPI_ROUTE} lists them."
-            raise TreadleError(Code.NOT_FOUND, message)
+        async def open_routes() -> None:
+            try:
+                await self._open_routes(endpoint, listener)
+            except Exception:
+                log.exception("The API could not start")
 
-        operation = find_operation(path.removeprefix("/v1/"))
-        if request.method != "POST":
-            return wrong_method(path, "POST")
-        body = await read_body(request)
-        reply = await self._calls.call(actor, operation, operation.parse(body.strip() or b"{}"))
-        return web.json_response(text=reply.model_dump_json())
+        asyncio.get_running_loop().remove_reader(listener)
+        self._opening = asyncio.create_task(open_routes())
+
+    async def _open_routes(self, endpoint: Endpoint, listener: socket.socket) -> None:
+        await asyncio.to_thread(import_module, "treadle_engine.api.routes")
+        from treadle_engine.api.routes import Routes
+
+        self._routes = Routes(self._service, endpoint, listener)
+        await self._routes.start()

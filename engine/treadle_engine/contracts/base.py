@@ -14,9 +14,10 @@ AUTHORITIES: tuple[Authority, ...] = ("read-only", "ask", "edit", "full")
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARS)
 ]
+# A count in the pattern, like `\w{1,64}`, would cost each validator megabytes, and time to build.
 Handle = Annotated[
     str,
-    StringConstraints(pattern=r"^\w[\w.-]{0,63}$"),
+    StringConstraints(pattern=r"^\w[\w.-]*$", max_length=64),
     Field(description="One word of up to 64 letters, digits, dots, dashes and underscores."),
 ]
 Ref = Annotated[

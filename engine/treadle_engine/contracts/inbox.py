@@ -15,7 +15,7 @@ WRITER_CLASSES = {ANY_CLIENT: "Every client", ANY_MEMBER: "The thread's members"
 
 InboxAddress = Annotated[
     str,
-    StringConstraints(pattern=r"^thread:\w{1,64}(@\w[\w.-]{0,63})?$"),
+    StringConstraints(pattern=r"^thread:[0-9A-Za-z_]{1,64}(@\w[\w.-]*)?$", max_length=136),
     Field(description="`thread:` and a thread's whole id, with `@NODE` if it is on another node."),
 ]
 Wait = Literal["waiting_its_turn", "waiting_for_restart", "undeliverable"]

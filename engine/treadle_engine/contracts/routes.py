@@ -42,7 +42,9 @@ class AddRoute(Mutation):
     models: list[Name] = Field(default=[], max_length=1000)
     """The first is the default."""
     secret: Secret | None = Field(default=None, repr=False)
-    key_variable: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w{0,127}$")] | None = None
+    key_variable: (
+        Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$", max_length=128)] | None
+    ) = None
     """The variable of the login shell that holds the key, instead of `secret`."""
     no_key: bool = False
     """With `replace`: take the route's key away."""

@@ -52,9 +52,7 @@ class Link:
         while first and _OPENING not in line:
             line = await self.pipe.receive()
         try:
-            said = wire.Line.model_validate_json(
-                line[line.find(_OPENING) :] if first else line
-            ).root
+            said = wire.LINE.validate_json(line[line.find(_OPENING) :] if first else line)
         except ValidationError:
             raise lost("It sent something that this Treadle cannot read.") from None
         if isinstance(said, wire.Bye):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, RootModel, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints, TypeAdapter
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.base import Handle, Model, Name, Problem
@@ -10,7 +10,7 @@ from treadle_engine.contracts.inbox import AddressCard
 from treadle_engine.delivery.node_tables import Fate
 
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
-OwnAddress = Annotated[str, StringConstraints(pattern=r"^thread:\w{1,64}$")]
+OwnAddress = Annotated[str, StringConstraints(pattern=r"^thread:[0-9A-Za-z_]{1,64}$")]
 
 
 class Hello(Model):
@@ -83,7 +83,6 @@ class News(Model):
 
 
 Said = Hello | Bye | Asleep | Describe | Leave | Reply | Follow | Answer | News
-
-
-class Line(Model, RootModel[Annotated[Said, Field(discriminator="kind")]]):
-    pass
+LINE: TypeAdapter[Said] = TypeAdapter(
+    Annotated[Said, Field(discriminator="kind")], config=ConfigDict(defer_build=True)
+)
