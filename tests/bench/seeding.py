@@ -147,12 +147,12 @@ class History:
         attempt = tx.get(ATTEMPTS, attempts.start_attempt(tx, run, new_id()).attempt)
         deliveries.commit_intent(tx, run.delivery)
         runs.move(tx, run, "running")
-        for event in (
+        turn = (
             events.MessageArrived(message=run.delivery),
             *self.author.turn(ITEMS_A_RUN - OWN_ITEMS),
             events.TurnEnded(outcome="succeeded"),
-        ):
-            self.work.observer.record(tx, attempt, event, "stream")
+        )
+        self.work.observer.record(tx, attempt, turn, "stream")
         ending.end_turn(tx, tx.get(RUNS, run.id), "succeeded")
         changes = [self.author.change() for _ in range(self.author.random.randint(0, 4))]
         ending.write_receipt(tx, run, RunEnded(status="succeeded", changes=changes))

@@ -24,3 +24,8 @@ def adopt(driver: sqlite3.Connection) -> sql.Connection:
         return _ENGINE.connect()
     finally:
         _adopted.reset(token)
+
+
+def cause_of(error: BaseException) -> BaseException:
+    """SQLite's own error, whether a plain statement raised it or a composed one."""
+    return error.orig if isinstance(error, sql.exc.DBAPIError) and error.orig else error

@@ -26,6 +26,7 @@ from treadle_engine.store.transaction import Reader, Subject, Transaction, gone
 
 ResultT = TypeVar("ResultT")
 
+_PREPARED_STATEMENTS = 512
 _PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
@@ -51,7 +52,9 @@ class Store:
         self._blobs = Blobs(home)
         try:
             path = prepare_store(home, self.migrations, clock.now())
-            self._driver = sqlite3.connect(path, isolation_level=None)
+            self._driver = sqlite3.connect(
+                path, isolation_level=None, cached_statements=_PREPARED_STATEMENTS
+            )
             for pragma in _PRAGMAS:
                 self._driver.execute(f"PRAGMA {pragma}")
         except (OSError, sqlite3.Error) as error:
@@ -76,7 +79,7 @@ class Store:
             yield tx
             for follower in self.before_commit:
                 follower(tx)
-            tx.insert_all(FEED, [{"topic": topic, "id": name} for topic, name in tx.published])
+            tx.insert_all(FEED, [(None, topic, name) for topic, name in tx.published])
         for effect in tx.effects:
             effect()
         if tx.published:
@@ -144,16 +147,15 @@ class Store:
                 self._driver.commit()
             finally:
                 self._driver.rollback()
-        except sql.exc.IntegrityError as error:
-            if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_FOREIGNKEY":
+        except (sql.exc.DBAPIError, sqlite3.Error, OSError) as error:
+            cause = connections.cause_of(error)
+            if getattr(cause, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_FOREIGNKEY":
                 raise gone() from error
+            if isinstance(cause, sqlite3.OperationalError | OSError):
+                raise self._write_failed(cause) from error
             raise
-        except sql.exc.OperationalError as error:
-            raise self._write_failed(error.orig) from error
-        except (sqlite3.OperationalError, OSError) as error:
-            raise self._write_failed(error) from error
 
-    def _write_failed(self, cause: BaseException | None) -> TreadleError:
+    def _write_failed(self, cause: BaseException) -> TreadleError:
         with suppress(OSError):
             self.disk.drop_ballast()
         failure = TreadleError(

@@ -1,8 +1,9 @@
 """Reading the store, and changing it inside a transaction."""
 
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, cast
 
 import sqlalchemy as sql
 
@@ -28,10 +29,11 @@ def gone() -> TreadleError:
 class Reader:
     def __init__(self, connection: sql.Connection, blobs: Blobs) -> None:
         self._connection = connection
+        self._driver = cast(sqlite3.Connection, connection.connection.dbapi_connection)
         self.blobs = blobs
 
     def find(self, table: Table[RowT], *key: object) -> RowT | None:
-        row = self._connection.execute(table.select_by_key, table.key_values(key)).first()
+        row = self._driver.execute(table.select_by_key, key).fetchone()
         return None if row is None else table.row._make(row)
 
     def get(self, table: Table[RowT], *key: object) -> RowT:
@@ -70,6 +72,10 @@ class Reader:
 
     def query(self, statement: sql.Executable, **values: object) -> Sequence[Any]:
         return self._connection.execute(statement, values).all()
+
+    def fetch(self, plain_sql: str, *values: object) -> list[Any]:
+        """For a fixed query that runs with every commit or keystroke. Its rows are bare tuples."""
+        return self._driver.execute(plain_sql, values).fetchall()
 
     def stream(self, statement: sql.Executable) -> Iterator[Any]:
         with self._connection.execute(statement) as rows:
@@ -110,14 +116,14 @@ class Transaction(Reader):
         self.effects: list[Callable[[], object]] = []
 
     def insert(self, table: Table[Any], /, **values: object) -> None:
-        self._connection.execute(table.insert, values)
+        self._driver.execute(table.insert(tuple(values)), tuple(values.values()))
 
-    def insert_all(self, table: Table[Any], rows: Sequence[Mapping[str, object]]) -> None:
-        if rows:
-            self._connection.execute(table.insert, rows)
+    def insert_all(self, table: Table[Any], rows: Iterable[Sequence[object]]) -> None:
+        """Each row has a value for every column, in the order of the table's row type."""
+        self.execute_each(table.insert(table.row._fields), rows)
 
     def update(self, table: Table[Any], /, *key: object, **values: object) -> None:
-        self._connection.execute(table.update_by_key, values | table.key_values(key))
+        self._driver.execute(table.update_by_key(tuple(values)), (*values.values(), *key))
 
     def delete(self, table: Table[Any], *conditions: Condition) -> None:
         self._connection.execute(sql.delete(table.sql).where(*conditions))
@@ -128,6 +134,9 @@ class Transaction(Reader):
 
     def execute(self, statement: sql.Executable, **values: object) -> None:
         self._connection.execute(statement, values)
+
+    def execute_each(self, plain_sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self._driver.executemany(plain_sql, rows)
 
     def write_blob(self, holder: str, content: bytes) -> str:
         digest = self.blobs.write(content)

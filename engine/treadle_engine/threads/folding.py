@@ -1,15 +1,19 @@
 """Folds records into the narrative. It reads nothing but the record and the items so far."""
 
+from collections.abc import Iterable
+
 from treadle_engine.contracts import events
 from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.base import Model
 from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.narrative import Recipient
-from treadle_engine.store.tables import ItemRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import records
-from treadle_engine.threads.items import QUEUE_POSITION, ItemWriter, read_fields
+from treadle_engine.threads.item_writer import ItemWriter, OpenItem
+from treadle_engine.threads.items import QUEUE_POSITION
 from treadle_engine.threads.records import Record
+
+_UNSHOWN_OF_A_TOOL = {"type", "item", "at", "allowed_at"}
 
 
 def evidence_id(run: str | None) -> str:
@@ -40,18 +44,24 @@ def _header_id(run: str | None) -> str:
     return f"{run}/header"
 
 
-def fold(tx: Transaction, record: Record[Model]) -> None:
-    items, run = ItemWriter(tx, record), record.run
-    if ("thread", record.thread) not in tx.published:
+def fold(tx: Transaction, thread: str, in_order: Iterable[Record[Model]]) -> None:
+    if ("thread", thread) not in tx.published:
         # A subscriber wakes for every record, also for one that changes no item.
-        tx.publish("narrative", record.thread)
+        tx.publish("narrative", thread)
+    items = ItemWriter(tx, thread)
+    for record in in_order:
+        items.record = record
+        _fold_one(items, record)
+    items.write()
+
+
+def _fold_one(items: ItemWriter, record: Record[Model]) -> None:
+    run = record.run
     match record.body:
         case events.TextAdded() as body:
             _add_text(items, run, body)
         case events.ToolUpdated() as body:
-            fields = body.model_dump(
-                exclude={"type", "item", "at", "allowed_at"}, exclude_none=True
-            )
+            fields = body.model_dump(exclude=_UNSHOWN_OF_A_TOOL, exclude_none=True)
             items.put(f"{run}/tool/{body.item}", "tool", **fields)
         case events.PlanUpdated() as body:
             items.put(f"{run}/plan", "plan", steps=body.steps)
@@ -98,8 +108,10 @@ def fold(tx: Transaction, record: Record[Model]) -> None:
 def _add_text(items: ItemWriter, run: str | None, body: events.TextAdded) -> None:
     kind = "tool" if body.channel == "output" else body.channel
     item_id = f"{run}/{kind}/{body.item}"
-    fields = {"role": "agent"} if kind == "message" else {}
-    item = items.find(item_id) or items.put(item_id, kind, position=None, **fields)
+    if (item := items.find(item_id)) is None:
+        item = items.add(item_id, kind)
+        if kind == "message":
+            item.fields["role"] = "agent"
     if body.replace:
         items.set_text(item, body.text)
     else:
@@ -137,7 +149,7 @@ def _change_recipient(
     item = items.put(post_id(post), "post")
     recipients = [
         each | change if each["delivery"] == delivery else each
-        for each in read_fields(item)["recipients"]
+        for each in item.fields["recipients"]
     ]
     items.put(item.id, "post", recipients=recipients)
 
@@ -150,12 +162,12 @@ def _show_relay(items: ItemWriter, body: records.RelayChanged) -> None:
 
 def _start_run(items: ItemWriter, run: str | None, body: records.RunStarted) -> None:
     if not items.find(_header_id(run)):
-        items.put(_message_id(run), "message", position=items.next_position(), queued=False)
+        items.put(_message_id(run), "message", position=items.take_position(), queued=False)
     items.put(_header_id(run), "run", number=body.number, agent=body.agent, status="starting")
 
 
 def _move_run(items: ItemWriter, run: str | None, status: str, at: float, **fields: object) -> None:
-    before = read_fields(items.put(_header_id(run), "run"))
+    before = items.put(_header_id(run), "run").fields
     if before["status"] == "waiting":
         waited = max(0, at - before["waiting_since"])
         fields["waited_seconds"] = before.get("waited_seconds", 0) + waited
@@ -171,7 +183,7 @@ def _end_run(items: ItemWriter, run: str | None, body: records.RunEnded, at: flo
             items.remove(message)
         return
     for tool in items.of_run("tool"):
-        if read_fields(tool).get("status", "running") == "running":
+        if tool.fields.get("status", "running") == "running":
             items.put(tool.id, "tool", status="stopped")
     _move_run(items, run, body.status, at, ended_at=at)
     if body.waited_seconds is not None:
@@ -183,7 +195,7 @@ def _end_run(items: ItemWriter, run: str | None, body: records.RunEnded, at: flo
 def _close_action(items: ItemWriter, body: records.ActionClosed) -> None:
     item = items.put(action_id(body.action), "action")
     ending = body.model_dump(exclude={"type", "action"})
-    items.put(item.id, "action", action=read_fields(item)["action"] | ending)
+    items.put(item.id, "action", action=item.fields["action"] | ending)
 
 
 def _show_job(items: ItemWriter, job: Job) -> None:
@@ -195,10 +207,10 @@ def _show_job(items: ItemWriter, job: Job) -> None:
         items.put(job_id(job.id), "job", job=job)
 
 
-def _list_job(items: ItemWriter, item: ItemRow, field: str, job: Job) -> None:
+def _list_job(items: ItemWriter, item: OpenItem, field: str, job: Job) -> None:
     """A job takes the place of the last one of its kind and name."""
     listed: dict[tuple[str, str], object] = {
-        (each["kind"], each["name"]): each for each in read_fields(item).get(field, ())
+        (each["kind"], each["name"]): each for each in item.fields.get(field, ())
     }
     listed[job.kind, job.name] = job
     items.put(item.id, item.kind, position=None, **{field: list(listed.values())})

@@ -1,10 +1,8 @@
 """A thread's append-only journal. The narrative is folded in the same transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TypeVar, cast
-
-import sqlalchemy as sql
 
 from treadle_engine.contracts import events, limits
 from treadle_engine.contracts.base import Model
@@ -16,9 +14,7 @@ from treadle_engine.threads.records import ENGINE, Origin, Record, decode, encod
 
 BodyT = TypeVar("BodyT", bound=Model)
 
-_LAST_NUMBER = sql.select(sql.func.max(RECORDS.c.number)).where(
-    RECORDS.c.thread == sql.bindparam("thread")
-)
+_LAST_NUMBER = "SELECT max(number) FROM records WHERE thread = ?"
 
 
 class _TooLargeError(Exception):
@@ -26,7 +22,7 @@ class _TooLargeError(Exception):
 
 
 def next_number(db: Reader, thread: str) -> int:
-    [(last,)] = db.query(_LAST_NUMBER, thread=thread)
+    [(last,)] = db.fetch(_LAST_NUMBER, thread)
     return int(last or 0) + 1
 
 
@@ -45,25 +41,37 @@ def append(
     origin: Origin | None = None,
 ) -> int:
     """Returns the record's number."""
-    record = Record(thread, next_number(tx, thread), tx.now, actor, body, run, attempt, origin)
-    try:
-        envelope = encode(record, partial(_write_body, tx, record))
-    except _TooLargeError:
-        return [
-            append(tx, thread, part, run=run, actor=actor, attempt=attempt, origin=origin)
-            for part in _in_place_of(record)
-        ][-1]
-    tx.insert(
-        RECORDS,
-        thread=thread,
-        number=record.number,
-        family=record.family,
-        type=record.type,
-        run=run,
-        envelope=envelope,
-    )
-    _project(tx, record)
-    return record.number
+    return append_all(tx, thread, [body], run=run, actor=actor, attempt=attempt, origin=origin)
+
+
+def append_all(
+    tx: Transaction,
+    thread: str,
+    bodies: Sequence[Model],
+    *,
+    run: str | None = None,
+    actor: str = ENGINE,
+    attempt: str | None = None,
+    origin: Origin | None = None,
+) -> int:
+    """Returns the last record's number."""
+    first, left = next_number(tx, thread), list(reversed(bodies))
+    records: list[Record[Model]] = []
+    rows = []
+    while left:
+        number = first + len(records)
+        record = Record(thread, number, tx.now, actor, left.pop(), run, attempt, origin)
+        try:
+            envelope = encode(record, partial(_write_body, tx, record))
+        except _TooLargeError:
+            left += reversed(_in_place_of(record))
+        else:
+            records.append(record)
+            rows.append((thread, number, record.family, record.type, run, envelope))
+    tx.insert_all(RECORDS, rows)
+    fold(tx, thread, records)
+    tx.update(THREADS, thread, narrative_cursor=records[-1].number)
+    return records[-1].number
 
 
 def read(db: Reader, thread: str, number: int, expected: type[BodyT]) -> Record[BodyT]:
@@ -87,11 +95,6 @@ def scan(
         for row in rows:
             yield decode(row.envelope, db.blobs.read)
         after = rows[-1].number
-
-
-def _project(tx: Transaction, record: Record[Model]) -> None:
-    fold(tx, record)
-    tx.update(THREADS, record.thread, narrative_cursor=record.number)
 
 
 def _write_body(tx: Transaction, record: Record[Model], body: bytes) -> str:

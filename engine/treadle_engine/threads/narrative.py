@@ -15,6 +15,11 @@ from treadle_engine.threads.folding import evidence_id
 from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_slice, read_text
 
 _POSITION = ITEMS.c.position
+_CHANGED = f"""
+    SELECT {ITEMS.columns} FROM items WHERE thread = ? AND version > ? AND version <= ?
+    ORDER BY version LIMIT ?
+"""
+_NO_LIMIT = -1
 
 
 @cache
@@ -62,13 +67,16 @@ def changed_rows(
     db: Reader, thread: ThreadRow, since: int, limit: int
 ) -> tuple[list[ItemRow], int]:
     """About that many items that changed after a version, and the version that they reach."""
-    changed = [ITEMS.c.thread == thread.id, ITEMS.c.version > since]
-    rows = db.all(ITEMS, *changed, order=ITEMS.c.version, limit=limit)
+
+    def changed(until: int, most: int) -> list[ItemRow]:
+        return list(map(ItemRow._make, db.fetch(_CHANGED, thread.id, since, until, most)))
+
     version = thread.narrative_cursor
+    rows = changed(version, limit)
     if len(rows) == limit:
         # One record can change many items, and a page must not end among them.
         version = rows[-1].version
-        rows = db.all(ITEMS, *changed, ITEMS.c.version <= version)
+        rows = changed(version, _NO_LIMIT)
     return sorted(rows, key=lambda row: row.position), version
 
 

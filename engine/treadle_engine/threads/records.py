@@ -219,6 +219,10 @@ _FAMILY_OF = {body: family for family, bodies in _FAMILIES.items() for body in b
 _TYPE_OF: dict[type[Model], str] = {body: body.model_fields["type"].default for body in _FAMILY_OF}
 _BODY_OF = {name: body for body, name in _TYPE_OF.items()}
 
+_CANONICAL = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
+)
+
 BodyT = TypeVar("BodyT", bound=Model, covariant=True)
 
 
@@ -257,10 +261,12 @@ def encode(record: Record[Model], write_blob: Callable[[bytes], str]) -> str:
     }
     envelope = {name: value for name, value in envelope.items() if value is not None}
     body = record.body.model_dump(mode="json", exclude_defaults=True)
-    encoded_body = canonical(body).encode()
-    if len(encoded_body) > limits.INLINE_BODY_BYTES:
-        return canonical(envelope | {"blob": write_blob(encoded_body)})
-    return canonical(envelope | {"body": body})
+    inline = canonical(envelope | {"body": body})
+    if len(inline.encode()) > limits.INLINE_BODY_BYTES:
+        encoded_body = canonical(body).encode()
+        if len(encoded_body) > limits.INLINE_BODY_BYTES:
+            return canonical(envelope | {"blob": write_blob(encoded_body)})
+    return inline
 
 
 def whole_envelope(text: str, read_blob: Callable[[str], bytes]) -> dict[str, Any]:
@@ -291,4 +297,4 @@ def decode(text: str, read_blob: Callable[[str], bytes]) -> Record[Model]:
 
 
 def canonical(value: object) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return _CANONICAL.encode(value)

@@ -93,14 +93,15 @@ class Refolder:
             chunks = self._scratch.all(
                 CHUNKS, CHUNKS.c.thread == self._thread, CHUNKS.c.item == item_id
             )
-            tx.insert_all(CHUNKS, [chunk._asdict() for chunk in chunks])
+            tx.insert_all(CHUNKS, chunks)
 
     def _fold_new_records(self, db: Reader) -> None:
         try:
             for record in journal.scan(db, self._thread, after=self.folded):
                 if (record.thread, record.number) != (self._thread, self.folded + 1):
                     raise _damaged(self.folded + 1, "is missing")
-                fold(self._scratch, record)
+                # Singly, so that what was folded in batches is held to the plainest way.
+                fold(self._scratch, self._thread, [record])
                 self.folded = record.number
         except (ValueError, LookupError, TypeError) as error:
             raise _damaged(self.folded + 1, "cannot be read") from error

@@ -4,8 +4,6 @@ import re
 import unicodedata
 from typing import Any
 
-import sqlalchemy as sql
-
 from treadle_engine.contracts import limits
 from treadle_engine.store.tables import SEARCH_ENTRIES, THREADS, ItemRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
@@ -23,13 +21,20 @@ _ALLOWED = ("allow", "allow_thread", "allow_project")
 # Scripts that are written without spaces: each sign is a word, and a query a phrase of them.
 _UNSPACED = re.compile("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
 _CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x1f\x7f-\x9f]")
-_ADD_TEXT = sql.text("INSERT INTO search_text (rowid, text) VALUES (last_insert_rowid(), :text)")
-_TEXT_OF = sql.text("SELECT text FROM search_text WHERE rowid = :ordinal")
+_ENTRY = """
+    SELECT ordinal, (SELECT text FROM search_text WHERE rowid = ordinal) FROM search_entries
+    WHERE thread = ? AND item = ?
+"""
+_DROP_ENTRY = "DELETE FROM search_entries WHERE ordinal = ?"
+_LAST_ORDINAL = "SELECT coalesce(max(ordinal), 0) FROM search_entries"
+_ADD_TEXT = "INSERT INTO search_text (rowid, text) VALUES (?, ?)"
 
 
 def as_words(text: str) -> str:
     """The form in which both texts and queries meet the tokenizer."""
     plain = _CONTROLS.sub(" ", unicodedata.normalize("NFC", text))
+    if plain.isascii():
+        return plain
     return _UNSPACED.sub(rf"{WORD_BREAK}\1{WORD_BREAK}", plain)
 
 
@@ -60,14 +65,15 @@ def labels_of(kind: str, fields: dict[str, Any]) -> list[str]:
 def index_batch(tx: Transaction, thread: ThreadRow) -> None:
     """Move the thread's cursor on, by no more than takes a moment."""
     rows, version = changed_rows(tx, thread, thread.search_cursor, _BATCH)
-    _put(tx, thread.id, TITLE, thread.title or "")
+    texts = {TITLE: thread.title or ""}
     for row in rows:
         if row.position < QUEUE_POSITION and row.kind != "unknown":
-            labels = labels_of(row.kind, read_fields(row))
-            if row.kind == "action" and read_fields(row)["action"]["decision"] in _ALLOWED:
-                # Its tool call says the same.
-                labels = []
-            _put(tx, thread.id, row.id, "\n".join([*labels, _searched_text(tx, row)]))
+            fields = read_fields(row)
+            # Its tool call says the same.
+            is_allowed = row.kind == "action" and fields["action"]["decision"] in _ALLOWED
+            labels = [] if is_allowed else labels_of(row.kind, fields)
+            texts[row.id] = "\n".join([*labels, _searched_text(tx, row)])
+    _put(tx, thread.id, texts)
     tx.update(THREADS, thread.id, search_cursor=version)
 
 
@@ -86,12 +92,19 @@ def _searched_text(db: Reader, row: ItemRow) -> str:
     return f"{read_text(db, row, half)} … {read_end(db, row, half)}"
 
 
-def _put(tx: Transaction, thread: str, item: str, text: str) -> None:
-    words = as_words(text).strip()
-    if entry := tx.find(SEARCH_ENTRIES, thread, item):
-        if tx.query(_TEXT_OF, ordinal=entry.ordinal)[0].text == words:
-            return
-        tx.delete(SEARCH_ENTRIES, SEARCH_ENTRIES.c.ordinal == entry.ordinal)
-    if words:
-        tx.insert(SEARCH_ENTRIES, thread=thread, item=item)
-        tx.execute(_ADD_TEXT, text=words)
+def _put(tx: Transaction, thread: str, texts: dict[str, str]) -> None:
+    outdated, fresh = [], {}
+    for item, text in texts.items():
+        words = as_words(text).strip()
+        for ordinal, indexed in tx.fetch(_ENTRY, thread, item):
+            if indexed == words:
+                words = ""
+            else:
+                outdated.append((ordinal,))
+        if words:
+            fresh[item] = words
+    tx.execute_each(_DROP_ENTRY, outdated)
+    [(last,)] = tx.fetch(_LAST_ORDINAL)
+    tx.insert_all(SEARCH_ENTRIES, [(n, thread, item) for n, item in enumerate(fresh, last + 1)])
+    # All in a row: most other writes between them would make FTS5 write a segment for each.
+    tx.execute_each(_ADD_TEXT, enumerate(fresh.values(), last + 1))

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
+from typing import get_args
 
 from pydantic_core import to_json
 
@@ -41,6 +43,9 @@ log = logging.getLogger(__name__)
 
 _CANNOT_WRITE = (Code.STORE_FAILED, Code.STALE)
 _RETRY_SECONDS = 5
+_Ending = events.TurnEnded | events.AgentExited
+_RECORDED = {*get_args(Observation), events.TurnStarted, events.TurnEnded}
+_ONLY_SHOWN = set(get_args(Observation)) - {events.UsageUpdated}
 
 
 class Observer:
@@ -140,21 +145,42 @@ class Observer:
             tx.publish("thread", carrier.thread)
         carrier.last_heard = tx.awake
         attempt = tx.get(ATTEMPTS, carrier.fence.attempt)
-        for event in batch.events:
-            self.record(tx, attempt, event, "stream")
-            if isinstance(event, events.TurnEnded | events.AgentExited):
-                self._take_ending(tx, carrier, tx.get(RUNS, attempt.run), event)
+        ending = partial(self._take_ending, tx, carrier)
+        self.record(tx, attempt, batch.events, "stream", on_ending=ending)
 
     def record(
-        self, tx: Transaction, attempt: AttemptRow, event: events.AgentEvent, origin: Origin
+        self,
+        tx: Transaction,
+        attempt: AttemptRow,
+        in_order: Iterable[events.AgentEvent],
+        origin: Origin,
+        on_ending: Callable[[RunRow, _Ending], None] = lambda run, event: None,
     ) -> None:
         """The same for every carrier. The caller has moved the attempt's checkpoint."""
-        if isinstance(event, Observation | events.TurnStarted | events.TurnEnded):
-            journal.append(
-                tx, attempt.thread, event, run=attempt.run, attempt=attempt.id, origin=origin
-            )
-        if not isinstance(event, events.TextAdded):
-            self._react(tx, tx.get(RUNS, attempt.run), event)
+        unwritten: list[events.AgentEvent] = []
+
+        def write() -> None:
+            if unwritten:
+                journal.append_all(
+                    tx,
+                    attempt.thread,
+                    unwritten,
+                    run=attempt.run,
+                    attempt=attempt.id,
+                    origin=origin,
+                )
+                unwritten.clear()
+
+        for event in in_order:
+            if type(event) in _RECORDED:
+                unwritten.append(event)
+            if type(event) not in _ONLY_SHOWN:
+                write()
+                run = tx.get(RUNS, attempt.run)
+                self._react(tx, run, event)
+                if isinstance(event, _Ending):
+                    on_ending(run, event)
+        write()
 
     def _react(self, tx: Transaction, run: RunRow, event: events.AgentEvent) -> None:
         match event:
@@ -171,13 +197,7 @@ class Observer:
             case events.SessionUpdated():
                 _store_offers(tx, run.thread, event)
 
-    def _take_ending(
-        self,
-        tx: Transaction,
-        carrier: Carrier,
-        run: RunRow,
-        event: events.TurnEnded | events.AgentExited,
-    ) -> None:
+    def _take_ending(self, tx: Transaction, carrier: Carrier, run: RunRow, event: _Ending) -> None:
         outcome: Outcome
         if isinstance(event, events.TurnEnded):
             outcome = event.outcome

@@ -36,7 +36,7 @@ def commit_batch(
         elif isinstance(event, events.MessageArrived) and event.message != run.delivery:
             message = f"This turn's message is “{run.delivery}”, not “{event.message}”."
             raise TreadleError(Code.INVALID, message)
-        observer.record(tx, attempt, event, batch.origin)
+        observer.record(tx, attempt, [event], batch.origin)
     too_long = ITEMS.c.text_length > limits.ITEM_TEXT_CHARS
     if tx.count(ITEMS, ITEMS.c.run == run.id, too_long):
         message = f"An item holds at most {limits.ITEM_TEXT_CHARS:,} characters. Begin another."

@@ -1,5 +1,6 @@
 """What holds in a sound store. Each check yields one sentence for each fault that it finds."""
 
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
@@ -11,6 +12,7 @@ from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.health import Invariant, StoreReport
 from treadle_engine.delivery import outbox, watches
 from treadle_engine.store.blobs import RELEASED
+from treadle_engine.store.connections import cause_of
 from treadle_engine.store.tables import BLOBS, THREADS
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads.refolding import Refolder
@@ -191,8 +193,8 @@ def _judge(db: Reader, check: Check) -> Invariant:
         faults = check.faults(db)
         examples = list(islice(faults, _EXAMPLES))
         count = len(examples) + sum(1 for _ in faults)
-    except sql.exc.DatabaseError as error:
-        examples, count, fix = [f"The store cannot be read: {error.orig}."], 1, _RESTORE
+    except (sql.exc.DatabaseError, sqlite3.DatabaseError) as error:
+        examples, count, fix = [f"The store cannot be read: {cause_of(error)}."], 1, _RESTORE
     return Invariant(
         name=check.name,
         claim=check.claim,
