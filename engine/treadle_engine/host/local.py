@@ -34,6 +34,7 @@ from treadle_engine.host.installs.service import Installs
 from treadle_engine.host.landing.service import Landing
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.parts import Parts
+from treadle_engine.host.processes.git_locks import GitLocks
 from treadle_engine.host.processes.registry import ProcessRegistry
 from treadle_engine.host.review.service import Review
 from treadle_engine.host.shelves import Shelves
@@ -61,7 +62,9 @@ class LocalHost:
         self._shelves = Shelves(folder / "attachments")
         self._sleep = SleepInhibitor()
         self.terminals = Terminals(self._registry, self._environment, folder / "probe")
-        self.parts = parts = Parts(folder, self._environment, self._registry, self._workspaces)
+        locks = GitLocks(folder / "git-locks", self._registry)
+        parts = Parts(folder, self._environment, self._registry, self._workspaces, locks)
+        self.parts = parts
         self.worktrees = Worktrees(parts)
         self.checks = Checks(parts)
         self.review = Review(parts)
@@ -71,6 +74,7 @@ class LocalHost:
     async def start(self) -> None:
         self._environment.start()
         await self._registry.end_leftovers()
+        await self.parts.locks.clear_leftovers()
         await self._installs.remove_unused()
 
     async def close(self) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from treadle_engine.host.login_environment import LoginEnvironment
+from treadle_engine.host.processes.git_locks import GitLocks
 from treadle_engine.host.processes.registry import ProcessRegistry
 from treadle_engine.host.workspaces import Workspaces
 
@@ -15,3 +16,4 @@ class Parts:
     environment: LoginEnvironment
     registry: ProcessRegistry
     workspaces: Workspaces
+    locks: GitLocks

@@ -82,8 +82,9 @@ async def stage_all(repository: Repository) -> None:
 
 
 async def _commit_all(repository: Repository, command: list[str]) -> Outcome:
-    await stage_all(repository)
-    return await repository.as_user(*command)
+    async with repository.parts.locks.taking(repository.git, ["index"]) as locking:
+        await stage_all(replace(repository, git=locking))
+    return await repository.as_user(*command, locks=await repository.checkout_locks())
 
 
 async def _commit_only(
@@ -96,14 +97,14 @@ async def _commit_only(
     # `--only` takes no file that git has never heard of.
     if new:
         intend = ("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul")
-        await repository.git.run(*intend, feed=listed(new, b":(literal)"))
+        await repository.change_index(*intend, feed=listed(new, b":(literal)"))
     try:
         only = ("--only", f"--pathspec-from-file={file}", "--pathspec-file-nul")
-        outcome = await repository.as_user(*command, *only)
+        outcome = await repository.as_user(*command, *only, locks=await repository.checkout_locks())
     finally:
         if new and not outcome.ok:
             forget = ("update-index", "--force-remove", "-z", "--stdin")
-            await repository.git.run(*forget, feed=listed(new))
+            await repository.change_index(*forget, feed=listed(new))
     return outcome
 
 

@@ -12,8 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from treadle_engine.contracts.host_landing import Move
 from treadle_engine.host.landing.repository import Repository, listed, scratch_folder
 from treadle_engine.host.workspaces import names
@@ -67,26 +65,10 @@ async def finish_files(checkout: Repository, found: Survey) -> list[str]:
     # Deletions go first, where a folder takes the place of a file.
     entries = sorted(found.entries.items(), key=lambda item: item[1].new_mode)
     lines = [b"%b %b\t%b" % (entry.new_mode, entry.new_object, path) for path, entry in entries]
-    await checkout.git.run("update-index", "-z", "--index-info", feed=listed(lines))
+    await checkout.change_index("update-index", "-z", "--index-info", feed=listed(lines))
     files = [path for path, entry in entries if entry.new_mode not in (_ABSENT, _SUBMODULE)]
-    await checkout.git.run("checkout-index", "--index", "-z", "--stdin", feed=listed(files))
+    await checkout.change_index("checkout-index", "--index", "-z", "--stdin", feed=listed(files))
     return sorted(map(names.to_text, copies))
-
-
-async def unlock(checkout: Repository, move: Move, *, has_index: bool) -> int | None:
-    """Remove the locks that a killed git left. Returns a live git that may hold them instead."""
-    locked = [f"refs/heads/{move.branch}", *(["index", "HEAD", "ORIG_HEAD"] if has_index else [])]
-    locks = [await checkout.git_path(f"{name}.lock") for name in locked]
-
-    def remove() -> int | None:
-        left = [lock for lock in locks if lock.exists()]
-        if left and (holder := _git_at_work(checkout.root)):
-            return holder
-        for lock in left:
-            lock.unlink(missing_ok=True)
-        return None
-
-    return await asyncio.to_thread(remove)
 
 
 def is_file(path: bytes) -> bool:
@@ -133,13 +115,3 @@ def _clear(top: bytes, found: Survey) -> list[bytes]:
 
 def _path(name: bytes) -> Path:
     return Path(os.fsdecode(name))
-
-
-def _git_at_work(root: Path) -> int | None:
-    """The engine's own reads take no lock, and those that it left were ended at its start."""
-    for process in psutil.process_iter(["name", "cwd", "ppid"]):
-        info = process.info
-        is_other_git = info["name"] == "git" and info["ppid"] != os.getpid()
-        if is_other_git and info["cwd"] and Path(info["cwd"]).is_relative_to(root):
-            return process.pid
-    return None

@@ -56,6 +56,7 @@ async def bring_in(repository: Repository, base: str) -> Outcome:
     outcome = await repository.as_user(
         *("merge", "--no-commit", "--no-ff", "--no-squash", "--no-stat", "--no-autostash"),
         *("--no-overwrite-ignore", f"refs/heads/{base}"),
+        locks=await repository.checkout_locks(),
     )
     begun = await repository.commit_of("MERGE_HEAD") is not None
     return Outcome(ok=outcome.ok or begun, output=outcome.output)

@@ -23,8 +23,7 @@ async def look_ahead(repository: Repository, move: Move) -> Moved:
     if await checkout.commit_of("MERGE_HEAD"):
         reason = f"A merge is under way in {folder}. Finish or abort that first."
         return Moved(state="failed", reason=reason)
-    if await asyncio.to_thread((lock := await checkout.git_path("index.lock")).exists):
-        reason = f"Another git program is at work in {folder}. If none is, delete {lock}."
+    if reason := await _why_locked(checkout):
         return Moved(state="failed", reason=reason)
     paths = sorted(map(names.to_text, await _in_the_way(checkout, move)))
     return Moved(state="in_the_way" if paths else "ready", checkout=folder, paths=paths)
@@ -35,14 +34,16 @@ async def make(repository: Repository, move: Move) -> Moved:
         return ahead
     if (checkout := await _checkout_of(repository, move.branch)) is None:
         return await _swap(repository, move)
+    locks = await checkout.checkout_locks()
     if await checkout.contains(move.new, move.old):
         outcome = await checkout.as_user(
             *("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore"),
             *("--no-squash", "--commit", "--no-verify-signatures", "--quiet", move.new),
+            locks=locks,
         )
     else:
         outcome = await checkout.as_user(
-            "checkout", "--quiet", "--no-overwrite-ignore", "-B", move.branch, move.new
+            "checkout", "--quiet", "--no-overwrite-ignore", "-B", move.branch, move.new, locks=locks
         )
     if await _has_arrived(repository, move):
         moved = Moved(state="moved", checkout=ahead.checkout)
@@ -57,7 +58,6 @@ async def make(repository: Repository, move: Move) -> Moved:
 
 async def mend(repository: Repository, move: Move, *, keep_copies: bool) -> Moved:
     checkout = await _checkout_of(repository, move.branch)
-    holder = await mending.unlock(checkout or repository, move, has_index=checkout is not None)
     if await _has_arrived(repository, move):
         return Moved(state="moved")
     if await repository.commit_of(f"refs/heads/{move.branch}") != move.old:
@@ -65,8 +65,7 @@ async def mend(repository: Repository, move: Move, *, keep_copies: bool) -> Move
     if checkout is None:
         return Moved(state="ready")
     folder = str(checkout.root)
-    if holder:
-        reason = f"Another git program is at work there, as process {holder}."
+    if reason := await _why_locked(checkout):
         return Moved(state="half_done", checkout=folder, reason=reason)
     found = await mending.survey(checkout, move)
     if not found.has_begun and not keep_copies:
@@ -83,12 +82,20 @@ async def mend(repository: Repository, move: Move, *, keep_copies: bool) -> Move
 
 async def _swap(repository: Repository, move: Move) -> Moved:
     ref = f"refs/heads/{move.branch}"
-    outcome = await repository.as_user("update-ref", "-m", "treadle: land", ref, move.new, move.old)
+    update = ("update-ref", "-m", "treadle: land", ref, move.new, move.old)
+    outcome = await repository.as_user(*update, locks=[ref, "HEAD"])
     if outcome.ok:
         return Moved(state="moved", output=outcome.output)
     if await repository.commit_of(ref) != move.old:
         return Moved(state="overtaken")
     return Moved(state="failed", reason=f"Git would not move {move.branch}.", output=outcome.output)
+
+
+async def _why_locked(checkout: Repository) -> str | None:
+    await checkout.parts.locks.clear_leftovers()
+    if await asyncio.to_thread((lock := await checkout.git_path("index.lock")).exists):
+        return f"Another git program is at work in {checkout.root}. If none is, delete {lock}."
+    return None
 
 
 async def _has_arrived(repository: Repository, move: Move) -> bool:

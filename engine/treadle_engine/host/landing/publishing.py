@@ -30,7 +30,8 @@ async def push(repository: Repository, remote: str, branch: str) -> Outcome:
     follows = await repository.text("config", f"branch.{branch}.merge")
     options = [] if follows else ["--set-upstream"]
     ref = f"refs/heads/{branch}"
-    return await repository.as_user("push", *options, "--", remote, f"{ref}:{ref}")
+    locks = ["config", f"refs/remotes/{remote}/{branch}"]
+    return await repository.as_user("push", *options, "--", remote, f"{ref}:{ref}", locks=locks)
 
 
 async def open_pull_request(repository: Repository, branch: str, request: PullRequest) -> Outcome:

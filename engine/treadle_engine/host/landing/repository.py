@@ -6,8 +6,8 @@ import posixpath
 import shlex
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -18,7 +18,7 @@ from treadle_engine.contracts.host_landing import Outcome
 from treadle_engine.host.checks.command import Command
 from treadle_engine.host.parts import Parts
 from treadle_engine.host.workspaces import names
-from treadle_engine.host.workspaces.git import Git
+from treadle_engine.host.workspaces.git import Git, GitKilledError
 
 # These would point git at another repository.
 _PLACE_VARIABLES = (
@@ -31,6 +31,8 @@ _PLACE_VARIABLES = (
 )
 # Housekeeping would be ended along with the command that began it.
 _NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
+# A shell adds the number of a signal to this.
+_SIGNALLED = 128
 
 
 @dataclass(frozen=True)
@@ -96,11 +98,26 @@ class Repository:
     async def git_path(self, name: str) -> Path:
         return self.root / os.fsdecode((await self.git.run("rev-parse", "--git-path", name)).line())
 
-    async def as_user(self, *arguments: str) -> Outcome:
-        """Git as in the user's terminal: with their identity, hooks, signing and credentials."""
-        return await self.run(self.git.program, *_NO_HOUSEKEEPING, *arguments)
+    async def checkout_locks(self) -> list[str]:
+        """What a commit or a merge here may lock."""
+        branch = await self.branch()
+        return ["index", "HEAD", "ORIG_HEAD", *([f"refs/heads/{branch}"] if branch else [])]
 
-    async def run(self, *words: str) -> Outcome:
+    async def change_index(self, *arguments: str, feed: bytes) -> None:
+        await self.parts.locks.run(self.git, ["index"], *arguments, feed=feed)
+
+    async def as_user(self, *arguments: str, locks: Sequence[str] = ()) -> Outcome:
+        """Git as in the user's terminal: with their identity, hooks, signing and credentials."""
+        return await self.run(self.git.program, *_NO_HOUSEKEEPING, *arguments, locks=locks)
+
+    async def run(self, *words: str, locks: Sequence[str] = ()) -> Outcome:
+        try:
+            async with self.parts.locks.taking(self.git, locks) if locks else nullcontext():
+                return await self._run(words)
+        except GitKilledError as error:
+            return Outcome(ok=False, output=error.reason)
+
+    async def _run(self, words: Sequence[str]) -> Outcome:
         login = await self.parts.environment.complete()
         env = {name: value for name, value in login.items() if name not in _PLACE_VARIABLES}
         env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GH_PROMPT_DISABLED": "1"}
@@ -111,11 +128,13 @@ class Repository:
                 while True:
                     more = await command.read()
                     output = (output + more.text)[-limits.JOB_OUTPUT_CHARS :]
+                    if (more.exit_code or 0) > _SIGNALLED:
+                        raise GitKilledError(output)
                     if more.exit_code is not None:
                         return Outcome(ok=more.exit_code == 0, output=output)
         except TimeoutError:
             ending = f"It was stopped after {limits.GIT_SECONDS} seconds."
-            return Outcome(ok=False, output=f"{output}\n{ending}\n")
+            raise GitKilledError(f"{output}\n{ending}\n") from None
         finally:
             await command.end()
 

@@ -24,6 +24,10 @@ class GitError(TreadleError):
         self.reason = reason
 
 
+class GitKilledError(GitError):
+    """It may have left its locks."""
+
+
 @dataclass(frozen=True)
 class Output:
     data: bytes
@@ -83,20 +87,20 @@ class Git:
             data, warnings = await asyncio.gather(_read(process, cap), process.stderr.read())
             status = await process.wait()
         except BaseException:
-            _kill(process)
-            # Unread output would keep the pipes open, and so may a daemon that a filter started.
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.communicate(), _DRAIN_SECONDS)
+            await _end(process)
             raise
         if not 0 <= status <= answers and len(data) != cap:
-            lines = warnings.decode(errors="replace").strip().splitlines()
-            raise GitError(" ".join(lines[-3:]) or f"exit status {status}")
+            if status < 0:
+                raise GitKilledError(f"it was ended by signal {-status}")
+            raise GitError(_reason_in(warnings) or f"exit status {status}")
         return Output(data, warnings, status)
 
     async def ask(self, *arguments: str) -> bytes | None:
         """The one line of a command for which failing is an answer too."""
         try:
             return (await self.run(*arguments)).line()
+        except GitKilledError:
+            raise
         except GitError:
             return None
 
@@ -112,6 +116,28 @@ async def _read(process: asyncio.subprocess.Process, cap: int) -> bytes:
     _kill(process)
     await process.stdout.read()
     return data
+
+
+def _reason_in(warnings: bytes) -> str:
+    """Git says what went wrong first, and may then give a paragraph of advice."""
+    lines = warnings.decode(errors="replace").strip().splitlines()
+    telling = [line for line in lines if line.startswith(("fatal:", "error:"))]
+    return " ".join(telling[:3] or lines[-3:])
+
+
+async def _end(process: asyncio.subprocess.Process) -> None:
+    """Ask first, so that git removes its locks."""
+    for ending in (_terminate, _kill):
+        ending(process)
+        # Unread output would keep the pipes open, and so may a daemon that a filter started.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.communicate(), _DRAIN_SECONDS)
+
+
+def _terminate(process: asyncio.subprocess.Process) -> None:
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGTERM)
 
 
 def _kill(process: asyncio.subprocess.Process) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 
+from treadle_engine.host.processes.git_locks import GitLocks
 from treadle_engine.host.workspaces import names
 from treadle_engine.host.workspaces.git import Git
 
@@ -25,7 +26,7 @@ async def branch_tips(git: Git, *options: str) -> dict[str, str]:
     return {names.to_text(name): commit.decode() for commit, name in pairs}
 
 
-async def attach(git: Git, wanted: str, taken: list[str]) -> str:
+async def attach(git: Git, locks: GitLocks, wanted: str, taken: list[str]) -> str:
     if current := await current_branch(git):
         return current
     head, tips = (await git.run("rev-parse", "HEAD")).line().decode(), await branch_tips(git)
@@ -41,6 +42,7 @@ async def attach(git: Git, wanted: str, taken: list[str]) -> str:
 
     numbered = (f"{wanted}-{number}" for number in itertools.count(2))
     branch = next(filter(is_free, itertools.chain([wanted], numbered)))
-    await git.run("update-ref", ref_of(branch), head, tips.get(branch, ""))
-    await git.run("symbolic-ref", "HEAD", ref_of(branch))
+    async with locks.taking(git, [ref_of(branch), "HEAD"]) as locking:
+        await locking.run("update-ref", ref_of(branch), head, tips.get(branch, ""))
+        await locking.run("symbolic-ref", "HEAD", ref_of(branch))
     return branch

@@ -22,6 +22,21 @@ def remove_path(path: Path) -> None:
         shutil.rmtree(path)
 
 
+def unregister(repository: Path, root: Path) -> None:
+    """Remove git's entry for the worktree at `root`, from the repository's common directory.
+
+    Git cannot remove one that a kill left half written, and some of those break its other commands.
+    """
+    for entry in repository.glob("worktrees/*"):
+        link = entry / "gitdir"
+        target = os.fsdecode(link.read_bytes().rstrip(b"\n")) if link.is_file() else ""
+        is_ours = (entry / target).resolve() == root / ".git" if target else entry.name == root.name
+        if is_ours:
+            # Without its link, git takes no notice of an entry.
+            link.unlink(missing_ok=True)
+            remove_path(entry)
+
+
 def _make_writable(folder: Path) -> None:
     """Package caches keep their folders read-only."""
     folder.chmod(stat.S_IRWXU)

@@ -36,8 +36,11 @@ class Save:
         return self.folder / "files.tar"
 
     async def write(self, git: Git, head: str, names: list[str]) -> None:
+        """It locks the index and `ref`."""
+        tree = f"{head}^{{tree}}"
         # An index with conflicts has no tree.
-        tree = await git.ask("write-tree") or f"{head}^{{tree}}"
+        if not (await git.run("ls-files", "--unmerged")).data:
+            tree = (await git.run("write-tree")).line().decode()
         made = await git.run(*_COMMIT, "--no-gpg-sign", "-p", head, "-m", "Staged work", tree)
         await git.run("update-ref", self.ref, made.line())
         await asyncio.to_thread(self._pack, git.folder, sorted(set(names)))

@@ -10,11 +10,10 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_worktrees import Checkout, Holdings, Repository, Saved
 from treadle_engine.host.parts import Parts
-from treadle_engine.host.processes.tree import MARKER_VARIABLE
 from treadle_engine.host.workspaces import names
 from treadle_engine.host.workspaces.git import Git, GitError
 from treadle_engine.host.worktrees import branches, included
-from treadle_engine.host.worktrees.folders import remove_path, size_on_disk
+from treadle_engine.host.worktrees.folders import remove_path, size_on_disk, unregister
 from treadle_engine.host.worktrees.saves import Save
 from treadle_engine.host.worktrees.survey import take_survey
 
@@ -22,6 +21,7 @@ from treadle_engine.host.worktrees.survey import take_survey
 class Worktrees:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
+        self._locks = parts.locks
         self._folder = parts.folder.resolve() / "worktrees"
         # git trips over a worktree that another git is just adding or removing.
         self._registering = asyncio.Lock()
@@ -60,9 +60,12 @@ class Worktrees:
             own = await git.run("config", "-z", "--get-all", "core.hooksPath")
             common = await git.run("rev-parse", "--path-format=absolute", "--git-common-dir")
             hooks = [common.line() + b"/hooks", *own.records()[:-1]][-1]
-            await git.run("add", "--all", "--", ".")
             only = ["--", "."] if repository.prefix else ["--allow-empty"]
-            await git.run("-c", b"core.hooksPath=" + hooks, "commit", "-m", "First commit", *only)
+            commit = ("commit", "-m", "First commit", *only)
+            branch = branches.ref_of(await branches.current_branch(git) or "")
+            async with self._locks.taking(git, ["index", "HEAD", branch]) as locking:
+                await locking.run("add", "--all", "--", ".")
+                await locking.run("-c", b"core.hooksPath=" + hooks, *commit)
 
     async def place(self, name: str) -> str:
         return str(self._own(str(self._folder / name)))
@@ -71,7 +74,8 @@ class Worktrees:
         root = self._own(checkout.root)
         await self.remove(checkout)
         async with self._git(checkout.source) as git, self._registering:
-            await git.run("worktree", "add", "--detach", "--no-checkout", str(root), commit)
+            add = ("worktree", "add", "--detach", "--no-checkout", str(root), commit)
+            await self._locks.run(git, [], *add)
             folder = root / await _prefix(git)
         async with self._checking_out(checkout) as git:
             await git.run("reset", "--hard", "--quiet", "--no-recurse-submodules")
@@ -92,7 +96,7 @@ class Worktrees:
 
     async def attach(self, checkout: Checkout, branch: str, taken: list[str]) -> str:
         async with self._inside(checkout) as git, self._registering:
-            return await branches.attach(git, branch, taken)
+            return await branches.attach(git, self._locks, branch, taken)
 
     async def repair(self, checkout: Checkout) -> None:
         async with self._git(checkout.source) as git:
@@ -130,8 +134,9 @@ class Worktrees:
             head = (await git.run("rev-parse", "HEAD")).line().decode()
             branch = await branches.current_branch(git)
             saveable = set(survey.changed + survey.hidden).difference(survey.unsaveable)
-            await save.write(git, head, list(saveable))
-            await git.run("update-ref", "--no-deref", "HEAD", head)
+            async with self._locks.taking(git, ["index", "HEAD", save.ref]) as locking:
+                await save.write(locking, head, list(saveable))
+                await locking.run("update-ref", "--no-deref", "HEAD", head)
         return Saved(head=head, branch=branch, unsaveable=_shown(survey.unsaveable))
 
     async def restore(self, checkout: Checkout) -> None:
@@ -146,18 +151,21 @@ class Worktrees:
         # `prune` would also drop the user's own worktrees on a disk that is not mounted.
         with suppress(TreadleError):
             async with self._git(checkout.source) as git, self._registering:
-                await git.run("worktree", "remove", "--force", "--force", checkout.root)
+                common = await git.run("rev-parse", "--path-format=absolute", "--git-common-dir")
+                repository = Path(os.fsdecode(common.line()))
+                await asyncio.to_thread(unregister, repository, Path(checkout.root))
 
     async def forget(self, checkout: Checkout, branch: str | None, base: str | None) -> None:
         save = self._save(checkout)
         await asyncio.to_thread(save.clear)
         with suppress(TreadleError):
             async with self._git(checkout.source) as git:
-                await git.run("update-ref", "-d", save.ref)
+                await self._locks.run(git, [save.ref, "packed-refs"], "update-ref", "-d", save.ref)
                 if branch and base and branch != base:
                     ours, theirs = branches.ref_of(branch), branches.ref_of(base)
                     await git.run("merge-base", "--is-ancestor", ours, theirs)
-                    await git.run("branch", "-D", "--", names.to_bytes(branch))
+                    delete = ("branch", "-D", "--", names.to_bytes(branch))
+                    await self._locks.run(git, [ours, "packed-refs", "config"], *delete)
 
     async def size(self, root: str) -> int:
         return await asyncio.to_thread(size_on_disk, self._own(root))
@@ -172,13 +180,11 @@ class Worktrees:
 
     @asynccontextmanager
     async def _checking_out(self, checkout: Checkout) -> AsyncIterator[Git]:
-        """A checkout can be slow. One that outlived a crash would get in the next one's way."""
-        tree = self._parts.registry.new_tree()
-        try:
-            async with self._inside(checkout) as git:
-                yield git.with_env(**{MARKER_VARIABLE: tree.marker})
-        finally:
-            self._parts.registry.forget(tree)
+        async with (
+            self._inside(checkout) as git,
+            self._locks.taking(git, ["index", "HEAD", "ORIG_HEAD"]) as locking,
+        ):
+            yield locking
 
     @asynccontextmanager
     async def _inside(self, checkout: Checkout) -> AsyncIterator[Git]:
