@@ -77,6 +77,11 @@ class Reader:
         """For a fixed query that runs with every commit or keystroke. Its rows are bare tuples."""
         return self._driver.execute(plain_sql, values).fetchall()
 
+    def where(self, table: Table[RowT], plain_sql: str, *values: object) -> list[RowT]:
+        """Like `fetch`, for whole rows. `plain_sql` is all that follows WHERE."""
+        query = f"SELECT {table.columns} FROM {table.name} WHERE {plain_sql}"
+        return list(map(table.row._make, self._driver.execute(query, values)))
+
     def stream(self, statement: sql.Executable) -> Iterator[Any]:
         with self._connection.execute(statement) as rows:
             yield from rows
@@ -113,6 +118,7 @@ class Transaction(Reader):
         self.awake = clock.awake()
         self.incarnation = incarnation
         self.published: dict[Subject, None] = {}
+        self.shown: dict[Subject, None] = {}
         self.effects: list[Callable[[], object]] = []
 
     def insert(self, table: Table[Any], /, **values: object) -> None:
@@ -152,6 +158,10 @@ class Transaction(Reader):
     def publish(self, topic: Topic, subject: str = "") -> None:
         """Put an entry in the feed, with this commit."""
         self.published[topic, subject] = None
+
+    def show(self, topic: Topic, subject: str) -> None:
+        """Like `publish`, for a frequent change that only clients care for. It wakes no worker."""
+        self.shown[topic, subject] = None
 
     def after_commit(self, effect: Callable[[], object]) -> None:
         """Anything that leaves the store waits for the commit, since no rollback can recall it."""
