@@ -12,7 +12,7 @@ from tests.support.real_agents import REAL_AGENTS, is_isolated, prepare_home
 from tests.support.ssh import Machine
 from tests.support.world import World
 
-SLOW_FOLDERS = {"desktop", "faults", "hosts", "install", "nodes"}
+SLOW_FOLDERS = {"desktop", "faults", "hosts", "install", "nodes", "packaging"}
 
 hypothesis.settings.register_profile(
     "seeded",

@@ -8,12 +8,14 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from treadle.installation import NOTICES
 from treadle.ui.checks.trust import ask_to_trust
 from treadle.ui.commands.target import Target
 from treadle.ui.evidence.revert import ask_to_revert
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.hosts.enrolling import ask_for_host
 from treadle.ui.hosts.sources import SourcesSheet, ask_for_remote_project
+from treadle.ui.licences import show_licences
 from treadle.ui.link import EngineLink
 from treadle.ui.preflight.instructions import edit_project_instructions
 from treadle.ui.remote.absence import Absence
@@ -402,6 +404,7 @@ _TREADLE = [
     _settings_page("Settings: project pairs", "pairs"),
     _settings_page("Settings: editor", "editor"),
     _settings_page("Settings: notifications", "notifications"),
+    Command("Licences", lambda on: on.link.spawn(show_licences(), on.desk), "", lambda on: NOTICES),
     Command(
         "Close this window",
         lambda on: on.desk.window().close(),
