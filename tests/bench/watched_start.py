@@ -8,9 +8,10 @@ import json
 import sys
 import time
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QPlainTextEdit, QTextEdit
+# PySide builds a class when it is first named, so those that are needed later are named later.
+from PySide6 import QtCore, QtGui
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from treadle.__main__ import main
 
@@ -20,7 +21,7 @@ def report(**facts):
 
 
 def press(key, text=""):
-    event = QKeyEvent(QEvent.Type.KeyPress, key, Qt.KeyboardModifier.NoModifier, text)
+    event = QtGui.QKeyEvent(QEvent.Type.KeyPress, key, QtCore.Qt.KeyboardModifier.NoModifier, text)
     QApplication.sendEvent(QApplication.focusWidget(), event)
 
 
@@ -34,13 +35,13 @@ class Watcher(QObject):
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
-            report()
             self.frame.removeEventFilter(self)
+            report()
             QApplication.instance().focusChanged.connect(self.start_looking)
         return False
 
     def start_looking(self, _, focused):
-        if isinstance(focused, QPlainTextEdit | QTextEdit):
+        if focused and (focused.inherits("QPlainTextEdit") or focused.inherits("QTextEdit")):
             QApplication.instance().focusChanged.disconnect(self.start_looking)
             self.looks.start()
 
@@ -53,7 +54,7 @@ class Watcher(QObject):
         if not (listed and shown):
             return
         self.looks.stop()
-        press(Qt.Key.Key_X, "x")
+        press(QtCore.Qt.Key.Key_X, "x")
         # Whatever has changed and is not yet on screen is painted now.
         QApplication.sendPostedEvents()
         report(
@@ -63,7 +64,7 @@ class Watcher(QObject):
             rows=len(shown),
             typed=bench.page.composer.draft.text,
         )
-        press(Qt.Key.Key_Backspace)
+        press(QtCore.Qt.Key.Key_Backspace)
 
 
 def show_and_watch(frame):

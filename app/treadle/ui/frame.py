@@ -1,71 +1,59 @@
-"""The top-level window. It can paint, and say what is wrong, with no engine behind it."""
+"""The top-level window. It can paint, and say what is wrong, with no engine behind it.
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QFrame, QMainWindow, QWidget
+Its first paint is an outline in the theme's colours. That needs neither the kit nor the `Qt`
+namespace, whose many enums PySide builds as soon as it is named.
+"""
 
-from treadle.ui.kit.controls import Button, frame, paragraph
-from treadle.ui.kit.layouts import clear, column, row
-from treadle.ui.kit.placard import Placard
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PySide6 import QtCore
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QCloseEvent, QPaintEvent
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+from treadle.ui.colors import colors, last_mode
+
+if TYPE_CHECKING:
+    from treadle.ui.frame_body import Banner, FrameBody
 
 SIDEBAR_WIDTH = 264
-_BANNER_CHARS = 600
-
-
-class Banner(QFrame):
-    """A sentence across the top of the window, which stays until it is dismissed.
-
-    One with a `remedy` has that button instead, and stays for as long as it is true.
-    """
-
-    def __init__(self, remedy: Button | None = None) -> None:
-        super().__init__()
-        self.setProperty("role", "banner")
-        self.message = paragraph()
-        button = remedy or Button("Dismiss", self.hide)
-        line = row(self.message, button, on=self, margins=(16, 8, 16, 8))
-        line.setStretch(0, 1)
-        self.hide()
-
-    def say(self, message: str) -> None:
-        self.message.setText(message[:_BANNER_CHARS])
-        self.show()
-
-    def take_back(self, message: str) -> None:
-        if self.message.text() == message[:_BANNER_CHARS]:
-            self.hide()
 
 
 class Frame(QMainWindow):
     close_requested = Signal()
     activated = Signal()
     retry_requested = Signal()
+    painted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle("Treadle")
         self.setMinimumSize(900, 600)
         self.resize(self.screen().availableSize().boundedTo(self.minimumSize() * 1.5))
-        self.banner = Banner()
-        self.stopped_banner = Banner(Button("Start", self.retry_requested.emit, "primary"))
-        self._content = column()
-        centre = QWidget()
-        column(self.stopped_banner, self.banner, self._content, on=centre, spacing=0).setStretch(
-            2, 1
-        )
-        self.setCentralWidget(centre)
-        self.show_starting()
+        self.setCentralWidget(_outline())
+
+    @cached_property
+    def _body(self) -> "FrameBody":
+        from treadle.ui.frame_body import FrameBody
+
+        body = FrameBody(self.retry_requested.emit)
+        self.setCentralWidget(body)
+        return body
+
+    @property
+    def banner(self) -> "Banner":
+        return self._body.banner
+
+    @property
+    def stopped_banner(self) -> "Banner":
+        return self._body.stopped_banner
 
     def show_content(self, content: QWidget) -> None:
-        clear(self._content)
-        self._content.addWidget(content)
+        self._body.show_content(content)
 
     def show_starting(self) -> None:
-        sidebar = frame("sidebar")
-        sidebar.setFixedWidth(SIDEBAR_WIDTH)
-        outline = QWidget()
-        row(sidebar, Placard(detail="Starting…"), on=outline)
-        self.show_content(outline)
+        self._body.show_starting(SIDEBAR_WIDTH)
 
     def name_after(self, subject: str) -> None:
         # Qt reads "[*]" as the place for a modified mark, unless it is doubled.
@@ -73,10 +61,13 @@ class Frame(QMainWindow):
         self.setWindowTitle(f"{subject} · Treadle" if subject else "Treadle")
 
     def come_forward(self) -> None:
-        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.setWindowState(self.windowState() & ~QtCore.Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
         self.activateWindow()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.painted.emit()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
@@ -86,3 +77,13 @@ class Frame(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
         self.close_requested.emit()
+
+
+def _outline() -> QWidget:
+    outline, mode = QWidget(), last_mode()
+    desktop_is_dark = outline.palette().window().color().lightnessF() < 0.5
+    color = colors(dark=desktop_is_dark if mode == "system" else mode == "dark")
+    outline.setStyleSheet(
+        f"background: {color['canvas']}; border-left: {SIDEBAR_WIDTH}px solid {color['sidebar']}"
+    )
+    return outline

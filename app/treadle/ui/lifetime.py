@@ -33,6 +33,8 @@ _STOPPED = "Treadle's engine was shut down. Nothing runs or is saved until you s
 
 
 class Lifetime(QObject):
+    loaded = Signal()
+    """The slow imports are done."""
     ending = Signal()
 
     def __init__(self, frame: Frame, home: Path) -> None:
@@ -103,6 +105,7 @@ class Lifetime(QObject):
     async def _start(self) -> None:
         self._frame.show_starting()
         await asyncio.to_thread(_import_the_rest)
+        self.loaded.emit()
         from treadle.ui.desktop.presence import Presence
         from treadle.ui.link import EngineLink
         from treadle.ui.quitting import QuitQuestion

@@ -2,7 +2,6 @@
 
 import os
 import time
-import uuid
 from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QLockFile, QObject, Signal
@@ -18,7 +17,7 @@ class SingleWindow(QObject):
     def __init__(self, home: Path, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._home = home
-        self._answering = True
+        self._answering = False
         self._requests = home / "launches"
         self._lock = QLockFile(str(home / "window.lock"))
         # Stale only once its process has gone, however old it is.
@@ -34,8 +33,12 @@ class SingleWindow(QObject):
         if not self._lock.tryLock(0) and self._hand_over(folder):
             return False
         watcher = QFileSystemWatcher([str(self._requests)], self)
-        watcher.directoryChanged.connect(self.take_requests)
+        watcher.directoryChanged.connect(self._take_requests)
         return True
+
+    def start_answering(self) -> None:
+        self._answering = True
+        self._take_requests()
 
     def stop_answering(self) -> None:
         """A launch from now on waits for `release`, and then becomes the window."""
@@ -44,7 +47,7 @@ class SingleWindow(QObject):
     def release(self) -> None:
         self._lock.unlock()
 
-    def take_requests(self) -> None:
+    def _take_requests(self) -> None:
         if not self._answering:
             return
         for request in self._requests.glob("*.request"):
@@ -54,7 +57,7 @@ class SingleWindow(QObject):
 
     def _hand_over(self, folder: Path | None) -> bool:
         """False when the first window ended meanwhile, and this one now holds the lock."""
-        unfinished = self._requests / uuid.uuid4().hex
+        unfinished = self._requests / os.urandom(16).hex()
         unfinished.write_bytes(os.fsencode(folder or ""))
         request = unfinished.rename(unfinished.with_suffix(".request"))
         deadline = time.monotonic() + _HAND_OVER_SECONDS

@@ -1,8 +1,6 @@
 """Light and dark, from one table of colour tokens."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING, cast
 
@@ -10,11 +8,12 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetrics, QPalette
 from PySide6.QtWidgets import QApplication
 
+from treadle.ui.colors import THEMES, colors, last_mode, remember_mode
+
 if TYPE_CHECKING:
     from treadle.ui.link import EngineLink
     from treadle_engine.contracts.system import ThemeMode
 
-_THEMES = files("treadle_resources") / "themes"
 _MONO_LEADING = 1.25
 _Role = QPalette.ColorRole
 _PALETTE_TOKENS = {
@@ -47,13 +46,12 @@ class Theme(QObject):
     def __init__(self, app: QApplication) -> None:
         super().__init__(app)
         self._app = app
-        self._tokens = tomllib.loads((_THEMES / "tokens.toml").read_text("utf-8"))
         self._stylesheet = Template(_all_stylesheets())
         self._system_font = _interface_font()
         self._ui_font = QFont(self._system_font)
         self._mono_font = _monospace_font(self._ui_font)
         self.text_percent = 100
-        self.mode: ThemeMode = "system"
+        self.mode = last_mode()
         self.dark = self._wants_dark()
         app.setStyle("Fusion")
         app.setFont(self._ui_font)
@@ -78,6 +76,7 @@ class Theme(QObject):
 
         def obey() -> None:
             self.set_mode(link.settings.theme)
+            remember_mode(self.mode)
             self.set_text_percent(link.settings.text_percent)
 
         link.settings_changed.connect(obey)
@@ -119,8 +118,7 @@ class Theme(QObject):
             self.changed.emit()
 
     def _apply(self) -> None:
-        shade = "dark" if self.dark else "light"
-        self._colors: dict[str, str] = {name: pair[shade] for name, pair in self._tokens.items()}
+        self._colors: dict[str, str] = colors(dark=self.dark)
         palette = QPalette()
         for role, token in _PALETTE_TOKENS.items():
             palette.setColor(role, self.color(token))
@@ -138,7 +136,7 @@ def theme() -> Theme:
 
 def _all_stylesheets() -> str:
     """The window's comes first, so that each part's own can refine it."""
-    sheets = [file for file in _THEMES.iterdir() if file.name.endswith(".qss")]
+    sheets = [file for file in THEMES.iterdir() if file.name.endswith(".qss")]
     sheets.sort(key=lambda file: (file.name != "window.qss", file.name))
     return "\n".join(file.read_text("utf-8") for file in sheets)
 

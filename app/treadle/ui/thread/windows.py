@@ -7,7 +7,8 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.desktop.geometry import remember_geometry
-from treadle.ui.frame import Banner, Frame
+from treadle.ui.frame import Frame
+from treadle.ui.frame_body import Banner
 from treadle.ui.kit.controls import Button, one_line
 from treadle.ui.kit.layouts import column
 from treadle.ui.saved_state import saved_state
