@@ -10,7 +10,15 @@ from treadle_engine.contracts.inbox import Note, Wait
 from treadle_engine.contracts.runs import DeliveryState
 from treadle_engine.delivery.inbox_tables import NOTES, NoteRow
 from treadle_engine.store.clock import moment
-from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, THREADS, AttemptRow, ThreadRow
+from treadle_engine.store.table import one_of
+from treadle_engine.store.tables import (
+    ATTEMPTS,
+    DELIVERIES,
+    THREADS,
+    AttemptRow,
+    DeliveryRow,
+    ThreadRow,
+)
 from treadle_engine.store.transaction import Condition, Reader
 from treadle_engine.threads import access, journal, runs
 from treadle_engine.threads.records import Posted
@@ -30,6 +38,11 @@ _DOUBTFUL = "The agent may not have got it, so it is offered again. "
 
 def unread_in(thread: str) -> Condition:
     return (DELIVERIES.c.recipient == THREAD_PREFIX + thread) & DELIVERIES.c.state.in_(UNREAD)
+
+
+def oldest_unread(db: Reader, thread: str) -> DeliveryRow | None:
+    unread = f"recipient = ? AND state {one_of(UNREAD)} ORDER BY ordinal"
+    return db.first_where(DELIVERIES, unread, THREAD_PREFIX + thread)
 
 
 def find(db: Reader, actor: str, reference: str) -> NoteRow:

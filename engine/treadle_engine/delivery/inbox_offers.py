@@ -3,10 +3,11 @@
 The claim on an offered note lasts as long as the attempt that it was offered to.
 """
 
+from treadle_engine.contracts.access import THREAD_PREFIX
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.inbox import TakeNote
 from treadle_engine.delivery import deliveries, inbox_notes, posts
-from treadle_engine.delivery.inbox_notes import UNREAD, digest_of, text_of, unread_in
+from treadle_engine.delivery.inbox_notes import UNREAD, digest_of, text_of
 from treadle_engine.delivery.inbox_tables import NOTES, NoteRow
 from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, THREADS, AttemptRow, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
@@ -18,7 +19,7 @@ IS_NOTE = DELIVERIES.c.kind == "note"
 
 def offer(tx: Transaction, attempt: AttemptRow) -> NoteRow | None:
     """Commit the intent to hand over the oldest unread note. Asking again changes nothing."""
-    delivery = tx.first(DELIVERIES, unread_in(attempt.thread), order=DELIVERIES.c.ordinal)
+    delivery = inbox_notes.oldest_unread(tx, attempt.thread)
     if delivery is None or tx.get(THREADS, attempt.thread).archived_at is not None:
         return None
     note = tx.get(NOTES, delivery.id)
@@ -34,7 +35,8 @@ def offer(tx: Transaction, attempt: AttemptRow) -> NoteRow | None:
 
 
 def on_its_way(db: Reader, thread: str) -> NoteRow | None:
-    delivery = db.first(DELIVERIES, unread_in(thread), DELIVERIES.c.state == "dispatching")
+    offered = "recipient = ? AND state = 'dispatching'"
+    delivery = db.first_where(DELIVERIES, offered, THREAD_PREFIX + thread)
     return db.get(NOTES, delivery.id) if delivery else None
 
 
@@ -89,7 +91,7 @@ def _settle_offers(tx: Transaction, run: RunRow) -> None:
         if not (live and _was_offered_to(note, live)):
             deliveries.move(tx, note.id, "delivered" if _is_proven(tx, note, run) else "uncertain")
     # Whoever waits for a reply learns that none will come.
-    for note in tx.all(NOTES, NOTES.c.attempt == run.attempt) if run.attempt else ():
+    for note in tx.where(NOTES, "attempt = ?", run.attempt):
         tx.publish("mail", note.sender)
 
 

@@ -124,7 +124,8 @@ def require_text(text: str) -> None:
 
 
 def require_room(db: Reader, address: str) -> None:
-    waiting = db.count(DELIVERIES, IS_PENDING, DELIVERIES.c.recipient == address)
+    counting = "SELECT count(*) FROM deliveries WHERE state = 'pending' AND recipient = ?"
+    [(waiting,)] = db.fetch(counting, address)
     if waiting >= limits.PENDING_DELIVERIES:
         message = (
             f"{limits.PENDING_DELIVERIES:,} messages already wait for {address}, which is the "
@@ -134,7 +135,7 @@ def require_room(db: Reader, address: str) -> None:
 
 
 def deliveries_of(db: Reader, post: str) -> list[DeliveryRow]:
-    return db.all(DELIVERIES, DELIVERIES.c.post == post, order=DELIVERIES.c.ordinal)
+    return db.where(DELIVERIES, "post = ? ORDER BY ordinal", post)
 
 
 def is_settled(db: Reader, row: PostRow) -> bool:

@@ -9,25 +9,23 @@ from treadle_engine.store.tables import DELIVERIES, DeliveryRow, HoldReason
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import notices
 
-_QUEUED = (DELIVERIES.c.state == "pending", DELIVERIES.c.kind == "run")
-_NOT_HELD = DELIVERIES.c.hold.is_distinct_from("held")
+_QUEUED = "state = 'pending' AND kind = 'run'"
+_FREE_TO_GO = f"{_QUEUED} AND hold IS NOT 'held'"
 
 
 def queue_of(db: Reader, thread: str) -> list[DeliveryRow]:
-    return db.all(DELIVERIES, *_QUEUED, DELIVERIES.c.recipient == thread, order=DELIVERIES.c.place)
+    return db.where(DELIVERIES, f"{_QUEUED} AND recipient = ? ORDER BY place", thread)
 
 
 def head_of(db: Reader, thread: str) -> DeliveryRow | None:
     """The next to go. A fresh send passes the runs that are held for the user."""
-    return db.first(
-        DELIVERIES, *_QUEUED, _NOT_HELD, DELIVERIES.c.recipient == thread, order=DELIVERIES.c.place
-    )
+    return db.first_where(DELIVERIES, f"{_FREE_TO_GO} AND recipient = ? ORDER BY place", thread)
 
 
 def heads(db: Reader) -> list[DeliveryRow]:
     """The next of each thread, with the one that has waited longest first."""
     found: dict[str, DeliveryRow] = {}
-    for row in db.all(DELIVERIES, *_QUEUED, _NOT_HELD, order=DELIVERIES.c.place):
+    for row in db.where(DELIVERIES, f"{_FREE_TO_GO} ORDER BY place"):
         found.setdefault(row.recipient, row)
     return sorted(found.values(), key=lambda row: row.ordinal)
 

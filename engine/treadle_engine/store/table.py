@@ -1,11 +1,17 @@
 """A table whose rows come back as a typed tuple."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
 import sqlalchemy as sql
 
 RowT = TypeVar("RowT", bound=NamedTuple)
+
+
+def one_of(words: Iterable[str]) -> str:
+    """`IN (...)` for plain SQL, of words that the code itself has fixed."""
+    return f"IN ({', '.join(map(repr, sorted(words)))})"
 
 
 class Table(Generic[RowT]):

@@ -82,6 +82,9 @@ class Reader:
         query = f"SELECT {table.columns} FROM {table.name} WHERE {plain_sql}"
         return list(map(table.row._make, self._driver.execute(query, values)))
 
+    def first_where(self, table: Table[RowT], plain_sql: str, *values: object) -> RowT | None:
+        return next(iter(self.where(table, f"{plain_sql} LIMIT 1", *values)), None)
+
     def stream(self, statement: sql.Executable) -> Iterator[Any]:
         with self._connection.execute(statement) as rows:
             yield from rows

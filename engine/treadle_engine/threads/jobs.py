@@ -5,12 +5,14 @@ from typing import Any
 from treadle_engine.contracts.base import Model
 from treadle_engine.contracts.jobs import UNFINISHED, Job, JobKind
 from treadle_engine.store.clock import moment
+from treadle_engine.store.table import one_of
 from treadle_engine.store.tables import JOBS, THREADS, JobRow
 from treadle_engine.store.transaction import Condition, Reader, Transaction, new_id
 from treadle_engine.threads import journal
 from treadle_engine.threads.records import ENGINE, JobChanged
 
 IS_UNFINISHED = JOBS.c.status.in_(UNFINISHED)
+_UNFINISHED = f"status {one_of(UNFINISHED)}"
 
 
 def describe(row: JobRow) -> Job:
@@ -23,6 +25,11 @@ def read_job(db: Reader, job: str) -> Job:
 
 def unfinished(db: Reader, *conditions: Condition) -> list[JobRow]:
     return db.all(JOBS, IS_UNFINISHED, *conditions, order=JOBS.c.ordinal)
+
+
+def all_unfinished(db: Reader) -> list[JobRow]:
+    """They are few, and this is the quick way for what is asked at each commit."""
+    return db.where(JOBS, f"{_UNFINISHED} ORDER BY +ordinal")
 
 
 def begin(

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import sqlalchemy as sql
 from pydantic import TypeAdapter
 
 from treadle_engine.contracts import limits
@@ -96,11 +95,10 @@ def read_changes(
 def find_answer(db: Reader, thread: str, run: str) -> ItemRow | None:
     """The agent's last message in a run. What it says after the run has ended is no answer."""
     evidence = db.find(ITEMS, thread, evidence_id(run))
-    return db.first(
+    return db.first_where(
         ITEMS,
-        ITEMS.c.run == run,
-        ITEMS.c.kind == "message",
-        (evidence.position if evidence else QUEUE_POSITION) > _POSITION,
-        sql.func.json_extract(ITEMS.c.fields, "$.role") == "agent",
-        order=_POSITION.desc(),
+        "run = ? AND kind = 'message' AND position < ? AND json_extract(fields, '$.role') = 'agent'"
+        " ORDER BY position DESC",
+        run,
+        evidence.position if evidence else QUEUE_POSITION,
     )

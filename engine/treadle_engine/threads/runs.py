@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from treadle_engine.contracts.runs import LIVE, STARTED, RunStatus
+from treadle_engine.store.table import one_of
 from treadle_engine.store.tables import RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import journal, reading
@@ -23,6 +24,7 @@ MOVES: dict[RunStatus, set[RunStatus]] = {
 
 IS_STARTED = RUNS.c.status.in_(sorted(STARTED))
 IS_LIVE = RUNS.c.status.in_(sorted(LIVE))
+_STARTED, _LIVE = f"status {one_of(STARTED)}", f"status {one_of(LIVE)}"
 
 Follower = Callable[[Transaction, RunRow], None]
 _FOLLOWERS: list[Follower] = []
@@ -40,7 +42,15 @@ def attempt_over(tx: Transaction, run: RunRow) -> None:
 
 
 def started_run(db: Reader, thread: str) -> RunRow | None:
-    return db.first(RUNS, IS_STARTED, RUNS.c.thread == thread)
+    return db.first_where(RUNS, f"{_STARTED} AND thread = ?", thread)
+
+
+def all_started(db: Reader) -> list[RunRow]:
+    return db.where(RUNS, _STARTED)
+
+
+def count_live(db: Reader) -> int:
+    return int(db.fetch(f"SELECT count(*) FROM runs WHERE {_LIVE}")[0][0])
 
 
 def start_of(db: Reader, run: RunRow) -> Record[RunStarted] | None:

@@ -71,7 +71,7 @@ def _admit(
     follows: str | None,
     place: int | None,
 ) -> str:
-    if tx.count(RUNS, RUNS.c.status == "queued", RUNS.c.thread == thread) >= limits.QUEUED_RUNS:
+    if len(tx.where(RUNS, "status = 'queued' AND thread = ?", thread)) >= limits.QUEUED_RUNS:
         message = f"The thread already has {limits.QUEUED_RUNS} queued runs. Drop some, or wait."
         raise TreadleError(Code.LIMIT, message)
     run = new_id()

@@ -9,7 +9,7 @@ from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.delivery import queue
 from treadle_engine.store.store import Store
-from treadle_engine.store.tables import RUNS, THREADS, DeliveryRow, ThreadRow
+from treadle_engine.store.tables import THREADS, DeliveryRow, ThreadRow
 from treadle_engine.store.transaction import Subject
 from treadle_engine.threads import runs
 from treadle_engine.work.hooks import Hooks
@@ -88,7 +88,7 @@ class Dispatcher:
 
     def _dispatch(self) -> None:
         db = self._store.db
-        at_work = {run.thread for run in db.all(RUNS, runs.IS_STARTED)}
+        at_work = {run.thread for run in runs.all_started(db)}
         places: dict[str, int] = {}
         # Threads still in preflight keep their turn, so that runs start in the order they came.
         heads = queue.heads(db)

@@ -12,6 +12,7 @@ from treadle_engine.contracts.events import TurnSpan
 from treadle_engine.contracts.evidence import Skipped
 from treadle_engine.contracts.runs import DeliveryState, FinalStatus
 from treadle_engine.delivery import deliveries, queue
+from treadle_engine.store.table import one_of
 from treadle_engine.store.tables import (
     ACTIONS,
     ATTEMPTS,
@@ -144,8 +145,8 @@ def _status(outcome: Outcome, delivery: DeliveryState, stopping: bool) -> FinalS
 
 
 def _close_deliveries(tx: Transaction, run: RunRow, outcome: Outcome) -> None:
-    unsettled = DELIVERIES.c.state.in_(deliveries.UNDER_CLAIM)
-    for delivery in tx.all(DELIVERIES, DELIVERIES.c.run == run.id, unsettled):
+    unsettled = f"run = ? AND +state {one_of(deliveries.UNDER_CLAIM)}"
+    for delivery in tx.where(DELIVERIES, unsettled, run.id):
         state: DeliveryState
         if delivery.state == "claimed":
             state = "cancelled" if outcome == "cancelled" else "failed"

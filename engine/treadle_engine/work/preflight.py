@@ -268,7 +268,7 @@ class Preflights:
             )
         if obstacle := self._db.get(SESSIONS, thread.id).obstacle:
             blockers.append(findings.from_obstacle(Problem.model_validate_json(obstacle), thread))
-        if shortfall := self._store.disk.shortfall(self._db.count(RUNS, runs.IS_LIVE)):
+        if shortfall := self._store.disk.shortfall(runs.count_live(self._db)):
             blockers.append(findings.disk_low(str(self._store.home), shortfall))
         return blockers
 
@@ -293,7 +293,7 @@ class Preflights:
             start := live and runs.start_of(self._db, live)
         ) and start.body.authority != thread.authority:
             yield findings.authority_pending(start.body.authority, thread)
-        working = self._db.all(RUNS, runs.IS_STARTED, RUNS.c.thread != thread.id)
+        working = [run for run in runs.all_started(self._db) if run.thread != thread.id]
         others = [self._db.get(THREADS, run.thread) for run in working]
         writers = [other for other in others if other.authority != "read-only"]
         sharing = [other for other in writers if other.environment == thread.environment]
@@ -314,7 +314,8 @@ class Preflights:
             yield findings.quota_low(quota)
 
     def _last_digests(self, thread: ThreadRow) -> dict[str, str] | None:
-        last = self._db.first(RUNS, RUNS.c.thread == thread.id, RUNS.c.number == thread.runs)
+        numbered = "thread = ? AND number = ? ORDER BY ordinal DESC"
+        last = self._db.first_where(RUNS, numbered, thread.id, thread.runs) if thread.runs else None
         start = runs.start_of(self._db, last) if last else None
         return start.body.instruction_digests if start else None
 

@@ -22,6 +22,9 @@ _SESSION_SETTINGS = {"agent", "model", "route", "authority", "options"}
 
 
 def find_thread(db: Reader, reference: str) -> ThreadRow:
+    thread = db.find(THREADS, reference)
+    if thread and thread.deleted_at is None:
+        return thread
     return db.resolve(THREADS, reference, "thread", IS_KEPT)
 
 

@@ -21,7 +21,7 @@ from treadle_engine.work.carriers import Carriers
 from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import end_turn
 from treadle_engine.work.hosts.service import Hosts
-from treadle_engine.work.placement import host_of, is_on
+from treadle_engine.work.placement import host_of, started_on
 from treadle_engine.work.settler import Settler
 
 log = logging.getLogger(__name__)
@@ -63,8 +63,8 @@ class Watchdog:
                 next_sweep = self._store.clock.awake() + _SWEEP_SECONDS
                 self.sweep()
             self._let_go_of_foreign_threads()
-            at_work = self._store.db.count(RUNS, runs.IS_STARTED) > 0
-            at_work_here = self._store.db.count(RUNS, runs.IS_STARTED, is_on(LOCAL_HOST)) > 0
+            at_work = bool(runs.all_started(self._store.db))
+            at_work_here = bool(started_on(self._store.db, LOCAL_HOST))
             if at_work_here != awake_wanted:
                 awake_wanted = at_work_here
                 await self._hosts.local.keep_awake(at_work_here)

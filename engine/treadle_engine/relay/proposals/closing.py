@@ -6,14 +6,14 @@ from treadle_engine.delivery import posts
 from treadle_engine.relay.proposals import cards
 from treadle_engine.relay.reading.targets import Targets
 from treadle_engine.relay.sending import receipts
-from treadle_engine.relay.sending.receipts import IS_OUTSTANDING, kept_thread
+from treadle_engine.relay.sending.receipts import kept_thread
 from treadle_engine.relay.sending.service import Sending
 from treadle_engine.store.tables import RELAYS, ActionRow, RelayRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import actions, runs
 from treadle_engine.threads.records import ENGINE
 
-_IS_PROPOSED = IS_OUTSTANDING & (RELAYS.c.status == "proposed")
+_IS_PROPOSED = "settled_at IS NULL AND status = 'proposed'"
 _RESTORED = "a backup was restored, and it may have been allowed since that was taken"
 
 
@@ -32,7 +32,7 @@ class Closing:
         changed = {thread for topic, thread in tx.published if topic == "thread"}
         if not changed:
             return
-        for row in tx.all(RELAYS, _IS_PROPOSED):
+        for row in tx.where(RELAYS, _IS_PROPOSED):
             if changed & {row.source, row.target_thread} and (cause := self._cause(tx, row)):
                 code, why = cause
                 self._sending.refuse(tx, row.id, "cancelled", f"It lapsed because {why}.", code)
@@ -60,7 +60,7 @@ class Closing:
 
 def lapse_after_restore(tx: Transaction) -> None:
     """Otherwise one approval could be used a second time."""
-    for row in tx.all(RELAYS, _IS_PROPOSED):
+    for row in tx.where(RELAYS, _IS_PROPOSED):
         why = f"It lapsed because {_RESTORED}."
         receipts.settle(tx, row.id, "uncertain", why, Code.ENGINE_STOPPED)
         _tell_agent(tx, row, f"lapsed, because {_RESTORED}")

@@ -15,6 +15,7 @@ from treadle_engine.work.carrying import standing
 from treadle_engine.work.ending import turn_is_live
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.thread_settings import find_thread
 from treadle_engine.work.workshop import Workshop
 
 IS_KEPT = THREADS.c.deleted_at.is_(None)
@@ -63,8 +64,12 @@ class Targets:
     def own_thread(self, reference: str, source: ThreadRow | None) -> ThreadRow:
         """A thread of Treadle's, a stand-in included, whatever has become of its agent."""
         if source is None:
-            return self._db.resolve(THREADS, reference, "thread", IS_KEPT)
-        reached = THREADS.c.project.in_(pairs.within_reach(self._db, source.project))
+            return find_thread(self._db, reference)
+        projects = pairs.within_reach(self._db, source.project)
+        named = self._db.find(THREADS, reference)
+        if named and named.deleted_at is None and named.project in projects:
+            return named
+        reached = THREADS.c.project.in_(projects)
         try:
             return self._db.resolve(THREADS, reference, "thread", IS_KEPT, reached)
         except TreadleError as error:

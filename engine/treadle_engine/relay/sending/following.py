@@ -13,20 +13,19 @@ from treadle_engine.contracts.relay_models import RelayStatus
 from treadle_engine.contracts.runs import LIVE, DeliveryState, RunStatus
 from treadle_engine.delivery import deliveries, inbox_notes
 from treadle_engine.relay.sending import answers, holding, receipts
-from treadle_engine.relay.sending.receipts import IS_OUTSTANDING, kept_thread
+from treadle_engine.relay.sending.receipts import kept_thread
 from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RELAYS, RUNS, RelayRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import runs
 
-_CHANGED = sql.select(sql.column("value", sql.String)).select_from(
-    sql.func.json_each(sql.bindparam("threads"))
-)
-_TOUCHING = RELAYS.c.source.in_(_CHANGED) | RELAYS.c.target_thread.in_(_CHANGED)
+_CHANGED = "(SELECT value FROM json_each(?1))"
+_TOUCHING = f"source IN {_CHANGED} OR target_thread IN {_CHANGED}"
 # One that is only proposed has no delivery yet. One that is held may be kept with a third thread.
-_TO_FOLLOW = sql.select(RELAYS.c.id).where(
-    IS_OUTSTANDING, RELAYS.c.delivery.is_not(None), _TOUCHING | RELAYS.c.after_run.is_not(None)
-)
-_ENDS = sql.select(RELAYS.c.source, RELAYS.c.target_thread).where(_TOUCHING).distinct()
+_TO_FOLLOW = f"""
+    SELECT id FROM relays WHERE settled_at IS NULL AND delivery IS NOT NULL
+    AND ({_TOUCHING} OR after_run IS NOT NULL)
+"""
+_ENDS = f"SELECT DISTINCT source, target_thread FROM relays WHERE {_TOUCHING}"
 
 _TARGET_DELETED = "The target was deleted."
 _RESTORED = "The store was restored from a backup, and it may have been sent since that was taken."
@@ -53,9 +52,9 @@ class Follower:
         if not changed:
             return
         threads = json.dumps(list(changed))
-        for (relay,) in tx.query(_TO_FOLLOW, threads=threads):
+        for (relay,) in tx.fetch(_TO_FOLLOW, threads):
             self.follow(tx, tx.get(RELAYS, relay))
-        for source, target in tx.query(_ENDS, threads=threads):
+        for source, target in tx.fetch(_ENDS, threads):
             kept = [thread for thread in (source, target) if kept_thread(tx, thread)]
             if target in changed:
                 for thread in kept:

@@ -4,8 +4,9 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.evidence import Check
 from treadle_engine.contracts.jobs import Job
-from treadle_engine.store.tables import JOBS
+from treadle_engine.store.tables import JOBS, JobRow
 from treadle_engine.store.transaction import Condition, Reader
+from treadle_engine.threads import jobs
 
 # A landing's checks are about the merged tree, and say nothing of the workspace.
 IN_WORKSPACE = sql.and_(JOBS.c.kind == "check", JOBS.c.parent.is_(None))
@@ -21,6 +22,10 @@ def latest(db: Reader, *conditions: Condition) -> list[Job]:
         JOBS.c.ordinal.in_(newest.group_by(name).correlate(None))
     )
     return [Job.model_validate_json(row[0]) for row in db.query(shown.order_by(JOBS.c.ordinal))]
+
+
+def unfinished(db: Reader) -> list[JobRow]:
+    return [row for row in jobs.all_unfinished(db) if row.kind == "check" and not row.parent]
 
 
 def is_latest(db: Reader, job: Job) -> bool:

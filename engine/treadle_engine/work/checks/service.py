@@ -158,6 +158,8 @@ class Checks:
     # Results.
 
     def of_run(self, run: RunRow) -> list[Check]:
+        if not self._db.first_where(JOBS, "run = ?", run.id):
+            return []
         return [results.as_check(job) for job in results.latest(self._db, JOBS.c.run == run.id)]
 
     async def with_staleness(self, runs: list[Run]) -> list[Run]:
@@ -225,7 +227,7 @@ class Checks:
 
 
 def _hold_for_checks(db: Reader, thread: ThreadRow) -> Hold | None:
-    rows = jobs.unfinished(db, results.IN_WORKSPACE, JOBS.c.thread == thread.id)
+    rows = [row for row in results.unfinished(db) if row.thread == thread.id]
     if not rows:
         return None
     return Hold(reason="job", message="Waits for the checks.", jobs=[row.id for row in rows])

@@ -37,7 +37,7 @@ from treadle_engine.threads.records import RunEnded
 from treadle_engine.work.checks import trust
 from treadle_engine.work.hooks import Change
 from treadle_engine.work.landing import act, collisions, recovery, sending_back
-from treadle_engine.work.landing.intent import IS_ACT, KINDS, Intent, intent_of
+from treadle_engine.work.landing.intent import KINDS, Intent, intent_of
 from treadle_engine.work.landing.lander import Lander, scratch_of
 from treadle_engine.work.landing.situation import Situation
 from treadle_engine.work.outages import without_waiting
@@ -221,7 +221,8 @@ class Landing:
 
 
 def _hold(db: Reader, thread: ThreadRow) -> Hold | None:
-    rows = jobs.unfinished(db, IS_ACT, JOBS.c.environment == thread.environment)
+    there = [row for row in jobs.all_unfinished(db) if row.environment == thread.environment]
+    rows = [row for row in there if row.kind in KINDS]
     if not rows:
         return None
     name = _NAMES.get(rows[0].kind, rows[0].kind)

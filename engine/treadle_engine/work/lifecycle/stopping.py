@@ -1,9 +1,8 @@
 """Finds what still works for threads that are put away, and stops it."""
 
 import asyncio
+import json
 from typing import TYPE_CHECKING
-
-import sqlalchemy as sql
 
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.errors import TreadleError
@@ -18,16 +17,19 @@ if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
 _SWEEP = Actor(kind="client", id=ENGINE)
+_PUT_AWAY_AMONG = (
+    "id IN (SELECT value FROM json_each(?)) AND coalesce(archived_at, deleted_at) IS NOT NULL"
+)
 
 
 def still_at_work(work: "Workshop") -> list[ThreadRow]:
     """It starts from what is live, which is little however many threads are archived."""
     db = work.store.db
-    live = {run for (run,) in db.query(sql.select(RUNS.c.thread).where(runs.IS_STARTED))}
+    live = {run.thread for run in runs.all_started(db)}
     live |= {carrier.thread for carrier in work.carriers.serving()}
     live |= {terminal.thread for terminal in work.terminals.all() if terminal.thread}
-    with_jobs = sql.select(JOBS.c.thread).where(jobs.IS_UNFINISHED)
-    found = db.all(THREADS, THREADS.c.id.in_(live) | THREADS.c.id.in_(with_jobs), ~IS_ACTIVE)
+    with_jobs = {job.thread for job in jobs.all_unfinished(db)}
+    found = db.where(THREADS, _PUT_AWAY_AMONG, json.dumps([*live, *with_jobs]))
     return [thread for thread in found if thread.id in live or jobs_to_stop(db, thread)]
 
 

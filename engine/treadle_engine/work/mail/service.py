@@ -12,6 +12,7 @@ from treadle_engine.delivery import deliveries, doubts
 from treadle_engine.delivery.posts import IN_KEPT_THREAD, IS_PENDING, IS_POST
 from treadle_engine.delivery.withdrawal import withdraw
 from treadle_engine.store.backups import RESTORED_MARK
+from treadle_engine.store.table import one_of
 from treadle_engine.store.tables import DELIVERIES, SUBSCRIPTIONS, ActionRow
 from treadle_engine.store.transaction import Subject, Transaction
 
@@ -22,6 +23,10 @@ log = logging.getLogger(__name__)
 
 _CLAIMED = (DELIVERIES.c.state.in_(deliveries.UNDER_CLAIM), IS_POST, IN_KEPT_THREAD)
 _EXPIRING = (IS_PENDING, DELIVERIES.c.expires_at.is_not(None), IN_KEPT_THREAD)
+_TIMED = (
+    f"state {one_of(deliveries.UNDER_CLAIM)} AND kind = 'post'",
+    "state = 'pending' AND expires_at IS NOT NULL",
+)
 _SWEPT_AT_ONCE = 64
 _RETRY_SECONDS = 5
 
@@ -72,6 +77,8 @@ class Mail:
     def sweep(self) -> None:
         """Settle a batch of what is overdue."""
         db, clock = self._store.db, self._store.clock
+        if not self._may_run_out():
+            return
         ran_out = DELIVERIES.c.claim_expires <= clock.awake()
         abandoned = db.all(DELIVERIES, *_CLAIMED, ran_out, limit=_SWEPT_AT_ONCE)
         too_old = DELIVERIES.c.expires_at <= clock.now()
@@ -85,12 +92,18 @@ class Mail:
 
     def _seconds_to_next(self) -> float | None:
         db, clock = self._store.db, self._store.clock
+        if not self._may_run_out():
+            return None
         pauses = []
         if row := db.first(DELIVERIES, *_CLAIMED, order=DELIVERIES.c.claim_expires):
             pauses.append((row.claim_expires or 0) - clock.awake())
         if row := db.first(DELIVERIES, *_EXPIRING, order=DELIVERIES.c.expires_at):
             pauses.append((row.expires_at or 0) - clock.now())
         return min(pauses, default=None)
+
+    def _may_run_out(self) -> bool:
+        """A quick look, since each note wakes the sweep and few messages have a time limit."""
+        return any(self._store.db.first_where(DELIVERIES, each) for each in _TIMED)
 
     def _committed(self, subjects: Collection[Subject]) -> None:
         if any(topic == "mail" for topic, _ in subjects):

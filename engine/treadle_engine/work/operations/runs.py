@@ -26,15 +26,15 @@ from treadle_engine.store.tables import (
     DELIVERIES,
     DRAFTS,
     ENVIRONMENTS,
-    JOBS,
     RUNS,
     THREADS,
     RunRow,
 )
 from treadle_engine.store.transaction import Reader, Transaction
-from treadle_engine.threads import jobs, runs
+from treadle_engine.threads import runs
 from treadle_engine.work import admission, views
 from treadle_engine.work.attachments.rows import take_for_message
+from treadle_engine.work.checks import results
 from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.reach import reached
@@ -46,6 +46,9 @@ _CONTINUE = Content("Continue where you left off.")
 
 
 def _find_run(db: Reader, reference: str) -> RunRow:
+    run = db.find(RUNS, reference)
+    if run and db.get(THREADS, run.thread).deleted_at is None:
+        return run
     return db.resolve(RUNS, reference, "run")
 
 
@@ -61,7 +64,8 @@ async def send(call: Call, request: Send) -> Run:
             run = tx.get(RUNS, call.work.turns.steer(tx, thread.id, content, call.actor).run).id
         else:
             run = admission.admit_run(tx, thread.id, content, call.actor)
-        tx.delete(DRAFTS, DRAFTS.c.id == thread.id, DRAFTS.c.send_key == request.key)
+        if (draft := tx.find(DRAFTS, thread.id)) and draft.send_key == request.key:
+            tx.delete(DRAFTS, DRAFTS.c.id == thread.id)
         return call.work.run_view(run)
 
     message = Outgoing(request.text, tuple(request.attachments), request.allow_secret)
@@ -88,10 +92,14 @@ async def show(call: Call, request: ShowRun) -> Run:
 @handles(ops.RUN_WAIT)
 async def wait(call: Call, request: WaitForRun) -> Run:
     run = _find_run(call.db, request.run)
-    checking = (JOBS.c.run == run.id, JOBS.c.kind == "check", JOBS.c.parent.is_(None))
+
+    def goes_on() -> bool:
+        is_checked = any(job.run == run.id for job in results.unfinished(call.db))
+        return _find_run(call.db, run.id).status in LIVE or is_checked
+
     with suppress(TimeoutError):
         async with asyncio.timeout(request.timeout):
-            while _find_run(call.db, run.id).status in LIVE or jobs.unfinished(call.db, *checking):
+            while goes_on():
                 await call.work.store.waiters.wait(("thread", run.thread))
     return await show(call, ShowRun(run=run.id))
 

@@ -11,13 +11,8 @@ _BRIEFED_PATHS = 50
 
 
 def brief(db: Reader, thread: ThreadRow) -> str | None:
-    done = db.all(
-        JOBS,
-        JOBS.c.thread == thread.id,
-        JOBS.c.kind == "revert",
-        JOBS.c.status == "succeeded",
-        order=JOBS.c.ordinal,
-    )
+    reverts = "thread = ? AND kind = 'revert' AND +status = 'succeeded' ORDER BY ordinal"
+    done = db.where(JOBS, reverts, thread.id)
     if not done:
         return None
     since = _last_heard(db, thread)

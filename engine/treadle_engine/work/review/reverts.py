@@ -260,8 +260,8 @@ def _require_quiet(db: Reader, thread: ThreadRow) -> str:
 
 
 def _hold(db: Reader, thread: ThreadRow) -> Hold | None:
-    there = JOBS.c.environment == thread.environment
-    if reverts := jobs.unfinished(db, there, JOBS.c.kind == "revert"):
+    there = [row for row in jobs.all_unfinished(db) if row.environment == thread.environment]
+    if reverts := [row for row in there if row.kind == "revert"]:
         message = "It waits for a revert in its folder."
         return Hold(reason="job", message=message, jobs=[row.id for row in reverts])
     return None
