@@ -31,6 +31,9 @@ _PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
     "foreign_keys = ON",
+    # A commit for twenty agents touches hundreds of pages, and the next one mostly the same.
+    f"cache_size = {-8 * 1024}",
+    "wal_autocheckpoint = 3000",
     f"journal_size_limit = {16 * 1024 * 1024}",
 )
 
@@ -79,11 +82,12 @@ class Store:
             yield tx
             for follower in self.before_commit:
                 follower(tx)
-            tx.insert_all(FEED, [(None, topic, name) for topic, name in tx.published])
+            news = tx.published | tx.shown
+            tx.insert_all(FEED, [(None, topic, name) for topic, name in news])
         for effect in tx.effects:
             effect()
-        if tx.published:
-            self.waiters.wake(tx.published)
+        if news:
+            self.waiters.wake(news)
             for listener in self.on_commit:
                 listener(tx.published)
 

@@ -1,12 +1,17 @@
 """Attempts, and the fence that keeps an old carrier from writing to a thread."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.store.tables import ATTEMPTS, RUNS, THREADS, AttemptRow, RunRow
-from treadle_engine.store.transaction import Transaction, new_id
+from treadle_engine.store.transaction import Transaction, gone, new_id
 from treadle_engine.threads import journal
 from treadle_engine.threads.records import AttemptStarted
+
+_STANDING = """
+    SELECT threads.epoch, checkpoint, checkpoint_revision
+    FROM attempts JOIN threads ON threads.id = attempts.thread WHERE attempts.id = ?
+"""
 
 
 @dataclass(frozen=True)
@@ -53,12 +58,14 @@ def advance(tx: Transaction, fence: Fence, batch: int) -> Fence | None:
 
     Returns None for a batch that was committed before, which must add nothing.
     """
-    attempt = tx.get(ATTEMPTS, fence.attempt)
-    if fence.epoch != tx.get(THREADS, attempt.thread).epoch:
+    if not (found := tx.fetch(_STANDING, fence.attempt)):
+        raise gone()
+    [(epoch, checkpoint, revision)] = found
+    if fence.epoch != epoch:
         raise TreadleError(Code.STALE, "A newer attempt carries this thread now.")
-    if batch <= attempt.checkpoint:
+    if batch <= checkpoint:
         return None
-    if fence.revision != attempt.checkpoint_revision:
+    if fence.revision != revision:
         raise TreadleError(Code.STALE, "The attempt's checkpoint has moved. Read it again.")
-    tx.update(ATTEMPTS, attempt.id, checkpoint=batch, checkpoint_revision=fence.revision + 1)
-    return replace(fence, checkpoint=batch, revision=fence.revision + 1)
+    tx.update(ATTEMPTS, fence.attempt, checkpoint=batch, checkpoint_revision=revision + 1)
+    return Fence(fence.attempt, epoch, batch, revision + 1)

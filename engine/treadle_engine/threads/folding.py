@@ -13,7 +13,7 @@ from treadle_engine.threads.item_writer import ItemWriter, OpenItem
 from treadle_engine.threads.items import QUEUE_POSITION
 from treadle_engine.threads.records import Record
 
-_UNSHOWN_OF_A_TOOL = {"type", "item", "at", "allowed_at"}
+_SHOWN_OF_A_TOOL = events.ToolUpdated.model_fields.keys() - {"type", "item", "at", "allowed_at"}
 
 
 def evidence_id(run: str | None) -> str:
@@ -61,7 +61,8 @@ def _fold_one(items: ItemWriter, record: Record[Model]) -> None:
         case events.TextAdded() as body:
             _add_text(items, run, body)
         case events.ToolUpdated() as body:
-            fields = body.model_dump(exclude=_UNSHOWN_OF_A_TOOL, exclude_none=True)
+            said = vars(body)
+            fields = {name: said[name] for name in _SHOWN_OF_A_TOOL if said[name] is not None}
             items.put(f"{run}/tool/{body.item}", "tool", **fields)
         case events.PlanUpdated() as body:
             items.put(f"{run}/plan", "plan", steps=body.steps)

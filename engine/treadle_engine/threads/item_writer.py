@@ -1,5 +1,6 @@
 """Gathers what some records of one thread do to its items, and then writes each item once."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -42,8 +43,21 @@ class OpenItem:
         return self._fields
 
     @property
-    def encoded_fields(self) -> str:
-        return self.row.fields if self._fields is None else canonical(self._fields)
+    def room(self) -> int:
+        """For how many more characters its last stored chunk has room."""
+        return -self.kept_length % CHUNK_CHARS
+
+    def as_row(self) -> ItemRow:
+        thread, item, _, _, kind, run, at, _, fields = self.row
+        if self._fields is not None:
+            fields = canonical(self._fields)
+        length = self.kept_length + len(self.added_text)
+        return ItemRow(thread, item, self.position, self.version, kind, run, at, length, fields)
+
+    def new_chunks(self) -> Iterator[tuple[str, str, int, str]]:
+        for start in range(self.room, len(self.added_text), CHUNK_CHARS):
+            number = (self.kept_length + start) // CHUNK_CHARS
+            yield self.row.thread, self.id, number, self.added_text[start : start + CHUNK_CHARS]
 
 
 class ItemWriter:
@@ -109,12 +123,18 @@ class ItemWriter:
 
     def write(self) -> None:
         """Whoever holds an item must find it again after this."""
-        for item in self._open.values():
-            if item.is_changed:
-                self._write_row(item)
-                self._write_text(item)
-                self._tx.publish("narrative", self._thread)
+        changed = [item for item in self._open.values() if item.is_changed]
         self._open.clear()
+        if not changed:
+            return
+        for item in changed:
+            if not item.is_new:
+                self._update(item)
+        if new := [item.as_row() for item in changed if item.is_new]:
+            self._tx.insert_all(ITEMS, new)
+        if chunks := [chunk for item in changed for chunk in item.new_chunks()]:
+            self._tx.insert_all(CHUNKS, chunks)
+        self._tx.publish("narrative", self._thread)
 
     def _hold(self, item: OpenItem) -> OpenItem:
         self._open[item.id] = item
@@ -123,30 +143,13 @@ class ItemWriter:
     def _touch(self, item: OpenItem) -> None:
         item.version, item.is_changed = self.record.number, True
 
-    def _write_row(self, item: OpenItem) -> None:
-        row, length = item.row, item.kept_length + len(item.added_text)
-        position, version, fields = item.position, item.version, item.encoded_fields
-        if item.is_new:
-            whole = row.thread, row.id, position, version, row.kind, row.run, row.at, length, fields
-            self._tx.insert_all(ITEMS, [whole])
-            return
-        self._tx.update(
-            ITEMS, row.thread, row.id, version=version, text_length=length, fields=fields
-        )
+    def _update(self, item: OpenItem) -> None:
+        tx, row, key = self._tx, item.as_row(), (self._thread, item.id)
+        tx.update(ITEMS, *key, version=row.version, text_length=row.text_length, fields=row.fields)
         # Apart, since merely naming the position rewrites three indexes.
-        if position != row.position:
-            self._tx.update(ITEMS, row.thread, row.id, position=position)
-
-    def _write_text(self, item: OpenItem) -> None:
-        thread, text = self._thread, item.added_text
+        if row.position != item.row.position:
+            tx.update(ITEMS, *key, position=row.position)
         if item.kept_length < item.row.text_length:
-            self._tx.execute_each(_DROP_TEXT, [(thread, item.id)])
-        number, filled = divmod(item.kept_length, CHUNK_CHARS)
-        room = CHUNK_CHARS - filled if filled else 0
-        if room and text:
-            self._tx.execute_each(_EXTEND_CHUNK, [(text[:room], thread, item.id, number)])
-            number += 1
-        for start in range(room, len(text), CHUNK_CHARS):
-            chunk = text[start : start + CHUNK_CHARS]
-            self._tx.insert_all(CHUNKS, [(thread, item.id, number, chunk)])
-            number += 1
+            tx.execute_each(_DROP_TEXT, [key])
+        if text := item.added_text[: item.room]:
+            tx.execute_each(_EXTEND_CHUNK, [(text, *key, item.kept_length // CHUNK_CHARS)])

@@ -6,6 +6,7 @@ Each `type` is a stored name, so it never changes. Encoding and decoding are pur
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, Literal, TypeVar, get_args
 
 from treadle_engine.contracts import events, limits
@@ -247,26 +248,24 @@ class Record(Generic[BodyT]):
 
 
 def encode(record: Record[Model], write_blob: Callable[[bytes], str]) -> str:
-    envelope: dict[str, Any] = {
-        "v": 1,
-        "thread": record.thread,
-        "number": record.number,
-        "family": record.family,
-        "type": record.type,
-        "at": record.at,
-        "actor": record.actor,
-        "run": record.run,
-        "attempt": record.attempt,
-        "origin": record.origin,
-    }
-    envelope = {name: value for name, value in envelope.items() if value is not None}
-    body = record.body.model_dump(mode="json", exclude_defaults=True)
-    inline = canonical(envelope | {"body": body})
-    if len(inline.encode()) > limits.INLINE_BODY_BYTES:
-        encoded_body = canonical(body).encode()
-        if len(encoded_body) > limits.INLINE_BODY_BYTES:
-            return canonical(envelope | {"blob": write_blob(encoded_body)})
-    return inline
+    """The same as `canonical` gives for the whole envelope, whose keys stand here in order."""
+    body = canonical(record.body.model_dump(mode="json", exclude_defaults=True))
+    if len(encoded := body.encode()) > limits.INLINE_BODY_BYTES:
+        content = f'"blob":"{write_blob(encoded)}"'
+    else:
+        content = f'"body":{body}'
+    first = _members(actor=record.actor, at=record.at, attempt=record.attempt)
+    last = _members(origin=record.origin, run=record.run, thread=record.thread)
+    return (
+        f'{{{first},{content},"family":"{record.family}","number":{record.number},'
+        f'{last},"type":"{record.type}","v":1}}'
+    )
+
+
+@lru_cache(maxsize=256, typed=True)
+def _members(**values: object) -> str:
+    """The records of a batch share these."""
+    return canonical({name: value for name, value in values.items() if value is not None})[1:-1]
 
 
 def whole_envelope(text: str, read_blob: Callable[[str], bytes]) -> dict[str, Any]:

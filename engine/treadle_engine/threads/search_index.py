@@ -16,14 +16,17 @@ TITLE = ""
 WORD_BREAK = "\u200b"
 IS_BEHIND = (THREADS.c.search_cursor < THREADS.c.narrative_cursor) & THREADS.c.deleted_at.is_(None)
 
-_BATCH = 100
+BATCH_ITEMS = 250
+
 _ALLOWED = ("allow", "allow_thread", "allow_project")
 # Scripts that are written without spaces: each sign is a word, and a query a phrase of them.
 _UNSPACED = re.compile("([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff])")
-_CONTROLS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x1f\x7f-\x9f]")
-_ENTRY = """
-    SELECT ordinal, (SELECT text FROM search_text WHERE rowid = ordinal) FROM search_entries
-    WHERE thread = ? AND item = ?
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f](?:(?<=\x1b)\[[0-9;?]*[A-Za-z])?")
+_ENTRIES = """
+    SELECT item, ordinal, (SELECT text FROM search_text WHERE rowid = ordinal) FROM search_entries
+    WHERE thread = ?1 AND item IN (
+        SELECT '' UNION ALL SELECT id FROM items WHERE thread = ?1 AND version BETWEEN ?2 AND ?3
+    )
 """
 _DROP_ENTRY = "DELETE FROM search_entries WHERE ordinal = ?"
 _LAST_ORDINAL = "SELECT coalesce(max(ordinal), 0) FROM search_entries"
@@ -62,9 +65,9 @@ def labels_of(kind: str, fields: dict[str, Any]) -> list[str]:
     return [*names, sender] if sender else names
 
 
-def index_batch(tx: Transaction, thread: ThreadRow) -> None:
-    """Move the thread's cursor on, by no more than takes a moment."""
-    rows, version = changed_rows(tx, thread, thread.search_cursor, _BATCH)
+def index_batch(tx: Transaction, thread: ThreadRow, limit: int = BATCH_ITEMS) -> int:
+    """Move the thread's cursor on by about that many items, and return how many they were."""
+    rows, version = changed_rows(tx, thread, thread.search_cursor, limit)
     texts = {TITLE: thread.title or ""}
     for row in rows:
         if row.position < QUEUE_POSITION and row.kind != "unknown":
@@ -73,8 +76,10 @@ def index_batch(tx: Transaction, thread: ThreadRow) -> None:
             is_allowed = row.kind == "action" and fields["action"]["decision"] in _ALLOWED
             labels = [] if is_allowed else labels_of(row.kind, fields)
             texts[row.id] = "\n".join([*labels, _searched_text(tx, row)])
-    _put(tx, thread.id, texts)
+    entries = tx.fetch(_ENTRIES, thread.id, thread.search_cursor + 1, version)
+    _put(tx, thread.id, texts, {item: (ordinal, words) for item, ordinal, words in entries})
     tx.update(THREADS, thread.id, search_cursor=version)
+    return len(rows)
 
 
 def forget_index(tx: Transaction, thread: str) -> None:
@@ -92,15 +97,17 @@ def _searched_text(db: Reader, row: ItemRow) -> str:
     return f"{read_text(db, row, half)} … {read_end(db, row, half)}"
 
 
-def _put(tx: Transaction, thread: str, texts: dict[str, str]) -> None:
+def _put(
+    tx: Transaction, thread: str, texts: dict[str, str], entries: dict[str, tuple[int, str]]
+) -> None:
     outdated, fresh = [], {}
     for item, text in texts.items():
         words = as_words(text).strip()
-        for ordinal, indexed in tx.fetch(_ENTRY, thread, item):
+        if item in entries:
+            ordinal, indexed = entries[item]
             if indexed == words:
-                words = ""
-            else:
-                outdated.append((ordinal,))
+                continue
+            outdated.append((ordinal,))
         if words:
             fresh[item] = words
     tx.execute_each(_DROP_ENTRY, outdated)

@@ -9,7 +9,7 @@ import sqlalchemy as sql
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import RUNS, THREADS
-from treadle_engine.store.transaction import Condition, Subject
+from treadle_engine.store.transaction import Condition, Subject, Transaction
 from treadle_engine.threads import runs, search_index
 
 log = logging.getLogger(__name__)
@@ -34,24 +34,29 @@ class Indexer:
 
     async def catch_up(self, *conditions: Condition) -> None:
         """Index all that was committed before now. What cannot be written is left for later."""
+        behind = self._store.db.all(THREADS, search_index.IS_BEHIND, *conditions)
+        goals = {thread.id: thread.narrative_cursor for thread in behind}
         try:
-            for thread in self._store.db.all(THREADS, search_index.IS_BEHIND, *conditions):
-                await self._index(thread.id, thread.narrative_cursor)
+            while goals:
+                with self._store.transaction() as tx:
+                    _index_some(tx, goals)
+                await asyncio.sleep(0)
         except TreadleError as error:
             log.warning("The search index is behind: %s", error.message)
-
-    async def _index(self, thread_id: str, version: int) -> None:
-        db = self._store.db
-        behind = (
-            THREADS.c.id == thread_id,
-            THREADS.c.search_cursor < version,
-            search_index.IS_BEHIND,
-        )
-        while thread := db.first(THREADS, *behind):
-            with self._store.transaction() as tx:
-                search_index.index_batch(tx, thread)
-            await asyncio.sleep(0)
 
     def _committed(self, subjects: Collection[Subject]) -> None:
         if any(topic in ("thread", "narrative") for topic, _ in subjects):
             self._woken.set()
+
+
+def _index_some(tx: Transaction, goals: dict[str, int]) -> None:
+    """No more than takes a moment. A thread leaves `goals` when it has reached its version."""
+    room = search_index.BATCH_ITEMS
+    while goals and room > 0:
+        thread_id, version = next(iter(goals.items()))
+        thread = tx.find(THREADS, thread_id)
+        goal = min(version, thread.narrative_cursor) if thread and not thread.deleted_at else 0
+        if thread and thread.search_cursor < goal:
+            room -= 1 + search_index.index_batch(tx, thread, room)
+        else:
+            del goals[thread_id]

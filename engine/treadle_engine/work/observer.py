@@ -253,7 +253,7 @@ def _merge_usage(tx: Transaction, thread: str, update: Usage) -> None:
     known = Usage.model_validate_json(tx.get(THREADS, thread).usage or "{}")
     merged = known.model_copy(update=update.model_dump(exclude_none=True))
     tx.update(THREADS, thread, usage=merged.model_dump_json(exclude_none=True))
-    tx.publish("thread", thread)
+    tx.show("thread", thread)
 
 
 def _store_offers(tx: Transaction, thread: str, event: events.SessionUpdated) -> None:

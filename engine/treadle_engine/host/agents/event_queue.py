@@ -3,6 +3,8 @@
 import asyncio
 from collections import deque
 
+from pydantic_core import to_json
+
 from treadle_engine.contracts.events import AgentEvent, TextAdded
 from treadle_engine.contracts.host import EventBatch
 from treadle_engine.host.agents.pace import next_beat
@@ -66,14 +68,11 @@ class EventQueue:
         else:
             self._open_texts.clear()
             self._events.append((event, []))
-            self._chars += _EVENT_CHARS + len(event.model_dump_json())
+            self._chars += _EVENT_CHARS + len(to_json(event))
             self._queues.mark_due(self)
 
     def take(self) -> EventBatch:
-        events = [
-            event.model_copy(update={"text": "".join(texts)}) if texts else event
-            for event, texts in self._events
-        ]
+        events = [_whole(event, texts) for event, texts in self._events]
         if self._timer is not None:
             self._timer.cancel()
         self._events, self._open_texts, self._timer, self._chars = [], {}, None, 0
@@ -111,3 +110,10 @@ class EventQueue:
         elif self._timer is None:
             loop = asyncio.get_running_loop()
             self._timer = loop.call_at(next_beat(loop.time()), self._queues.mark_due, self)
+
+
+def _whole(first: AgentEvent, texts: list[str]) -> AgentEvent:
+    if len(texts) < 2 or first.type != "text_added":
+        return first
+    text = "".join(texts)
+    return TextAdded(item=first.item, channel=first.channel, text=text, replace=first.replace)
