@@ -172,7 +172,7 @@ def move(
         if not row.post:
             # It stands in no thread, so it has no journal.
             return
-    if row.state == "pending":
+    if row.state == "pending" and tx.find(NOTICES, delivery):
         notices.withdraw(tx, NOTICES.c.id == delivery)
     moved = DeliveryMoved(
         delivery=delivery, state=state, steer=row.kind == "steer", post=row.post, reason=reason

@@ -43,7 +43,7 @@ class ProcessTree:
         self.root = root
         self._seen: set[Member] = set()
         self._own: set[Member] | None = None
-        self._before_turn: set[Member] = set()
+        self._before_turn: set[int] = set()
 
     def members(self) -> set[Member]:
         running = _running()
@@ -57,9 +57,13 @@ class ProcessTree:
 
     def begin_turn(self) -> None:
         """Note what runs already. Before the first turn, all of that is the agent itself."""
-        self._before_turn = self.members()
+        self._before_turn = set(psutil.pids())
         if self._own is None:
-            self._own = self._before_turn
+            self._own = self.members()
+
+    def look_closer(self) -> None:
+        """The slow half of `begin_turn`, which the prompt need not wait for."""
+        self._before_turn &= {member.identity.pid for member in self.members()}
 
     def end_turn_commands(self) -> None:
         _end(self._turn_commands)
@@ -74,8 +78,8 @@ class ProcessTree:
         in_own_session = {member for member in members if member.session in own_sessions}
         agent = _with_descendants(members & (self._own or set()), in_own_session)
         others = members - agent
-        left_running = _with_relatives(others & self._before_turn, others)
-        return others - left_running
+        earlier = {member for member in others if member.identity.pid in self._before_turn}
+        return others - _with_relatives(earlier, others)
 
     def _is_marked(self, member: Member) -> bool:
         try:
