@@ -13,7 +13,7 @@ from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.base import ItemT, Page, PageRequest, Request
 from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.operation import Connection, Operation, ReplyT, RequestT
-from treadle_engine.contracts.system import ReadFeed, Settings
+from treadle_engine.contracts.system import FeedEntry, ReadFeed, Settings
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,9 @@ PageRequestT = TypeVar("PageRequestT", bound=PageRequest)
 
 class EngineLink(QObject):
     changed = Signal(str, str)
-    """A feed entry's topic and id."""
+    """A feed entry's topic and id, for every topic but `narrative`."""
+    narratives_changed = Signal(object)
+    """A set of threads. Each streaming agent changes one all the time, and few need to hear it."""
     failed = Signal(str)
     """A sentence for the user, from a spawned task that did not handle its own failure."""
     missed_host = Signal(str)
@@ -108,13 +110,19 @@ class EngineLink(QObject):
         try:
             async for page in self._connection.feed(self._cursor):
                 self._cursor = page.cursor
-                for entry in page.items:
-                    if entry.topic == "settings":
-                        self._settings_reader.request()
-                    self.changed.emit(entry.topic, entry.id)
+                self._announce(page.items)
         except TreadleError as error:
             log.info("The feed ended: %s", error.message)
         self.lost.emit()
+
+    def _announce(self, entries: list[FeedEntry]) -> None:
+        if threads := {entry.id for entry in entries if entry.topic == "narrative"}:
+            self.narratives_changed.emit(threads)
+        for entry in entries:
+            if entry.topic == "settings":
+                self._settings_reader.request()
+            if entry.topic != "narrative":
+                self.changed.emit(entry.topic, entry.id)
 
 
 class Refresher:

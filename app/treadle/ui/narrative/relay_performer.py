@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui import on_demand
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.link import EngineLink, Refresher, is_engine_lost
@@ -14,10 +15,8 @@ from treadle.ui.narrative import intents
 from treadle.ui.narrative.accessibility import announce
 from treadle.ui.narrative.other_threads import OtherThreads
 from treadle.ui.narrative.proposal_rows import Refusal
-from treadle.ui.narrative.proposal_sheet import ProposalSheet
 from treadle.ui.narrative.text import one_line
 from treadle.ui.narrative.visits import Visit
-from treadle.ui.preflight.fixes import call_fix
 from treadle.ui.relay.refusal import findings_of, kept_apart
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.actions import Proposal
@@ -64,7 +63,7 @@ class RelayPerformer(QObject):
                     if item.kind == "action" and item.action.id == action and item.action.proposal:
                         self._edit(thread, action, item.action.proposal)
             case intents.ApplyFix(written):
-                await call_fix(link, Fix.model_validate_json(written))
+                await on_demand.call_fix(link, Fix.model_validate_json(written))
                 visit.reading.refusals.clear()
                 self.refusals_changed.emit()
             case intents.TakeRelayOffer(delivery, "cancel"):
@@ -77,7 +76,9 @@ class RelayPerformer(QObject):
     def _edit(self, thread: str, action: str, proposal: Proposal) -> None:
         host = self._others.host_of(proposal.target or thread)
         explain = partial(self._explain, proposals=[proposal], thread=thread)
-        ProposalSheet(self._link, self._view, thread, action, proposal, host, explain).open()
+        on_demand.ProposalSheet(
+            self._link, self._view, thread, action, proposal, host, explain
+        ).open()
 
     async def _allow(self, intent: intents.Allow, visit: Visit) -> None:
         approvals = [Approval(action=action, digest=digest) for action, digest in intent.proposals]

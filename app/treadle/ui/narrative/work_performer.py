@@ -4,8 +4,8 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui import on_demand
 from treadle.ui.checks.job_output import show_job
-from treadle.ui.checks.trust import ask_to_trust
 from treadle.ui.evidence import revert
 from treadle.ui.link import EngineLink
 from treadle.ui.narrative import intents
@@ -46,7 +46,7 @@ class WorkPerformer:
                 await link.call(operations.CHECK_RUN, RunChecks(thread=thread))
             case intents.Trust():
                 shown = await link.call(operations.THREAD_SHOW, ShowThread(thread=thread))
-                ask_to_trust(link, view, shown.project, shown.host)
+                on_demand.ask_to_trust(link, view, shown.project, shown.host)
             case intents.TakeJobOffer(job, offer):
                 await take_offer(link, view, job, offer)
             case intents.CancelJob(job):

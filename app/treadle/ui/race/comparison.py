@@ -93,7 +93,7 @@ class ComparisonSheet(CarefulSheet):
         self._grid.setRowStretch(self._grid.rowCount() - 2, 1)
 
     def _note_change(self, topic: str, subject: str) -> None:
-        if subject in self._threads and topic != "narrative" and not self._clock.isActive():
+        if subject in self._threads and not self._clock.isActive():
             self._reader.request()
 
     def _follow_host(self) -> None:
