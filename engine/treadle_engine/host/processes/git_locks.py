@@ -149,15 +149,23 @@ def _clear(path: Path, in_use: set[Path]) -> None:
 def _may_be_held(lock: Path, made: float, record: _Record) -> bool:
     """Git closes a lock that it still holds, as while a commit's message is being edited."""
     folders = [_decoded(record.folder), *_checkouts_of(_decoded(record.repository))]
-    for process in psutil.process_iter(["name", "cwd", "ppid", "create_time", "open_files"]):
+    for process in psutil.process_iter(["name", "cwd", "create_time", "open_files"]):
         info = process.info
         if any(file.path == str(lock) for file in info["open_files"] or ()):
             return True
-        is_other_git = info["name"] == "git" and info["ppid"] != os.getpid()
+        is_other_git = info["name"] == "git" and not _is_ours(process)
         works_there = info["cwd"] and any(map(Path(info["cwd"]).is_relative_to, folders))
         if is_other_git and works_there and info["create_time"] <= made + _SLACK_SECONDS:
             return True
     return False
+
+
+def _is_ours(process: psutil.Process) -> bool:
+    """Those only read, or have their locks on record."""
+    try:
+        return process.ppid() == os.getpid() and os.getsid(process.pid) == process.pid
+    except (psutil.Error, OSError):
+        return False
 
 
 def _checkouts_of(repository: Path) -> list[Path]:
