@@ -14,7 +14,7 @@ from tests.bench.figures import Figure
 FOLDER = Path(__file__).parent
 NAMES = sorted(path.stem.removeprefix("bench_") for path in FOLDER.glob("bench_*.py"))
 # These take many minutes each, so they run only when asked for.
-LONG = {"growth", "hosts", "soak"}
+LONG = {"growth", "hosts", "soak", "window_growth"}
 
 
 def read_arguments():
