@@ -1,4 +1,4 @@
-"""One engine steering ever more streaming agents on several hosts. `scripts/scale` runs it."""
+"""One engine steering ever more streaming agents on several hosts."""
 
 import asyncio
 import statistics
@@ -14,39 +14,42 @@ CHUNKS_A_SECOND = 10
 SECONDS = 10
 CHUNKS = CHUNKS_A_SECOND * SECONDS
 MIB = 2**20
-
-HEADINGS = (
-    "Agents",
-    "Behind at the end",
-    "Engine processor",
-    "Engine memory",
-    "A call: median",
-    "A call: slowest",
-    "A daemon's memory",
-)
-
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |")
+# Each measure's unit and bound, and the reason for that.
+TARGETS = {
+    "behind at the end": ("s", 1, "hardly noticed"),
+    "the engine's processor time": ("% of a core", 70, "leaves room for calls"),
+    "the engine's memory": ("MiB", 145, "no more than an idle window may use"),
+    "a call, median": ("ms", 100, "feels immediate"),
+    "a call, slowest": ("ms", 1000, "breaks no train of thought"),
+    "a daemon's memory": ("MiB", 100, "less than any real agent"),
+}
 
 
-async def test_scale(idle_world, machines):
+async def test_hosts(idle_world, machines, report, size):
     world, hosts = idle_world, [machines(f"box{number}") for number in range(HOSTS)]
     await world.start_process()
     engine = psutil.Process((await world.call("engine.status")).pid)
     await world.call("settings.update", working_runs=max(AGENTS))
     for host in hosts:
         await host.enrol(world)
-    print()
-    row(*HEADINGS)
     threads = []
-    for count in AGENTS:
+    for count in map(size, AGENTS):
         while len(threads) < count:
             host = hosts[len(threads) % HOSTS]
             threads.append((host, await host.thread(world)))
         runs, gates = await start_all(world, threads, f"gate-{count}")
-        row(count, *await stream(world, engine, runs, gates), daemon_memory(hosts))
+        values = (*await stream(world, engine, runs, gates), daemon_memory(hosts))
         await end_all(world, hosts, runs, f"gate-{count}")
+        for (measure, (unit, target, rule)), value in zip(TARGETS.items(), values, strict=True):
+            report(
+                name=f"{count} agents on {min(count, HOSTS)} hosts: {measure}",
+                unit=unit,
+                value=value,
+                baseline=None,
+                baseline_name="",
+                target=target,
+                rule=rule,
+            )
 
 
 async def start_all(world, threads, gate):
@@ -77,17 +80,16 @@ async def stream(world, engine, runs, gates):
             await asyncio.sleep(0.25)
     took, used = time.monotonic() - began, sum(engine.cpu_times()[:2]) - used
     return (
-        f"{max(0, took - SECONDS):.1f} s",
-        f"{used / took:.0%} of a core",
-        f"{engine.memory_info().rss / MIB:.0f} MiB",
-        f"{statistics.median(calls) * 1000:.0f} ms",
-        f"{max(calls) * 1000:.0f} ms",
+        max(0, took - SECONDS),
+        used / took * 100,
+        engine.memory_info().rss / MIB,
+        statistics.median(calls) * 1000,
+        max(calls) * 1000,
     )
 
 
 def daemon_memory(hosts):
-    most = max(daemon.memory_info().rss for host in hosts for daemon in host.daemons())
-    return f"{most / MIB:.0f} MiB"
+    return max(daemon.memory_info().rss for host in hosts for daemon in host.daemons()) / MIB
 
 
 async def end_all(world, hosts, runs, gate):

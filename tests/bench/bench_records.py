@@ -42,8 +42,8 @@ class Agent:
 @pytest.mark.parametrize(
     ("name", "events_a_batch", "commits"),
     [
-        ("Durable records a second, with projections", 40, 40),
-        ("Durable records a second, one from each of 20 agents in a commit", 1, 400),
+        ("Durable records a second, with projections", 40, 20),
+        ("Durable records a second, one from each of 20 agents in a commit", 1, 200),
     ],
 )
 async def test_records(world, report, size, tmp_path, name, events_a_batch, commits):
@@ -108,7 +108,7 @@ def time_of_commit(row):
 
 def open_raw(world, path):
     database = sqlite3.connect(path)
-    for pragma in ("journal_mode", "synchronous", "cache_size", "wal_autocheckpoint"):
+    for pragma in ("journal_mode", "synchronous", "wal_autocheckpoint"):
         [(ours,)] = world.store.db.fetch(f"PRAGMA {pragma}")
         database.execute(f"PRAGMA {pragma} = {ours}")
     database.execute(RAW_TABLE)

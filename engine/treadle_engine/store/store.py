@@ -32,7 +32,6 @@ _PRAGMAS = (
     "synchronous = FULL",
     "foreign_keys = ON",
     # A commit for twenty agents touches hundreds of pages, and the next one mostly the same.
-    f"cache_size = {-8 * 1024}",
     "wal_autocheckpoint = 3000",
     f"journal_size_limit = {16 * 1024 * 1024}",
 )

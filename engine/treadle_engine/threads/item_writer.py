@@ -14,7 +14,6 @@ from treadle_engine.threads.records import Record, canonical
 _LAST_POSITION = f"""
     SELECT max(position) FROM items WHERE thread = ? AND position < {QUEUE_POSITION}
 """
-_OF_RUN = f"SELECT {ITEMS.columns} FROM items WHERE run = ? AND kind = ?"
 _EXTEND_CHUNK = """
     UPDATE item_chunks SET text = text || ? WHERE thread = ? AND item = ? AND number = ?
 """
@@ -77,8 +76,8 @@ class ItemWriter:
 
     def of_run(self, kind: str) -> list[OpenItem]:
         self.write()
-        rows = self._tx.fetch(_OF_RUN, self.record.run, kind)
-        return [self._hold(OpenItem(ItemRow(*row), is_new=False)) for row in rows]
+        rows = self._tx.where(ITEMS, "run = ? AND kind = ?", self.record.run, kind)
+        return [self._hold(OpenItem(row, is_new=False)) for row in rows]
 
     def take_position(self) -> int:
         """The one after all others."""

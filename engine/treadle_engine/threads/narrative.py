@@ -14,10 +14,7 @@ from treadle_engine.threads.folding import evidence_id
 from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_slice, read_text
 
 _POSITION = ITEMS.c.position
-_CHANGED = f"""
-    SELECT {ITEMS.columns} FROM items WHERE thread = ? AND version > ? AND version <= ?
-    ORDER BY version LIMIT ?
-"""
+_CHANGED = "thread = ? AND version > ? AND version <= ? ORDER BY version LIMIT ?"
 _NO_LIMIT = -1
 
 
@@ -66,16 +63,12 @@ def changed_rows(
     db: Reader, thread: ThreadRow, since: int, limit: int
 ) -> tuple[list[ItemRow], int]:
     """About that many items that changed after a version, and the version that they reach."""
-
-    def changed(until: int, most: int) -> list[ItemRow]:
-        return list(map(ItemRow._make, db.fetch(_CHANGED, thread.id, since, until, most)))
-
     version = thread.narrative_cursor
-    rows = changed(version, limit)
+    rows = db.where(ITEMS, _CHANGED, thread.id, since, version, limit)
     if len(rows) == limit:
         # One record can change many items, and a page must not end among them.
         version = rows[-1].version
-        rows = changed(version, _NO_LIMIT)
+        rows = db.where(ITEMS, _CHANGED, thread.id, since, version, _NO_LIMIT)
     return sorted(rows, key=lambda row: row.position), version
 
 
