@@ -32,9 +32,8 @@ _DEPENDENCY_FOLDERS = (
     ".jj",
 )
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
-_PATH = re.compile(rb"\0(?:\? |[^\t]*+\t)([^\0]*+)")
-_SUBMODULE = re.compile(rb"\0[^?] 160000 [^\t]*+\t([^\0]*+)")
-_SPARSE = re.compile(rb"\0S [^\t]*+\t([^\0]*+)")
+# Git gives the untracked paths first, each as `? PATH`.
+_UNTRACKED_RECORDS = re.compile(rb"(?:\? [^\0]*+\0)*+")
 _UNREADABLE_FOLDER = re.compile(rb"could not open directory '(.*?)/': Permission denied\n", re.S)
 
 
@@ -42,10 +41,18 @@ _UNREADABLE_FOLDER = re.compile(rb"could not open directory '(.*?)/': Permission
 class Listing:
     """Paths relative to the workspace. Some may be gone, or be no files."""
 
-    paths: set[bytes] = field(default_factory=set)
-    submodules: set[bytes] = field(default_factory=set)
+    untracked: set[bytes]
+    staged: bytes
+    """Git's records of what it tracks, as they came. See `parse_tracked`."""
     unreadable_folders: set[bytes] = field(default_factory=set)
     dependency_folders: set[bytes] = field(default_factory=set)
+
+
+@dataclass
+class Tracked:
+    paths: set[bytes] = field(default_factory=set)
+    submodules: set[bytes] = field(default_factory=set)
+    is_sparse: bool = False
 
 
 async def list_paths(user: Git, own_git_dir: Path) -> Listing:
@@ -57,9 +64,9 @@ async def list_paths(user: Git, own_git_dir: Path) -> Listing:
         if await user.ask("rev-parse", "--show-toplevel"):
             raise
         return await _list_plain_folder(user, own_git_dir)
-    listing = await asyncio.to_thread(_parse, output, user.folder)
+    listing = _parse(output)
     # Such as a project somewhere below a home folder whose repository ignores all but dotfiles.
-    if not listing.paths and await _is_ignored_folder(user):
+    if not (listing.staged or listing.untracked) and await _is_ignored_folder(user):
         return await _list_plain_folder(user, own_git_dir)
     return listing
 
@@ -73,7 +80,7 @@ async def _list_plain_folder(user: Git, own_git_dir: Path) -> Listing:
     """Our directory stands in for a repository that tracks nothing, so ignore rules still hold."""
     git = user.with_env(GIT_DIR=str(own_git_dir), GIT_WORK_TREE=str(user.folder))
     untracked = [*_UNTRACKED, *(f"--exclude={name}/" for name in _DEPENDENCY_FOLDERS)]
-    listing = await asyncio.to_thread(_parse, await git.run(*untracked, "-t"), user.folder)
+    listing = _parse(await git.run(*untracked, "-t"))
     ignored = await git.run(*untracked, "--ignored", "--directory")
     endings = tuple(f"/{name}/".encode() for name in _DEPENDENCY_FOLDERS)
     listing.dependency_folders = {
@@ -82,16 +89,28 @@ async def _list_plain_folder(user: Git, own_git_dir: Path) -> Listing:
     return listing
 
 
-def _parse(output: Output, workspace: Path) -> Listing:
-    """Records read `? PATH` when untracked, and `TAG MODE OBJECT STAGE<tab>PATH` when tracked."""
-    # The slash is that of a nested repository.
-    records = b"\0" + output.data.replace(b"/\0", b"\0")
-    listing = Listing(
-        paths=set(_PATH.findall(records)),
-        submodules=set(_SUBMODULE.findall(records)),
+def _parse(output: Output) -> Listing:
+    untracked = _UNTRACKED_RECORDS.match(output.data)
+    assert untracked, "the pattern also matches nothing"
+    return Listing(
+        # The slash is that of a nested repository.
+        untracked={record[2:].removesuffix(b"/") for record in untracked[0].split(b"\0")[:-1]},
+        staged=output.data[untracked.end() :],
         unreadable_folders=set(_UNREADABLE_FOLDER.findall(output.warnings)),
     )
-    # What a sparse checkout leaves out must not count towards the limit on files.
-    root = bytes(workspace) + b"/"
-    listing.paths -= {path for path in _SPARSE.findall(records) if not os.path.lexists(root + path)}
-    return listing
+
+
+def parse_tracked(listing: Listing, workspace: Path) -> Tracked:
+    """Records read `TAG MODE OBJECT STAGE<tab>PATH`. This blocks."""
+    tracked, root = Tracked(), bytes(workspace) + b"/"
+    for record in listing.staged.split(b"\0")[:-1]:
+        facts, _, path = record.partition(b"\t")
+        if facts.startswith(b"S"):
+            tracked.is_sparse = True
+            # What a sparse checkout leaves out must not count towards the limit on files.
+            if not os.path.lexists(root + path):
+                continue
+        tracked.paths.add(path)
+        if facts.startswith(b"160000", 2):
+            tracked.submodules.add(path)
+    return tracked

@@ -8,8 +8,7 @@ from pathlib import Path
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.host.workspaces import names
-from treadle_engine.host.workspaces.indexed import Indexed
-from treadle_engine.host.workspaces.listing import Listing
+from treadle_engine.host.workspaces.survey import Survey
 
 UNREADABLE = "It could not be read."
 
@@ -30,11 +29,9 @@ class Plan:
         self.reasons[path] = reason
 
 
-def make_plan(
-    workspace: Path, listing: Listing, indexed: Indexed, stale: set[bytes], own: list[bytes]
-) -> Plan:
+def make_plan(workspace: Path, survey: Survey, own: list[bytes]) -> Plan:
     """`own` names Treadle's folders inside the workspace."""
-    plan, disk = Plan(), _Disk(workspace)
+    plan, disk, listing = Plan(), _Disk(workspace), survey.listing
     for folder in listing.dependency_folders:
         plan.reasons[folder] = "A dependency or cache folder, outside a git repository."
     for folder in own:
@@ -43,23 +40,23 @@ def make_plan(
         plan.leave_out(folder, UNREADABLE)
 
     closed = [*own, *listing.unreadable_folders]
-    wanted = _outside(listing.paths, closed)
-    if len(wanted) > limits.SNAPSHOT_FILES:
+    wanted = _outside(survey.tracked.paths | listing.untracked, closed)
+    if (count := len(wanted) + survey.settled) > limits.SNAPSHOT_FILES:
         raise TreadleError(
             Code.LIMIT,
-            f"The workspace has {len(wanted):,} files, and a snapshot holds at most "
+            f"The workspace has {count:,} files, and a snapshot holds at most "
             f"{limits.SNAPSHOT_FILES:,}. Name generated folders in a .gitignore file.",
         )
-    for path in (wanted - indexed.files) | (wanted & stale):
-        _look_at(path, disk, listing, plan)
-    _keep_within_budget(plan, indexed)
+    for path in (wanted - survey.files) | (wanted & survey.stale):
+        _look_at(path, disk, survey.tracked.submodules, plan)
+    _keep_within_budget(plan, survey)
 
     # A file that has come under an ignore rule is still there, and must not read as deleted.
-    in_doubt = (indexed.files - wanted) | (indexed.files & stale) | indexed.skipped
+    in_doubt = (survey.files - wanted) | survey.stale | survey.skipped
     for path in _outside(in_doubt - wanted, closed):
         if disk.has_file(path) and plan.skip.isdisjoint(names.parents(path)):
             plan.skip.add(path)
-            if path in indexed.files:
+            if path in survey.files:
                 plan.reasons[path] = "It is now ignored."
     plan.drop = in_doubt - plan.read.keys() - plan.skip
     return plan
@@ -105,13 +102,13 @@ class _Disk:
         return self._real_folders[folder]
 
 
-def _look_at(path: bytes, disk: _Disk, listing: Listing, plan: Plan) -> None:
+def _look_at(path: bytes, disk: _Disk, submodules: set[bytes], plan: Plan) -> None:
     status = disk.status(path)
     if status is None:
         if disk.is_shut_in(path):
             plan.leave_out(path, UNREADABLE)
     elif stat.S_ISDIR(status.st_mode):
-        if path in listing.submodules:
+        if path in submodules:
             plan.leave_out(path, "It is a submodule.")
         elif disk.status(path + b"/.git"):
             plan.leave_out(path, "It is a git repository of its own.")
@@ -129,7 +126,7 @@ def _look_at(path: bytes, disk: _Disk, listing: Listing, plan: Plan) -> None:
         plan.read[path] = status.st_size
 
 
-def _keep_within_budget(plan: Plan, indexed: Indexed) -> None:
+def _keep_within_budget(plan: Plan, survey: Survey) -> None:
     """Read the smallest files first, which are the likeliest to be source code."""
     room = limits.SNAPSHOT_NEW_BYTES
     if sum(plan.read.values()) <= room:
@@ -137,7 +134,7 @@ def _keep_within_budget(plan: Plan, indexed: Indexed) -> None:
     reason = f"A snapshot reads at most {_mebibytes(room)} of new content."
     for path, size in sorted(plan.read.items(), key=lambda file: (file[1], file[0])):
         # What was skipped stays so, or each snapshot would copy one more slice of a large data set.
-        if size > room or path in indexed.skipped:
+        if size > room or path in survey.skipped:
             plan.leave_out(path, reason)
         else:
             room -= size

@@ -20,7 +20,7 @@ from treadle_engine.host.workspaces import checkout, diffs, folders
 from treadle_engine.host.workspaces.file_index import FileIndex
 from treadle_engine.host.workspaces.git import Git, GitError
 from treadle_engine.host.workspaces.instructions import find_instructions
-from treadle_engine.host.workspaces.listing import list_paths
+from treadle_engine.host.workspaces.listing import list_paths, parse_tracked
 from treadle_engine.host.workspaces.snapshot_store import SnapshotStore
 from treadle_engine.host.workspaces.snapshots import Snapshotter
 
@@ -104,18 +104,23 @@ class Workspaces:
         listing = await list_paths(user, self.store.folder)
         deleted = (await user.ask("ls-files", "-z", "--deleted") or b"").split(b"\0")
         own = tuple(path + b"/" for path in await self._own_folders_in(folder))
-        paths = (path for path in listing.paths.difference(deleted) if not path.startswith(own))
+        tracked = await asyncio.to_thread(parse_tracked, listing, folder)
+        present = (tracked.paths | listing.untracked).difference(deleted)
+        paths = (path for path in present if not path.startswith(own))
         index = self._indexes[folder] = await asyncio.to_thread(FileIndex, paths)
         asyncio.get_running_loop().call_later(_INDEX_SECONDS, self._indexes.pop, folder)
         return index
 
     async def snapshot(self, workspace: str) -> Snapshot:
+        def locate() -> tuple[Path, list[bytes]]:
+            folder = Path(folders.resolve_folder(workspace))
+            return folder, folders.folders_inside(folder, self._own_folders)
+
         try:
             async with self._bounded("The snapshot", limits.SNAPSHOT_SECONDS):
-                folder = Path(await self.resolve_folder(workspace))
+                folder, own = await asyncio.to_thread(locate)
                 user = await self.user_git(folder)
                 await self._prepare_store()
-                own = await self._own_folders_in(folder)
                 async with self._turns[folder]:
                     return await self._snapshotter.take(user, own)
         except TreadleError as error:
@@ -169,7 +174,7 @@ class Workspaces:
 
     async def _prepare_store(self) -> None:
         async with self._preparing:
-            if not self._prepared or not await asyncio.to_thread(self.store.folder.exists):
+            if not self._prepared or not self.store.folder.exists():
                 await asyncio.to_thread(self.store.prepare)
                 self._prepared = True
 

@@ -5,6 +5,7 @@ import heapq
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from treadle_engine.contracts import limits
@@ -12,17 +13,9 @@ from treadle_engine.contracts.evidence import Skipped
 from treadle_engine.contracts.host import Snapshot
 from treadle_engine.host.workspaces import names
 from treadle_engine.host.workspaces.git import Git, GitError
-from treadle_engine.host.workspaces.indexed import (
-    DamagedIndexError,
-    Indexed,
-    IndexMemory,
-    read_entries,
-    read_stale,
-    use_index,
-)
-from treadle_engine.host.workspaces.listing import list_paths
 from treadle_engine.host.workspaces.plan import UNREADABLE, Plan, make_plan
 from treadle_engine.host.workspaces.snapshot_store import SKIPPED_MODE, SnapshotStore
+from treadle_engine.host.workspaces.survey import DamagedIndexError, Survey, Surveyor, use_index
 
 # The index is saved after each batch, so a snapshot that runs out of time helps the next one.
 _BATCH_FILES = 5000
@@ -38,7 +31,7 @@ class Snapshotter:
 
     def __init__(self, store: SnapshotStore) -> None:
         self._store = store
-        self._memory = IndexMemory()
+        self._surveyor = Surveyor(store)
 
     async def take(self, user: Git, own: list[bytes]) -> Snapshot:
         """Of the folder that `user` runs in, less Treadle's `own` folders there."""
@@ -50,33 +43,20 @@ class Snapshotter:
         return await self._take(user, own)
 
     async def _take(self, user: Git, own: list[bytes]) -> Snapshot:
-        workspace = user.folder
-        index = self._store.index_of(workspace)
-        git = self._store.git(user.program, workspace).with_env(GIT_INDEX_FILE=str(index))
-        try:
-            async with asyncio.TaskGroup() as group:
-                on_disk = group.create_task(list_paths(user, self._store.folder))
-                in_index = group.create_task(self._read_index(git, index))
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
-        listing, (indexed, stale) = on_disk.result(), in_index.result()
-        plan = await asyncio.to_thread(make_plan, workspace, listing, indexed, stale, own)
-        tree = indexed.tree
-        is_same = not (plan.read or plan.drop) and plan.skip == indexed.skipped
+        survey = await self._surveyor.survey(user, own)
+        plan = await asyncio.to_thread(make_plan, user.folder, survey, own)
+        tree = survey.tree
+        is_same = not (plan.read or plan.drop) and plan.skip == survey.skipped
         if not (tree and is_same and self._store.has_tree(tree)):
-            tree = await self._write(git, plan, indexed)
+            tree = await self._write(user, own, plan, survey)
         return Snapshot(tree=tree, skipped=_report(plan))
 
-    async def _read_index(self, git: Git, index: Path) -> tuple[Indexed, set[bytes]]:
-        indexed = await asyncio.to_thread(self._memory.recall, index) or await read_entries(git)
-        return indexed, await read_stale(git) if indexed.files else set()
-
-    async def _write(self, git: Git, plan: Plan, indexed: Indexed) -> str:
-        store, workspace = self._store, git.folder
+    async def _write(self, user: Git, own: list[bytes], plan: Plan, survey: Survey) -> str:
+        store, workspace = self._store, user.folder
         draft = await asyncio.to_thread(store.draft_index, workspace)
-        git = git.with_env(GIT_INDEX_FILE=str(draft))
+        git = store.git(user.program, workspace).with_env(GIT_INDEX_FILE=str(draft))
         try:
-            await _carry_out(git, plan, indexed)
+            await _carry_out(git, plan, survey)
             tree = (await use_index(git, "write-tree")).line().decode()
         except BaseException:
             await asyncio.to_thread(store.keep_index, workspace, draft)
@@ -85,17 +65,18 @@ class Snapshotter:
         def keep() -> None:
             store.keep_tree(tree)
             store.keep_index(workspace, draft)
-            files = indexed.files.union(plan.read) - plan.drop - plan.skip
-            self._memory.remember(store.index_of(workspace), files, plan.skip, tree)
+            files = survey.files.union(plan.read) - plan.drop - plan.skip
+            after = replace(survey, files=files, skipped=plan.skip, tree=tree)
+            self._surveyor.remember(workspace, own, after)
 
         await asyncio.to_thread(keep)
         return tree
 
 
-async def _carry_out(git: Git, plan: Plan, indexed: Indexed) -> None:
+async def _carry_out(git: Git, plan: Plan, survey: Survey) -> None:
     # Git would not put a file in the place of its own mark.
-    dropped = plan.drop | (indexed.skipped & plan.read.keys())
-    marked = plan.skip - indexed.skipped
+    dropped = plan.drop | (survey.skipped & plan.read.keys())
+    marked = plan.skip - survey.skipped
     # Each process writes the whole index, so the usual few changes share one.
     if not marked and 0 < len(dropped) + len(plan.read) < _PACK_FILES:
         with suppress(GitError):
