@@ -16,7 +16,7 @@ from tests.campaign.campaign import Campaign
 # An engine would import these itself, at a cost of seconds in each of its short lives.
 _PRELOADED = [
     "tests.campaign.engines",
-    "treadle_engine.api.server",
+    "treadle_engine.api.routes",
     "treadle_engine.host.tools.mcp_server",
     "tests.support.preloaded",
 ]

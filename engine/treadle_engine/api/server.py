@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from treadle_engine.client.endpoint import Endpoint, remove_endpoint, write_endpoint
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operation import Served
 from treadle_engine.work.clients.credentials import new_secret
 
@@ -37,7 +38,11 @@ class ApiServer:
             await self._open_routes(endpoint, listener)
         else:
             asyncio.get_running_loop().add_reader(listener, self._knocked, endpoint, listener)
-        write_endpoint(self._home, endpoint)
+        try:
+            write_endpoint(self._home, endpoint)
+        except OSError as error:
+            message = f"The data folder {self._home} cannot be used: {error.strerror}."
+            raise TreadleError(Code.STORE_FAILED, message) from error
         return url
 
     async def stop(self) -> None:

@@ -8,6 +8,7 @@ the token or a request. Asking takes no lock, so it never gets in the way of a s
 import hmac
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -68,7 +69,8 @@ def write_endpoint(home: Path, endpoint: Endpoint) -> None:
 
 
 def remove_endpoint(home: Path) -> None:
-    (home / ENDPOINT_FILE).unlink(missing_ok=True)
+    with suppress(OSError):
+        (home / ENDPOINT_FILE).unlink()
 
 
 def engine_lost() -> TreadleError:

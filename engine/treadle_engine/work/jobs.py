@@ -26,6 +26,7 @@ Perform = Callable[[str], Awaitable[None]]
 """Does the job of that id, and records how it ended. A refusal that it raises fails the job."""
 
 _CUT_OFF = Problem(code=Code.ENGINE_STOPPED, message="Treadle was closed before this had ended.")
+_RETRY_SECONDS = 2
 
 
 @dataclass
@@ -35,7 +36,12 @@ class _Running:
     length: int = 0
     can_cancel: bool = True
     is_cancelled: bool = False
+    failure: Problem | None = None
     changed: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def could_not_write(self) -> bool:
+        return self.failure is not None and self.failure.code == Code.STORE_FAILED
 
 
 class Jobs:
@@ -44,16 +50,17 @@ class Jobs:
         self._hosts = hosts
         self._tasks = tasks
         self._running: dict[str, _Running] = {}
+        self._unrecorded: dict[str, asyncio.Task[None]] = {}
         self.resumers: dict[JobKind, Perform] = {}
-        """What takes up a job that an earlier engine left. Any other is cancelled."""
+        """What takes up a job that a crash or a failed write cut off. Any other ends there."""
         self.on_end: list[Callable[[Transaction, Job], None]] = []
         """Called once a job that was started here has ended, however it did."""
 
     def recover(self) -> None:
         with self._store.transaction() as tx:
             for row in jobs.unfinished(tx):
-                if row.parent is None and row.kind in self.resumers:
-                    self.start(tx, row.id, self.resumers[row.kind])
+                if resumer := self._resumer_of(row):
+                    self.start(tx, row.id, resumer)
                 else:
                     self._end(tx, row, status="cancelled", error=_CUT_OFF, summary=_CUT_OFF.message)
 
@@ -110,8 +117,8 @@ class Jobs:
                 await asyncio.wait_for(running.changed.wait(), seconds)
 
     async def wait(self, job: str) -> Job:
-        if job in self._running:
-            await asyncio.wait([self._running[job].task])
+        while job in self._running or job in self._unrecorded:
+            await asyncio.wait([self._unrecorded.get(job) or self._running[job].task])
         return jobs.read_job(self._store.db, job)
 
     async def wait_while_in_reach(self, job: str) -> Job:
@@ -139,11 +146,11 @@ class Jobs:
             with waiting_for_host():
                 await perform(job)
         except TreadleError as error:
-            self._fail(job, Problem(code=error.code, message=error.message))
+            self._running[job].failure = Problem(code=error.code, message=error.message)
         except Exception as error:
             log.exception("Job %s failed", job)
             message = f"Treadle could not finish that: {error!r}. The engine's log has more."
-            self._fail(job, Problem(code=Code.INTERNAL, message=message))
+            self._running[job].failure = Problem(code=Code.INTERNAL, message=message)
 
     async def _tell_of_outages(self, job_id: str, host: str) -> None:
         waiting, doing = f"Waits for {host}, which is out of reach.", ""
@@ -156,22 +163,45 @@ class Jobs:
                 self.update(job_id, summary=doing)
             await self._store.waiters.wait(("hosts", ""), ("jobs", job.thread))
 
-    def _fail(self, job: str, problem: Problem) -> None:
-        if self._store.db.count(JOBS, JOBS.c.id == job, jobs.IS_UNFINISHED):
-            self.update(job, status="failed", error=problem, summary=problem.message)
+    def _resumer_of(self, row: JobRow) -> Perform | None:
+        return self.resumers.get(row.kind) if row.parent is None else None
 
     def _close(self, job: str) -> None:
-        """A job that the engine's own end cut off stays unfinished, for the next start."""
         running = self._running.pop(job)
         running.changed.set()
-        with suppress(TreadleError), self._store.transaction() as tx:
-            if (row := tx.find(JOBS, job)) is None:
-                return
-            tx.update(JOBS, job, output=running.output, output_length=running.length)
-            if row.status not in UNFINISHED:
-                self._end(tx, row)
-            elif running.is_cancelled:
-                self._end(tx, row, status="cancelled", summary="It was stopped.")
+        if running.could_not_write or not self._record_end(job, running):
+            later = self._unrecorded[job] = self._tasks.spawn(self._record_end_later(job, running))
+            later.add_done_callback(lambda _: self._unrecorded.pop(job))
+
+    async def _record_end_later(self, job: str, running: _Running) -> None:
+        """Until then the job holds its thread's runs back."""
+        await asyncio.sleep(_RETRY_SECONDS)
+        while not self._record_end(job, running):
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    def _record_end(self, job: str, running: _Running) -> bool:
+        """False when the store cannot be written to."""
+        try:
+            with self._store.transaction() as tx:
+                if row := tx.find(JOBS, job):
+                    self._conclude(tx, row, running)
+        except TreadleError as error:
+            return error.code != Code.STORE_FAILED
+        return True
+
+    def _conclude(self, tx: Transaction, row: JobRow, running: _Running) -> None:
+        """A job that the engine's own end cut off stays unfinished, for the next start."""
+        tx.update(JOBS, row.id, output=running.output, output_length=running.length)
+        if row.status not in UNFINISHED:
+            self._end(tx, row)
+        elif running.could_not_write and (resumer := self._resumer_of(row)):
+            # This is a write too, so nothing is taken up while the store still fails.
+            tx.publish("jobs", row.thread)
+            self.start(tx, row.id, resumer)
+        elif problem := running.failure:
+            self._end(tx, row, status="failed", error=problem, summary=problem.message)
+        elif running.is_cancelled:
+            self._end(tx, row, status="cancelled", summary="It was stopped.")
 
     def _end(self, tx: Transaction, row: JobRow, **fields: Any) -> None:
         ended = jobs.update(tx, row.id, **fields)

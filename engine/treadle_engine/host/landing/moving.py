@@ -75,9 +75,10 @@ async def mend(repository: Repository, move: Move, *, keep_copies: bool) -> Move
         return Moved(state="half_done", checkout=folder, paths=paths)
     try:
         copies = await mending.finish_files(checkout, found)
+        swapped = await _swap(checkout, move)
     except (GitError, OSError) as error:
         return Moved(state="half_done", checkout=folder, reason=str(error))
-    return (await _swap(checkout, move)).model_copy(update={"checkout": folder, "paths": copies})
+    return swapped.model_copy(update={"checkout": folder, "paths": copies})
 
 
 async def _swap(repository: Repository, move: Move) -> Moved:

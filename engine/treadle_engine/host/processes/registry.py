@@ -6,6 +6,7 @@ need no fsync: whatever loses them has ended the processes too.
 
 import asyncio
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -31,7 +32,9 @@ class ProcessRegistry:
 
     def record_root(self, tree: ProcessTree, pid: int) -> None:
         tree.root = identify(pid)
-        self._write(tree)
+        # The marker is on record. A full disk is no reason to end a process part-way.
+        with suppress(OSError):
+            self._write(tree)
 
     def forget(self, tree: ProcessTree) -> None:
         self._path(tree).unlink(missing_ok=True)

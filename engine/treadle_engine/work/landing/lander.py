@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
 _TRIES = 5
+_CUT_OFF = (Code.ENGINE_STOPPED, Code.HOST_REVOKED, Code.STORE_FAILED)
 
 
 async def scratch_of(work: "Workshop", source: EnvironmentRow) -> Checkout:
@@ -35,7 +36,7 @@ async def scratch_of(work: "Workshop", source: EnvironmentRow) -> Checkout:
 
 def _passed(step: Job) -> bool:
     """One that was cut off says nothing of the work, and ends the landing."""
-    if step.error and step.error.code in (Code.ENGINE_STOPPED, Code.HOST_REVOKED):
+    if step.error and step.error.code in _CUT_OFF:
         raise TreadleError(step.error.code, f"{step.error.message} Nothing was landed.")
     return step.status == "succeeded"
 
@@ -210,14 +211,19 @@ class Lander(Act):
         if copies:
             verdict = f"{self.intent.verdict}. What was in the way is kept as {naming(copies)}"
             self.intent = self.intent.but(verdict=verdict)
-        # The work has landed, whatever becomes of its worktree.
-        with suppress(TreadleError):
-            own = await self.host.plan_catch_up(self.folder, self.intent.head or "", move.new)
-            if own and (await self.host.look_ahead(self.folder, own)).state == "ready":
-                self.intent = self.intent.but(catch_up=own)
-                self.tell(f"Bringing the worktree up to {self._base}.", commit=move.new)
-                await self._catch_up(own, is_resumed=False)
+        if own := await self._plan_catch_up(move.new):
+            self.intent = self.intent.but(catch_up=own)
+            self.tell(f"Bringing the worktree up to {self._base}.", commit=move.new)
+            await self._catch_up(own, is_resumed=False)
         self._succeed()
+
+    async def _plan_catch_up(self, landed: str) -> Move | None:
+        """The work has landed, whatever becomes of its worktree."""
+        with suppress(TreadleError):
+            own = await self.host.plan_catch_up(self.folder, self.intent.head or "", landed)
+            if own and (await self.host.look_ahead(self.folder, own)).state == "ready":
+                return own
+        return None
 
     async def _catch_up(self, own: Move, *, is_resumed: bool) -> None:
         try:

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 import sqlalchemy as sql
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS
 from treadle_engine.store.transaction import Subject
 from treadle_engine.work.outages import is_away
@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 Step = Callable[[Worktree], Awaitable[object]]
 
 _RETRY_SECONDS = 600
+_RETRY_WRITE_SECONDS = 2
 
 _ITS_THREADS = sql.exists().where(THREADS.c.environment == WORKTREES.c.id)
 _NOT_PREPARED = (WORKTREES.c.folder != "whole") | (WORKTREES.c.setup == "due")
@@ -154,6 +155,8 @@ class Keeper:
             self._retry_at[environment] = self._store.clock.now() + _RETRY_SECONDS
             if not isinstance(error, TreadleError):
                 raise
+            if error.code == Code.STORE_FAILED:
+                self._retry_at[environment] = self._store.clock.now() + _RETRY_WRITE_SECONDS
             log.warning("Worktree %s is tried again later: %s", environment, error.message)
         finally:
             self._under_way.discard(environment)
