@@ -54,7 +54,7 @@ async def test_a_reply_just_before_an_exit_still_ends_the_turn(driver):
 
 async def test_lines_that_are_no_message_are_logged_and_skipped(driver, caplog):
     lines = ["Loading...", "42", "[1]", "{}", '{"method": "\xff"}', '{"id": [], "result": 1}']
-    lines += ['{"id": 0, "error": "text"}', '{"method": 7}', "[" * 100_000]
+    lines += ['{"id": 2, "params": {}}', '{"method": 7}', "[" * 100_000]
     agent = await driver.open(fake_launch())
     ended = await agent.turn(fake_script(*({"raw": line} for line in lines), {"say": "still here"}))
 

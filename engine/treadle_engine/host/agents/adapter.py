@@ -6,7 +6,10 @@ import logging
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -16,6 +19,7 @@ from treadle_engine.contracts.events import (
     AgentEvent,
     ApprovalAsked,
     QuestionAsked,
+    RequestWithdrawn,
     ToolUpdated,
     UnknownEvent,
 )
@@ -123,6 +127,10 @@ class Adapter(ABC):
         self._asks[ask.event.request] = (ask, send)
         self._emit(ask.event)
 
+    def _withdraw(self, request: str) -> None:
+        if self._asks.pop(request, None):
+            self._emit(RequestWithdrawn(request=request))
+
     def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -133,8 +141,19 @@ def new_id() -> str:
     return uuid.uuid4().hex[:16]
 
 
-def treadle_version() -> str:
-    return metadata.version("treadle")
+@cache
+def client_info() -> Json:
+    return {"name": "treadle", "title": "Treadle", "version": metadata.version("treadle")}
+
+
+def moment(value: object) -> datetime | None:
+    """From seconds or an ISO time. One that makes no sense is left out."""
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(value, str):
+            return datetime.fromisoformat(value).astimezone(UTC)
+        if isinstance(value, int | float):
+            return datetime.fromtimestamp(value, UTC)
+    return None
 
 
 def readable(value: object) -> str:

@@ -28,7 +28,12 @@ from treadle_engine.host.agents.adapter import Adapter
 from treadle_engine.host.agents.codex.adapter import CodexAdapter
 from treadle_engine.host.agents.codex.history import CodexHistory
 from treadle_engine.host.agents.event_queue import EventQueue
-from treadle_engine.host.agents.failures import explain, refusal, unreadable_reply
+from treadle_engine.host.agents.failures import (
+    explain,
+    refusal,
+    too_late_to_steer,
+    unreadable_reply,
+)
 from treadle_engine.host.agents.pace import Pace
 from treadle_engine.host.agents.programs import Invocation
 from treadle_engine.host.agents.redaction import Redactor, StreamRedactor
@@ -141,12 +146,13 @@ class Carrier:
             self._settled_tools.clear()
             self._text_limit.begin_turn()
             self._adapter.prompt(prompt)
+            await asyncio.to_thread(self._process.tree.look_closer)
         else:
             self._emit(TurnEnded(outcome="cancelled"))
 
     async def steer(self, prompt: Prompt) -> None:
         if self._turn is None or self._turn.stopping or self._ending.is_set():
-            raise TreadleError(Code.CONFLICT, "The turn has ended, so it cannot be steered.")
+            raise too_late_to_steer()
         try:
             # With no reply it may have been taken, so that is no refusal. Proof comes as an event.
             with suppress(TimeoutError, ConnectionError):

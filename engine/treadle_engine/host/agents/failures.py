@@ -50,6 +50,10 @@ def unreadable_reply(error: Exception) -> Problem:
     return Problem(code=Code.AGENT_FAILED, message=message)
 
 
+def too_late_to_steer() -> TreadleError:
+    return TreadleError(Code.CONFLICT, "The turn has ended, so it cannot be steered.")
+
+
 def refusal(problem: Problem) -> TreadleError:
     return TreadleError(problem.code, problem.message)
 

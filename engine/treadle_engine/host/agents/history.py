@@ -2,8 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import AsyncIterator
-from contextlib import suppress
-from datetime import UTC, datetime
 
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_foreign import ForeignPage, ForeignSession
@@ -12,6 +10,9 @@ from treadle_engine.host.agents.adapter import Adapter
 
 class History(Adapter):
     """It takes no turn, and gives no event."""
+
+    holds_session = False
+    """The process has a session open, which could keep the user out of it."""
 
     @abstractmethod
     async def greet(self) -> None:
@@ -31,21 +32,6 @@ class History(Adapter):
 
     async def is_locked(self, session: ForeignSession) -> bool:
         raise TreadleError(Code.UNSUPPORTED, "This agent cannot tell where a session is open.")
-
-    @property
-    def holds_session(self) -> bool:
-        """The process has a session open, which could keep the user out of it."""
-        return False
-
-
-def moment(value: object) -> datetime | None:
-    """From seconds or an ISO time. One that makes no sense is left out."""
-    with suppress(ValueError, OverflowError, OSError):
-        if isinstance(value, str):
-            return datetime.fromisoformat(value).astimezone(UTC)
-        if isinstance(value, int | float):
-            return datetime.fromtimestamp(value, UTC)
-    return None
 
 
 def no_such_place() -> TreadleError:

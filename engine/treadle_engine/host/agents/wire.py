@@ -53,6 +53,7 @@ class Wire:
         self._wait_for_room = wait_for_room
         self._redactor = redactor
         self._on_made = on_made
+        self._unanswered: set[object] = set()
         self._making: set[object] = set()
         self._lines: deque[bytes] = deque()
         self._gave_call = False
@@ -60,7 +61,9 @@ class Wire:
         self.overflowed = False
 
     def write(self, message: Json) -> None:
-        if message.get("method") in _MAKES_A_SESSION:
+        if "method" not in message:
+            self._unanswered.discard(message["id"])
+        elif message["method"] in _MAKES_A_SESSION:
             self._making.add(message["id"])
         self._process.write(json.dumps(message).encode() + b"\n")
 
@@ -70,6 +73,7 @@ class Wire:
             # A request or a reply starts or wakes a task. One turn of the loop lets that task act
             # first, which keeps events in wire order.
             await asyncio.sleep(0)
+            self._gave_call = False
         while True:
             if not self._lines:
                 await self._read_lines()
@@ -79,17 +83,27 @@ class Wire:
             line = self._lines.popleft()
             if (message := _decode(line, self._redactor)) is None:
                 self._skip(line)
-                continue
-            self._gave_call = "id" in message
-            if "method" not in message and message["id"] in self._making:
-                self._note_session(message)
-            return message
+            elif "id" not in message:
+                return message
+            elif "method" not in message:
+                self._gave_call = True
+                return self._take_reply(message)
+            # A request that is repeated while it waits is still one request, with one answer.
+            elif message["id"] not in self._unanswered:
+                self._unanswered.add(message["id"])
+                self._gave_call = True
+                return message
 
-    def _note_session(self, reply: Json) -> None:
-        self._making.remove(reply["id"])
-        with suppress(*MALFORMED):
-            result = reply["result"]
-            self._on_made(str(result.get("sessionId") or result["thread"]["id"]))
+    def _take_reply(self, reply: Json) -> Json:
+        """However it is spoilt, it comes out with a result or an error, since its caller waits."""
+        if reply["id"] in self._making:
+            self._making.remove(reply["id"])
+            with suppress(*MALFORMED):
+                result = reply["result"]
+                self._on_made(str(result.get("sessionId") or result["thread"]["id"]))
+        if reply.get("error") is None:
+            return {"id": reply["id"], "result": reply.get("result")}
+        return {"id": reply["id"], "error": error_object(reply["error"])}
 
     async def _read_lines(self) -> None:
         await self._pace.rest()
@@ -106,6 +120,11 @@ class Wire:
         elif line.strip():
             text = self._redactor.text(line.decode(errors="replace"))
             log.warning("Skipped a line from an agent that is no message: %r", text[:200])
+
+
+def error_object(error: object) -> Json:
+    """Some agents give an error as bare text."""
+    return error if isinstance(error, dict) else {"message": str(error)}
 
 
 def _decode(line: bytes, redactor: Redactor) -> Json | None:
@@ -133,4 +152,4 @@ def _is_message(value: object) -> bool:
         return False
     if "method" in value:
         return isinstance(value["method"], str)
-    return "id" in value and ("result" in value or isinstance(value.get("error"), dict))
+    return "id" in value and ("result" in value or "error" in value or "params" not in value)

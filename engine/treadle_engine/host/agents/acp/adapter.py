@@ -16,7 +16,6 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.events import (
     MessageArrived,
     NoteAdded,
-    RequestWithdrawn,
     SessionUpdated,
     TurnEnded,
 )
@@ -30,10 +29,16 @@ from treadle_engine.host.agents.adapter import (
     Adapter,
     Ask,
     Emit,
-    treadle_version,
+    client_info,
     unknown_event,
 )
-from treadle_engine.host.agents.failures import explain, refusal, sign_in_required, unreadable_reply
+from treadle_engine.host.agents.failures import (
+    explain,
+    refusal,
+    sign_in_required,
+    too_late_to_steer,
+    unreadable_reply,
+)
 from treadle_engine.host.agents.forms import form_ask
 from treadle_engine.host.agents.prompts import content_blocks
 from treadle_engine.host.agents.templates import route_support
@@ -41,6 +46,7 @@ from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
 from treadle_engine.host.tools.line import ToolLine
 
 _PERMISSION = "session/request_permission"
+_QUESTION = "elicitation/create"
 _LOCKED = re.compile(r"already (open|in use|active)|another process|\blocked", re.IGNORECASE)
 
 
@@ -136,7 +142,7 @@ class AcpAdapter(Adapter):
         when_idle = {"_meta": {"steering": {"idleBehavior": "promptRequired"}}}
         reply = await self._rpc.call(STEER, await self._input(prompt) | when_idle)
         if reply.get("outcome") != "injected":
-            raise TreadleError(Code.CONFLICT, "The turn has ended, so it cannot be steered.")
+            raise too_late_to_steer()
         self._conversation.break_message()
         self._emit(MessageArrived(message=prompt.message))
 
@@ -149,7 +155,7 @@ class AcpAdapter(Adapter):
     async def _initialize(self) -> Capabilities:
         params = {
             "protocolVersion": PROTOCOL_VERSION,
-            "clientInfo": {"name": "treadle", "title": "Treadle", "version": treadle_version()},
+            "clientInfo": client_info(),
             "clientCapabilities": {"elicitation": {"form": {}}},
         }
         capabilities = Capabilities(await self._rpc.call("initialize", params))
@@ -277,7 +283,7 @@ class AcpAdapter(Adapter):
         self._conversation.begin_turn()
         reply = await self._rpc.call("session/prompt", params)
         self._prove_arrival()
-        return str(reply.get("stopReason"))
+        return str(reply.get("stopReason") or "")
 
     def _prove_arrival(self) -> None:
         if self._unproven is not None:
@@ -288,6 +294,8 @@ class AcpAdapter(Adapter):
 
     async def _on_request(self, method: str, params: Any) -> Json:
         try:
+            if method in (_PERMISSION, _QUESTION) and self._is_of_another_session(params):
+                raise RequestError.invalid_params({"details": "Treadle has no such session."})
             if method == _PERMISSION and (leave := self._conversation.leave_for_ours(params)):
                 self._prove_arrival()
                 return leave
@@ -301,7 +309,7 @@ class AcpAdapter(Adapter):
         if method == _PERMISSION:
             self._prove_arrival()
             return self._conversation.permission(params)
-        if method == "elicitation/create":
+        if method == _QUESTION:
             return form_ask(params["message"], params["requestedSchema"]["properties"])
         if not self._is_housekeeping(method):
             self._emit(unknown_event(method, params))
@@ -313,18 +321,22 @@ class AcpAdapter(Adapter):
         try:
             return await asyncio.shield(reply)
         finally:
-            if self._asks.pop(ask.event.request, None):
-                self._emit(RequestWithdrawn(request=ask.event.request))
+            self._withdraw(ask.event.request)
 
     def _notification(self, method: str, params: Json) -> None:
         if method == "session/update":
-            self._update(params["update"])
+            if not self._is_of_another_session(params):
+                self._update(params["update"])
         elif method == "_auth/status_update":
             self._says_signed_out = params["authStatus"]["kind"] == "none"
         elif method == "auth/status_update":
             self._says_signed_out = params["state"] == "unauthenticated"
         elif not self._is_housekeeping(method):
             self._emit(unknown_event(method, params))
+
+    def _is_of_another_session(self, params: Json) -> bool:
+        """An update may come before the reply that gives the session's id."""
+        return bool(self._session) and params.get("sessionId") not in (None, self._session)
 
     def _is_housekeeping(self, method: str) -> bool:
         return method.startswith(("elicitation/complete", *self._profile.ignored_methods))

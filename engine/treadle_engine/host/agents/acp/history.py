@@ -11,7 +11,8 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_foreign import ForeignPage, ForeignSession
 from treadle_engine.host.agents.acp.adapter import AcpAdapter
 from treadle_engine.host.agents.acp.replay import Replay
-from treadle_engine.host.agents.history import History, moment, no_such_place
+from treadle_engine.host.agents.adapter import moment
+from treadle_engine.host.agents.history import History, no_such_place
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError
 
 _PLACE = re.compile(r"[1-9][0-9]{0,11}")
@@ -20,7 +21,6 @@ _PLACE = re.compile(r"[1-9][0-9]{0,11}")
 class AcpHistory(AcpAdapter, History):
     _loading: Replay | None = None
     _loaded: Replay | None = None
-    _holds_session = False
 
     async def greet(self) -> None:
         await self._initialize()
@@ -56,10 +56,6 @@ class AcpHistory(AcpAdapter, History):
             raise no_such_place()
         return replay.page(number, limit)
 
-    @property
-    def holds_session(self) -> bool:
-        return self._holds_session
-
     def _require(self, method: str, deed: str) -> None:
         if method not in self._methods:
             raise TreadleError(Code.UNSUPPORTED, f"{self._profile.title} cannot {deed}.")
@@ -76,7 +72,7 @@ class AcpHistory(AcpAdapter, History):
     async def _load(self, session: ForeignSession, before: int | None) -> Replay:
         self._require("session/load", "show what was said in a session")
         replay = Replay(session.id, before)
-        self._loading, self._loaded, self._holds_session = replay, None, True
+        self._loading, self._loaded, self.holds_session = replay, None, True
         try:
             params = {"sessionId": session.id, "cwd": session.folder, "mcpServers": []}
             await self._rpc.call("session/load", params)
@@ -85,7 +81,7 @@ class AcpHistory(AcpAdapter, History):
         if "session/close" in self._methods:
             with suppress(RpcError):
                 await self._rpc.call("session/close", {"sessionId": session.id})
-                self._holds_session = False
+                self.holds_session = False
         self._loaded = replay
         return replay
 

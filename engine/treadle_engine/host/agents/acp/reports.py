@@ -22,6 +22,7 @@ _CUT_SHORT = {
     "max_tokens": "The model reached its limit of output tokens before it had finished.",
     "max_turn_requests": "The agent reached its limit of model requests for one turn.",
     "refusal": "The model refused to go on.",
+    "": "The agent ended its turn without saying how it went.",
 }
 
 

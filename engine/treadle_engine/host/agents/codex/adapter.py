@@ -12,10 +12,9 @@ from treadle_engine.contracts.agents import Ability, AgentProbe, AgentProfile
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.events import (
     ApprovalAsked,
-    RequestWithdrawn,
+    MessageArrived,
     SessionUpdated,
     TurnEnded,
-    TurnStarted,
 )
 from treadle_engine.contracts.host import Answer, OpenSession, Prompt, Session
 from treadle_engine.contracts.host_tools import ToolResult
@@ -23,7 +22,7 @@ from treadle_engine.host.agents.adapter import (
     Adapter,
     Ask,
     Emit,
-    treadle_version,
+    client_info,
     unknown_event,
 )
 from treadle_engine.host.agents.codex import settings
@@ -32,7 +31,13 @@ from treadle_engine.host.agents.codex.items import Items
 from treadle_engine.host.agents.codex.reports import read_report, turn_ended
 from treadle_engine.host.agents.codex.rpc import Rpc
 from treadle_engine.host.agents.codex.shelf_reads import only_reads
-from treadle_engine.host.agents.failures import explain, refusal, sign_in_required
+from treadle_engine.host.agents.codex.turn import Turn
+from treadle_engine.host.agents.failures import (
+    explain,
+    refusal,
+    sign_in_required,
+    too_late_to_steer,
+)
 from treadle_engine.host.agents.prompts import content_blocks
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError, Wire
 from treadle_engine.host.tools.line import ToolLine
@@ -68,13 +73,13 @@ class CodexAdapter(Adapter):
         self._thread: str | None = None
         self._shelf: Path | None = None
         self._collaboration: Json = {}
-        # Gives the turn's id once Codex has begun it, or None if it never does.
-        self._turn: asyncio.Future[str | None] | None = None
+        self._turn: Turn | None = None
         self._ask_ids: dict[object, str] = {}
 
     async def listen(self) -> None:
         await self._rpc.listen()
-        self._leave_turn()
+        if self._turn:
+            self._turn.leave()
 
     async def probe(self, recognise: Callable[[str], AgentProfile]) -> AgentProbe:
         version = await self._initialize()
@@ -123,17 +128,18 @@ class CodexAdapter(Adapter):
         return str(reply["thread"]["id"])
 
     def prompt(self, prompt: Prompt) -> None:
-        self._turn = asyncio.get_running_loop().create_future()
-        self._in_background(self._start_turn(prompt))
+        self._items.begin_turn()
+        self._turn = Turn(prompt.message, self._emit)
+        self._in_background(self._start_turn(self._turn, prompt))
 
     async def steer(self, prompt: Prompt) -> None:
-        turn = await asyncio.shield(self._turn) if self._turn else None
-        if turn is None:
-            raise TreadleError(Code.CONFLICT, "The turn has ended, so it cannot be steered.")
-        await self._rpc.call("turn/steer", self._input(prompt) | {"expectedTurnId": turn})
+        turn = self._turn
+        if turn is None or not (name := await asyncio.shield(turn.begun)) or turn.is_over:
+            raise too_late_to_steer()
+        await self._rpc.call("turn/steer", self._input(prompt) | {"expectedTurnId": name})
 
     def interrupt(self) -> None:
-        if self._turn is not None:
+        if self._turn and not self._turn.is_over:
             self._in_background(self._interrupt(self._turn))
 
     async def find_message(self, session: str, message: str) -> bool:
@@ -144,10 +150,11 @@ class CodexAdapter(Adapter):
                 return True
         return False
 
+    # Opening.
+
     async def _initialize(self) -> str:
         """Returns Codex's version."""
-        client = {"name": "treadle", "title": "Treadle", "version": treadle_version()}
-        params = {"clientInfo": client, "capabilities": {"experimentalApi": True}}
+        params = {"clientInfo": client_info(), "capabilities": {"experimentalApi": True}}
         reply = await self._rpc.call("initialize", params)
         self._rpc.notify("initialized")
         return str(reply["userAgent"]).partition("/")[2].partition(" ")[0] or "unknown"
@@ -228,6 +235,8 @@ class CodexAdapter(Adapter):
         }
         self._emit(SessionUpdated(options=settings.session_options(models, model, chosen)))
 
+    # Turns.
+
     def _input(self, prompt: Prompt) -> Json:
         return {
             "threadId": self._thread,
@@ -235,25 +244,22 @@ class CodexAdapter(Adapter):
             "clientUserMessageId": prompt.message,
         }
 
-    async def _start_turn(self, prompt: Prompt) -> None:
+    async def _start_turn(self, turn: Turn, prompt: Prompt) -> None:
         params = self._input(prompt) | {"collaborationMode": self._collaboration}
         try:
-            with suppress(ConnectionError):
-                await self._rpc.call("turn/start", params)
+            # Where the reply cannot be read, the echo names the turn.
+            with suppress(ConnectionError, *MALFORMED):
+                turn.named((await self._rpc.call("turn/start", params))["turn"]["id"])
         except RpcError as error:
-            self._leave_turn()
-            self._emit(TurnEnded(outcome="failed", error=explain(error)))
+            turn.end(TurnEnded(outcome="failed", error=explain(error)))
 
-    async def _interrupt(self, started: asyncio.Future[str | None]) -> None:
-        if turn := await started:
+    async def _interrupt(self, turn: Turn) -> None:
+        if name := await turn.begun:
             # A refusal means that the turn has ended already.
             with suppress(RpcError, ConnectionError):
-                await self._rpc.call("turn/interrupt", {"threadId": self._thread, "turnId": turn})
+                await self._rpc.call("turn/interrupt", {"threadId": self._thread, "turnId": name})
 
-    def _leave_turn(self) -> None:
-        if self._turn is not None and not self._turn.done():
-            self._turn.set_result(None)
-        self._turn = None
+    # From the agent.
 
     def _on_request(self, request_id: object, method: str, params: Any) -> None:
         try:
@@ -293,9 +299,7 @@ class CodexAdapter(Adapter):
 
     def _notification(self, method: str, params: Json) -> None:
         if method == "serverRequest/resolved":
-            request = self._ask_ids.pop(params["requestId"], "")
-            if self._asks.pop(request, None):
-                self._emit(RequestWithdrawn(request=request))
+            self._withdraw(self._ask_ids.pop(params["requestId"], ""))
         elif self._thread is None or params.get("threadId") in (None, self._thread):
             self._own_notification(method, params)
         elif params.get("item", {}).get("type") in _SUBAGENT_ITEMS:
@@ -303,17 +307,18 @@ class CodexAdapter(Adapter):
             self._own_notification(method, params)
 
     def _own_notification(self, method: str, params: Json) -> None:
+        turn = self._turn
         match method:
             case "turn/started":
-                self._emit(TurnStarted(turn=params["turn"]["id"]))
-                if self._turn is not None and not self._turn.done():
-                    self._turn.set_result(params["turn"]["id"])
+                if turn:
+                    turn.started(params["turn"]["id"])
             case "turn/completed":
-                self._items.end_turn()
-                self._leave_turn()
-                self._emit(turn_ended(params.get("turn") or {}))
+                if turn:
+                    turn.completed(params["turn"]["id"], turn_ended(params["turn"]))
             case "item/started":
                 self._items.started(params["item"])
+            case "item/completed" if params["item"]["type"] == "userMessage":
+                self._echoed(params["item"].get("clientId"), params.get("turnId"))
             case "item/completed":
                 self._items.completed(params["item"])
             case "item/agentMessage/delta" | "item/plan/delta":
@@ -328,3 +333,10 @@ class CodexAdapter(Adapter):
                 self._items.change_files(params["itemId"], params["changes"], None)
             case _ if event := read_report(method, params):
                 self._emit(event)
+
+    def _echoed(self, message: str | None, name: object) -> None:
+        if message:
+            self._emit(MessageArrived(message=message))
+        if self._turn and message == self._turn.message:
+            self._turn.started(name)
+            self._turn.named(name)

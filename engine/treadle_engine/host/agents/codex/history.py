@@ -8,8 +8,9 @@ from typing import Any
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.host_foreign import ForeignMessage, ForeignPage, ForeignSession
+from treadle_engine.host.agents.adapter import moment
 from treadle_engine.host.agents.codex.adapter import CodexAdapter
-from treadle_engine.host.agents.history import History, moment, no_such_place
+from treadle_engine.host.agents.history import History, no_such_place
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError
 
 # By default Codex leaves out `codex exec`, and every provider but the one that it is set to.
@@ -27,8 +28,6 @@ _TURNS_A_CALL = 5
 
 
 class CodexHistory(CodexAdapter, History):
-    _holds_session = False
-
     async def greet(self) -> None:
         await self._initialize()
 
@@ -69,7 +68,7 @@ class CodexHistory(CodexAdapter, History):
         return ForeignPage(messages=messages, has_older=False)
 
     async def is_locked(self, session: ForeignSession) -> bool:
-        self._holds_session = True
+        self.holds_session = True
         provider = (await self._stored(session.id))["modelProvider"]
         params = {"threadId": session.id, "modelProvider": provider, "excludeTurns": True}
         try:
@@ -79,10 +78,6 @@ class CodexHistory(CodexAdapter, History):
                 return True
             raise
         return False
-
-    @property
-    def holds_session(self) -> bool:
-        return self._holds_session
 
     def _on_request(self, request_id: object, method: str, params: Any) -> None:
         self._rpc.refuse(request_id, method)

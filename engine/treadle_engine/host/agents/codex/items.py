@@ -4,7 +4,6 @@ import shlex
 from pathlib import PurePath
 
 from treadle_engine.contracts.events import (
-    MessageArrived,
     NoteAdded,
     ToolKind,
     ToolStatus,
@@ -62,9 +61,6 @@ class Items:
 
     def completed(self, item: Json) -> None:
         match item["type"]:
-            case "userMessage":
-                if item.get("clientId"):
-                    self._emit(MessageArrived(message=item["clientId"]))
             case "agentMessage" | "plan":
                 self._text(item["id"], "message").finish(_with_questions(item))
             case "reasoning":
@@ -83,7 +79,7 @@ class Items:
         calls = [item for item, name in self._mcp_servers.items() if name == server]
         return calls[0] if len(calls) == 1 else None
 
-    def end_turn(self) -> None:
+    def begin_turn(self) -> None:
         """An interrupted call may never complete."""
         self._mcp_servers.clear()
 
@@ -165,7 +161,8 @@ def without_shell(command: str) -> str:
     Only a system shell is left out. A `./sh` could be anything, so the user has to see it.
     """
     try:
-        words = shlex.split(command)
+        # Given None, `split` would wait for the engine's own standard input.
+        words = shlex.split(command or "")
     except ValueError:
         return command
     match words:

@@ -1,7 +1,6 @@
 """What Codex says about a turn as a whole: its plan, usage, warnings and end."""
 
 import re
-from datetime import UTC, datetime
 
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.events import (
@@ -13,9 +12,9 @@ from treadle_engine.contracts.events import (
     UsageUpdated,
 )
 from treadle_engine.contracts.evidence import Usage
-from treadle_engine.host.agents.adapter import unknown_event
+from treadle_engine.host.agents.adapter import moment, unknown_event
 from treadle_engine.host.agents.failures import explain, plain_text
-from treadle_engine.host.agents.wire import Json, RpcError
+from treadle_engine.host.agents.wire import Json, RpcError, error_object
 
 # These repeat what other messages say, or concern features that Treadle does not use.
 _HOUSEKEEPING = re.compile(
@@ -59,7 +58,7 @@ def turn_ended(turn: Json) -> TurnEnded:
             return TurnEnded(outcome="succeeded")
         case "interrupted":
             return TurnEnded(outcome="cancelled")
-    error = turn.get("error") or {"message": f"The turn ended as {turn.get('status')}."}
+    error = error_object(turn.get("error") or f"The turn ended as {turn.get('status')}.")
     return TurnEnded(outcome="failed", error=_problem(error))
 
 
@@ -97,6 +96,6 @@ def _quota(quotas: Json) -> UsageUpdated | None:
     if not windows:
         return None
     window = max(windows, key=lambda window: window["usedPercent"])
-    resets_at = datetime.fromtimestamp(window["resetsAt"], UTC) if window.get("resetsAt") else None
+    resets_at = moment(window.get("resetsAt") or None)
     usage = Usage(quota_used_percent=window["usedPercent"], quota_resets_at=resets_at)
     return UsageUpdated(usage=usage)
