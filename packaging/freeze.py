@@ -1,6 +1,7 @@
 """Make FOLDER/treadle, a build for Linux that needs no Python. Run it on Debian or Ubuntu."""
 
 import argparse
+import os
 import platform
 import py_compile
 import shutil
@@ -17,8 +18,6 @@ from contents import BuildError
 from native import Needs
 
 NOTICES = "NOTICES.txt"
-# Treadle sends its own source to hosts, and the licence of pyte asks for its.
-_WITH_SOURCE = ("treadle", "pyte/")
 
 
 class Bundle:
@@ -33,14 +32,10 @@ class Bundle:
         for name, source in files.items():
             target = self.inside / name
             target.parent.mkdir(parents=True, exist_ok=True)
-            if not name.endswith(".py"):
-                placed = [shutil.copy(source, target)]
-            elif name.startswith(_WITH_SOURCE):
-                cached = Path(cache_from_source(str(target)))
-                placed = [shutil.copy(source, target), _compile(target, name, cached)]
-            else:
-                placed = [_compile(source, name, target.with_suffix(".pyc"))]
-            self.notices |= dict.fromkeys(map(Path, placed), notice)
+            shutil.copy(source, target)
+            self.notices[target] = notice
+            if name.endswith(".py"):
+                self.notices[_compile(target, name)] = notice
 
     def binaries(self) -> list[Path]:
         return [self.folder / "treadle", *self.inside.rglob("*.so"), *self.inside.glob("*.so.*")]
@@ -53,17 +48,20 @@ class Bundle:
         (self.folder / NOTICES).write_text(text, encoding="utf-8")
 
 
-def _compile(source: Path, name: str, target: Path) -> Path:
+def _compile(source: Path, name: str) -> Path:
+    """The source stays: Treadle sends its own to hosts, and pydantic reads that of models."""
     # Unchecked, as unpacking may change a file's time, and the folder may be read-only.
     unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
-    py_compile.compile(str(source), str(target), name, doraise=True, invalidation_mode=unchecked)
-    return target
+    cached = cache_from_source(str(source))
+    py_compile.compile(str(source), cached, name, doraise=True, invalidation_mode=unchecked)
+    return Path(cached)
 
 
 def _launcher_with_python(work: Path) -> Bundle:
     spec = Path(__file__).with_name("treadle.spec")
-    options = ["--log-level=ERROR", f"--workpath={work / 'work'}", f"--distpath={work}"]
-    subprocess.run([sys.executable, "-m", "PyInstaller", *options, spec], check=True)
+    options = [f"--workpath={work / 'work'}", f"--distpath={work}"]
+    quietly = os.environ | {"PYI_LOG_LEVEL": "ERROR"}
+    subprocess.run([sys.executable, "-m", "PyInstaller", *options, spec], env=quietly, check=True)
     bundle, python = Bundle(work / "treadle"), notices.of_python()
     launcher = notices.of_distribution(metadata.distribution("pyinstaller"))
     bundle.notices[bundle.folder / "treadle"] = launcher
@@ -93,6 +91,10 @@ def _add_packages(bundle: Bundle) -> Needs:
             bundle.add({name: path}, notices.of_distribution(package.distribution))
         # The top folder is searched before the user's library path, which may hold another Qt.
         (bundle.inside / library).symlink_to(name)
+    # Loaded through such a link, Qt would look for its plugins in the wrong place.
+    settings = bundle.folder / "qt.conf"
+    settings.write_text("[Paths]\nPrefix = _internal/PySide6/Qt\n")
+    bundle.notices[settings] = None
     return needs
 
 
