@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
+from itertools import chain
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any, cast
@@ -17,7 +18,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
 from treadle_engine.host.local import LocalHost
 from treadle_engine.host.ssh.links import SshLinks
-from treadle_engine.relay.operations import handlers_of
+from treadle_engine.relay.operations import relay_handlers
 from treadle_engine.relay.service import Relay
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.ownership import owning
@@ -26,8 +27,8 @@ from treadle_engine.store.tables import RUNS
 from treadle_engine.store.upkeep import Upkeep
 from treadle_engine.threads import runs
 from treadle_engine.work.clients.reserved import without_other_threads
-from treadle_engine.work.operations import HANDLERS
-from treadle_engine.work.operations.call import Call, Handler
+from treadle_engine.work.operations import handlers_by_area
+from treadle_engine.work.operations.call import Call, Handler, HandlerTable
 from treadle_engine.work.workshop import Workshop
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,8 @@ class Engine:
     def __init__(self, relay: Relay, closing: AsyncExitStack) -> None:
         self.relay = relay
         self.work = work = relay.work
-        self.handlers = HANDLERS | handlers_of(relay)
+        self.handlers: HandlerTable = {}
+        self._unloaded_handlers = chain(handlers_by_area(), relay_handlers(relay))
         self._closing = closing
         self._stopped = False
         self._calls = 0
@@ -79,6 +81,11 @@ class Engine:
 
     def actor_of(self, token: str) -> Actor | None:
         return None if self._stopped else self.work.clients.actor_of(token)
+
+    def handler_of(self, operation: AnyOperation) -> Handler[Any, Model]:
+        while operation not in self.handlers:
+            self.handlers.update(next(self._unloaded_handlers))
+        return self.handlers[operation]
 
     async def call(
         self, actor: Actor, operation: Operation[RequestT, ReplyT], request: RequestT
@@ -131,7 +138,7 @@ class Engine:
             raise TreadleError(Code.INTERNAL, message) from error
 
     async def _perform(self, call: Call, operation: AnyOperation) -> Model:
-        handler: Handler[Any, Model] = self.handlers[operation]
+        handler = self.handler_of(operation)
         request = call.request
         if call.actor.kind == "user":
             return await handler(call, request)

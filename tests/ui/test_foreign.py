@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from tests.support import fake_history
 from tests.support.foreign_threads import codex_thread, open_in_codex
-from tests.support.real_agents import Codex
 from tests.support.repositories import make_repository
 from treadle.ui.foreign import reading
 from treadle.ui.foreign.first_message import Unsent
@@ -31,16 +30,7 @@ for currency in CURRENCIES:
 <img src="http://127.0.0.1/x.png"> stays text."""
 LONG = "\n\n".join(f"Step {number} of the plan takes one query away." for number in range(1, 31))
 
-
-@pytest.fixture
-def codex(home, model_server):
-    return Codex(home, model_server.url)
-
-
-@pytest.fixture
-def agent_environment(codex, monkeypatch):
-    for name, value in codex.env.items():
-        monkeypatch.setenv(name, value)
+pytestmark = pytest.mark.usefixtures("codex")
 
 
 @pytest.fixture
@@ -102,7 +92,7 @@ def test_a_codex_thread_is_listed_read_and_continued(
     press_row(window, "Started elsewhere")
     assert window.row_titles()[3:] == ["  Asking the agents…"]
     assert press_row(window, ASKED).caption.startswith("Codex · ")
-    page = window.bench.foreign_page
+    page = window.bench.visits.page
     conversation = page.origin.history.conversation
     window.until(lambda: "Step 30" in said(page.origin))
     window.see("Started in Codex, which keeps its history.")
@@ -185,7 +175,7 @@ def test_a_refused_message_stays_and_goes_along_to_a_fork(
     window.qtbot.keyClick(window.bench.sidebar.threads, Qt.Key.Key_Down)
     window.qtbot.keyClick(window.bench.sidebar.threads, Qt.Key.Key_F5)
     press_row(window, ASKED)
-    page = window.bench.foreign_page
+    page = window.bench.visits.page
     window.until(lambda: "reads every invoice" in said(page.origin))
 
     call(operations.AGENT_DISABLE, agent="codex")
@@ -250,7 +240,7 @@ def test_an_agent_with_no_lock_that_changes_and_holds_too_much(
     assert sum(row.foreign is not None for row in rows(window)) == RECENT_THREADS + 2
 
     press_row(window, "Tidy module 3")
-    page = window.bench.foreign_page
+    page = window.bench.visits.page
     window.until(lambda: "A secret is hidden" in said(page.origin))
     assert "Cut short" in said(page.origin)
     assert secret not in said(page.origin)

@@ -302,7 +302,7 @@ def check_threads_started_elsewhere(window, machine, project, call, codex, shots
     shots("foreign-offline")
     machine.restore()
     call(operations.HOST_CONNECT, host="box")
-    window.until(lambda: "Outside question" in said(window.bench.foreign_page.origin))
+    window.until(lambda: "Outside question" in said(window.bench.visits.page.origin))
     window.until(lambda: "  Outside question" in window.row_titles())
     assert "box is offline" not in str(window.row_titles()) + window.text()
 

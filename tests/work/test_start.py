@@ -104,6 +104,8 @@ async def test_an_idle_engine_leaves_only_with_no_client_and_no_run_at_work(worl
 
 
 async def test_every_operation_has_a_handler(world):
+    for operation in operations.OPERATIONS.values():
+        world.engine.handler_of(operation)
     assert set(world.engine.handlers) == set(operations.OPERATIONS.values())
 
 

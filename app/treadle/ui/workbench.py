@@ -1,19 +1,18 @@
 """The Work screen: the sidebar, and which thread is open beside it or in a window of its own."""
 
-from functools import partial
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from treadle.ui import on_demand
 from treadle.ui.commands.actions import Commands
-from treadle.ui.commands.shortcuts import show_shortcuts
 from treadle.ui.commands.target import Target
 from treadle.ui.composer.drafts import Drafts
-from treadle.ui.foreign.origin import Origin
-from treadle.ui.foreign.page import ForeignPage
+from treadle.ui.foreign.visits import Visits
 from treadle.ui.frame import Frame
 from treadle.ui.kit.controls import Button, one_line
 from treadle.ui.kit.folder_drop import FolderDrop
@@ -23,11 +22,8 @@ from treadle.ui.kit.sheet import choose_folder, dialogs_closed
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview, latest
 from treadle.ui.race.racing import Racing
-from treadle.ui.relay.sheet import ask_to_send
 from treadle.ui.remote.complaints import Complaints
 from treadle.ui.saved_state import saved_state
-from treadle.ui.settings.sheet import SettingsSheet
-from treadle.ui.sidebar.archived import ArchivedSheet
 from treadle.ui.sidebar.panel import Sidebar
 from treadle.ui.sidebar.row import Row
 from treadle.ui.theme import theme
@@ -36,14 +32,15 @@ from treadle.ui.thread.desk import Desk
 from treadle.ui.thread.page import ThreadPage
 from treadle.ui.thread.starting import ThreadStarter
 from treadle.ui.thread.windows import ThreadWindow, ThreadWindows
-from treadle.ui.welcome import Welcome
-from treadle.ui.worktrees.listing import WorktreesSheet
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Need
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.projects import AddProject
 from treadle_engine.contracts.relay import RelayThread
 from treadle_engine.contracts.threads import ShowThread, Thread
+
+if TYPE_CHECKING:
+    from treadle.ui.welcome import Welcome
 
 # Below this width, the sidebar gives way to the pane beside the thread.
 _WIDTH_FOR_THREE = 1180
@@ -67,19 +64,16 @@ class Workbench(QWidget):
         self.archiver: Archiver = Archiver(link, self.overview, self, self.show_thread)
         self.racing: Racing = Racing(self)
         self.sidebar = Sidebar(self.overview)
-        self.welcome = Welcome(link, self.add_project)
-        self.foreign_page = ForeignPage(link, self.overview)
+        self._centre = QStackedWidget()
+        self.visits = Visits(link, self.overview, self.drafts, self._centre)
         self.desk: Desk = self._make_desk()
         self.windows: ThreadWindows = ThreadWindows(self._make_desk, frame, self)
         self._commands = Commands(self, self.desk, self)
         start = Button("New thread", lambda: self.new_thread(self.current_project), "primary")
         self._vacant = Placard("No thread is open", "Archived threads are in the sidebar.", start)
         self._vacant.setFocusProxy(start)
-        self._centre = QStackedWidget()
-        self._centre.addWidget(self.welcome)
         self._centre.addWidget(self.desk)
         self._centre.addWidget(self._vacant)
-        self._centre.addWidget(self.foreign_page)
         row(self.sidebar, self._centre, on=self, spacing=0)
         self._connect()
 
@@ -98,13 +92,11 @@ class Workbench(QWidget):
         self.overview.gone.connect(self._leave)
         self.overview.changed.connect(self._show_vacancy)
         self.sidebar.need_chosen.connect(self._show_need)
-        self.welcome.project_added.connect(self.open_project)
-        for target in (self.welcome, self.sidebar):
-            FolderDrop(target).dropped.connect(self.open_folder)
-        self.overview.changed.connect(self._follow_foreign_page)
-        self.foreign_page.sent.connect(self._follow_foreign_page)
-        self.foreign_page.header.menu_requested.connect(self._show_foreign_menu)
-        self._equip_origin(self.foreign_page.origin)
+        FolderDrop(self.sidebar).dropped.connect(self.open_folder)
+        self.visits.addressed.connect(self.show_thread)
+        self.visits.project_gone.connect(self._vacate)
+        self.visits.forked.connect(lambda fork: self.take_up(fork, self.desk))
+        self.visits.menu_requested.connect(self._show_foreign_menu)
         self.desk.changed.connect(self._follow_desk)
         self.desk.pane_toggled.connect(self._fit_sidebar)
         self.windows.opened.connect(self._equip_window)
@@ -113,6 +105,8 @@ class Workbench(QWidget):
 
     async def load(self) -> None:
         await self.overview.load()
+        if not self.overview.threads:
+            self._centre.setCurrentWidget(self.welcome)
 
     def begin(self, folders: list[Path]) -> None:
         """Put the windows back as they were left, and open the folders named at launch."""
@@ -128,6 +122,14 @@ class Workbench(QWidget):
         else:
             self.welcome.setFocus()
         self.windows.reopen(lambda thread_id: thread_id in threads)
+
+    @cached_property
+    def welcome(self) -> "Welcome":
+        welcome = on_demand.Welcome(self.link, self.add_project)
+        welcome.project_added.connect(self.open_project)
+        FolderDrop(welcome).dropped.connect(self.open_folder)
+        self._centre.addWidget(welcome)
+        return welcome
 
     @property
     def page(self) -> ThreadPage:
@@ -185,10 +187,10 @@ class Workbench(QWidget):
         if (thread := self.overview.find(thread_id)) is None:
             self.link.spawn(self.overview.fetch(thread_id), self)
         elif thread.foreign:
-            self.drafts.of(thread_id).put_first(self.foreign_page.give_up_text(thread.foreign))
+            self.visits.hand_text_to(thread_id, thread.foreign)
         browsing = self.sidebar.threads.hasFocus()
         self._centre.setCurrentWidget(self.desk)
-        self.foreign_page.show_thread(None)
+        self.visits.leave()
         self.desk.show_thread(thread_id)
         saved_state().setValue(_OPEN_THREAD_KEY, thread_id)
         if not browsing:
@@ -199,34 +201,13 @@ class Workbench(QWidget):
             self._show_foreign(thread)
 
     def _show_foreign(self, thread: RelayThread) -> None:
-        page = self.foreign_page
         browsing = self.sidebar.threads.hasFocus()
-        if page.locator != thread.locator:
-            page.show_thread(thread)
+        if self.visits.locator != thread.locator:
+            self.visits.show(thread)
             self._last_project = thread.project
-            self._centre.setCurrentWidget(page)
             self.desk.show_thread(None)
         if not browsing:
-            page.setFocus()
-
-    def _follow_foreign_page(self) -> None:
-        """Once it has been addressed, by the user or from another thread, its runs are shown."""
-        page = self.foreign_page
-        if page.shown and page.shown.project not in self.overview.projects:
-            page.show_thread(None)
-            self._vacate()
-        elif page.locator and self.overview.stand_in_for(page.locator) and not page.is_sending:
-            self.show_thread(page.locator)
-
-    def _take_up_fork(self, origin: Origin, fork: Thread) -> None:
-        """The message that could not be sent goes along."""
-        locator = origin.history.reading.locator or ""
-        self.drafts.of(fork.id).put_first(self.foreign_page.give_up_text(locator))
-        if stand_in := self.overview.stand_in_for(locator):
-            left = self.drafts.of(stand_in.id)
-            self.drafts.of(fork.id).put_first(left.text)
-            left.edit("")
-        self.take_up(fork, self.desk)
+            self.visits.focus()
 
     def show_item(self, thread_id: str, item_id: str | None, *, focus: bool = False) -> None:
         """In the main window, unless the user is already in that thread's own."""
@@ -276,19 +257,19 @@ class Workbench(QWidget):
         self.link.spawn(self._open_unused_thread(project_id, manager=manager, host=host), self)
 
     def open_pairs(self, project_id: str, over: QWidget) -> None:
-        SettingsSheet(self.link, self.overview, over, "pairs", project_id).open()
+        on_demand.SettingsSheet(self.link, self.overview, over, "pairs", project_id).open()
 
     def open_settings(self, page: str | None = None, over: QWidget | None = None) -> None:
-        SettingsSheet(self.link, self.overview, over or self, page).open()
+        on_demand.SettingsSheet(self.link, self.overview, over or self, page).open()
 
     def list_archived(self, over: QWidget) -> None:
-        ArchivedSheet(self.link, self.overview, over, self._go_to).open()
+        on_demand.ArchivedSheet(self.link, self.overview, over, self._go_to).open()
 
     def list_worktrees(self, over: QWidget) -> None:
-        WorktreesSheet(self.link, self.overview, over, self._go_to).open()
+        on_demand.WorktreesSheet(self.link, self.overview, over, self._go_to).open()
 
     def show_shortcuts(self, over: QWidget) -> None:
-        show_shortcuts(self.link, over)
+        on_demand.show_shortcuts(self.link, over)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_sidebar()
@@ -337,19 +318,11 @@ class Workbench(QWidget):
             page.narrative.thread_requested.connect(self._go_to)
             page.relations.thread_requested.connect(self._go_to)
             page.thread_requested.connect(self._go_to)
-            self._equip_origin(page.origin)
-
-    def _equip_origin(self, origin: Origin) -> None:
-        origin.forked.connect(partial(self._take_up_fork, origin))
-        origin.history.conversation.send_to_thread.connect(partial(self._pass_on, origin))
-
-    def _pass_on(self, origin: Origin, text: str) -> None:
-        if read := origin.history.reading.newest:
-            ask_to_send(self.link, self.overview, origin, None, text, project=read.locator.project)
+            self.visits.equip(page.origin)
 
     def _start_writing(self) -> None:
-        if self.foreign_page.shown:
-            self.foreign_page.setFocus()
+        if self.visits.locator:
+            self.visits.focus()
         elif self.sidebar.threads.rows.open_thread == self.desk.side_chat_id:
             self.desk.focus_side_chat()
         else:
@@ -420,8 +393,8 @@ class Workbench(QWidget):
         menu.popup(top_right - QPoint(menu.sizeHint().width(), 0))
 
     def _follow_desk(self) -> None:
-        threads, title = self.sidebar.threads, self.foreign_page.title
-        shown = self.foreign_page.locator or self.desk.thread_id
+        threads, title = self.sidebar.threads, self.visits.title
+        shown = self.visits.locator or self.desk.thread_id
         if not self.desk.side_chat_id and threads.rows.open_thread != shown:
             threads.mark_open(shown)
         if self.open_thread:

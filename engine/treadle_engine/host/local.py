@@ -1,7 +1,9 @@
 """The host that runs in the engine's own process."""
 
 import asyncio
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.agents import (
     AgentLaunch,
@@ -29,20 +31,24 @@ from treadle_engine.host.agents.carrier import Carrier
 from treadle_engine.host.agents.carriers import Carriers
 from treadle_engine.host.agents.catalogue import catalogue
 from treadle_engine.host.checks.service import Checks
-from treadle_engine.host.foreign.service import ForeignThreads
 from treadle_engine.host.installs.service import Installs
-from treadle_engine.host.landing.service import Landing
 from treadle_engine.host.login_environment import LoginEnvironment
 from treadle_engine.host.parts import Parts
 from treadle_engine.host.processes.git_locks import GitLocks
 from treadle_engine.host.processes.registry import ProcessRegistry
-from treadle_engine.host.review.service import Review
 from treadle_engine.host.shelves import Shelves
 from treadle_engine.host.sleep import SleepInhibitor
 from treadle_engine.host.terminals.service import Terminals
 from treadle_engine.host.tools.service import Tools
 from treadle_engine.host.workspaces import Workspaces
-from treadle_engine.host.worktrees.service import Worktrees
+
+if TYPE_CHECKING:
+    from treadle_engine.host.foreign.service import ForeignThreads
+    from treadle_engine.host.landing.service import Landing
+    from treadle_engine.host.review.service import Review
+    from treadle_engine.host.worktrees.service import Worktrees
+
+_LOADED_WHEN_USED = ("worktrees", "review", "landing", "foreign")
 
 
 class LocalHost:
@@ -65,11 +71,31 @@ class LocalHost:
         locks = GitLocks(folder / "git-locks", self._registry)
         parts = Parts(folder, self._environment, self._registry, self._workspaces, locks)
         self.parts = parts
-        self.worktrees = Worktrees(parts)
         self.checks = Checks(parts)
-        self.review = Review(parts)
-        self.landing = Landing(parts)
-        self.foreign = ForeignThreads(parts)
+
+    @cached_property
+    def worktrees(self) -> "Worktrees":
+        from treadle_engine.host.worktrees.service import Worktrees
+
+        return Worktrees(self.parts)
+
+    @cached_property
+    def review(self) -> "Review":
+        from treadle_engine.host.review.service import Review
+
+        return Review(self.parts)
+
+    @cached_property
+    def landing(self) -> "Landing":
+        from treadle_engine.host.landing.service import Landing
+
+        return Landing(self.parts)
+
+    @cached_property
+    def foreign(self) -> "ForeignThreads":
+        from treadle_engine.host.foreign.service import ForeignThreads
+
+        return ForeignThreads(self.parts)
 
     async def start(self) -> None:
         self._environment.start()
@@ -82,11 +108,8 @@ class LocalHost:
             self._carriers.close(),
             self.terminals.close_all(),
             self._installs.close(),
-            self.worktrees.close(),
             self.checks.close(),
-            self.review.close(),
-            self.landing.close(),
-            self.foreign.close(),
+            *(vars(self)[name].close() for name in _LOADED_WHEN_USED if name in vars(self)),
             self._workspaces.close(),
             self._sleep.set(False),
         )

@@ -8,9 +8,9 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QWidget
 
+from treadle.ui import on_demand
 from treadle.ui.attachments.thumbnails import Thumbnails
 from treadle.ui.attachments.unsent import Slot
-from treadle.ui.attachments.viewer import show_attachment
 from treadle.ui.attachments.wording import copied_part, standing
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, font, label, restyle, tooltip
 from treadle.ui.kit.layouts import Scroller, WrappingRow, column, row
@@ -83,7 +83,7 @@ class Chips(QWidget):
 
     def _open(self, slot: Slot) -> None:
         if slot.attachment:
-            show_attachment(self._link, self, slot.attachment)
+            on_demand.show_attachment(self._link, self, slot.attachment)
 
     def _show_states(self) -> None:
         for slot, chip in self.chips.items():

@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject, QPoint
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
+from treadle.ui import on_demand
 from treadle.ui.commands.table import COMMANDS, PALETTE, Command, Group, offered
 from treadle.ui.commands.target import Target
 from treadle.ui.kit.toast import Toast
 from treadle.ui.palette.entries import Entry
-from treadle.ui.palette.view import Palette
 from treadle.ui.thread.desk import Desk
 from treadle.ui.wording import key_names
 
@@ -49,7 +49,9 @@ class Commands(QObject):
             if command is not PALETTE
         ]
         window = self._desk.window()
-        Palette(bench.link, bench.overview, window, entries, bench.show_item, on.thread_id).open()
+        on_demand.Palette(
+            bench.link, bench.overview, window, entries, bench.show_item, on.thread_id
+        ).open()
 
     def menu(self, on: Target, *groups: Group) -> QMenu:
         menu = QMenu(self._desk.window())

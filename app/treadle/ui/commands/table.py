@@ -9,20 +9,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from treadle.installation import NOTICES
-from treadle.ui.checks.trust import ask_to_trust
+from treadle.ui import on_demand
 from treadle.ui.commands.target import Target
-from treadle.ui.evidence.revert import ask_to_revert
 from treadle.ui.hosts.enrolled import enrolled
-from treadle.ui.hosts.enrolling import ask_for_host
-from treadle.ui.hosts.sources import SourcesSheet, ask_for_remote_project
 from treadle.ui.licences import show_licences
 from treadle.ui.link import EngineLink
-from treadle.ui.preflight.instructions import edit_project_instructions
 from treadle.ui.remote.absence import Absence
-from treadle.ui.sharing.inbox import InboxSheet
-from treadle.ui.sharing.members import MembersSheet
 from treadle.ui.thread import branching
-from treadle.ui.thread.deleting import ask_to_delete_project, ask_to_delete_thread
 from treadle.ui.thread.export import export_thread
 from treadle.ui.thread.unarchiving import unarchive
 from treadle.ui.work import acts
@@ -120,7 +113,7 @@ def _act(
 def _add_host(on: Target) -> None:
     """Over the list, which then shows the outcome."""
     on.bench.open_settings("hosts", on.desk)
-    ask_for_host(on.link, on.desk)
+    on_demand.ask_for_host(on.link, on.desk)
 
 
 def _run_checks(on: Target) -> None:
@@ -130,7 +123,7 @@ def _run_checks(on: Target) -> None:
 
 def _revert_last_run(on: Target) -> None:
     if run := on.desk.last_run:
-        ask_to_revert(on.link, on.desk, on.thread_id, run.id)
+        on_demand.ask_to_revert(on.link, on.desk, on.thread_id, run.id)
 
 
 _THREAD = [
@@ -173,9 +166,12 @@ _THREAD = [
         "Send to thread…", Target.send_to_thread, "Ctrl+Shift+S", lambda on: not on.thread.archived
     ),
     Command(
-        "Members…", lambda on: MembersSheet(on.link, on.bench.overview, on.desk, on.thread).open()
+        "Members…",
+        lambda on: on_demand.MembersSheet(on.link, on.bench.overview, on.desk, on.thread).open(),
     ),
-    Command("Inbox and notes…", lambda on: InboxSheet(on.link, on.desk, on.thread).open()),
+    Command(
+        "Inbox and notes…", lambda on: on_demand.InboxSheet(on.link, on.desk, on.thread).open()
+    ),
     Command(
         "Export as Markdown…",
         lambda on: export_thread(on.link, on.desk, on.thread, "markdown"),
@@ -208,7 +204,8 @@ _THREAD = [
         offered=lambda on: on.thread.archived,
     ),
     Command(
-        "Delete thread…", lambda on: on.spawn(ask_to_delete_thread(on.link, on.desk, on.thread))
+        "Delete thread…",
+        lambda on: on.spawn(on_demand.ask_to_delete_thread(on.link, on.desk, on.thread)),
     ),
 ]
 
@@ -309,7 +306,9 @@ _PROJECT = [
     Command("Rename project…", Target.rename_project),
     Command(
         "Sources…",
-        lambda on: SourcesSheet(on.link, on.bench.overview, on.desk, on.project_id).open(),
+        lambda on: on_demand.SourcesSheet(
+            on.link, on.bench.overview, on.desk, on.project_id
+        ).open(),
         offered=lambda on: len(enrolled(on.link).hosts) > 1,
     ),
     Command(
@@ -319,17 +318,18 @@ _PROJECT = [
     ),
     Command(
         "Edit project instructions…",
-        lambda on: edit_project_instructions(on.link, on.desk, on.project_id),
+        lambda on: on_demand.edit_project_instructions(on.link, on.desk, on.project_id),
     ),
     Command(
         "Review and trust the project’s commands…",
-        lambda on: ask_to_trust(
+        lambda on: on_demand.ask_to_trust(
             on.link, on.desk, on.project_id, on.thread.host if on.has_thread else None
         ),
         in_menus=False,
     ),
     Command(
-        "Delete project…", lambda on: on.spawn(ask_to_delete_project(on.link, on.desk, on.project))
+        "Delete project…",
+        lambda on: on.spawn(on_demand.ask_to_delete_project(on.link, on.desk, on.project)),
     ),
 ]
 
@@ -376,7 +376,7 @@ _TREADLE = [
     ),
     Command(
         "Add a project on another host…",
-        lambda on: ask_for_remote_project(
+        lambda on: on_demand.ask_for_remote_project(
             on.link, on.bench, lambda project: on.bench.open_project(project.id)
         ),
         offered=_has_hosts,

@@ -4,9 +4,9 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from treadle.ui import on_demand
 from treadle.ui.kit.sheet import ask_for_name
 from treadle.ui.link import EngineLink
-from treadle.ui.relay.sheet import ask_to_send
 from treadle.ui.thread.desk import Desk
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import MarkRead
@@ -74,7 +74,7 @@ class Target:
         if self.thread_id == self.desk.thread_id or self.thread_id == page.thread_id:
             page.send_to_thread(page.narrative.text_to_send())
         else:
-            ask_to_send(self.link, self.bench.overview, self.desk, self.thread_id)
+            on_demand.ask_to_send(self.link, self.bench.overview, self.desk, self.thread_id)
 
     def pin(self, pinned: bool) -> None:
         self.do(operations.THREAD_UPDATE, UpdateThread(thread=self.thread_id, pinned=pinned))

@@ -17,8 +17,8 @@ from PySide6.QtGui import (
     QTextTableFormat,
 )
 
-from treadle.ui import on_demand
 from treadle.ui.kit.controls import SMALL
+from treadle.ui.narrative.highlight import highlighted
 from treadle.ui.narrative.markdown import inline_spans
 from treadle.ui.narrative.rows import Body, Code, Line, Patch, Prose, Span, Table, Text
 from treadle.ui.theme import theme
@@ -85,7 +85,7 @@ class Typesetter:
                 scale = _HEADING_SCALES.get(body.heading, 1)
                 self._write(cursor, inline_spans(body, self.workspace), scale)
             case Code():
-                self._write(cursor, on_demand.highlighted(body))
+                self._write(cursor, highlighted(body))
             case Patch():
                 self._write_patch(cursor, body)
             case Table():

@@ -127,7 +127,7 @@ class NarrativeView(Surface):
 
     def _on_moved(self, by_user: bool) -> None:
         self._controls.arrange(self.scroller.visible_and_waiting(), self.left, by_user=by_user)
-        self.viewport().update()
+        self.repaint_rows(by_user)
         self._labels.keep_up(self.left)
         self._narrator.keep_up()
 

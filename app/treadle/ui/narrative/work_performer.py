@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QWidget
 
 from treadle.ui import on_demand
 from treadle.ui.checks.job_output import show_job
-from treadle.ui.evidence import revert
 from treadle.ui.link import EngineLink
 from treadle.ui.narrative import intents
 from treadle.ui.work.acts import ask
@@ -41,7 +40,7 @@ class WorkPerformer:
                 self._watch.refresh()
                 await ask(link, view, thread, act, seen=seen)
             case intents.RevertRun(run):
-                revert.ask_to_revert(link, view, thread, run)
+                on_demand.ask_to_revert(link, view, thread, run)
             case intents.RunChecks():
                 await link.call(operations.CHECK_RUN, RunChecks(thread=thread))
             case intents.Trust():

@@ -6,18 +6,14 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui import wording
+from treadle.ui import on_demand, wording
 from treadle.ui.kit.controls import Tone
 from treadle.ui.kit.filter import add_filter
 from treadle.ui.kit.layouts import STRETCH, column
 from treadle.ui.kit.popover import Popover
 from treadle.ui.kit.sheet import ask_for_name
 from treadle.ui.overview import Overview
-from treadle.ui.preflight.add_agent import ask_for_agent
-from treadle.ui.preflight.route_form import ask_for_route
-from treadle.ui.remote.choosing import offer_hosts
 from treadle.ui.thread.watch import ThreadWatch
-from treadle.ui.worktrees.choosing import WorkspaceChooser
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent, ListAgents
 from treadle_engine.contracts.base import AUTHORITIES, LOCAL_HOST
@@ -73,7 +69,8 @@ class Choices(QObject):
             )
         popover.add_divider()
         popover.add_option(
-            "Add an agent…", lambda: ask_for_agent(self._link, anchor, self.use_agent, host)
+            "Add an agent…",
+            lambda: on_demand.ask_for_agent(self._link, anchor, self.use_agent, host),
         )
         popover.open()
 
@@ -172,7 +169,11 @@ class Choices(QObject):
             popover.add_option(
                 "Add a route…",
                 partial(
-                    ask_for_route, self._link, anchor, self._use_route, api=agent.route_apis[0]
+                    on_demand.ask_for_route,
+                    self._link,
+                    anchor,
+                    self._use_route,
+                    api=agent.route_apis[0],
                 ),
                 detail="A company gateway, or a local model server.",
             )
@@ -193,10 +194,12 @@ class Choices(QObject):
         )
 
     def offer_hosts(self, anchor: QWidget) -> None:
-        offer_hosts(self._watch, self._overview, anchor)
+        on_demand.offer_hosts(self._watch, self._overview, anchor)
 
     def offer_workspaces(self, anchor: QWidget) -> None:
-        self._link.spawn(WorkspaceChooser(self._watch, self._overview, anchor).open(), self)
+        self._link.spawn(
+            on_demand.WorkspaceChooser(self._watch, self._overview, anchor).open(), self
+        )
 
     def offer_authorities(self, anchor: QWidget) -> None:
         if (preflight := self._watch.preflight) is None:

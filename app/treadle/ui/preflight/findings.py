@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
+from treadle.ui import on_demand
 from treadle.ui.kit.controls import SMALL, Button, Variant, font, frame, label, paragraph
 from treadle.ui.kit.layouts import Scroller, clear, column, row
 from treadle.ui.preflight.choices import Choices
-from treadle.ui.preflight.fixes import apply_fix
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts.preflight import Finding, Fix
 
@@ -83,6 +83,6 @@ class Findings(QWidget):
     def _fix_button(self, finding: Finding, fix: Fix, variant: Variant) -> Button:
         button = Button(fix.label, variant=variant)
         # Not the button as anchor: a new preflight replaces it while a sheet is still open.
-        button.clicked.connect(lambda: apply_fix(fix, self._watch, self._choices, self))
+        button.clicked.connect(lambda: on_demand.apply_fix(fix, self._watch, self._choices, self))
         button.setAccessibleDescription(finding.message)
         return button

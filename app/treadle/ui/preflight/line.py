@@ -7,13 +7,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui import wording
+from treadle.ui import on_demand, wording
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import SMALL, Button, font, one_line
 from treadle.ui.kit.layouts import WrappingRow
 from treadle.ui.preflight.carrier import explain_carrier
 from treadle.ui.preflight.choices import Choices
-from treadle.ui.preflight.instructions import explain_instructions
 from treadle.ui.remote.absence import absence_of
 from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
@@ -34,9 +33,12 @@ class Fact(Button):
     def __init__(self, name: str, on_click: Callable[["Fact"], object]) -> None:
         super().__init__("", lambda: on_click(self), "quiet", name=name)
         self._pieces: list[tuple[str, str, QFont, int]] = []
+        self._said: tuple[Words, int] | None = None
 
     def say(self, words: Words) -> None:
-        self._pieces = []
+        if self._said == (words, theme().text_percent):
+            return
+        self._said, self._pieces = (words, theme().text_percent), []
         widest = _WIDEST_PIECE * theme().text_percent // 100
         for text, token in words:
             piece_font = font(SMALL)
@@ -80,7 +82,9 @@ class PreflightLine(QWidget):
         self.route = Fact("Route", choices.offer_routes)
         self.host = Fact("Host", choices.offer_hosts)
         self.workspace = Fact("Workspace", choices.offer_workspaces)
-        self.instructions = Fact("Instructions", lambda fact: explain_instructions(watch, fact))
+        self.instructions = Fact(
+            "Instructions", lambda fact: on_demand.explain_instructions(watch, fact)
+        )
         self.authority = Fact("Authority", choices.offer_authorities)
         line = WrappingRow(self)
         reach = (self.agent, self.model, self.route, self.host)

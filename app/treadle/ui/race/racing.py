@@ -3,9 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from treadle.ui import wording
-from treadle.ui.race.comparison import ComparisonSheet
-from treadle.ui.race.starting import ask_to_race
+from treadle.ui import on_demand, wording
 from treadle.ui.thread.desk import Desk
 from treadle.ui.work.acts import ask_to_land
 from treadle_engine.contracts import operations
@@ -22,7 +20,7 @@ class Racing:
 
     def start(self, desk: Desk) -> None:
         if (thread := desk.open_thread) and (composer := desk.page.composer):
-            asking = ask_to_race(self._link, desk, thread, composer.draft, self._follow)
+            asking = on_demand.ask_to_race(self._link, desk, thread, composer.draft, self._follow)
             self._link.spawn(asking, desk)
 
     def compare(self, desk: Desk, race_id: str | None = None) -> None:
@@ -37,7 +35,7 @@ class Racing:
 
     async def _compare(self, desk: Desk, race_id: str) -> None:
         race = await self._link.call(operations.RACE_SHOW, ShowRace(race=race_id))
-        sheet = ComparisonSheet(self._link, desk, race)
+        sheet = on_demand.ComparisonSheet(self._link, desk, race)
         sheet.review_requested.connect(self._review)
         sheet.land_requested.connect(partial(self._land, race_id))
         sheet.keep_requested.connect(partial(self._keep, race_id))

@@ -6,13 +6,12 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
+from treadle.ui import on_demand
 from treadle.ui.hosts.enrolled import enrolled
-from treadle.ui.hosts.fixes import apply_host_fix
 from treadle.ui.kit.controls import Button, frame, paragraph
 from treadle.ui.kit.layouts import clear, column, row
 from treadle.ui.kit.switch import Switch
 from treadle.ui.link import EngineLink, explain
-from treadle.ui.preflight.fixes import call_fix
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
@@ -72,7 +71,7 @@ class RefusalCard(QFrame):
             self.hide()
 
     def _take(self, fix: Fix) -> None:
-        if apply_host_fix(self._link, self, fix):
+        if on_demand.apply_host_fix(self._link, self, fix):
             return
         if fix.kind == "allow_secret":
             self.secret_allowed.emit()
@@ -84,7 +83,7 @@ class RefusalCard(QFrame):
 
     async def _call(self, fix: Fix) -> None:
         try:
-            reply = await call_fix(self._link, fix)
+            reply = await on_demand.call_fix(self._link, fix)
         except TreadleError as error:
             self.present(error, host=self._missed_host or LOCAL_HOST)
         else:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui.hosts.sheet import open_host
+from treadle.ui import on_demand
 from treadle.ui.kit.controls import Button, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.link import EngineLink
@@ -18,7 +18,7 @@ class AbsenceNotice(QWidget):
         self._detail = paragraph(tone="muted")
         for line in (self._headline, self._detail):
             line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        show = Button("Show the host", lambda: open_host(link, self, self._host), "link")
+        show = Button("Show the host", lambda: on_demand.open_host(link, self, self._host), "link")
         parts = (self._headline, self._detail, row(STRETCH, show, STRETCH), STRETCH)
         column(*parts, on=self, margins=(28, 72, 28, 8))
 

@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
+from treadle.ui import on_demand
 from treadle.ui.composer.box import Composer
 from treadle.ui.composer.drafts import Drafts
-from treadle.ui.evidence.pane import EvidencePane
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.thread.branching import side_chat_of
 from treadle.ui.thread.page import ThreadPage
 from treadle_engine.contracts.runs import Run
 from treadle_engine.contracts.threads import Thread
+
+if TYPE_CHECKING:
+    from treadle.ui.evidence.pane import EvidencePane
 
 _PANE_WIDTH = 440
 
@@ -35,25 +38,25 @@ class Desk(QSplitter):
         self._make_side = partial(ThreadPage, link, overview, drafts, beside=True)
         self._overview = overview
         self.page = ThreadPage(link, overview, drafts)
-        self.evidence = EvidencePane(link)
+        self._link = link
+        self._evidence: EvidencePane | None = None
         self.addWidget(self.page)
-        self.addWidget(self.evidence)
         self.setStretchFactor(0, 1)
-        self.evidence.hide()
         self.page.narrative.review_requested.connect(self.show_changes)
         self.page.narrative.checks_requested.connect(self.show_checks)
         self.page.narrative.delivery_requested.connect(self.show_relay)
-        self.evidence.relay.send_requested.connect(self.page.send_to_thread)
-        self.evidence.relay.thread_requested.connect(self._follow_delivery)
         self.page.header.evidence.clicked.connect(self.toggle_evidence)
         self.page.changed.connect(self.changed)
-        self.evidence.close_requested.connect(self.hide_evidence)
-        self.evidence.terminal.settled.connect(self.page.narrative.look_at_files)
         self.page.header.side_chat.clicked.connect(self.toggle_side_chat)
         overview.changed.connect(self.changed)
         overview.gone.connect(self._leave_side_chat)
         self.changed.connect(self._offer_side_chat)
         self.changed.connect(self._follow_host)
+
+    @property
+    def evidence(self) -> "EvidencePane":
+        """Made when it is first asked for."""
+        return self._evidence or self._add_evidence()
 
     @property
     def open_thread(self) -> Thread | None:
@@ -65,7 +68,7 @@ class Desk(QSplitter):
 
     @property
     def has_pane(self) -> bool:
-        return bool(self.side_chat_id) or not self.evidence.isHidden()
+        return bool(self.side_chat_id) or bool(self._evidence and not self._evidence.isHidden())
 
     @property
     def page_in_use(self) -> ThreadPage:
@@ -89,7 +92,8 @@ class Desk(QSplitter):
         if thread_id is None:
             self.hide_evidence()
         self._follow_host()
-        self.evidence.show_thread(thread_id)
+        if self._evidence:
+            self._evidence.show_thread(thread_id)
         self.page.show_thread(thread_id)
         self.changed.emit()
 
@@ -110,7 +114,7 @@ class Desk(QSplitter):
             side.show()
             self.pane_toggled.emit()
             width = min(_PANE_WIDTH, self.width() // 2)
-            self.setSizes([self.width() - width, 0, width])
+            self._give_width(side, width)
             self.changed.emit()
 
     def focus_side_chat(self) -> None:
@@ -148,9 +152,10 @@ class Desk(QSplitter):
         self.evidence.focus_terminal()
 
     def hide_evidence(self) -> None:
-        if self.evidence.focusWidget() and self.evidence.focusWidget().hasFocus():
-            self.focus_composer()
-        self.evidence.hide()
+        if evidence := self._evidence:
+            if evidence.focusWidget() and evidence.focusWidget().hasFocus():
+                self.focus_composer()
+            evidence.hide()
         self.page.header.evidence.setChecked(False)
         self.pane_toggled.emit()
 
@@ -174,7 +179,23 @@ class Desk(QSplitter):
         if self.evidence.isHidden():
             self.evidence.show()
             self.pane_toggled.emit()
-            self.setSizes([self.width() - _PANE_WIDTH, _PANE_WIDTH])
+            self._give_width(self.evidence, _PANE_WIDTH)
+
+    def _give_width(self, pane: QWidget, width: int) -> None:
+        beside = [width if self.widget(at) is pane else 0 for at in range(1, self.count())]
+        self.setSizes([self.width() - width, *beside])
+
+    def _add_evidence(self) -> "EvidencePane":
+        self._evidence = evidence = on_demand.EvidencePane(self._link)
+        evidence.hide()
+        self.insertWidget(1, evidence)
+        evidence.relay.send_requested.connect(self.page.send_to_thread)
+        evidence.relay.thread_requested.connect(self._follow_delivery)
+        evidence.close_requested.connect(self.hide_evidence)
+        evidence.terminal.settled.connect(self.page.narrative.look_at_files)
+        self._follow_host()
+        evidence.show_thread(self.thread_id)
+        return evidence
 
     def _add_side(self) -> ThreadPage:
         self.side = side = self._make_side()
@@ -207,7 +228,8 @@ class Desk(QSplitter):
 
     def _follow_host(self) -> None:
         thread = self.open_thread
-        self.evidence.show_absence(self._overview.absence_of(thread.host) if thread else None)
+        if self._evidence:
+            self._evidence.show_absence(self._overview.absence_of(thread.host) if thread else None)
 
     def _offer_side_chat(self) -> None:
         button = self.page.header.side_chat

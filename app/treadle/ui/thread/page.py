@@ -3,6 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from treadle.ui import on_demand
 from treadle.ui.attachments.drop import AttachmentDrop
 from treadle.ui.composer.box import Composer
 from treadle.ui.composer.drafts import Draft, Drafts
@@ -17,7 +18,6 @@ from treadle.ui.overview import Overview
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.preflight.findings import Findings
 from treadle.ui.preflight.line import PreflightLine
-from treadle.ui.relay.sheet import ask_to_send
 from treadle.ui.thread.header import Header
 from treadle.ui.thread.relations import Relations
 from treadle.ui.thread.watch import ThreadWatch
@@ -107,7 +107,7 @@ class ThreadPage(QWidget):
         self._dock_place.addLayout(centred(dock, COLUMN_WIDTH))
         dock.show()
         dock.watch.activity_changed.connect(self._show_activity)
-        dock.watch.preflight_changed.connect(self._show_activity)
+        dock.watch.preflight_changed.connect(self.changed)
         dock.choices.thread_created.connect(self.thread_created)
         dock.choices.forked.connect(self.origin.forked)
         self._overview.status_changed.connect(dock.watch.refresh_preflight)
@@ -130,10 +130,10 @@ class ThreadPage(QWidget):
             self._wanted_item = (item_id, focus)
 
     def send_to_thread(self, text: str = "") -> None:
-        ask_to_send(self._link, self._overview, self, self.thread_id, text)
+        on_demand.ask_to_send(self._link, self._overview, self, self.thread_id, text)
 
     def _tell(self, other: str, text: str) -> None:
-        ask_to_send(self._link, self._overview, self, self.thread_id, text, other)
+        on_demand.ask_to_send(self._link, self._overview, self, self.thread_id, text, other)
 
     def _show_heading(self) -> None:
         if self.dock is None:

@@ -1,18 +1,18 @@
 """What each operation of this room does: one module for each area."""
 
+from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
-from pkgutil import iter_modules
-from typing import Any
 
-from treadle_engine.contracts.operation import AnyOperation
 from treadle_engine.relay.operations.table import TABLE
 from treadle_engine.relay.service import Relay
-from treadle_engine.work.operations.call import Handler
+from treadle_engine.work.operations.call import HandlerTable
 
-for _area in iter_modules(__path__):
-    import_module(f"{__name__}.{_area.name}")
+_AREAS = ("foreign", "pairs", "proposals", "reading", "sending", "tools")
 
 
-def handlers_of(relay: Relay) -> dict[AnyOperation, Handler[Any, Any]]:
-    return {operation: partial(handler, relay) for operation, handler in TABLE.items()}
+def relay_handlers(relay: Relay) -> Iterator[HandlerTable]:
+    """They load when they are reached."""
+    for area in _AREAS:
+        import_module(f"{__name__}.{area}")
+    yield {operation: partial(handler, relay) for operation, handler in TABLE.items()}

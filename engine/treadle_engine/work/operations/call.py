@@ -82,6 +82,7 @@ class Call:
 
 
 Handler = Callable[[Call, RequestT], Awaitable[ReplyT]]
+HandlerTable = dict[AnyOperation, Handler[Any, Any]]
 Fence = Callable[[Call, RequestT, ReplyT], None]
 
 _FENCES: dict[AnyOperation, Fence[Any, Any]] = {}
@@ -101,7 +102,7 @@ def fences_retry(
 
 class Handlers:
     def __init__(self) -> None:
-        self.table: dict[AnyOperation, Handler[Any, Any]] = {}
+        self.table: HandlerTable = {}
 
     def __call__(
         self, operation: Operation[RequestT, ReplyT]
