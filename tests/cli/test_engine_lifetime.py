@@ -97,8 +97,16 @@ def test_a_command_loads_nothing_heavy_and_ignores_proxies(treadle):
     imports = treadle.run("thread", "list", env=env).stderr.splitlines()
     modules = {line.rpartition("|")[2].strip() for line in imports}
     assert "typer" in modules
-    # Typer itself loads the core of pydantic, but no command needs the contracts' models.
-    heavy = {"treadle_engine.contracts.base", "aiohttp", "asyncio", "rich", "psutil", "PySide6"}
+    heavy = {
+        "pydantic",
+        "pydantic_core",
+        "sqlalchemy",
+        "aiohttp",
+        "asyncio",
+        "rich",
+        "psutil",
+        "PySide6",
+    }
     assert modules & heavy == set()
 
 

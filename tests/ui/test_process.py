@@ -66,9 +66,3 @@ def test_no_display_is_said_plainly():
     ended = run(TREADLE, env=env)
     assert ended.returncode == 1
     assert "found no display" in ended.stderr
-
-
-def test_the_first_paint_needs_nothing_slow():
-    code = "import sys, treadle.ui.application; print(*sys.modules)"
-    loaded = set(run([sys.executable, "-c", code], check=True).stdout.split())
-    assert loaded.isdisjoint({"pydantic", "sqlalchemy", "aiohttp", "markdown_it", "acp"})

@@ -73,7 +73,7 @@ def _invoke(arguments: list[str], options: Options) -> Reply:
     for word in arguments:
         require_utf8(word, "An argument")
     command = typer.main.get_group(_app_for(arguments[0] if arguments else "-"))
-    skip_needless_checks(command)
+    skip_needless_checks()
     with command.make_context("treadle", arguments, obj=options) as context:
         reply: Reply = command.invoke(context)
         return reply

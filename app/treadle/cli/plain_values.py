@@ -3,22 +3,21 @@
 Plain text and an option that was left out need no check, and most commands have nothing else.
 """
 
-from functools import partial
 from typing import Any
 
+from typer.core import TyperArgument, TyperOption
 
-def skip_needless_checks(command: Any) -> None:
-    for subcommand in getattr(command, "commands", {}).values():
-        skip_needless_checks(subcommand)
-    for parameter in command.params:
-        if parameter.callback is None and parameter.nargs == 1 and not parameter.multiple:
-            parameter.process_value = partial(_value_of, parameter)
+_check_and_process: Any = TyperOption.process_value
 
 
-def _value_of(parameter: Any, context: Any, value: Any) -> Any:
-    if value is None and not parameter.required:
-        return None
-    is_text = parameter.type_descriptor.validation_annotation in (str, str | None)
-    if is_text and isinstance(value, str):
-        return value
-    return type(parameter).process_value(parameter, context, value)
+def skip_needless_checks() -> None:
+    for kind in (TyperArgument, TyperOption):
+        kind.process_value = _process  # type: ignore[method-assign]
+
+
+def _process(self: TyperArgument | TyperOption, ctx: Any, value: Any) -> Any:
+    wants_text = self.type_descriptor.validation_annotation in (str, str | None)
+    is_left_out = value is None and not self.required and self.nargs == 1 and not self.multiple
+    if is_left_out or (wants_text and isinstance(value, str)):
+        return self.callback(ctx, self, value) if self.callback else value
+    return _check_and_process(self, ctx, value)
