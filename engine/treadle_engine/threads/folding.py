@@ -13,6 +13,7 @@ from treadle_engine.threads.item_writer import ItemWriter, OpenItem
 from treadle_engine.threads.items import QUEUE_POSITION
 from treadle_engine.threads.records import Record
 
+_RECORDS_IN_MEMORY = 100
 _SHOWN_OF_A_TOOL = events.ToolUpdated.model_fields.keys() - {"type", "item", "at", "allowed_at"}
 
 
@@ -49,9 +50,11 @@ def fold(tx: Transaction, thread: str, in_order: Iterable[Record[Model]]) -> Non
         # A subscriber wakes for every record, also for one that changes no item.
         tx.publish("narrative", thread)
     items = ItemWriter(tx, thread)
-    for record in in_order:
+    for count, record in enumerate(in_order, 1):
         items.record = record
         _fold_one(items, record)
+        if count % _RECORDS_IN_MEMORY == 0:
+            items.write()
     items.write()
 
 

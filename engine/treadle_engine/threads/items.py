@@ -1,7 +1,8 @@
 """How narrative items are stored: their fields as JSON, and their text in chunks."""
 
-import json
 from typing import Any
+
+from pydantic_core import from_json
 
 from treadle_engine.store.tables import ItemRow
 from treadle_engine.store.transaction import Reader
@@ -14,6 +15,16 @@ _CHUNKS_BETWEEN = """
     SELECT text FROM item_chunks WHERE thread = ? AND item = ? AND number BETWEEN ? AND ?
     ORDER BY number
 """
+_SHORT_TEXTS = f"""
+    SELECT item, text FROM items
+    CROSS JOIN item_chunks AS chunks ON chunks.thread = items.thread AND item = id
+    WHERE items.thread = ? AND version BETWEEN ? AND ? AND text_length BETWEEN 1 AND {CHUNK_CHARS}
+"""
+
+
+def read_short_texts(db: Reader, thread: str, first: int, last: int) -> dict[str, str]:
+    """All at once, the texts of one chunk that belong to items of those versions."""
+    return dict(db.fetch(_SHORT_TEXTS, thread, first, last))
 
 
 def read_text(db: Reader, item: ItemRow, max_text: int | None = None) -> str:
@@ -35,5 +46,5 @@ def read_slice(db: Reader, item: ItemRow, start: int, end: int) -> str:
 
 
 def read_fields(item: ItemRow) -> dict[str, Any]:
-    fields: dict[str, Any] = json.loads(item.fields)
+    fields: dict[str, Any] = from_json(item.fields)
     return fields

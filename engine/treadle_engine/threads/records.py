@@ -5,9 +5,8 @@ Each `type` is a stored name, so it never changes. Encoding and decoding are pur
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Generic, Literal, TypeVar, get_args
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args
 
 from treadle_engine.contracts import events, limits
 from treadle_engine.contracts.access import Role
@@ -227,8 +226,7 @@ _CANONICAL = json.JSONEncoder(
 BodyT = TypeVar("BodyT", bound=Model, covariant=True)
 
 
-@dataclass(frozen=True, slots=True)
-class Record(Generic[BodyT]):
+class Record(NamedTuple, Generic[BodyT]):
     thread: str
     number: int
     at: float

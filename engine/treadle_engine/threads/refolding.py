@@ -1,17 +1,20 @@
 """Folds a thread afresh in a scratch database, to judge its projections and to mend them."""
 
 import sqlite3
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sql
 
+from treadle_engine.contracts.base import Model
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.tables import CHUNKS, ITEMS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import journal, search_index
 from treadle_engine.threads.folding import fold
+from treadle_engine.threads.records import Record
 
 _PROJECTION_SCHEMA = sql.text(
     "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL "
@@ -97,14 +100,16 @@ class Refolder:
 
     def _fold_new_records(self, db: Reader) -> None:
         try:
-            for record in journal.scan(db, self._thread, after=self.folded):
-                if (record.thread, record.number) != (self._thread, self.folded + 1):
-                    raise _damaged(self.folded + 1, "is missing")
-                # Singly, so that what was folded in batches is held to the plainest way.
-                fold(self._scratch, self._thread, [record])
-                self.folded = record.number
+            fold(self._scratch, self._thread, self._new_records(db))
         except (ValueError, LookupError, TypeError) as error:
             raise _damaged(self.folded + 1, "cannot be read") from error
+
+    def _new_records(self, db: Reader) -> Iterator[Record[Model]]:
+        for record in journal.scan(db, self._thread, after=self.folded):
+            if (record.thread, record.number) != (self._thread, self.folded + 1):
+                raise _damaged(self.folded + 1, "is missing")
+            yield record
+            self.folded = record.number
 
     def _differing_entries(self, db: Reader, thread: ThreadRow) -> set[str]:
         """An index that is behind has nothing yet to be held to."""
