@@ -93,7 +93,7 @@ def test_a_diff_is_read_unfolded_copied_and_split(pane, window, ledger, screensh
     window.see("6 files")
     # Its hunk begins inside a string.
     code = next(row for row in pane.row("words").file.rows if row.cells and row.cells[0].new == 7)
-    assert code.colouring.syntax(code.cells[0]) == [(0, 6, "syntax_keyword")]
+    assert window.until(lambda: code.colouring.syntax(code.cells[0])) == [(0, 6, "syntax_keyword")]
     assert pane.view.files["dos.txt"].flags == ["line endings"]
     for text in ("A binary file", "Too large to show", "huge.iso", "<b>.txt"):
         pane.row(text)

@@ -58,11 +58,12 @@ def test_old_and_new_lines_face_each_other():
     ]
 
 
-def test_colour_follows_each_side_and_words_mark_only_lines_that_are_alike():
+def test_colour_follows_each_side_and_words_mark_only_lines_that_are_alike(until):
     filler = "".join(f" x = {n}\n" for n in range(59))
     lines = read_patch(f'@@ -1,61 +1,62 @@\n{filler}+"""\n-return 1\n+return 2\n')
     colouring = Colouring("src/totals.py", lines)
     removed, added = lines[-2:]
+    until(lambda: colouring.syntax(removed))
     assert colouring.syntax(removed) == [(0, 6, "syntax_keyword"), (7, 8, "syntax_number")]
     assert colouring.syntax(added) == [(0, 8, "syntax_string")]
     assert changed_words("return round(a, 2)", "return round(a, 3)") == (

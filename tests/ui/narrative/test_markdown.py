@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from treadle.ui.kit.inert import spelled_out, without_escapes
+from treadle.ui.kit.lexers import lexers
 from treadle.ui.narrative import markdown
 from treadle.ui.narrative.highlight import highlighted
 from treadle.ui.narrative.links import allowed_link, destination
@@ -139,7 +140,8 @@ def test_pieces_are_small_lose_nothing_and_hold_still_as_text_grows(text, more):
     assert list(pieces(text + more))[: len(found) - 1] == found[:-1]
 
 
-def test_colour_carries_over_from_the_piece_before():
+def test_colour_carries_over_from_the_piece_before(until):
+    until(lambda: lexers().for_language("python"))
     spans = highlighted(Code('still text"""\nreturn 1', "python", lead='x = """\n'))
     assert spans[0] == Span('still text"""', "syntax_string", mono=True)
     assert Span("return", "syntax_keyword", mono=True) in spans
@@ -155,3 +157,17 @@ def test_terminal_output_loses_its_escapes_and_redrawn_lines():
 )
 def test_hidden_characters_are_spelled_out(character):
     assert spelled_out(f"é项{character}\tb") == f"é项⟨U+{ord(character):04X}⟩\tb"
+
+
+def test_code_that_streams_is_lexed_on_from_its_last_line_in_the_same_colours(until, monkeypatch):
+    lexer = until(lambda: lexers().for_language("python"))
+    source = 'def add(a):\n    """Sums.\n\n    return nothing\n    """\n' + "    a += 1  # b\n" * 30
+    lexed, lex = [], lexer.get_tokens_unprocessed
+    monkeypatch.setattr(lexer, "get_tokens_unprocessed", lambda t: lexed.append(t) or lex(t))
+    for end in range(3, len(source), 7):
+        [block] = markdown.blocks(f"```python\n{source[:end]}")
+        assert block.body.is_open
+        spans = highlighted(block.body)
+        assert len(lexed[-1]) < 60
+    assert spans == highlighted(Code(block.body.source, "python"))
+    assert not markdown.blocks(f"```python\n{source}```")[0].body.is_open

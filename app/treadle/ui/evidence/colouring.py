@@ -10,9 +10,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from pygments.lexer import Lexer
-from pygments.lexers import find_lexer_class_for_filename, get_all_lexers
+from pygments.lexers import get_all_lexers
 
 from treadle.ui.evidence.patch import Line, side_by_side
+from treadle.ui.kit.lexers import lexers
 from treadle.ui.kit.syntax import color_of
 
 # Lexing starts afresh this often, so that a jump into a long file need not lex all before it.
@@ -50,8 +51,10 @@ class Colouring:
         length = _HUGE_BLOCK_LINES if len(side) > _HUGE_LINES else _BLOCK_LINES
         block, place = divmod(line.number - (first or 0), length)
         if (line.side, block) not in self._blocks:
+            if (lexer := _lexer(self._name)) is None:
+                return []
             lines = side[block * length : (block + 1) * length]
-            self._blocks[line.side, block] = _Block(_lex(self._name, lines))
+            self._blocks[line.side, block] = _Block(_lex(lexer, lines))
         return self._blocks[line.side, block].line(place)
 
     def words(self, line: Line) -> list[Stretch]:
@@ -97,9 +100,7 @@ def changed_words(old: str, new: str) -> tuple[list[Stretch], list[Stretch]]:
     return (removed, added) if changed <= (1 - _LEAST_ALIKE) * length else ([], [])
 
 
-def _lex(file_name: str, lines: list[Line]) -> Iterator[list[Stretch]]:
-    if (lexer := _lexer(file_name)) is None:
-        return
+def _lex(lexer: Lexer, lines: list[Line]) -> Iterator[list[Stretch]]:
     # Lexers can take seconds over minified code.
     texts = (line.shown if len(line.text) <= _LONGEST_COLOURED else "" for line in lines)
     found: list[Stretch] = []
@@ -118,16 +119,10 @@ def _lex(file_name: str, lines: list[Line]) -> Iterator[list[Stretch]]:
 def _lexer(file_name: str) -> Lexer | None:
     """Asking Pygments takes many milliseconds, so files with one suffix share the answer."""
     named = _special_names().match(file_name)
-    return _lexer_for(file_name if named else f"file{PurePosixPath(file_name).suffix}")
+    return lexers().for_file(file_name if named else f"file{PurePosixPath(file_name).suffix}")
 
 
 @cache
 def _special_names() -> re.Pattern[str]:
     patterns = (pattern for _, _, each, _ in get_all_lexers(plugins=False) for pattern in each)
     return re.compile("|".join(translate(each) for each in patterns if not each.startswith("*")))
-
-
-@cache
-def _lexer_for(file_name: str) -> Lexer | None:
-    kind = find_lexer_class_for_filename(file_name)
-    return kind() if kind else None

@@ -12,6 +12,7 @@ from treadle.ui.evidence.patch import Fold, lines_of, visible
 from treadle.ui.evidence.patches import Patch, Patches
 from treadle.ui.evidence.row_painter import GAP, RowPainter
 from treadle.ui.evidence.selection import Selection
+from treadle.ui.kit.lexers import lexers
 from treadle.ui.link import EngineLink, Refresher, explain
 from treadle.ui.theme import theme
 from treadle.ui.wording import counted
@@ -50,6 +51,7 @@ class DiffCanvas(QAbstractScrollArea):
         self._reader = Refresher(link, self, self._read_what_is_in_view)
         self.setFrameShape(QFrame.Shape.NoFrame)
         theme().changed.connect(self._restyle)
+        lexers().made.connect(self.viewport().update)
 
     def clear(self) -> None:
         self.files, self.rows, self._tops, self._skipped = {}, [], [0], []

@@ -28,12 +28,13 @@ def what_changed(before: Activity, now: Activity) -> str:
     return ""
 
 
-def spoken(row: Row) -> str:
+def spoken(row: Row, text: str | None = None) -> str:
+    """`text` is that of its body, where that is at hand."""
     is_asked = row.boxes and row.boxes[0].style == "bubble" and row.boxes[0].first
     marker = row.marker.text if row.marker else ""
     parts = [
         "You:" if is_asked else _MARKS.get(marker, marker),
-        plain_text(row.body),
+        plain_text(row.body) if text is None else text,
         row.form.question.text if row.form else "",
         ("(closed)" if row.fold.open else "(open)") if row.fold else "",
         ", ".join(each.name for each in row.attachments),
@@ -71,7 +72,7 @@ class RowLabels(QObject):
             label.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             self._labels.append(label)
         for label, (_, y, layout) in zip(self._labels, rows, strict=False):
-            label.setAccessibleName(spoken(layout.row))
+            label.setAccessibleName(spoken(layout.row, layout.whole_text))
             label.setGeometry(layout.content.translated(QPoint(self._left, y)))
             label.show()
         for label in self._labels[len(rows) :]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QMargins, QPointF, QRect, QRectF, Qt, QTimer
+from PySide6.QtCore import QMargins, QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QCursor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QPushButton, QWidget
 
@@ -50,11 +50,13 @@ class RowButton(IntentButton):
         is_new_here = self.isHidden() or rect != self._rect
         self._rect = rect
         self._show_text(self.text())
-        pointer = self.mapFromGlobal(QCursor.pos())
-        is_near = self.isDown() or self.rect().marginsAdded(_NEAR).contains(pointer)
-        if unforeseen and is_new_here and is_near:
+        if unforeseen and is_new_here and self._is_near_pointer():
             self._armed_at = time.monotonic() + REACTION_SECONDS
             self.setDown(False)
+
+    def _is_near_pointer(self) -> bool:
+        pointer = self.mapFromGlobal(QCursor.pos())
+        return self.isDown() or self.rect().marginsAdded(_NEAR).contains(pointer)
 
     def confirm(self, text: str) -> None:
         self._show_text(text)
@@ -87,12 +89,8 @@ class Disclosure(IntentButton):
 
     def __init__(self, intent: Intent, perform: Callable[[Intent], None], parent: QWidget) -> None:
         super().__init__(intent, perform, parent)
-        self.setStyleSheet("min-height: 0")
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave):
-            self.update()
-        return super().event(event)
+        self.setProperty("role", "disclosure")
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -39,6 +39,7 @@ class Controls(QObject):
         self._forms: dict[tuple[str, str], QuestionForm] = {}
         self._row_keys: dict[QWidget, str] = {}
         """In the order of the rows, which is the order for Tab."""
+        self._arranged: list[tuple[int, int, RowLayout]] = []
 
     def form_height(self, form: Form, width: int) -> int:
         return self._form(form).height_at(width)
@@ -56,10 +57,14 @@ class Controls(QObject):
                 button.confirm(text)
 
     def arrange(self, rows: Iterable[Placed], left: int, *, by_user: bool) -> None:
+        wanted = [(left, y, layout) for _, y, layout in rows if layout.row.has_controls]
+        if wanted == self._arranged:
+            return
+        self._arranged = wanted
         before, self._row_keys = self._row_keys, {}
         used: set[QWidget] = set()
-        for _, y, layout in rows:
-            for widget in self._place(layout, QPoint(left, y), by_user):
+        for x, y, layout in wanted:
+            for widget in self._place(layout, QPoint(x, y), by_user):
                 used.add(widget)
                 widget.show()
                 stops = widget.tab_stops if isinstance(widget, QuestionForm) else [widget]

@@ -6,13 +6,13 @@ from PySide6.QtCore import QObject, Signal
 
 from treadle.ui.link import EngineLink, Refresher
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.narrative import Item, PostItem, RelayItem
+from treadle_engine.contracts.narrative import Item
 from treadle_engine.contracts.relay import ListDeliveries, RelayProgress
 
 
 def answered_delivery(item: Item) -> str | None:
     """For the notice in which another thread's answer returns."""
-    if isinstance(item, PostItem) and item.relayed and item.purpose == "notice":
+    if item.kind == "post" and item.relayed and item.purpose == "notice":
         return item.relayed.delivery
     return None
 
@@ -34,7 +34,7 @@ class Deliveries(QObject):
         self._thread, self._wanted, self.by_id = thread, set(), {}
 
     def keep_up(self, items: Sequence[Item]) -> None:
-        named = (i.delivery if isinstance(i, RelayItem) else answered_delivery(i) for i in items)
+        named = (i.delivery if i.kind == "relay" else answered_delivery(i) for i in items)
         before, self._wanted = self._wanted, set(filter(None, named))
         if self._wanted - before:
             self._reader.request()

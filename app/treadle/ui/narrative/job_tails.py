@@ -12,7 +12,7 @@ from treadle.ui.kit.inert import without_escapes
 from treadle.ui.link import EngineLink
 from treadle.ui.narrative.text import LINE_CHARS
 from treadle_engine.contracts.errors import TreadleError
-from treadle_engine.contracts.narrative import Item, JobItem
+from treadle_engine.contracts.narrative import Item
 
 _LINES = 8
 _CHARS = 8000
@@ -33,7 +33,7 @@ class JobTails(QObject):
         wanted = [
             (item.id, telling_job(item.job, item.steps).id)
             for item in items
-            if isinstance(item, JobItem) and item.job.status in ("running", "failed")
+            if item.kind == "job" and item.job.status in ("running", "failed")
         ][-_JOBS_FOLLOWED:]
         for item_id, job in self._tasks.keys() - wanted:
             self._tasks.pop((item_id, job)).cancel()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -19,7 +19,7 @@ _INLINE = MarkdownIt("commonmark", {"html": False}).enable(_EXTENSIONS)
 # `allowed_link` decides instead, so that a refused link still reads as its label.
 _INLINE.validateLink = lambda url: True  # type: ignore[method-assign]
 
-_STRETCH_CHARS = 3000
+_STRETCH_CHARS = 800
 _BARE_ADDRESS = re.compile(r"(\bhttps?://[^\s<>\"]*[^\s<>\"'.,;:!?)\]}])")
 _TASK = re.compile(r"\[([ xX])\] +")
 _STYLES = {"strong": "bold", "em": "italic", "s": "struck"}
@@ -56,21 +56,28 @@ def blocks(source: str) -> list[Block]:
     return [_with_references(block, references) for block in found] if references else found
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def _parse_settled(text: str) -> _Stretch:
     """All but the last outer block, which may go on past the end of this text."""
     lines = text.split("\n")[:-1]
-    tokens = _BLOCKS.parse("\n".join(lines))
-    last = max((token.map[0] for token in tokens if token.level == 0 and token.map), default=0)
-    return _parse("".join(f"{line}\n" for line in lines[:last]))
+    tokens, definitions = _tokens("\n".join(lines))
+    starts = [(at, each.map[0]) for at, each in enumerate(tokens) if each.level == 0 and each.map]
+    count, last = starts[-1] if starts else (0, 0)
+    references = [(label, each["href"]) for label, each in definitions if each["map"][0] < last]
+    length = sum(len(line) + 1 for line in lines[:last])
+    return _Stretch(list(_flatten(iter(tokens[:count]))), references, length)
 
 
 def _parse(text: str) -> _Stretch:
-    environment: dict[str, dict[str, dict[str, str]]] = {}
-    tokens = _BLOCKS.parse(text, environment)
-    definitions = environment.get("references", {})
-    references = [(label, found["href"]) for label, found in definitions.items()]
+    tokens, definitions = _tokens(text)
+    references = [(label, each["href"]) for label, each in definitions]
     return _Stretch(list(_flatten(iter(tokens))), references, len(text))
+
+
+def _tokens(text: str) -> tuple[list[Token], list[tuple[str, dict[str, Any]]]]:
+    """With the definitions of link references, by label."""
+    environment: dict[str, dict[str, dict[str, Any]]] = {}
+    return _BLOCKS.parse(text, environment), list(environment.get("references", {}).items())
 
 
 def _with_references(block: Block, references: Sequence[tuple[str, str]]) -> Block:
@@ -108,7 +115,7 @@ def _flatten(tokens: Iterator[Token]) -> Iterator[Block]:
                 body = Prose(text, heading)
             case "fence" | "code_block":
                 language = token.info.split()[0] if token.info.strip() else ""
-                body = Code(token.content.removesuffix("\n"), language)
+                body = Code(token.content.removesuffix("\n"), language, is_open=_is_open(token))
             case "table_open":
                 body = _table(tokens)
             case "hr":
@@ -116,6 +123,12 @@ def _flatten(tokens: Iterator[Token]) -> Iterator[Block]:
         if body is not None:
             yield Block(body, len(numbers), marker, quotes > 0)
             marker = ""
+
+
+def _is_open(code: Token) -> bool:
+    start, end = code.map or (0, 0)
+    has_closing_line = end - start > code.content.removesuffix("\n").count("\n") + 2
+    return code.type == "fence" and bool(code.content) and not has_closing_line
 
 
 def _table(tokens: Iterator[Token]) -> Table:
@@ -137,7 +150,11 @@ def inline_spans(prose: Prose, workspace: str = "") -> list[Span]:
     tokens = _INLINE.parseInline(prose.source, {"references": references})
     spans = _spans(tokens[0].children or [], Span("", bold=prose.heading > 0), workspace)
     # A character reference can spell a control character.
-    return [replace(span, text=without_controls(span.text)) for span in spans if span.text]
+    return [_inert(span) for span in spans if span.text]
+
+
+def _inert(span: Span) -> Span:
+    return span if span.text.isprintable() else replace(span, text=without_controls(span.text))
 
 
 def _spans(tokens: Sequence[Token], base: Span, workspace: str) -> Iterator[Span]:

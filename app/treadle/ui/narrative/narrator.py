@@ -63,6 +63,7 @@ class Narrator(QObject):
         visit = self._visits.enter(thread_id) if thread_id else None
         self.visit = self.navigator.visit = visit
         self.circumstances.show_thread(thread_id)
+        self._story = Story()
         self._scroller.set_rows((), reaches_latest=True)
         self._scroller.place = visit.place if visit else Place()
         self._restyle()
@@ -97,18 +98,12 @@ class Narrator(QObject):
             self._request_read()
 
     def retell(self) -> None:
-        scroller = self._scroller
         if (visit := self.visit) and visit.is_shown:
             self.circumstances.keep_up(visit.pages.items)
-            was_empty, self._story = not scroller.rows, self._tell(visit)
-            if visit.destination:
-                scroller.place, visit.destination = visit.destination, None
-            elif self._surface.is_selecting:
-                scroller.stop_following()
-            scroller.set_rows(self._story.rows, reaches_latest=not visit.pages.has_newer)
-            if was_empty and self._story.rows:
-                self.began.emit()
-        self._surface.moved.emit(False)
+            self._story = self._tell(visit)
+            self._show_story(visit)
+        else:
+            self._surface.moved.emit(False)
 
     def retell_in_place(self) -> None:
         """What the user opens grows downwards, even at the bottom of the thread."""
@@ -129,6 +124,18 @@ class Narrator(QObject):
     def _tell(self, visit: Visit) -> Story:
         items = self.circumstances.other_threads.retitled_items(visit.pages.items)
         return self._teller.tell(items, visit.reading, self.circumstances.present(visit))
+
+    def _show_story(self, visit: Visit) -> None:
+        scroller = self._scroller
+        was_empty = not scroller.rows
+        if visit.destination:
+            scroller.place, visit.destination = visit.destination, None
+        elif self._surface.is_selecting:
+            scroller.stop_following()
+        scroller.set_rows(self._story.rows, reaches_latest=not visit.pages.has_newer)
+        if was_empty and self._story.rows:
+            self.began.emit()
+        self._surface.moved.emit(False)
 
     def _restyle(self) -> None:
         activity = self.visit.activity if self.visit else None
@@ -181,7 +188,18 @@ class Narrator(QObject):
             elif not await visit.pages.step():
                 return
             elif visit is self.visit:
-                self.retell()
+                self._tell_step(visit)
+
+    def _tell_step(self, visit: Visit) -> None:
+        """While a reply streams, nothing but its own rows need be told again."""
+        pages = visit.pages
+        if pages.changed == [] and self._scroller.rows:
+            return
+        only_last = pages.changed and pages.changed == pages.items[-1:]
+        if only_last and visit.is_shown and self._teller.tell_more(self._story, pages.items[-1]):
+            self._show_story(visit)
+        else:
+            self.retell()
 
     async def _arrive(self, visit: Visit) -> None:
         """Go to what is sought, or else, in a thread that is being opened, to what is unread."""

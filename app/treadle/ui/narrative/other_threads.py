@@ -15,6 +15,7 @@ from treadle_engine.contracts.narrative import ActionItem, Item, MessageItem, Po
 from treadle_engine.contracts.relay import ReadRelayThread, RelayProgress
 from treadle_engine.contracts.threads import STARTED_ELSEWHERE, ThreadStatus
 
+_NAMING = ("relay", "message", "post", "action")
 _SEQUELS: dict[ThreadStatus, str] = {
     "idle": "has run again since",
     "queued": "now queued again",
@@ -45,7 +46,7 @@ class OtherThreads(QObject):
         self._titles, self._sequels, self._read_for = {}, {}, set()
 
     def retitled_items(self, items: Sequence[Item]) -> list[Item]:
-        return [self._retitled(item) for item in items]
+        return [self._retitled(item) if item.kind in _NAMING else item for item in items]
 
     def retitled_deliveries(self, by_id: Mapping[str, RelayProgress]) -> dict[str, RelayProgress]:
         told = dict(by_id)

@@ -36,6 +36,8 @@ class Pages:
         self.latest_position = 0
         self.focus: Target = "latest"
         """Where the user is."""
+        self.changed: Sequence[Item] | None = None
+        """All that the last step changed, if it only caught up."""
         self._version = 0
         self._stale = False
         self._target: Target | None = "latest"
@@ -88,6 +90,7 @@ class Pages:
 
     async def step(self) -> bool:
         """Returns False when there was nothing to read."""
+        self.changed = None
         if self._target is not None:
             await self._open(self._target)
         elif self._wants_newer:
@@ -132,7 +135,7 @@ class Pages:
         changes = await self._link.call(operations.THREAD_CHANGES, request)
         if not changes.more:
             self._merge(await self._with_whole_texts(changes.items))
-            self._version = changes.version
+            self._version, self.changed = changes.version, changes.items
         elif self._target is None:
             # Far behind, so reading the user's surroundings again is quicker than every change.
             self._target = self.focus

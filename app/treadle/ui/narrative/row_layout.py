@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
@@ -21,6 +22,7 @@ from treadle.ui.narrative.rows import (
     Form,
     Line,
     Patch,
+    Prose,
     Row,
     Rule,
     Span,
@@ -194,6 +196,13 @@ class RowLayout:
     def length(self) -> int:
         return self.document.characterCount() - 1 if self.document else 0
 
+    @cached_property
+    def whole_text(self) -> str:
+        if self.document and isinstance(self.row.body, Prose):
+            # The document spares parsing it again.
+            return self.document.toRawText().replace("\u2029", "\n")
+        return plain_text(self.row.body)
+
     def character_at(self, point: QPoint) -> int:
         local = QPointF(point - self.origin)
         if self.document is None or local.y() < 0:
@@ -311,7 +320,8 @@ class RowLayout:
                 selection.format.setForeground(theme().color(tint.color))
             selections.append(selection)
         context = QAbstractTextDocumentLayout.PaintContext()
-        context.selections = selections
+        if selections:
+            context.selections = selections
         painter.translate(self.origin)
         document.documentLayout().draw(painter, context)
 

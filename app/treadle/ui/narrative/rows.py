@@ -72,6 +72,8 @@ class Code:
     language: str
     lead: str = ""
     """The code before this piece, from which the lexer learns its state."""
+    is_open: bool = False
+    """Its fence is not closed, so more is likely on its way."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +145,10 @@ class Row:
     """It goes on with a line that was too long for the row before."""
     decoration: bool = False
     """It is left out of copied text."""
+
+    @property
+    def has_controls(self) -> bool:
+        return bool(self.fold or self.buttons or self.form or self.attachments)
 
 
 def boxed(style: BoxStyle, rows: Sequence[Row]) -> list[Row]:

@@ -61,10 +61,14 @@ class Scroller:
     def forget_layouts(self) -> None:
         self._layouts.clear()
 
+    def forget_code(self) -> None:
+        kept = self._layouts.items()
+        self._layouts = {key: each for key, each in kept if not isinstance(each.row.body, Code)}
+
     def layout(self, number: int) -> RowLayout:
         row = self.rows[number]
         layout = self._layouts.pop(row.key, None)
-        if layout is None or layout.width != self.width or layout.row != row:
+        if layout is None or layout.width != self.width or not _is_same(layout.row, row):
             layout = self._lay_out(row, self.width)
         self._layouts[row.key] = layout
         self.heights[row.key] = layout.height
@@ -131,6 +135,10 @@ class Scroller:
             if mark.key in self.numbers:
                 return self.numbers[mark.key], mark.y
         return (self.number_at(self.place.marks[0].position) if self.place.marks else 0), 0
+
+
+def _is_same(first: Row, second: Row) -> bool:
+    return first is second or first == second
 
 
 def _guess(row: Row) -> int:

@@ -157,7 +157,8 @@ class StoryTeller:
                 story.hidden |= {step.id: steps_key(run) for step in steps}
             # A run that was watched keeps its shape, since a new row would move its text.
             if header and (not seen or steps_key(run) in reading.folds):
-                summaries[header.id] = run_rows.steps_row(header, steps_key(run), steps, is_open)
+                key = steps_key(run)
+                [summaries[header.id]] = self._kept(key, _steps_head, header, key, steps, is_open)
         for group in _neighbours([item for item in items if item.id not in story.hidden]):
             if _is_child(group[0]):
                 story.rows += self._children_rows(group)
@@ -185,6 +186,15 @@ class StoryTeller:
             story.rows += relay_rows.report_rows(last.position)
         self._earlier = {}
         return story
+
+    def tell_more(self, story: Story, item: Item) -> bool:
+        """Tell only a reply or a thought at the story's end that has grown. False for all else."""
+        is_streamed = item.kind == "reasoning" or (item.kind == "message" and item.role == "agent")
+        _, before = self._told.get(item.id, ((), []))
+        if not (is_streamed and before and story.rows and story.rows[-1] is before[-1]):
+            return False
+        story.rows = story.rows[: -len(before)] + self._item_rows(item)
+        return True
 
     def _add_group(self, group: Sequence[Item], story: Story) -> None:
         calls = tuple(call for call in group if call.kind == "tool")
@@ -276,6 +286,10 @@ class StoryTeller:
             told = (recipe, build(*arguments))
         self._told[key] = told
         return told[1]
+
+
+def _steps_head(header: RunItem, key: str, steps: list[Item], is_open: bool) -> list[Row]:
+    return [run_rows.steps_row(header, key, steps, is_open)]
 
 
 def _group_head(key: str, calls: Sequence[ToolItem], is_open: bool) -> list[Row]:

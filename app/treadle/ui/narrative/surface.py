@@ -18,10 +18,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QMenu, QToolTip, QWidget
 
+from treadle.ui.kit.lexers import lexers
 from treadle.ui.narrative.highlights import Highlights
 from treadle.ui.narrative.links import linked_thread
 from treadle.ui.narrative.row_cursor import RowCursor
-from treadle.ui.narrative.row_layout import Tint
+from treadle.ui.narrative.row_layout import RowLayout, Tint
 from treadle.ui.narrative.scroller import Placed, Scroller
 from treadle.ui.narrative.selection import Selection
 from treadle.ui.theme import theme
@@ -55,6 +56,7 @@ class Surface(QAbstractScrollArea):
         """It was given the focus by a click, so the arrow keys scroll."""
         self.left = MARGIN
         self._bar: QWidget | None = None
+        self._drawn: set[tuple[int, RowLayout]] = set()
         self._pressed_at: QPoint | None = None
         self._pointer = QPoint()
         self._wheel_remainder = 0.0
@@ -66,7 +68,20 @@ class Surface(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setMouseTracking(True)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._measure()
+        lexers().made.connect(self._colour_code)
+
+    def repaint_rows(self, by_user: bool) -> None:
+        """Most chunks of a reply change one row and move none, so only that is painted."""
+        viewport = self.viewport()
+        before, self._drawn = self._drawn, {(y, layout) for _, y, layout in self.scroller.visible}
+        if by_user or self.hasFocus() or not before:
+            viewport.update()
+        elif changed := before ^ self._drawn:
+            top = min(y for y, _ in changed)
+            bottom = max(y + layout.height for y, layout in changed)
+            viewport.update(0, top, viewport.width(), bottom - top)
 
     def scroll_by(self, pixels: int) -> None:
         self.scroller.scroll_by(pixels)
@@ -100,6 +115,11 @@ class Surface(QAbstractScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._measure()
+        self.scroller.settle()
+        self.moved.emit(False)
+
+    def _colour_code(self) -> None:
+        self.scroller.forget_code()
         self.scroller.settle()
         self.moved.emit(False)
 

@@ -172,7 +172,8 @@ def _code_rows(key: str, position: int, code: Code, copy: CopyCode) -> list[Row]
     rows = [Row(f"{key}/title", position, title, buttons=(button,), decoration=True)]
     for index, (start, text, continues) in enumerate(pieces(code.source)):
         lead = code.source[:start] if start <= _LEXED_LEAD_CHARS else ""
-        piece = Code(text, code.language, lead)
+        is_open = code.is_open and start + len(text) == len(code.source)
+        piece = Code(text, code.language, lead, is_open)
         rows.append(Row(f"{key}/{index}", position, piece, continues=continues))
     rows[-1] = replace(rows[-1], below=4)
     return boxed("panel", rows)
