@@ -1,7 +1,7 @@
 """The chips above a message: one for each attachment."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
@@ -38,11 +38,15 @@ class Chips(QWidget):
         self._link = link
         self._thumbnails = Thumbnails(link, self, _PREVIEW_PIXELS)
         self._thumbnails.loaded.connect(self._show_states)
-        content = QWidget()
-        self._row = WrappingRow(content)
-        column(Scroller(content, up_to=_TALLEST), on=self)
         self.setAccessibleName("Attachments")
         self.hide()
+
+    @cached_property
+    def _row(self) -> WrappingRow:
+        content = QWidget()
+        made = WrappingRow(content)
+        column(Scroller(content, up_to=_TALLEST), on=self)
+        return made
 
     def show_slots(self, slots: list[Slot]) -> None:
         if slots != list(self.chips):

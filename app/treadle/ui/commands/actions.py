@@ -38,8 +38,8 @@ class Commands(QObject):
         desk.palette_requested.connect(self.open_palette)
         desk.page.header.menu_requested.connect(self._show_window_menu)
         bench.archiver.changed.connect(self._update)
-        bench.link.settings_changed.connect(self._update)
-        self._update()
+        bench.link.settings_changed.connect(self._assign_keys)
+        self._assign_keys()
 
     def open_palette(self) -> None:
         bench, on = self._bench, self._target()
@@ -85,10 +85,14 @@ class Commands(QObject):
 
     def _update(self) -> None:
         """The shortcut of a command that is not offered is free."""
-        available = _all_offered(self._target())
+        available = set(_all_offered(self._target()))
+        for command, action in self._shortcuts.items():
+            action.setEnabled(command in available)
+
+    def _assign_keys(self) -> None:
         for command, action in self._shortcuts.items():
             action.setShortcut(QKeySequence(self._keys(command)))
-            action.setEnabled(command in available)
+        self._update()
 
     def _adopt_side(self) -> None:
         if side := self._desk.side:

@@ -169,7 +169,8 @@ class Composer(QFrame):
 
         self.editor.send_key = self._watch.link.settings.send_key
         self.editor.invite(self._invitation(commands))
-        self.editor.setFont(theme().mono_font() if commands else theme().ui_font())
+        if (font := theme().mono_font() if commands else theme().ui_font()) != self.editor.font():
+            self.editor.setFont(font)
         self.chips.mark(preflight.blockers if preflight else [])
         self.attach_button.setVisible(not commands)
         self.race_button.setVisible(

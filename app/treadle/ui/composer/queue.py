@@ -28,6 +28,12 @@ class Queue(QFrame):
         self._offer_reader = Refresher(watch.link, self, self._read_offers)
         self.setProperty("role", "card")
         self.setAccessibleName("Queue")
+        self.hide()
+        watch.activity_changed.connect(self._show_queue)
+        watch.message_fix_requested.connect(self._apply_fix)
+
+    def _build(self) -> None:
+        """Only when needed, since every thread that is opened gets a queue, and few show it."""
         self._title = label(strong=True)
         self._resume = Button("Resume", self._resume_held)
         heading = QWidget()
@@ -36,9 +42,6 @@ class Queue(QFrame):
         rows = QWidget()
         self._rows = column(on=rows, spacing=0)
         column(heading, Scroller(rows, up_to=_TALLEST), on=self, spacing=0)
-        self.hide()
-        watch.activity_changed.connect(self._show_queue)
-        watch.message_fix_requested.connect(self._apply_fix)
 
     def _show_queue(self) -> None:
         # A run that nothing holds is about to start, and would only flicker here.
@@ -46,6 +49,8 @@ class Queue(QFrame):
         runs = [run for run in queue if run.hold]
         if runs == self._shown:
             return
+        if self.layout() is None:
+            self._build()
         self._shown = runs
         self._offer_reader.request()
         self._draw()

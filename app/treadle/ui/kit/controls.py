@@ -69,14 +69,17 @@ class ElidedLabel(QLabel):
     ) -> None:
         super().__init__()
         self._elide = elide
+        self._whole = ""
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("tone", tone)
         self.setFont(font(scale, strong=strong))
         self.setText(text)
 
     def setText(self, text: str) -> None:
-        super().setText(one_line(text))
-        self.setToolTip(tooltip(text))
+        if text != self._whole:
+            self._whole = text
+            super().setText(one_line(text))
+            self.setToolTip(tooltip(text))
 
     def sizeHint(self) -> QSize:
         return super().sizeHint() + QSize(2, 0)

@@ -1,6 +1,6 @@
 """Rows, columns and a line that wraps."""
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -119,6 +119,9 @@ def height_at(widget: QWidget, width: int) -> int:
 class WrappingRow(QLayout):
     """Places its widgets left to right, and starts a new line when the next does not fit."""
 
+    _sizes: list[tuple[QLayoutItem, int, int]] | None = None
+    """Of those that show. Qt asks for them many times over in one pass."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._items: list[QLayoutItem] = []
@@ -126,6 +129,7 @@ class WrappingRow(QLayout):
 
     def addItem(self, item: QLayoutItem) -> None:
         self._items.append(item)
+        self._sizes = None
 
     def count(self) -> int:
         return len(self._items)
@@ -134,31 +138,43 @@ class WrappingRow(QLayout):
         return self._items[index] if index < len(self._items) else None
 
     def takeAt(self, index: int) -> QLayoutItem | None:
+        self._sizes = None
         return self._items.pop(index) if index < len(self._items) else None
+
+    def invalidate(self) -> None:
+        self._sizes = None
+        super().invalidate()
 
     def hasHeightForWidth(self) -> bool:
         return True
 
     def heightForWidth(self, width: int) -> int:
-        return max((place.bottom() + 1 for _, place in self._places(width)), default=0)
+        return max((y + height for _, (_, y, _, height) in self._places(width)), default=0)
 
     def sizeHint(self) -> QSize:
-        return QSize(0, max((item.sizeHint().height() for item in self._items), default=0))
+        return QSize(0, self._line_height())
 
     def setGeometry(self, rect: QRect) -> None:
         super().setGeometry(rect)
         for item, place in self._places(rect.width()):
-            item.setGeometry(place.translated(rect.topLeft()))
+            item.setGeometry(QRect(*place).translated(rect.topLeft()))
 
-    def _places(self, width: int) -> list[tuple[QLayoutItem, QRect]]:
+    def _measured(self) -> list[tuple[QLayoutItem, int, int]]:
+        if self._sizes is None:
+            hints = [(item, item.sizeHint()) for item in self._items if not item.isEmpty()]
+            self._sizes = [(item, hint.width(), hint.height()) for item, hint in hints]
+        return self._sizes
+
+    def _line_height(self) -> int:
+        return max((height for *_, height in self._measured()), default=0)
+
+    def _places(self, room: int) -> list[tuple[QLayoutItem, tuple[int, int, int, int]]]:
         places = []
-        line_height = self.sizeHint().height()
-        corner = QPoint(0, 0)
-        for item in self._items:
-            if not item.isEmpty():
-                size = QSize(min(item.sizeHint().width(), width), line_height)
-                if corner.x() + size.width() > width:
-                    corner = QPoint(0, corner.y() + line_height)
-                places.append((item, QRect(corner, size)))
-                corner = corner + QPoint(size.width(), 0)
+        x, y, height = 0, 0, self._line_height()
+        for item, wanted, _ in self._measured():
+            width = min(wanted, room)
+            if x + width > room:
+                x, y = 0, y + height
+            places.append((item, (x, y, width, height)))
+            x += width
         return places

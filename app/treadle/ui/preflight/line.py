@@ -86,7 +86,7 @@ class PreflightLine(QWidget):
             "Instructions", lambda fact: on_demand.explain_instructions(watch, fact)
         )
         self.authority = Fact("Authority", choices.offer_authorities)
-        line = WrappingRow(self)
+        self._line = line = WrappingRow(self)
         reach = (self.agent, self.model, self.route, self.host)
         for fact in (self.state, *reach, self.workspace, self.instructions, self.authority):
             line.addWidget(fact)
@@ -108,6 +108,13 @@ class PreflightLine(QWidget):
             self._choices.offer_agents(fact)
 
     def _show_preflight(self) -> None:
+        # Otherwise each fact that appears would lay the whole page out again.
+        self._line.setEnabled(False)
+        self._say_facts()
+        self._line.setEnabled(True)
+        self._line.activate()
+
+    def _say_facts(self) -> None:
         preflight, activity = self._watch.preflight, self._watch.activity
         if self._watch.chore or preflight is None:
             self.state.say([("○", "muted"), (self._watch.chore or "Checking…", "muted")])

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QPen
+from PySide6.QtGui import QFontMetrics, QPainter, QPen, QRegion
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from treadle.ui import wording
@@ -30,10 +30,18 @@ def plus_rect(row: QRect) -> QRect:
     return QRect(row.right() - _PLUS_WIDTH + 1, row.bottom() - _ROW_HEIGHT + 1, *(_PLUS_WIDTH,) * 2)
 
 
+def mark_area(rect: QRect, row: Row) -> QRect:
+    """The part of a row that has its mark, for a thread without any of its words."""
+    width = _indented(rect, row).left() - rect.left() if row.kind == "thread" else rect.width()
+    return QRect(rect.left(), rect.top(), width, rect.height())
+
+
 class RowPainter(QStyledItemDelegate):
     def __init__(self, rows: Rows, parent: QObject) -> None:
         super().__init__(parent)
         self._rows = rows
+        self.exposed = QRegion()
+        """What is being painted. Qt hands over every row between its first and its last."""
         self.measure()
 
     def measure(self) -> None:
@@ -50,6 +58,8 @@ class RowPainter(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row = self._rows.rows[index.row()]
         rect = QRect(option.rect)
+        if not self.exposed.intersects(rect):
+            return
         rect.setTop(rect.bottom() - self._height_of(row) + 1)
         hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
         is_open = row.id == self._rows.open_thread
@@ -57,7 +67,10 @@ class RowPainter(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if is_open or (hovered and (row.kind != "remark" or row.revalidates)):
             _paint_surface(painter, rect, 1 if is_open else 0.5)
-        if row.caption:
+        if row.kind == "thread" and not self.exposed.intersects(_indented(rect, row)):
+            middle = rect.top() + self._height / 2
+            _paint_mark(painter, QPointF(_indented(rect, row).left() - 12, middle), row.mark)
+        elif row.caption:
             _paint_thread(painter, rect.adjusted(0, 0, 0, -self._caption_height), row)
             painter.setFont(font(SMALL))
             below = _indented(rect, row).adjusted(0, self._height - 6, 0, -4)

@@ -1,12 +1,19 @@
 """The list of projects and threads, and what the mouse and the keys do in it."""
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QContextMenuEvent, QHideEvent, QKeyEvent, QMouseEvent, QShowEvent
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QHideEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPaintEvent,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QListView
 
 from treadle.ui.overview import Overview
 from treadle.ui.sidebar.row import Row
-from treadle.ui.sidebar.row_painter import RowPainter, plus_rect
+from treadle.ui.sidebar.row_painter import RowPainter, mark_area, plus_rect
 from treadle.ui.sidebar.rows import Rows
 from treadle.ui.theme import theme
 
@@ -46,9 +53,14 @@ class ThreadList(QListView):
         theme().changed.connect(self._restyle)
 
     def mark_open(self, thread: str | None) -> None:
+        self.update(self.rows.index_of(self.rows.open_thread))
         self.rows.mark_open(thread)
         self._go_to(thread)
-        self.viewport().update()
+        self.update(self.currentIndex())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._painter.exposed = event.region()
+        super().paintEvent(event)
 
     def neighbour(self, step: int) -> str | None:
         threads = [row.id for row in self.rows.rows if row.kind == "thread"]
@@ -155,7 +167,8 @@ class ThreadList(QListView):
 
     def _spin(self) -> None:
         for place in self._working:
-            self.update(self.rows.index(place))
+            rect = self.visualRect(self.rows.index(place))
+            self.viewport().update(mark_area(rect, self.rows.rows[place]))
 
     def _restyle(self) -> None:
         self._painter.measure()

@@ -33,8 +33,10 @@ class Dock(QWidget):
     Each thread gets a new one, so nothing that was read or opened for one acts on another.
     """
 
-    def __init__(self, link: EngineLink, overview: Overview, thread_id: str, draft: Draft) -> None:
-        super().__init__()
+    def __init__(
+        self, link: EngineLink, overview: Overview, thread_id: str, draft: Draft, page: QWidget
+    ) -> None:
+        super().__init__(page)
         self.watch = ThreadWatch(link, thread_id, self)
         self.choices = Choices(self.watch, overview, self)
         self.queue = Queue(self.watch)
@@ -103,7 +105,8 @@ class ThreadPage(QWidget):
             self.dock, self._narrating = None, False
             self.narrative.show_thread(None)
             return
-        self.dock = dock = Dock(self._link, self._overview, thread_id, self._drafts.of(thread_id))
+        draft = self._drafts.of(thread_id)
+        self.dock = dock = Dock(self._link, self._overview, thread_id, draft, self)
         self._dock_place.addLayout(centred(dock, COLUMN_WIDTH))
         dock.show()
         dock.watch.activity_changed.connect(self._show_activity)
