@@ -14,11 +14,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QSocketNotifier, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QMainWindow
+from PySide6.QtWidgets import QAbstractButton, QApplication, QMainWindow
 
 from treadle.__main__ import main
 
 FRAME = 0.016
+PATIENCE = 30
 PLAIN = Qt.KeyboardModifier.NoModifier
 
 
@@ -59,7 +60,7 @@ async def painted(widget, look):
     done = asyncio.get_running_loop().create_future()
     paints = Paints(widget, look, lambda at, _: done.done() or done.set_result(at))
     try:
-        return await asyncio.wait_for(done, 120)
+        return await asyncio.wait_for(done, PATIENCE)
     finally:
         paints.deleteLater()
 
@@ -88,6 +89,13 @@ class User:
         self.shown = []
         self.orders = QSocketNotifier(0, QSocketNotifier.Type.Read, frame)
         self.orders.activated.connect(self._read_order)
+        self._listen()
+
+    def _listen(self):
+        """The first paint comes before asyncio's loop runs."""
+        self.orders.setEnabled(asyncio._get_running_loop() is not None)
+        if not self.orders.isEnabled():
+            QTimer.singleShot(50, self._listen)
 
     def _read_order(self):
         if line := sys.stdin.readline():
@@ -109,8 +117,9 @@ class User:
     async def begin(self):
         from treadle.ui.lifetime import Lifetime
 
-        while not ((lifetime := self.frame.findChild(Lifetime)) and lifetime.presence):
-            await asyncio.sleep(0.05)
+        async with asyncio.timeout(PATIENCE):
+            while not ((lifetime := self.frame.findChild(Lifetime)) and lifetime.presence):
+                await asyncio.sleep(0.05)
         self.bench = lifetime.workbench
         self.frame.resize(1440, 900)
         await self.rest()
@@ -120,7 +129,7 @@ class User:
         """Until the process has nothing more to do."""
         while True:
             used = time.process_time()
-            await asyncio.sleep(0.25)
+            await asyncio.sleep(0.2)
             if time.process_time() - used < 0.02:
                 return
 
@@ -186,6 +195,26 @@ class User:
         """Until the last message on screen is that long."""
         self.narrative.viewport().update()
         return await painted(self.narrative.viewport(), lambda: self._length_shown() == length)
+
+    async def show_all(self):
+        """From a press on "Show all" to the paint that has the whole of the last reply."""
+        await self.rest()
+        buttons = self.narrative.findChildren(QAbstractButton)
+        button = [each for each in buttons if each.text() == "Show all"][-1]
+        began = time.monotonic()
+        button.click()
+
+        def reply():
+            return next(i for i in reversed(self.narrative.loaded_items) if i.kind == "message")
+
+        ended = await painted(
+            self.narrative.viewport(), lambda: len(reply().text) == reply().text_length
+        )
+        return {"ms": since(began, ended), "length": len(reply().text)}
+
+    async def make_threads(self, project, count):
+        for number in range(count):
+            await self.call("thread.new", project=project, agent="fake", title=f"Task {number}")
 
     async def list_all(self, project):
         """From a press on "Show older" to the paint of the longer list."""
