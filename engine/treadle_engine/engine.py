@@ -43,7 +43,7 @@ class Engine:
         self.relay = relay
         self.work = work = relay.work
         self.handlers: HandlerTable = {}
-        self._unloaded_handlers = chain(handlers_by_area(), relay_handlers(relay))
+        """Those that have been looked up."""
         self._closing = closing
         self._stopped = False
         self._calls = 0
@@ -83,8 +83,9 @@ class Engine:
         return None if self._stopped else self.work.clients.actor_of(token)
 
     def handler_of(self, operation: AnyOperation) -> Handler[Any, Model]:
-        while operation not in self.handlers:
-            self.handlers.update(next(self._unloaded_handlers))
+        if operation not in self.handlers:
+            tables = chain(handlers_by_area(), relay_handlers(self.relay))
+            self.handlers[operation] = next(each[operation] for each in tables if operation in each)
         return self.handlers[operation]
 
     async def call(

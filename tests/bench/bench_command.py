@@ -6,8 +6,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from tests.bench.launching import compile_treadle
-from treadle_engine.client.data_folder import default_home
+from tests.bench.launching import compile_treadle, usual_data_folder
 
 TREADLE = Path(sys.executable).with_name("treadle")
 TRIES = 21
@@ -21,9 +20,9 @@ def timed(*command):
     return (time.monotonic() - began) * 1000, printed
 
 
-def test_thread_list(large_store, report):
+def test_thread_list(large_store, report, monkeypatch):
     compile_treadle()
-    large_store.copy_to(default_home())
+    large_store.copy_to(usual_data_folder(monkeypatch))
     # The first command starts the engine.
     timed(TREADLE, "thread", "list")
     tries = []

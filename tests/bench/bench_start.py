@@ -6,9 +6,8 @@ from statistics import median
 import psutil
 from PySide6.QtCore import QSettings
 
-from tests.bench.launching import Launched, compile_treadle
+from tests.bench.launching import Launched, compile_treadle, usual_data_folder
 from tests.desktop.conftest import desktop  # noqa: F401
-from treadle_engine.client.data_folder import default_home
 
 TRIES = 7
 SETTLE_SECONDS = 3
@@ -16,8 +15,7 @@ IDLE_SECONDS = 30
 BARE = "a bare Qt window"
 
 
-def left_on_the_long_thread(store):
-    home = store.copy_to(default_home())
+def leave_on_the_long_thread(home, store):
     state = QSettings(str(home / "window.ini"), QSettings.Format.IniFormat)
     state.setValue("open_thread", store.long_thread)
     state.sync()
@@ -54,13 +52,14 @@ def processor_seconds(launched):
     return sum(sum(each.cpu_times()[:4]) for each in family(launched))
 
 
-def test_start_and_idle(desktop, large_store, report, size):  # noqa: F811
+def test_start_and_idle(desktop, large_store, report, size, monkeypatch):  # noqa: F811
     def compare(name, unit, value, baseline, times):
         rule = {"target": times * baseline, "rule": f"{times:g}x"}
         report(name=name, unit=unit, value=value, baseline=baseline, baseline_name=BARE, **rule)
 
     compile_treadle()
-    left_on_the_long_thread(large_store)
+    leave_on_the_long_thread(large_store.copy_to(usual_data_folder(monkeypatch)), large_store)
+    del desktop.env["TREADLE_HOME"]
     tries = []
     # The first of each fills the caches of fonts and files, and is not counted.
     for _ in range(1 + max(3, size(TRIES))):

@@ -10,12 +10,19 @@ from pathlib import Path
 import treadle
 import treadle_engine
 import treadle_resources
+from treadle_engine.client.data_folder import default_home
 
 
 def compile_treadle():
     """An installer compiles bytecode, so a first start after an edit must not pay for that."""
     for package in (treadle, treadle_engine, treadle_resources):
         assert compileall.compile_dir(Path(package.__file__).parent, quiet=1)
+
+
+def usual_data_folder(monkeypatch):
+    """Where a user has it, under the test's own `HOME`. Finding that is part of each start."""
+    monkeypatch.delenv("TREADLE_HOME")
+    return default_home()
 
 
 class Launched:
