@@ -18,6 +18,8 @@ async def share_of(
     work: "Workshop", thread: ThreadRow, folder: str, uncommitted: list[str]
 ) -> tuple[set[str], set[str]]:
     """The files that are the thread's to commit, and those of them that others edited too."""
+    if not uncommitted:
+        return set(), set()
     receipts = _since_last_commit(work.store.db, thread.id)
     touched = set(uncommitted) & {path for receipt in receipts for path in _own_paths(receipt)}
     if not touched:
