@@ -29,12 +29,20 @@ _HITS = sql.text("""
     FROM search_text
     CROSS JOIN search_entries AS entry ON entry.ordinal = search_text.rowid
     CROSS JOIN threads ON threads.id = entry.thread
-    WHERE search_text MATCH :match AND search_text.rowid < :before AND threads.deleted_at IS NULL
+    WHERE search_text MATCH :match AND search_text.rowid > :after AND search_text.rowid < :before
+        AND threads.deleted_at IS NULL
         AND (:project IS NULL OR threads.project = :project)
         AND (:reader = 'user' OR threads.id IN (SELECT thread FROM members WHERE member = :reader))
     ORDER BY search_text.rowid DESC
     LIMIT :limit
 """)
+_SMALL_PROJECT_ENTRIES = 20_000
+_SPAN_OF_PROJECT = """
+    SELECT count(*), min(ordinal), max(ordinal) FROM (
+        SELECT ordinal FROM search_entries
+        WHERE thread IN (SELECT id FROM threads WHERE project = ?) LIMIT ?
+    )
+"""
 
 
 def search(db: Reader, request: Search, project: str | None, reader: str) -> Page[SearchHit]:
@@ -42,8 +50,16 @@ def search(db: Reader, request: Search, project: str | None, reader: str) -> Pag
     match = _match_expression(request.query)
     if not match:
         return Page[SearchHit](items=[])
+    span = {"after": 0, "before": before}
+    if project:
+        # A small project has too few hits to end the search early, so look only where it lies.
+        [(count, first, last)] = db.fetch(_SPAN_OF_PROJECT, project, _SMALL_PROJECT_ENTRIES)
+        if not count:
+            return Page[SearchHit](items=[])
+        if count < _SMALL_PROJECT_ENTRIES:
+            span = {"after": first - 1, "before": min(before, last + 1)}
     rows = db.query(
-        _HITS, match=match, before=before, project=project, reader=reader, limit=request.limit + 1
+        _HITS, match=match, project=project, reader=reader, limit=request.limit + 1, **span
     )
     page = rows[: request.limit]
     return Page[SearchHit](
@@ -107,7 +123,8 @@ def find_in_thread(db: Reader, thread: str, text: str) -> FoundInThread:
     pattern = re.compile(re.escape(text), re.IGNORECASE)
     # Fields are stored as JSON, and are parsed only where the text shows in that spelling.
     in_json = re.compile(re.escape(json.dumps(text, ensure_ascii=False)[1:-1]), re.IGNORECASE)
-    in_texts = _matches_in_texts(db, thread, pattern)
+    longest_word = re.compile(max(re.findall(r"\w*", text), key=len), re.IGNORECASE)
+    in_texts = _matches_in_texts(db, thread, pattern, longest_word)
     items = sql.select(ITEMS.c.id, ITEMS.c.position, ITEMS.c.kind, ITEMS.c.fields).where(
         ITEMS.c.thread == thread, ITEMS.c.position < QUEUE_POSITION
     )
@@ -124,7 +141,7 @@ def find_in_thread(db: Reader, thread: str, text: str) -> FoundInThread:
 
 
 def _matches_in_texts(
-    db: Reader, thread: str, pattern: re.Pattern[str]
+    db: Reader, thread: str, pattern: re.Pattern[str], longest_word: re.Pattern[str]
 ) -> dict[str, tuple[int, int | None]]:
     chunks = sql.select(CHUNKS.c.item, CHUNKS.c.text).where(CHUNKS.c.thread == thread)
     in_order = db.stream(chunks.order_by(CHUNKS.c.item, CHUNKS.c.number))
@@ -133,6 +150,16 @@ def _matches_in_texts(
         whole = "".join(text for _, text in pieces)
         if first := pattern.search(whole):
             matches[item] = len(pattern.findall(whole)), first.start()
-        elif "/message/" in item and (count := len(pattern.findall(without_markup(whole)))):
+        elif (
+            "/message/" in item
+            and _may_show(whole, longest_word)
+            and (count := len(pattern.findall(without_markup(whole))))
+        ):
             matches[item] = count, None
     return matches
+
+
+def _may_show(markdown: str, word: re.Pattern[str]) -> bool:
+    """A quick look that spares most messages the slow removal of their markup."""
+    unmarked = markdown.replace("`", "").replace("*", "").replace("~", "")
+    return "](" in markdown or bool(word.search(unmarked))

@@ -19,7 +19,7 @@ _SHAPES = {
     # A digit and a capital tell a key from a long name such as a CSS class.
     "an API key": r"sk-(?=[\w-]{0,60}\d)(?=[\w-]{0,60}[A-Z])[\w-]{32}",
 }
-_SECRETS = {kind: re.compile(rf"(?<![\w-])(?:{shape})") for kind, shape in _SHAPES.items()}
+_WORD_START = r"(?<![\w-])"
 # A shorter key, such as a local server's "none", would match ordinary words.
 _SHORTEST_KEY = 12
 
@@ -63,8 +63,10 @@ def find_secret(text: str, known_keys: Iterable[str] = ()) -> tuple[str, int] | 
     for key in known_keys:
         if len(key) >= _SHORTEST_KEY and key in text:
             starts["the key of a route"] = text.index(key)
-    for kind, pattern in _SECRETS.items():
-        if match := pattern.search(text):
+    for kind, shape in _SHAPES.items():
+        # A pattern that starts with plain letters is found many times as fast.
+        first = re.search(shape, text)
+        if first and (match := re.compile(f"{_WORD_START}(?:{shape})").search(text, first.start())):
             starts[kind] = match.start()
     if not starts:
         return None

@@ -17,8 +17,11 @@ def counted(count: int, noun: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    printable = "".join(char if char.isprintable() else " " for char in text.strip()[: 4 * limit])
-    lines = textwrap.wrap(" ".join(printable.split()), limit)
+    start = text.strip()[: 4 * limit]
+    if not start.isprintable():
+        start = "".join(char if char.isprintable() else " " for char in start)
+    words = " ".join(start.split())
+    lines = textwrap.wrap(words, limit) if len(words) > limit else [words]
     rest = "".join(lines[:1])
     return f"{rest.rstrip('.,;:')}…" if len(lines) > 1 else rest
 

@@ -7,12 +7,13 @@ only ever compared with a time from the same host's clock.
 import re
 from dataclasses import dataclass, field
 from enum import IntEnum
-from pathlib import PurePosixPath
 
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.events import ToolKind, ToolStatus, ToolUpdated, TurnSpan
 from treadle_engine.contracts.evidence import Change
 from treadle_engine.contracts.host import ChangedFile
+from treadle_engine.contracts.runs import STARTED
+from treadle_engine.store.table import one_of
 from treadle_engine.store.tables import ENVIRONMENTS, RECORDS, RUNS, THREADS, RunRow, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import journal, runs
@@ -29,6 +30,17 @@ _INSTANT_SECONDS = 0.5
 # A file system's clock lags by up to one tick of the kernel.
 _TICK_SECONDS = 0.02
 _FOR_EVER = float("inf")
+# The end of a run moves its thread's time on, so the older threads are passed over.
+_OVERLAPPING = f"""
+    start_record IS NOT NULL AND thread IN (
+        SELECT id FROM threads WHERE environment = ?1 AND id != ?2 AND (
+            updated_at >= ?3 OR id IN (SELECT thread FROM runs WHERE status {one_of(STARTED)})
+        )
+    ) AND NOT EXISTS (
+        SELECT 1 FROM records WHERE records.thread = runs.thread
+            AND records.number = runs.receipt_record AND json_extract(envelope, '$.at') < ?3
+    )
+"""
 
 
 class _Claim(IntEnum):
@@ -51,33 +63,43 @@ class _Call:
     names_files: bool = False
 
     def claim_on(self, file: ChangedFile) -> _Claim:
-        paths = {file.change.path, file.change.old_path or file.change.path}
-        if self.tool == "edit":
-            return _Claim.REPORTED if paths & self.paths else _Claim.NONE
-        if self.tool not in ("command", "other") or file.modified_at is None:
+        """Of a call that is no edit."""
+        if not self.began - _SLACK_SECONDS <= (file.modified_at or -_FOR_EVER) <= self.ended:
             return _Claim.NONE
-        if not self.began - _SLACK_SECONDS <= file.modified_at <= self.ended:
-            return _Claim.NONE
-        if any(_names(self.command, path) for path in paths):
+        if any(_names(self.command, _name_of(path)) for path in _paths_of(file)):
             return _Claim.NAMED
-        folders = PurePosixPath(file.change.path).parts[:-1]
+        folders = file.change.path.split("/")[:-1]
         is_left_out = self.names_files and not any(_names(self.command, each) for each in folders)
         longest = _INSTANT_SECONDS if is_left_out else _BRIEF_SECONDS
         return _Claim.TIMED if self.ended - self.began <= longest else _Claim.NONE
+
+
+class _Claims:
+    """What some tool calls account for among the changed files."""
+
+    def __init__(self, calls: list[_Call], files: list[ChangedFile]) -> None:
+        self._edited = {path for call in calls if call.tool == "edit" for path in call.paths}
+        self._commands = [call for call in calls if call.tool in ("command", "other")]
+        names = {_name_of(file.change.path) for file in files}
+        for call in self._commands:
+            call.names_files = any(_names(call.command, name) for name in names)
+
+    def on(self, file: ChangedFile) -> _Claim:
+        if not self._edited.isdisjoint(_paths_of(file)):
+            return _Claim.REPORTED
+        return max((call.claim_on(file) for call in self._commands), default=_Claim.NONE)
 
 
 def attribute(db: Reader, run: RunRow, files: list[ChangedFile], ending: Ending) -> list[Change]:
     calls = _calls_of(db, run)
     span = ending.span or _estimated_span(db, run, ending, calls)
     rivals = [call for other in _overlapping(db, run) for call in _calls_of(db, other)]
-    for call in calls + rivals:
-        call.names_files = any(_names(call.command, file.change.path) for file in files)
+    own_claims, rival_claims = _Claims(calls, files), _Claims(rivals, files)
     is_alone = has_own_worktree(db, db.get(THREADS, run.thread))
     uncovered = _uncovered(files, span.began - _TICK_SECONDS)
     changes = []
     for file in files:
-        claim = max((call.claim_on(file) for call in calls), default=_Claim.NONE)
-        rival = max((call.claim_on(file) for call in rivals), default=_Claim.NONE)
+        claim, rival = own_claims.on(file), rival_claims.on(file)
         is_late = (file.modified_at or 0) > span.ended + _SLACK_SECONDS
         reported = claim == _Claim.REPORTED
         is_own = not is_late and (reported or claim > rival or is_alone)
@@ -91,8 +113,8 @@ def attribute(db: Reader, run: RunRow, files: list[ChangedFile], ending: Ending)
 def has_own_worktree(db: Reader, thread: ThreadRow) -> bool:
     if not db.get(ENVIRONMENTS, thread.environment).managed:
         return False
-    there = THREADS.c.environment == thread.environment
-    return not db.count(THREADS, there, THREADS.c.id != thread.id, THREADS.c.deleted_at.is_(None))
+    others = "environment = ? AND id != ? AND deleted_at IS NULL"
+    return not db.first_where(THREADS, others, thread.environment, thread.id)
 
 
 def _estimated_span(db: Reader, run: RunRow, ending: Ending, calls: list[_Call]) -> TurnSpan:
@@ -107,14 +129,21 @@ def _estimated_span(db: Reader, run: RunRow, ending: Ending, calls: list[_Call])
 
 def _uncovered(files: list[ChangedFile], began: float) -> set[str]:
     """Files that were there all along, and only read as new since an ignore rule went."""
-    if all(PurePosixPath(file.change.path).name != ".gitignore" for file in files):
+    if all(_name_of(file.change.path) != ".gitignore" for file in files):
         return set()
     added = [file for file in files if file.change.status == "added"]
     return {file.change.path for file in added if (file.modified_at or _FOR_EVER) < began}
 
 
-def _names(command: str, path: str) -> bool:
-    name = PurePosixPath(path).name
+def _paths_of(file: ChangedFile) -> tuple[str, str]:
+    return file.change.path, file.change.old_path or file.change.path
+
+
+def _name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _names(command: str, name: str) -> bool:
     return name in command and bool(
         re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", command)
     )
@@ -124,17 +153,7 @@ def _overlapping(db: Reader, run: RunRow) -> list[RunRow]:
     """The runs of other threads that were at work in the same folder."""
     start, thread = runs.start_of(db, run), db.get(THREADS, run.thread)
     began = start.at if start else 0
-    found = []
-    for other in db.all(
-        THREADS, THREADS.c.environment == thread.environment, THREADS.c.id != thread.id
-    ):
-        for number in range(other.runs, 0, -1):
-            [each] = db.all(RUNS, RUNS.c.thread == other.id, RUNS.c.number == number)
-            receipt = runs.receipt_of(db, each)
-            if receipt and receipt.at < began:
-                break
-            found.append(each)
-    return found
+    return db.where(RUNS, _OVERLAPPING, thread.environment, thread.id, began)
 
 
 def _calls_of(db: Reader, run: RunRow) -> list[_Call]:

@@ -89,11 +89,12 @@ class Files:
 
     def _status(self, path: bytes) -> os.stat_result | None:
         """None for what is absent, also where a link has taken the place of a folder above it."""
+        root = bytes(self._workspace) + b"/"
         try:
             for folder in reversed(names.parents(path)):
-                if not stat.S_ISDIR(self._at(folder).lstat().st_mode):
+                if not stat.S_ISDIR(os.lstat(root + folder).st_mode):
                     return None
-            return self._at(path).lstat()
+            return os.lstat(root + path)
         except FileNotFoundError:
             return None
 

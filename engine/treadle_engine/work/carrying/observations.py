@@ -30,13 +30,18 @@ def commit_batch(
         revision = attempt.checkpoint_revision
         return Checkpoint(checkpoint=attempt.checkpoint, revision=revision, replayed=True)
     tx.update(LEASES, attempt.id, position=batch.position)
+    unrecorded: list[Observed] = []
     for event in batch.events:
         if isinstance(event, events.ApprovalAsked | events.QuestionAsked):
+            # The requests before it count.
+            observer.record(tx, attempt, unrecorded, batch.origin)
+            unrecorded.clear()
             _check_request(tx, attempt, event.request)
         elif isinstance(event, events.MessageArrived) and event.message != run.delivery:
             message = f"This turn's message is “{run.delivery}”, not “{event.message}”."
             raise TreadleError(Code.INVALID, message)
-        observer.record(tx, attempt, [event], batch.origin)
+        unrecorded.append(event)
+    observer.record(tx, attempt, unrecorded, batch.origin)
     too_long = ITEMS.c.text_length > limits.ITEM_TEXT_CHARS
     if tx.count(ITEMS, ITEMS.c.run == run.id, too_long):
         message = f"An item holds at most {limits.ITEM_TEXT_CHARS:,} characters. Begin another."

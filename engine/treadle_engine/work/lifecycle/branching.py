@@ -102,7 +102,7 @@ async def prepare_continuation(
         share=source.id,
     )
     place = await work.worktrees.prepare(source.project, settings)
-    text = _recap_of(work.store.db, source) if request.recap is None else request.recap
+    text = await _recap_of(work, source) if request.recap is None else request.recap
     knowledge = _from_recap(agent, text)
     explanation = f"Continues “{source.title or UNTITLED}”. {knowledge.sentence}"
     return Branch(source, agent.name, settings, place, knowledge, explanation)
@@ -182,7 +182,7 @@ async def _knowledge_of_fork(
         else:
             reach = "what it had saved of the run at work" if is_at_work else "this moment"
             return Knowledge(f"{agent.title} has its own copy of the session, up to {reach}.", copy)
-    return _from_recap(agent, _recap_of(db, source), reason)
+    return _from_recap(agent, await _recap_of(work, source), reason)
 
 
 async def _copy_session(
@@ -206,9 +206,11 @@ async def _copy_session(
     return await work.hosts.of_thread(source).fork_session(terms)
 
 
-def _recap_of(db: Reader, source: ThreadRow) -> str:
+async def _recap_of(work: "Workshop", source: ThreadRow) -> str:
     """A thread with no run of its own has only the recap that it was given."""
-    return recap(db, source.id).text if source.runs else db.get(SESSIONS, source.id).recap
+    if not source.runs:
+        return work.store.db.get(SESSIONS, source.id).recap
+    return await work.store.read_aside(lambda db: recap(db, source.id).text)
 
 
 def _from_recap(agent: KnownAgent, text: str, reason: str = "") -> Knowledge:

@@ -182,7 +182,8 @@ async def item(call: Call, request: ReadItem) -> WholeItem:
 
 @handles(ops.THREAD_RECAP)
 async def show_recap(call: Call, request: ShowThread) -> Recap:
-    return recap(call.db, find_thread(call.db, request.thread).id)
+    thread = find_thread(call.db, request.thread).id
+    return await call.work.store.read_aside(lambda db: recap(db, thread))
 
 
 @handles(ops.DRAFT_SHOW)

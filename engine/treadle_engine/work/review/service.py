@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_FEW_RUNS = 50
+
 
 class _Counts(NamedTuple):
     added: int
@@ -43,14 +46,14 @@ class Review:
         work.jobs.on_end.append(self._job_ended)
 
     async def unreviewed(self, thread: ThreadRow) -> Changes:
-        scopes = self._scopes(thread)
+        scopes = await self._scopes(thread)
         return await scopes.unreviewed(await scopes.now())
 
     async def all_changes(self, thread: str) -> Changes:
         """The thread's line counts follow the reply, and so take in edits made by hand."""
         async with self._turns.setdefault(thread, asyncio.Lock()):
             before = find_thread(self._db, thread)
-            scopes = self._scopes(before)
+            scopes = await self._scopes(before)
             changes = await scopes.all(await scopes.now())
             counts, now = _counts_of(changes.items), find_thread(self._db, thread)
             # A run that ended in the meantime has brought newer counts.
@@ -64,13 +67,16 @@ class Review:
         if recount := self._recounts.get(thread):
             await asyncio.wait([recount])
 
-    def _scopes(self, thread: ThreadRow) -> Scopes:
-        return Scopes(self._db, self._work.hosts.of_thread(thread), thread)
+    async def _scopes(self, thread: ThreadRow) -> Scopes:
+        """It reads the receipt of every run, which for a long thread would hold up the rest."""
+        read = partial(Scopes, host=self._work.hosts.of_thread(thread), thread=thread)
+        is_long = thread.runs > _FEW_RUNS
+        return await self._work.store.read_aside(read) if is_long else read(self._db)
 
     async def _count_run(self, run: RunRow, receipt: RunEnded) -> Callable[[Transaction], None]:
         counts = None
         if receipt.changes:
-            scopes = self._scopes(self._db.get(THREADS, run.thread))
+            scopes = await self._scopes(self._db.get(THREADS, run.thread))
             try:
                 counts = _counts_of(await scopes.all_with(receipt))
             except TreadleError as error:
