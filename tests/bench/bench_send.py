@@ -8,7 +8,7 @@ from tests.support.fake_agent import fake_script
 from tests.support.repositories import git, write
 
 FILES = 10_000
-TRIES = 21
+TRIES = 15
 MODIFIED, UNTRACKED = 3, 2
 # As a user's would, the send finds the engine at rest.
 PAUSE_SECONDS = 0.2
@@ -20,35 +20,47 @@ async def test_send(idle_world, report, size):
     await world.start_process()
     thread = await world.thread()
     await world.do(thread, "The first turn starts the agent.")
-    clock, sends, statuses = world.folder / "clock", [], []
+    cases = {"": ([], []), ", untouched since the last turn": ([], [])}
     for turn in range(1, TRIES + 1):
         edits = edit(world.workspace, files, turn)
-        await asyncio.sleep(PAUSE_SECONDS)
-        began = time.monotonic()
-        status = git(world.workspace, "status", "--porcelain")
-        statuses.append(time.monotonic() - began)
-        assert len(status.splitlines()) == len(edits)
+        for sends, statuses in cases.values():
+            statuses.append(await time_status(world.workspace, edits))
+            sends.append(await time_send(world, thread))
+            await assert_snapshot_holds(world, thread, edits)
+    for case, (sends, statuses) in cases.items():
+        report(
+            name=f"Send until a warm agent has the prompt, {files:,}-file repository{case}",
+            unit="ms",
+            value=median_ms(sends),
+            baseline=median_ms(statuses),
+            baseline_name="git status",
+            target=median_ms(statuses) + 30,
+            rule="that plus 30 ms",
+        )
 
-        await asyncio.sleep(PAUSE_SECONDS)
-        began = time.monotonic()
-        sent = await world.send(thread, "Go on. " + fake_script({"clock": clock}, {"say": "ok"}))
-        assert (await world.ended(sent)).status == "succeeded"
-        sends.append(float(clock.read_text()) - began)
-        assert sends[-1] > 0
-        await assert_snapshot_holds(world, thread, edits)
-    report(
-        name=f"Send until a warm agent has the prompt, {files:,}-file repository",
-        unit="ms",
-        value=median_ms(sends),
-        baseline=median_ms(statuses),
-        baseline_name="git status",
-        target=median_ms(statuses) + 30,
-        rule="that plus 30 ms",
-    )
+
+async def time_status(workspace, edits):
+    await asyncio.sleep(PAUSE_SECONDS)
+    began = time.monotonic()
+    status = git(workspace, "status", "--porcelain")
+    seconds = time.monotonic() - began
+    assert len(status.splitlines()) == len(edits)
+    return seconds
+
+
+async def time_send(world, thread):
+    clock = world.folder / "clock"
+    text = "Go on. " + fake_script({"clock": clock}, {"say": "ok"})
+    await asyncio.sleep(PAUSE_SECONDS)
+    began = time.monotonic()
+    assert (await world.do(thread, text)).status == "succeeded"
+    seconds = float(clock.read_text()) - began
+    assert seconds > 0
+    return seconds
 
 
 def edit(workspace, files, turn):
-    """Each of them has new content for each turn, so every snapshot has files to store."""
+    """Each of them has new content for each turn, so the next snapshot has files to store."""
     paths = [source_path(number * files // MODIFIED) for number in range(MODIFIED)]
     for old in workspace.glob("draft_*.py"):
         old.unlink()
