@@ -1,8 +1,10 @@
-"""usage: scripts/isolated [env NAME=VALUE...] COMMAND [ARGUMENT...]
+"""usage: scripts/isolated [--in-memory] [env NAME=VALUE...] COMMAND [ARGUMENT...]
 
 Run a command where it finds none of your accounts, settings or coding agents: with an emptied
 environment, a scratch HOME that is removed afterwards, and no network but loopback.
 This guards against accidents. It is no sandbox: the file system stays as it is.
+
+With --in-memory, TMPDIR is a file system in memory, where nothing waits for the disk.
 """
 
 import os
@@ -22,6 +24,8 @@ HIDDEN = {"claude", "codex", "gemini", "opencode", "qwen", "vibe", "node", "node
 HIDDEN_PROGRAMS = {"systemd-inhibit"}
 NAMESPACES = [["unshare", "--net"], ["unshare", "--user", "--map-root-user", "--net"]]
 WITH_LOOPBACK = ["sh", "-c", 'ip link set lo up && exec "$@"', "isolated"]
+MOUNT_TMPDIR = 'mount --no-mtab --types tmpfs -o mode=700 none "$TMPDIR" && exec "$@"'
+IN_MEMORY = ["unshare", "--mount", "sh", "-c", MOUNT_TMPDIR, "isolated"]
 # ssh finds ~/.ssh by the account's passwd entry, so it is shown one that names the scratch HOME.
 SSH_IN_SCRATCH_HOME = """\
 #!/bin/sh
@@ -105,6 +109,8 @@ def run(command: list[str], env: dict[str, str]) -> int:
 def main(command: list[str]) -> int:
     if not command or command[0] in ("-h", "--help"):
         sys.exit(__doc__)
+    if command[0] == "--in-memory":
+        command = [*IN_MEMORY, *command[1:]]
     with tempfile.TemporaryDirectory(prefix="treadle-", ignore_cleanup_errors=True) as scratch:
         env = scratch_environment(Path(scratch))
         return run([*network_namespace(env), *command], env)

@@ -18,6 +18,7 @@ import tomllib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -28,7 +29,8 @@ WHEELS = CACHE / "wheels"
 AGENTS = CACHE / "agents"
 SSHD = CACHE / "sshd"
 AGENT_PINS = ROOT / "tests/agents"
-OLDEST_NODE = 20
+# From this version on, Node can keep what it compiled, which saves a quarter of each start.
+OLDEST_NODE = 22
 
 # Each Debian package, with the library or program that shows it is there.
 QT_LIBRARIES = {
@@ -250,6 +252,8 @@ def missing_packages(for_tests: bool) -> list[str]:
                 missing.append(package)
         if not any(Path("/usr/share/fonts").rglob("DejaVuSans.ttf")):
             missing.append("fonts-dejavu-core")
+        if needs_own_sshd() and not loads("libwrap.so.0"):
+            missing.append("libwrap0")
     return missing
 
 
@@ -261,7 +265,7 @@ def loads(library: str) -> bool:
     return True
 
 
-def apt_install(packages: list[str]) -> bool:
+def apt_get(*arguments: str) -> bool:
     if not shutil.which("apt-get"):
         return False
     apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-oDPkg::Lock::Timeout=120"]
@@ -269,24 +273,34 @@ def apt_install(packages: list[str]) -> bool:
         if not shutil.which("sudo"):
             return False
         apt = ["sudo", *([] if sys.stdin.isatty() else ["--non-interactive"]), *apt]
+    result = subprocess.run([*apt, *arguments], stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    return result.returncode == 0
+
+
+@cache
+def update_apt() -> None:
+    apt_get("update")  # One broken source fails this, though the others may be enough.
+
+
+def apt_install(packages: list[str]) -> bool:
     say(f"installing with apt: {' '.join(packages)}")
+    update_apt()
+    return apt_get("install", "--no-install-recommends", *packages)
 
-    def succeeds(*arguments: str) -> bool:
-        result = subprocess.run([*apt, *arguments], stdin=subprocess.DEVNULL, stdout=sys.stderr)
-        return result.returncode == 0
 
-    succeeds("update")  # One broken source fails this, though the others may be enough.
-    return succeeds("install", "--no-install-recommends", *packages)
+def needs_own_sshd() -> bool:
+    return not Path("/usr/sbin/sshd").exists()
 
 
 def install_sshd() -> None:
     """Debian's package is unpacked into .cache, since apt would also make a service of it."""
     step = Step(SSHD, "sshd")
-    if step.done or Path("/usr/sbin/sshd").exists():
+    if step.done or not needs_own_sshd():
         return
     with step.doing("installing openssh-server into .cache/sshd"):
-        if not apt_install(["libwrap0"]):
+        if not shutil.which("apt-get"):
             raise SetUpError("install OpenSSH's server. The tests start their own: it need not run")
+        update_apt()
         run("apt-get", "-qq", "download", "openssh-server", cwd=SSHD)
         for package in SSHD.glob("*.deb"):
             run("dpkg-deb", "--extract", package, SSHD)

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 import hypothesis
 import pytest
 
+from tests.cli.driver import Treadle
 from tests.support.model_server import ModelServer
 from tests.support.real_agents import REAL_AGENTS, is_isolated, prepare_home
 from tests.support.ssh import Machine
@@ -31,6 +32,8 @@ def pytest_configure(config):
             "Run the tests with scripts/test [PYTEST ARGUMENTS]. They start real coding agents, "
             "which must not find your accounts or the network."
         )
+    # Most of what a test makes dies by itself, so looking for cycles this often is enough.
+    gc.set_threshold(50_000)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     config.addinivalue_line("markers", "logs_error(pattern): the test must log such an error")
 
@@ -149,3 +152,18 @@ async def idle_world(home, tmp_path):
 async def world(idle_world):
     await idle_world.start()
     return idle_world
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    folder = tmp_path / "ledger-api"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def fresh(home):
+    """The command line, on a data folder of the test's own where no engine has run."""
+    treadle = Treadle(home)
+    yield treadle
+    treadle.run("shutdown")

@@ -17,9 +17,7 @@ RED, BLUE = (200, 10, 10), (10, 10, 200)
 
 
 @pytest.fixture
-async def world(agent, idle_world, monkeypatch):
-    # Each authority starts the agent again, and Gemini's launcher adds half to a start.
-    monkeypatch.setenv("GEMINI_CLI_NO_RELAUNCH", "true")
+async def world(agent, idle_world):
     await idle_world.start()
     await idle_world.call("agent.enable", agent=agent.name)
     return idle_world

@@ -97,8 +97,10 @@ async def test_a_session_goes_on_and_off_a_route_which_never_sees_the_users_own_
 
 
 @pytest.mark.parametrize("real_agent", ["gemini"], indirect=True)
-async def test_a_route_beats_a_google_sign_in(agent, idle_world, home, gateway):
+async def test_a_route_beats_a_google_sign_in(agent, idle_world, home, gateway, monkeypatch):
     world = idle_world
+    # Gemini's launcher would drop the route's choice of sign-in, so Treadle must turn it off.
+    monkeypatch.delenv("GEMINI_CLI_NO_RELAUNCH")
     await start(world, agent, gateway)
     settings = json.dumps({"security": {"auth": {"selectedType": "oauth-personal"}}})
     (home / ".gemini/settings.json").write_text(settings)

@@ -145,9 +145,11 @@ async def under_edit_a_file_is_changed_unasked(world, thread, agent):
 
 
 async def test_after_sigkill_the_session_resumes_and_is_still_read_only(
-    agent, idle_world, model_server
+    agent, idle_world, model_server, monkeypatch
 ):
     world = idle_world
+    # As installed, Gemini is a launcher with a child, and neither may be left.
+    monkeypatch.delenv("GEMINI_CLI_NO_RELAUNCH", raising=False)
     await world.start_process()
     thread = await thread_of(world, agent, authority="read-only")
     await world.do(thread, "the word is heron")

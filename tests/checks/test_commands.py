@@ -4,14 +4,12 @@ import signal
 
 import pytest
 
-from tests.cli.driver import SHELL, Gate, Treadle
+from tests.cli.driver import SHELL, Gate
 
 
 @pytest.fixture
-def treadle(home):
-    treadle = Treadle(home)
-    yield treadle
-    treadle.run("shutdown")
+def treadle(fresh):
+    return fresh
 
 
 def test_checks_from_trust_to_a_fix(treadle, tmp_path):

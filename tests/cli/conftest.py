@@ -12,14 +12,6 @@ def treadle(tmp_path_factory):
 
 
 @pytest.fixture
-def fresh(home):
-    """A data folder of the test's own, where no engine has run."""
-    treadle = Treadle(home)
-    yield treadle
-    treadle.run("shutdown")
-
-
-@pytest.fixture
 def gate(tmp_path_factory):
     gate = Gate(tmp_path_factory.mktemp("gate"))
     yield gate

@@ -11,10 +11,3 @@ def desktop(home):
         yield desktop
     for log in default_home().glob("*.log"):
         assert "Traceback" not in log.read_text()
-
-
-@pytest.fixture
-def ledger(tmp_path):
-    folder = tmp_path / "ledger-api"
-    folder.mkdir()
-    return folder

@@ -5,10 +5,13 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.support.real_agents import prepare_home
 from tests.support.waiting import wait_until
@@ -43,6 +46,28 @@ def git_url(folder):
 
 def pip(venv, *arguments):
     run(sys.executable, "-m", "pip", "--python", venv / "bin/python", *arguments)
+
+
+def lend_dependencies(venv):
+    """Links to the declared ones as they are here, which saves unpacking and compiling them."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    [packages] = venv.glob("lib/*/site-packages")
+    lent = {
+        package.locate_file(file.parts[0])
+        for package in with_their_needs(project["dependencies"])
+        for file in package.files
+        if file.parts[0] not in ("..", "__pycache__")
+    }
+    for path in lent:
+        (packages / path.name).symlink_to(path)
+
+
+def with_their_needs(requirements, extras=()):
+    for wanted in map(Requirement, requirements):
+        if not wanted.marker or any(wanted.marker.evaluate({"extra": x}) for x in ("", *extras)):
+            package = metadata.distribution(wanted.name)
+            yield package
+            yield from with_their_needs(package.requires or (), wanted.extras)
 
 
 def install(source, venv):
@@ -107,9 +132,9 @@ def check_the_window_opens(treadle, **where):
 
 
 def test_installed_treadle_runs_a_command_and_opens_its_window(tmp_path, user_env):
-    """The sources share their dependencies, which are the slow part of an install."""
     venv, project = tmp_path / "venv", tmp_path / "project"
     run(sys.executable, "-m", "venv", "--without-pip", venv)
+    lend_dependencies(venv)
     run("git", "init", project)
 
     for make_source in (git_url, built_wheel):

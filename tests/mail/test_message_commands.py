@@ -5,16 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.driver import Treadle
-
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/answer_requests.py"
 
 
 @pytest.fixture
-def treadle(home):
-    treadle = Treadle(home)
-    yield treadle
-    treadle.run("shutdown")
+def treadle(fresh):
+    return fresh
 
 
 def test_the_example_answers_and_the_commands_carry_a_conversation(treadle, tmp_path):

@@ -16,8 +16,7 @@ GUIDE = "You work in one thread of Treadle"
 def enable(world, home, model_server, monkeypatch):
     async def enable(name):
         agent = REAL_AGENTS[name](home, model_server.url)
-        # Starting itself again for a larger heap would add half to each start of Gemini CLI.
-        for variable, value in (agent.env | {"GEMINI_CLI_NO_RELAUNCH": "true"}).items():
+        for variable, value in agent.env.items():
             monkeypatch.setenv(variable, value)
         # The engine reads the environment as it starts.
         await world.restart()

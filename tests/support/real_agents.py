@@ -170,7 +170,13 @@ class Gemini(RealAgent):
         return [{"call": "replace", "args": {"file_path": str(path), **change}}]
 
     def _variables(self):
-        return {"GOOGLE_GEMINI_BASE_URL": self.model_url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        return {
+            "GOOGLE_GEMINI_BASE_URL": self.model_url,
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            # Its launcher, which starts it a second time, adds half to each start.
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+            "NODE_COMPILE_CACHE": str(AGENT_PROGRAMS.with_name("compiled")),
+        }
 
     def _configure(self, signed_in):
         settings = {
@@ -236,7 +242,12 @@ class OpenCode(RealAgent):
                 "models": {"m": OPENCODE_MODEL},
             }
             config |= {"model": "scripted/m", "provider": {"scripted": provider}}
-        _write(self.home / ".config/opencode/opencode.json", json.dumps(config))
+        settings = self.home / ".config/opencode"
+        _write(settings / "opencode.json", json.dumps(config))
+        # Without these, each start loads npm and tries to fetch the kit for writing plugins.
+        (settings / "node_modules").mkdir(exist_ok=True)
+        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        _write(settings / "package-lock.json", json.dumps(lock))
 
 
 REAL_AGENTS = {agent.name: agent for agent in (Codex, Gemini, OpenCode)}

@@ -5,21 +5,21 @@ import inspect
 import time
 
 TIMEOUT = 60
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.02, 0.25
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.01, 0.25
 
 
-def wait_until(predicate, *, timeout=TIMEOUT, describe=None):
+def wait_until(predicate, *, timeout=TIMEOUT, describe=None, sleep=time.sleep):
     """Return the first true value of `predicate()`.
 
     `describe` is text, or a function whose result says how things stand, for the failure.
-    This blocks the thread, so a test of widgets needs `qtbot.waitUntil` instead.
+    This blocks the thread, so a test of widgets needs the fixture `until` instead.
     """
     __tracebackhide__ = True
     began = time.monotonic()
     while not (value := predicate()):
         if time.monotonic() > began + timeout:
             raise _never_true(predicate, value, timeout, describe)
-        time.sleep(_pause(began))
+        sleep(_pause(began))
     return value
 
 
@@ -40,7 +40,7 @@ async def eventually(predicate, *, timeout=TIMEOUT, describe=None):
 
 def _pause(began):
     """It grows with the wait, since asking takes processor time from what is waited for."""
-    return min(max(SHORTEST_PAUSE, (time.monotonic() - began) / 10), LONGEST_PAUSE)
+    return min(max(SHORTEST_PAUSE, (time.monotonic() - began) / 5), LONGEST_PAUSE)
 
 
 def _never_true(predicate, value, timeout, describe):

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,8 @@ from PySide6.QtCore import QCoreApplication, QEvent
 import treadle_engine
 from tests.support import fake_agent
 from tests.support import model_server as scripted
-from tests.support.waiting import TIMEOUT
+from tests.support.real_agents import Codex
+from tests.support.waiting import wait_until
 from tests.ui.driver import Driver
 from treadle.ui.frame import Frame
 from treadle.ui.link import EngineLink
@@ -55,18 +57,10 @@ def loop(qt_loop):
 def until(qtbot):
     """Wait for the first true value of a predicate, and return it."""
 
-    def until(predicate):
-        __tracebackhide__ = True
-        found = []
+    def run_events(seconds):
+        qtbot.wait(round(seconds * 1000))
 
-        def check():
-            found[:] = [predicate()]
-            return bool(found[0])
-
-        qtbot.waitUntil(check, timeout=TIMEOUT * 1000)
-        return found[0]
-
-    return until
+    return partial(wait_until, sleep=run_events)
 
 
 @pytest.fixture
@@ -84,6 +78,15 @@ def finish(loop, until):
 @pytest.fixture
 def agent_environment():
     """Override this to set variables before the engine starts, such as a real agent's `env`."""
+
+
+@pytest.fixture
+def codex(home, model_server, monkeypatch):
+    """The engine finds it if it comes first, as with `pytest.mark.usefixtures("codex")`."""
+    agent = Codex(home, model_server.url)
+    for name, value in agent.env.items():
+        monkeypatch.setenv(name, value)
+    return agent
 
 
 @pytest.fixture
@@ -135,13 +138,6 @@ def window(qtbot, link, finish, until):
 
 
 @pytest.fixture
-def ledger(tmp_path):
-    folder = tmp_path / "ledger-api"
-    folder.mkdir()
-    return folder
-
-
-@pytest.fixture
 def ledger_project(call, ledger):
     return call(operations.PROJECT_ADD, path=str(ledger))
 
@@ -189,3 +185,16 @@ def screenshot(qtbot):
                 assert widget.grab().save(str(Path(folder) / f"{name}-{mode}.png"))
 
     return screenshot
+
+
+@pytest.fixture
+def shots(window, screenshot):
+    """Screenshots of the window, wide and at its narrowest."""
+
+    def shots(name):
+        screenshot(window.frame, name)
+        window.frame.resize(900, 600)
+        screenshot(window.frame, f"{name}-narrow")
+        window.frame.resize(1440, 900)
+
+    return shots

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
 )
 
-from tests.support.waiting import TIMEOUT
 from treadle.ui.kit.popover import Popover
 from treadle.ui.narrative.documents import plain_text
 from treadle.ui.palette.view import Palette
@@ -71,16 +70,14 @@ class Driver:
         return self.until(find)[0]
 
     def text(self):
-        labels = [each.text() for each in self.front().findChildren(QLabel) if each.isVisible()]
-        on_thread = self.bench and self.front() is self.frame
+        front = self.front()
+        labels = [each.text() for each in front.findChildren(QLabel) if each.isVisible()]
+        on_thread = self.bench and front is self.frame
         rows = self.bench.page.narrative.visible_rows() if on_thread else []
         return "\n".join(labels + [plain_text(row.body) for row in rows])
 
     def see(self, text):
-        def shown():
-            assert text in self.text(), f"{text!r} is not in {self.text()!r}"
-
-        self.qtbot.waitUntil(shown, timeout=TIMEOUT * 1000)
+        self.until(lambda: text in self.text(), describe=lambda: f"{text!r} in {self.text()!r}")
 
     def fact(self, name):
         return getattr(self.dock.line, name).accessibleDescription()

@@ -33,17 +33,6 @@ LONG = "\n\n".join(f"Step {number} of the plan takes one query away." for number
 pytestmark = pytest.mark.usefixtures("codex")
 
 
-@pytest.fixture
-def shots(window, screenshot):
-    def shots(name):
-        screenshot(window.frame, name)
-        window.frame.resize(900, 600)
-        screenshot(window.frame, f"{name}-narrow")
-        window.frame.resize(1440, 900)
-
-    return shots
-
-
 def rows(window):
     return window.bench.sidebar.threads.rows.rows
 

@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 
 from tests.support import fake_agent
 from tests.support.ssh import make_key
-from tests.support.waiting import TIMEOUT
 from treadle.ui.commands.table import offered
 from treadle.ui.commands.target import Target
 from treadle.ui.hosts.fixes import apply_host_fix
@@ -19,10 +18,7 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def titled(window, title):
-    def is_in_front():
-        assert window.front().windowTitle() == title, window.text()
-
-    window.qtbot.waitUntil(is_in_front, timeout=TIMEOUT * 1000)
+    window.until(lambda: window.front().windowTitle() == title, describe=window.text)
     return window.front()
 
 

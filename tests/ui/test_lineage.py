@@ -5,18 +5,13 @@ from PySide6.QtCore import Qt
 
 from tests.support.fake_agent import COMMAND, fake_script, logged_prompts
 from tests.support.model_server import script
-from tests.support.real_agents import Codex
 from tests.support.repositories import make_repository
 from treadle.ui.kit.layouts import Scroller
 from treadle_engine.contracts import operations
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
-
-@pytest.fixture
-def agent_environment(home, model_server, monkeypatch):
-    for name, value in Codex(home, model_server.url).env.items():
-        monkeypatch.setenv(name, value)
+pytestmark = pytest.mark.usefixtures("codex")
 
 
 def test_a_side_chat_a_fork_and_another_agent(

@@ -7,19 +7,9 @@ from PySide6.QtCore import Qt
 
 from tests.support.foreign_threads import codex_thread, open_in_codex
 from tests.support.model_server import script
-from tests.support.real_agents import Codex
 from treadle_engine.contracts import operations
 
-
-@pytest.fixture
-def codex(home, model_server):
-    return Codex(home, model_server.url)
-
-
-@pytest.fixture
-def agent_environment(codex, monkeypatch):
-    for name, value in codex.env.items():
-        monkeypatch.setenv(name, value)
+pytestmark = pytest.mark.usefixtures("codex")
 
 
 def test_a_thread_that_is_open_in_codex_is_found_on_demand_and_sent_to_once_it_is_closed(

@@ -33,17 +33,6 @@ def codex(machine, model_server):
     return machine.real_agent("codex", model_server)
 
 
-@pytest.fixture
-def shots(window, screenshot):
-    def shots(name):
-        screenshot(window.frame, f"remote-{name}")
-        window.frame.resize(900, 600)
-        screenshot(window.frame, f"remote-{name}-narrow")
-        window.frame.resize(1440, 900)
-
-    return shots
-
-
 def row_of(window, row_id):
     rows = window.bench.sidebar.threads.rows
     window.until(lambda: rows.index_of(row_id).isValid())
@@ -106,7 +95,7 @@ def test_a_thread_is_moved_to_a_host_and_all_that_it_reaches_is_there(
     window.settle()
     window.click("Run checks")
     window.see("✓ there")
-    shots("online")
+    shots("remote-online")
 
     workspace, opened = window.activity.thread.workspace, tmp_path / "opened"
     window.click("Workspace")
@@ -156,7 +145,7 @@ def test_an_outage_is_calm_and_mends_itself(window, machine, project, call, shot
     go_offline(window, machine)
     window.see("The checks will show when the connection is back.")
     window.see("You can decide now.")
-    shots("offline-approval")
+    shots("remote-offline-approval")
     window.click("Allow")
     window.see("box is offline. Your decision will be delivered when the connection is back.")
     come_back(window, machine, call)
@@ -172,7 +161,7 @@ def test_an_outage_is_calm_and_mends_itself(window, machine, project, call, shot
     assert row_of(window, thread.id).mark == "out_of_reach"
     assert not window.composer.send_button.isEnabled()
     assert "box" in window.composer.send_button.accessibleDescription()
-    shots("offline-live")
+    shots("remote-offline-live")
     quit_question = QuitQuestion(
         window.bench.link, window.bench.overview, window.bench.drafts, window.frame
     )
@@ -196,7 +185,7 @@ def test_an_outage_is_calm_and_mends_itself(window, machine, project, call, shot
     window.see("The terminal will show")
     window.see("Checks, reverting and landing will be here again")
     assert not window.buttons("Commit")
-    shots("offline-idle")
+    shots("remote-offline-idle")
     attempts = machine.wire.attempts
     window.click("Retry")
     window.until(lambda: not window.dock.watch.chore)
@@ -299,7 +288,7 @@ def check_threads_started_elsewhere(window, machine, project, call, codex, shots
     assert "ssh" not in window.text()
     window.bench.overview.foreign.load(project.id)
     window.until(lambda: "  box is offline" in window.row_titles())
-    shots("foreign-offline")
+    shots("remote-foreign-offline")
     machine.restore()
     call(operations.HOST_CONNECT, host="box")
     window.until(lambda: "Outside question" in said(window.bench.visits.page.origin))
@@ -344,7 +333,7 @@ def test_what_needs_an_absent_host_says_why_it_waits_and_keeps_the_draft(
     window.press(Qt.Key.Key_Return)
     assert window.composer.editor.text() == "make deploy"
     assert row_of(window, project.id).whereabouts == "box · blocked"
-    shots("blocked")
+    shots("remote-blocked")
     [blocker] = window.dock.watch.preflight.blockers
     fixes = {fix.kind: fix.label for fix in (blocker.fix, *blocker.other_fixes)}
     window.click(fixes["open_host"])

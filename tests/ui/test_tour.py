@@ -1,10 +1,8 @@
 """A day's work, through each state of the screen. `scripts/screenshots` photographs it."""
 
-import subprocess
-
 import pytest
 
-from tests.support.real_agents import Codex
+from tests.support.repositories import make_repository
 from treadle_engine.contracts import operations
 
 ROUNDED = "    return round(gross * line.factor, 2)"
@@ -40,26 +38,7 @@ LONG_ANSWER = "\n\n".join(
 )
 PRICING = "Shorten the copy on the pricing page."
 
-
-@pytest.fixture
-def codex(home, model_server):
-    return Codex(home, model_server.url)
-
-
-@pytest.fixture
-def agent_environment(codex, monkeypatch):
-    for name, value in codex.env.items():
-        monkeypatch.setenv(name, value)
-
-
-def make_repository(folder, files):
-    folder.mkdir(parents=True)
-    for name, text in files.items():
-        (folder / name).write_text(text)
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    for command in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "Start"]):
-        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
-    return folder
+pytestmark = pytest.mark.usefixtures("codex")
 
 
 def test_each_state_of_the_screen(window, call, codex, home, scripts, model_server, screenshot):

@@ -1,11 +1,9 @@
 """The main job, through the widgets, with real Codex on the scripted model."""
 
-import subprocess
-
 import pytest
 
 from tests.support.model_server import script
-from tests.support.real_agents import Codex
+from tests.support.repositories import make_repository
 from treadle.ui.evidence.patch import lines_of
 
 TOTALS = """\
@@ -25,27 +23,17 @@ def total(lines):
 ROUNDED = "    return round(gross * line.factor, 2)"
 EXACT = "    return gross * line.factor"
 
-
-@pytest.fixture
-def codex(home, model_server):
-    return Codex(home, model_server.url)
-
-
-@pytest.fixture
-def agent_environment(codex, monkeypatch):
-    for name, value in codex.env.items():
-        monkeypatch.setenv(name, value)
+pytestmark = pytest.mark.usefixtures("codex")
 
 
 @pytest.fixture
 def repository(ledger):
-    (ledger / "totals.py").write_text(TOTALS)
-    (ledger / "AGENTS.md").write_text("Money is Decimal, never float.\n")
-    (ledger / "CLAUDE.md").write_text("Run the tests first.\n")
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    for command in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "Start"]):
-        subprocess.run(["git", *command], cwd=ledger, check=True, capture_output=True)
-    return ledger
+    files = {
+        "totals.py": TOTALS,
+        "AGENTS.md": "Money is Decimal, never float.\n",
+        "CLAUDE.md": "Run the tests first.\n",
+    }
+    return make_repository(ledger, files)
 
 
 def test_from_a_folder_to_a_reviewed_change(window, codex, repository, model_server, screenshot):

@@ -52,7 +52,9 @@ async def test_a_probe_recognises_the_agent_and_its_sign_in(driver, real_agent, 
 async def test_ask_then_stop_then_read_only_after_a_resume(driver, real_agent, workspace):
     note, log = workspace / "note.txt", workspace / "log"
     note.write_text("one\ntwo\n")
-    agent = await driver.open(real_launch(real_agent), "ask")
+    # As installed, Gemini is a launcher with a child, which a stop must leave alive.
+    installed = {name: value for name, value in real_agent.env.items() if "RELAUNCH" not in name}
+    agent = await driver.open(real_launch(real_agent, env=installed), "ask")
 
     edit = script(*real_agent.edit_file(note, "two", "2"))
     await agent.turn(edit, allow=False)

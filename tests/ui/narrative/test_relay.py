@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication, QLabel, QMenu, QPushButton
 
 from tests.support import model_server as scripted
 from tests.support.foreign_threads import codex_thread
-from tests.support.real_agents import Codex
 from tests.support.repositories import make_repository
 from tests.ui.narrative.history import asked, said
 from treadle.ui.narrative.accessibility import spoken
@@ -22,17 +21,6 @@ from treadle.ui.overview import Overview
 from treadle_engine.contracts import operations
 
 LEFT = Qt.MouseButton.LeftButton
-
-
-@pytest.fixture
-def codex(home, model_server):
-    return Codex(home, model_server.url)
-
-
-@pytest.fixture
-def agent_environment(codex, monkeypatch):
-    for name, value in codex.env.items():
-        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture
@@ -63,7 +51,7 @@ def shots(desk, screenshot):
 
 
 @pytest.fixture(autouse=True)
-def overview(desk):
+def overview(codex, desk):
     overview = Overview(desk.link, desk)
     desk.view.other_threads.follow(overview)
     desk.link.spawn(overview.load(), desk)
