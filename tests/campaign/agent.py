@@ -98,7 +98,7 @@ class Agent:
             if result and not result.get("isError"):
                 log("proposed", name)
 
-    def update(self, kind, **fields):
+    def update(self, kind, /, **fields):
         update = {"sessionUpdate": kind, **fields}
         send(method="session/update", params={"sessionId": self.session, "update": update})
 

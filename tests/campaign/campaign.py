@@ -59,10 +59,8 @@ class Campaign:
             self._require_enough_work(kills)
 
     async def close(self):
-        self._is_resting = True
-        for task in self._busy.values():
-            task.cancel()
-        await self.engines.stop()
+        self._give_up_work()
+        await self.engines.close()
         audit.check_agents_log(self.ledger)
         self.engines.check_log()
 
@@ -90,6 +88,11 @@ class Campaign:
             "landings": Landings(user, plain, checked),
             "archives": await Archives(user, self.folder / "archived").make(),
         }
+        await self._do_one_of_each()
+        self.ledger.done.clear()
+        await self.engines.stop()
+        self._start_seconds.clear()
+        await self.start()
 
     # Work.
 
@@ -97,6 +100,11 @@ class Campaign:
         self._is_resting = False
         while len(self._busy) < _AT_ONCE:
             self._take_up(self.random.choice([kind for kind in KINDS if kind not in self._busy]))
+
+    def _give_up_work(self):
+        self._is_resting = True
+        for task in self._busy.values():
+            task.cancel()
 
     def _take_up(self, kind):
         self._busy[kind] = asyncio.create_task(self._do(kind))
@@ -184,9 +192,11 @@ class Campaign:
                         await self.rest()
                         if self.ledger.has_faults:
                             return
+                self.ledger.moment = "at the end"
                 await self._do_one_of_each()
             finally:
-                await self.close()
+                self._give_up_work()
+                await self.engines.stop()
 
     async def _meet_in_mid_work(self, trouble):
         """The same engine must go on afterwards."""
@@ -221,13 +231,12 @@ class Campaign:
         self.user.disk_troubles += 1
 
     async def _do_one_of_each(self):
-        self.ledger.moment = "at the end"
         before = self.ledger.done.copy()
         for kind in KINDS:
             self._take_up(kind)
         await self.rest(check_all=True)
         for kind in KINDS:
             if self.ledger.done[kind] == before[kind]:
-                self.ledger.fault(OTHER, f"The last of the {kind}", "failed on a sound disk")
+                self.ledger.fault(OTHER, f"One of the {kind}", "failed with nothing in its way")
         for lock in self.folder.glob("*/.git/**/*.lock"):
             self.ledger.fault(WORK, str(lock), "was left")

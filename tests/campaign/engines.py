@@ -1,28 +1,26 @@
 """One engine process after another on the same data folder, and what each leaves running."""
 
 import asyncio
-import logging
 import multiprocessing
 import os
-import sys
+import signal
 import time
 from contextlib import suppress
 
 import psutil
 
 from tests.campaign.ledger import LEFT, OTHER
+from tests.campaign.nursery import raise_engines
 from tests.support.forks import fork
 from tests.support.processes import processes_in
 from treadle_engine.client.remote import connect
-from treadle_engine.contracts.errors import TreadleError
-from treadle_engine.embedded import serve
 
 PATIENCE_SECONDS = 60
 
 
 class Engines:
     def __init__(self, folder, ledger, sabotage=None):
-        """`sabotage` is called in each engine's process, to show that a fault would be seen."""
+        """`sabotage` breaks the engines' code, to show that a fault would be seen."""
         self.home = folder / "data"
         self.connection = None
         self.is_up = asyncio.Event()
@@ -30,17 +28,20 @@ class Engines:
         """For what ends by itself, such as a git that only reads."""
         self._folder = folder
         self._ledger = ledger
-        self._sabotage = sabotage
         self._log = folder / "engines.log"
         self._log.touch()
-        self._process = self._news = None
+        self._orders, taking = multiprocessing.Pipe()
+        self._news, telling = multiprocessing.Pipe(duplex=False)
+        arguments = (self.home, self._log, taking, telling, sabotage)
+        self._nursery = fork(os.environ, raise_engines, *arguments)
+        taking.close()
+        telling.close()
+        self._process = None
         self._survivors = []
 
     def begin(self):
-        self._news, telling = multiprocessing.Pipe(duplex=False)
-        arguments = (self.home, self._log, self._ledger.moment, telling, self._sabotage)
-        self._process = fork(os.environ, _live, *arguments)
-        telling.close()
+        self._orders.send(self._ledger.moment)
+        self._process = psutil.Process(self._orders.recv())
 
     async def start(self):
         """Returns the refusal of an engine that would not start."""
@@ -61,36 +62,47 @@ class Engines:
 
     async def kill(self, *, with_git=False):
         """`with_git` is for what a power cut or the end of a login does to git's locks."""
-        if not self._process.is_alive():
-            self._ledger.fault(OTHER, "The engine", f"exited with {self._process.exitcode}")
-        self._process.kill()
+        with suppress(psutil.NoSuchProcess):
+            self._process.kill()
         for process in processes_in(self._folder) if with_git else ():
             with suppress(psutil.Error):
                 if process.name() == "git":
                     process.kill()
                     self._ledger.seen["git processes killed with the engine"] += 1
-        await self._reap()
+        await self._reap(-signal.SIGKILL)
 
     async def stop(self):
         if self._process:
-            self._process.terminate()
+            with suppress(psutil.NoSuchProcess):
+                self._process.terminate()
             await self._reap()
         await self._require_survivors_ended()
+
+    async def close(self):
+        try:
+            await self.stop()
+        finally:
+            self._nursery.kill()
+            self._nursery.join()
+            self._orders.close()
+            self._news.close()
 
     def check_log(self):
         for line in self._log.read_text().splitlines():
             if line.startswith(("ERROR", "CRITICAL")):
                 self._ledger.fault(OTHER, line, f"{self._log} has the traceback")
 
-    async def _reap(self):
+    async def _reap(self, expected_code=0):
         self.is_up.clear()
         connection, self.connection = self.connection, None
-        await asyncio.to_thread(self._process.join, PATIENCE_SECONDS)
-        if self._process.is_alive():
+        if not await asyncio.to_thread(self._orders.poll, PATIENCE_SECONDS):
             self._ledger.fault(LEFT, "The engine", "did not exit")
             self._process.kill()
         self._process = None
-        self._news.close()
+        if (code := self._orders.recv()) != expected_code:
+            self._ledger.fault(OTHER, "The engine", f"exited with {code}")
+        while self._news.poll():
+            self._news.recv()
         self._survivors = processes_in(self._folder)
         if connection:
             await connection.close()
@@ -114,19 +126,3 @@ def _is_alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
-
-
-def _live(home, log, moment, telling, sabotage):
-    """`treadle serve`, with a second log, since the data folder may take none."""
-    with log.open("a") as file:
-        os.dup2(file.fileno(), sys.stderr.fileno())
-    logging.basicConfig(format=f"%(levelname)s {moment}, %(name)s: %(message)s", force=True)
-    if sabotage:
-        sabotage()
-    try:
-        serve(home, on_ready=lambda _: telling.send(None))
-    except TreadleError as error:
-        telling.send((error.code, error.message))
-    except Exception as error:
-        logging.getLogger(__name__).exception("The engine crashed")
-        telling.send(("crash", repr(error)))

@@ -3,9 +3,9 @@
 import argparse
 import asyncio
 import json
-import multiprocessing
 import secrets
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -13,13 +13,6 @@ from pathlib import Path
 
 from tests.campaign.campaign import Campaign
 
-# An engine would import these itself, at a cost of seconds in each of its short lives.
-_PRELOADED = [
-    "tests.campaign.engines",
-    "treadle_engine.api.routes",
-    "treadle_engine.host.tools.mcp_server",
-    "tests.support.preloaded",
-]
 _KEPT_IN = Path(__file__).parents[2] / ".cache/campaigns"
 
 
@@ -35,7 +28,8 @@ def main():
         parser.error("--kills must be at least 1")
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
 
-    multiprocessing.set_forkserver_preload(_PRELOADED)
+    # So that the engine is stopped then too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     _KEPT_IN.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix=f"{seed}-", dir=_KEPT_IN))
     campaign, began = Campaign(folder, seed), time.monotonic()

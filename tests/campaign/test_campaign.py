@@ -51,6 +51,8 @@ async def test_each_of_the_four_counters_counts(tmp_path):
     user, engines = campaign.user, campaign.engines
     try:
         thread = (await user.new_thread(await campaign.begin())).id
+        await engines.stop()
+        await campaign.start()
         sent = {}
         for task in ("vanish", "echo", "linger"):
             sent[task] = await user.send(thread, task)

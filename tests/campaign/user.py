@@ -5,7 +5,7 @@ import itertools
 import sys
 from pathlib import Path
 
-from tests.campaign.ledger import APPROVALS
+from tests.campaign.ledger import APPROVALS, OTHER
 from treadle_engine.contracts.base import Mutation
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operations import find_operation
@@ -85,9 +85,11 @@ class User:
         message.runs[run.id] = run.status
         self.ledger.seen[f"runs {run.status}"] += 1
         has_arrived = self.ledger.heard("received", message.name)
+        if run.status != "succeeded" and not self._is_excused(run.error):
+            self.ledger.fault(OTHER, f"Run {run.id}", f"is {run.status}: {run.error}")
         if run.status == "uncertain":
             again = await self._reconcile(run, "arrived" if has_arrived else "resend")
-        elif run.status == "failed" and not has_arrived and self._blames_disk(run.error):
+        elif run.status == "failed" and not has_arrived and self.disk_troubles:
             self.ledger.seen["runs that the disk failed, and were sent again"] += 1
             await self.wait_for_disk()
             again = await self.call("thread.send", thread=run.thread, text=run.text)
@@ -106,8 +108,10 @@ class User:
         runs = await self.runs_of(run.thread) if option == "resend" else []
         return next((each for each in runs if each.follows == run.id), None)
 
-    def _blames_disk(self, error):
-        return self.disk_troubles and str(self._engines.home) in error.message
+    def _is_excused(self, error):
+        """By a kill, or by a failure of the disk that it names."""
+        blames_disk = error and self.disk_troubles and str(self._engines.home) in error.message
+        return blames_disk or (error and error.code == Code.ENGINE_STOPPED)
 
     async def wait_for_disk(self):
         while self.disk_troubles % 2:
