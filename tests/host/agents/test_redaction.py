@@ -41,6 +41,14 @@ def test_a_text_that_seemed_to_have_ended_does_not_give_the_rest_of_the_key():
     assert streamed([said("a sk-"), tool, said("sk"), said("y b")]) == "a sk-sky b"
 
 
+def test_a_line_is_searched_for_the_key_however_it_spells_it():
+    plain = json.dumps(KEY)
+    for spelling in (plain, plain.replace("/", "\\/"), plain.replace("5", "\\u0035")):
+        assert json.loads(spelling) == KEY
+        assert Redactor(KEY).may_be_in(spelling.encode())
+    assert not Redactor(KEY).may_be_in(b'{"text": "sk-sk and more\\n"}')
+
+
 def test_a_stand_in_key_leaves_ordinary_words_alone():
     assert Redactor("none").text("none of it") == "none of it"
 

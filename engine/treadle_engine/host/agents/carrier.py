@@ -3,10 +3,8 @@
 import asyncio
 import importlib
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import TypeVar
 
 from treadle_engine.contracts import limits
@@ -21,7 +19,6 @@ from treadle_engine.contracts.events import (
     TextAdded,
     ToolUpdated,
     TurnEnded,
-    TurnSpan,
 )
 from treadle_engine.contracts.host import Answer, Prompt
 from treadle_engine.host.agents.adapter import Adapter
@@ -34,6 +31,7 @@ from treadle_engine.host.agents.failures import (
     too_late_to_steer,
     unreadable_reply,
 )
+from treadle_engine.host.agents.live_turn import LiveTurn
 from treadle_engine.host.agents.pace import Pace
 from treadle_engine.host.agents.programs import Invocation
 from treadle_engine.host.agents.redaction import Redactor, StreamRedactor
@@ -48,38 +46,6 @@ ResultT = TypeVar("ResultT")
 
 _STEER_SECONDS = 30
 _EXIT_STATUS_SECONDS = 0.5
-
-
-@dataclass
-class _Turn:
-    began: float = field(default_factory=time.time)
-    asks: dict[str, str | None] = field(default_factory=dict)
-    """The open requests, each with the tool call that it is about."""
-    waiting_since: float = 0
-    waited: float = 0
-    allowed_at: dict[str, float] = field(default_factory=dict)
-    running_tools: dict[str, None] = field(default_factory=dict)
-    stopping: asyncio.Task[None] | None = None
-    ended: asyncio.Future[TurnEnded] = field(default_factory=asyncio.Future)
-    """Holds the agent's end of a stopped turn, until the turn's commands have ended too."""
-
-    def open_ask(self, asked: ApprovalAsked | QuestionAsked) -> None:
-        if not self.asks:
-            self.waiting_since = time.time()
-        self.asks[asked.request] = asked.item if isinstance(asked, ApprovalAsked) else None
-
-    def close_ask(self, request: str, *, allowed: bool = False) -> None:
-        if request not in self.asks:
-            return
-        if (item := self.asks.pop(request)) and allowed:
-            self.allowed_at[item] = time.time()
-        if not self.asks:
-            self.waited += time.time() - self.waiting_since
-
-    def span(self) -> TurnSpan:
-        for request in list(self.asks):
-            self.close_ask(request)
-        return TurnSpan(began=self.began, ended=time.time(), waited=self.waited)
 
 
 class Carrier:
@@ -98,14 +64,18 @@ class Carrier:
         self._invocation = invocation
         self._profile = profile
         self._events = events
-        self._process = ChildProcess(registry)
+        try:
+            self._process = ChildProcess(registry)
+        except OSError as error:
+            message = f"The agent was not started, because it could not be recorded: {error}"
+            raise TreadleError(Code.AGENT_FAILED, message) from error
         self._redactor = Redactor(invocation.secret, invocation.tokens)
         self._streams = StreamRedactor(self._redactor)
         self._text_limit = TextLimit()
         self._pace = Pace(self._process, self._emit)
         self._wire = Wire(self._process, self._pace, events.wait_for_room, self._redactor, on_made)
         self._adapter: Adapter
-        self._turn: _Turn | None = None
+        self._turn: LiveTurn | None = None
         self._settled_tools: set[str] = set()
         self._cause: str | None = None
         self._listening = asyncio.Event()
@@ -134,7 +104,7 @@ class Carrier:
     async def prompt(self, prompt: Prompt) -> None:
         if self._turn is not None and not self._ending.is_set():
             raise TreadleError(Code.CONFLICT, "The agent is still in a turn.")
-        turn = self._turn = _Turn()
+        turn = self._turn = LiveTurn()
         try:
             await asyncio.to_thread(self._process.tree.begin_turn)
         except asyncio.CancelledError:
@@ -230,7 +200,7 @@ class Carrier:
             except TimeoutError:
                 self._cause = "The agent closed its output, so Treadle ended it."
 
-    async def _stop(self, turn: _Turn) -> None:
+    async def _stop(self, turn: LiveTurn) -> None:
         # The other half of the limit is for ending processes.
         patience = limits.STOP_SECONDS / 2
         ending = asyncio.create_task(self._ending.wait())
@@ -299,7 +269,7 @@ class Carrier:
         else:
             turn.ended.set_result(event)
 
-    def _finish(self, turn: _Turn, event: TurnEnded) -> None:
+    def _finish(self, turn: LiveTurn, event: TurnEnded) -> None:
         if turn.stopping or event.outcome == "cancelled":
             for item in turn.running_tools:
                 self._settled_tools.add(item)

@@ -152,11 +152,7 @@ class Carriers:
     ) -> Carrier:
         if self._closed:
             raise TreadleError(Code.AGENT_FAILED, "Treadle is closing, so no agent can start.")
-        try:
-            carrier = Carrier(self._registry, invocation, profile, events, on_made=self._own.add)
-        except OSError as error:
-            message = f"The agent was not started, because it could not be recorded: {error}"
-            raise TreadleError(Code.AGENT_FAILED, message) from error
+        carrier = Carrier(self._registry, invocation, profile, events, on_made=self._own.add)
         self._living.add(carrier)
         carrier.life.add_done_callback(lambda _: self._living.discard(carrier))
         return carrier

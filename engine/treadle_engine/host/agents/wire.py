@@ -20,6 +20,7 @@ from treadle_engine.host.processes.child import ChildProcess, LineTooLongError
 log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
+OnNotification = Callable[[str, Any], None]
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 """What reading a message of an unexpected shape raises. Pydantic's errors are ValueErrors."""

@@ -92,11 +92,7 @@ class ForeignThreads:
         if self._closed:
             raise TreadleError(Code.AGENT_FAILED, "Treadle is closing, so no agent can start.")
         nowhere = EventQueue("", EventQueues())
-        try:
-            carrier = Carrier(self._parts.registry, invocation, profile, nowhere, reads=True)
-        except OSError as error:
-            message = f"The agent was not started, because it could not be recorded: {error}"
-            raise TreadleError(Code.AGENT_FAILED, message) from error
+        carrier = Carrier(self._parts.registry, invocation, profile, nowhere, reads=True)
         self._living.add(carrier)
         carrier.life.add_done_callback(lambda _: self._living.discard(carrier))
         return carrier

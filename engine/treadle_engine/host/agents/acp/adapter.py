@@ -24,7 +24,7 @@ from treadle_engine.host.agents.acp.capabilities import STEER, Capabilities
 from treadle_engine.host.agents.acp.conversation import CONVERSATION_UPDATES, Conversation
 from treadle_engine.host.agents.acp.reports import read_report, turn_ended
 from treadle_engine.host.agents.acp.rpc import Rpc
-from treadle_engine.host.agents.acp.settings import Setting, Settings
+from treadle_engine.host.agents.acp.settings import Settings
 from treadle_engine.host.agents.adapter import (
     Adapter,
     Ask,
@@ -55,11 +55,10 @@ class AcpAdapter(Adapter):
         super().__init__(wire, emit, profile, workspace)
         self._rpc = Rpc(wire, self._on_request, self._on_notification)
         self._conversation = Conversation(emit, workspace, profile)
-        self._settings = Settings()
+        self._settings = Settings(self._call_in_session, emit)
         self._methods: set[str] = set()
         self._session = ""
         self._place: Json = {"cwd": workspace, "mcpServers": []}
-        self._mode: str | None = None
         self._says_signed_out = False
         # Until the first prompt, whatever the agent tells of a conversation is replayed history.
         self._prompted = False
@@ -83,7 +82,7 @@ class AcpAdapter(Adapter):
             self._says_signed_out = True
         if self._session and "session/delete" in self._methods:
             with suppress(RpcError):
-                await self._rpc.call("session/delete", {"sessionId": self._session})
+                await self._call_in_session("session/delete", {})
         model = self._settings.model if self._is_signed_in() else None
         return AgentProbe(
             profile=self._profile,
@@ -115,10 +114,10 @@ class AcpAdapter(Adapter):
         if route is None and not self._is_signed_in():
             raise refusal(sign_in_required())
         if request.model and not (route and route.model_at_launch):
-            await self._choose_model((route.model_prefix if route else "") + request.model)
-        await self._choose_options(request.options)
+            await self._settings.choose_model((route.model_prefix if route else "") + request.model)
+        await self._settings.choose_options(request.options)
         # Last, because another choice can reset it.
-        await self._choose_mode(self._profile.authorities[request.authority].mode)
+        await self._settings.choose_mode(self._profile.authorities[request.authority].mode)
         self._emit(SessionUpdated(options=self._settings.options()))
         if tools and not request.resume:
             self._introduce(tools)
@@ -151,6 +150,9 @@ class AcpAdapter(Adapter):
         self._rpc.notify("session/cancel", {"sessionId": self._session})
 
     # Opening.
+
+    async def _call_in_session(self, method: str, params: Json) -> Json:
+        return await self._rpc.call(method, {"sessionId": self._session, **params})
 
     async def _initialize(self) -> Capabilities:
         params = {
@@ -199,46 +201,6 @@ class AcpAdapter(Adapter):
         model, sign = self._settings.model, self._profile.signed_out_model
         return not self._says_signed_out and not (model and sign and model.value == sign)
 
-    async def _choose_model(self, model: str) -> None:
-        setting = self._settings.model
-        if setting is None:
-            raise TreadleError(Code.MODEL_UNSUPPORTED, "This agent offers no choice of model.")
-        try:
-            if setting.value != model:
-                await self._change(setting, model)
-        except RpcError as error:
-            message = f"The agent cannot use the model {model}: {explain(error).message}"
-            raise TreadleError(Code.MODEL_UNSUPPORTED, message) from error
-
-    async def _choose_options(self, options: dict[str, str]) -> None:
-        for name, value in options.items():
-            setting = self._settings.others.get(name)
-            if setting is None or not setting.offers(value):
-                text = f"The agent does not offer {name} = {value}, so its own setting applies."
-                self._emit(NoteAdded(level="warning", text=text))
-            elif setting.value != value:
-                await self._change(setting, value)
-
-    async def _choose_mode(self, mode: str | None) -> None:
-        if mode is None:
-            return
-        setting = self._settings.mode
-        problem = f"The agent cannot enter its mode {mode}, which this authority needs"
-        if setting is None or not setting.offers(mode):
-            raise TreadleError(Code.AUTHORITY_UNSUPPORTED, f"{problem}.")
-        try:
-            await self._change(setting, mode)
-        except RpcError as error:
-            message = f"{problem}: {explain(error).message}"
-            raise TreadleError(Code.AUTHORITY_UNSUPPORTED, message) from error
-        self._mode = mode
-
-    async def _change(self, setting: Setting, value: str) -> None:
-        params = {"sessionId": self._session, **setting.params, setting.value_key: value}
-        reply = await self._rpc.call(setting.method, params)
-        setting.value = value
-        self._settings.read(reply)
-
     # Turns.
 
     async def _input(self, prompt: Prompt) -> Json:
@@ -274,9 +236,7 @@ class AcpAdapter(Adapter):
 
     async def _send_prompt(self, prompt: Prompt) -> str:
         params = await self._input(self._with_guide(prompt))
-        mode = self._settings.mode
-        if self._mode and mode and mode.value != self._mode:
-            await self._change(mode, self._mode)
+        await self._settings.restore_mode()
         if self._interrupted:
             return "cancelled"
         self._prompted, self._unproven = True, prompt.message
@@ -349,21 +309,9 @@ class AcpAdapter(Adapter):
                     self._prove_arrival()
                 self._conversation.update(update)
         elif kind in ("current_mode_update", "config_option_update"):
-            self._settings_changed(update)
+            self._settings.changed(update, warns=self._prompted)
         elif (event := read_report(update)) and (self._prompted or event.type != "unknown_event"):
             self._emit(event)
-
-    def _settings_changed(self, update: Json) -> None:
-        before = self._settings.mode and self._settings.mode.value
-        self._settings.read(update)
-        mode = self._settings.mode
-        if "configOptions" in update:
-            self._emit(SessionUpdated(options=self._settings.options()))
-        elif mode:
-            mode.value = update["currentModeId"]
-        if self._prompted and self._mode and mode and mode.value not in (before, self._mode):
-            text = f"The agent went into its mode {mode.value}. Treadle sets {self._mode} again "
-            self._emit(NoteAdded(level="warning", text=f"{text}before the next message."))
 
 
 def _image_block(path: str, media_type: str) -> Json:

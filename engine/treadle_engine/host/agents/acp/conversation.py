@@ -6,7 +6,7 @@ from treadle_engine.contracts.agents import AgentProfile
 from treadle_engine.contracts.events import NoteAdded, PlanStep, PlanUpdated, TextAdded
 from treadle_engine.contracts.host import Answer
 from treadle_engine.host.agents.acp.relay_tools import is_proven, named_tool, scripted_tool
-from treadle_engine.host.agents.acp.tools import ToolCall
+from treadle_engine.host.agents.acp.tool_calls import ToolCall
 from treadle_engine.host.agents.adapter import Ask, Emit, new_id
 from treadle_engine.host.agents.growing_text import Channel
 from treadle_engine.host.agents.wire import Json

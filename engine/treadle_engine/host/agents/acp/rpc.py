@@ -10,10 +10,9 @@ from typing import Any
 from acp import RequestError
 from acp.connection import Connection
 
-from treadle_engine.host.agents.wire import Json, RpcError, Wire
+from treadle_engine.host.agents.wire import Json, OnNotification, RpcError, Wire
 
 OnRequest = Callable[[str, Any], Awaitable[Json]]
-OnNotification = Callable[[str, Any], None]
 
 _CANCEL_REQUEST = "$/cancel_request"
 

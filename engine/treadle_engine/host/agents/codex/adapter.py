@@ -29,7 +29,7 @@ from treadle_engine.host.agents.codex import settings
 from treadle_engine.host.agents.codex.asks import read_ask
 from treadle_engine.host.agents.codex.items import Items
 from treadle_engine.host.agents.codex.reports import read_report, turn_ended
-from treadle_engine.host.agents.codex.rpc import Rpc
+from treadle_engine.host.agents.codex.rpc import Rpc, is_open_elsewhere
 from treadle_engine.host.agents.codex.shelf_reads import only_reads
 from treadle_engine.host.agents.codex.turn import Turn
 from treadle_engine.host.agents.failures import (
@@ -83,7 +83,7 @@ class CodexAdapter(Adapter):
 
     async def probe(self, recognise: Callable[[str], AgentProfile]) -> AgentProbe:
         version = await self._initialize()
-        methods = await self._methods()
+        methods = await self._list_methods()
         models = await self._models()
         config = (await self._rpc.call("config/read", {}))["config"]
         built_in_default = next((model["id"] for model in models if model.get("isDefault")), None)
@@ -119,7 +119,7 @@ class CodexAdapter(Adapter):
             specs = [{"type": "function", **spec} for spec in tool_specs()] if tools else None
             reply = await self._rpc.call("thread/start", params | {"dynamicTools": specs})
         self._thread = reply["thread"]["id"]
-        self._choose(await self._models(), reply, request.options)
+        self._choose_options(await self._models(), reply, request.options)
         return Session(id=reply["thread"]["id"], model=reply["model"])
 
     async def fork(self, session: str, request: OpenSession) -> str:
@@ -159,7 +159,7 @@ class CodexAdapter(Adapter):
         self._rpc.notify("initialized")
         return str(reply["userAgent"]).partition("/")[2].partition(" ")[0] or "unknown"
 
-    async def _methods(self) -> list[str]:
+    async def _list_methods(self) -> list[str]:
         """Codex lists its methods only when it refuses one that it does not know."""
         listed: list[str] = []
         try:
@@ -217,7 +217,7 @@ class CodexAdapter(Adapter):
             changes = {"modelProvider": provider, "model": model}
             return await self._rpc.call("thread/fork", params | changes)
         except RpcError as error:
-            if "active writer" in error.message:
+            if is_open_elsewhere(error):
                 message = "This thread is open in another Codex. Close it there, then try again."
                 raise TreadleError(Code.OPEN_ELSEWHERE, message) from error
             if _THREAD_GONE.search(error.message):
@@ -225,7 +225,7 @@ class CodexAdapter(Adapter):
                 raise TreadleError(Code.CONTEXT_LOST, message) from error
             raise
 
-    def _choose(self, models: list[Json], thread: Json, wanted: dict[str, str]) -> None:
+    def _choose_options(self, models: list[Json], thread: Json, wanted: dict[str, str]) -> None:
         model = thread["model"]
         chosen: Json = {settings.EFFORT: thread.get("reasoningEffort"), settings.MODE: "default"}
         chosen |= settings.usable_choices(settings.session_options(models, model, {}), wanted)
@@ -272,7 +272,7 @@ class CodexAdapter(Adapter):
 
     def _request(self, request_id: object, method: str, params: Json) -> bool:
         if method == "item/tool/call" and self._tools:
-            call = self._tools.call(params["tool"], params["arguments"])
+            call = self._tools.call(str(params["tool"]), params["arguments"])
             self._in_background(self._answer_call(request_id, call))
             return True
         ask = read_ask(method, params, self._items, self._workspace)

@@ -10,6 +10,7 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.host_foreign import ForeignMessage, ForeignPage, ForeignSession
 from treadle_engine.host.agents.adapter import moment
 from treadle_engine.host.agents.codex.adapter import CodexAdapter
+from treadle_engine.host.agents.codex.rpc import is_open_elsewhere
 from treadle_engine.host.agents.history import History, no_such_place
 from treadle_engine.host.agents.wire import MALFORMED, Json, RpcError
 
@@ -74,7 +75,7 @@ class CodexHistory(CodexAdapter, History):
         try:
             await self._rpc.call("thread/resume", params | {"sandbox": "read-only"})
         except RpcError as error:
-            if "active writer" in error.message:
+            if is_open_elsewhere(error):
                 return True
             raise
         return False

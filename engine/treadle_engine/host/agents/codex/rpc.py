@@ -5,10 +5,9 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from treadle_engine.host.agents.wire import Json, RpcError, Wire
+from treadle_engine.host.agents.wire import Json, OnNotification, RpcError, Wire
 
 OnRequest = Callable[[object, str, Any], None]
-OnNotification = Callable[[str, Any], None]
 
 _METHOD_NOT_FOUND = -32601
 
@@ -58,3 +57,8 @@ class Rpc:
     def refuse(self, request_id: object, method: str) -> None:
         error = {"code": _METHOD_NOT_FOUND, "message": f"Treadle cannot answer {method}."}
         self._wire.write({"id": request_id, "error": error})
+
+
+def is_open_elsewhere(error: RpcError) -> bool:
+    """Every refusal has the same code, so only its words tell."""
+    return "active writer" in error.message
