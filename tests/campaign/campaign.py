@@ -23,7 +23,7 @@ START_UP = "start-up"
 _AT_ONCE = 3
 _SHARE_IN_START_UP = 0.15
 _SHARE_WITH_GIT = 0.3
-_MEAN_LIFE_SECONDS = 0.6
+_MEAN_LIFE_SECONDS = 0.55
 # A restart would free a stuck run, so every so often one engine must finish all the work.
 _KILLS_BETWEEN_RESTS = 50
 _KILLS_PER_DISK_ROUND = 250

@@ -22,13 +22,13 @@ async def project(world, monkeypatch):
     return project
 
 
-def refuse_writes(world):
-    """Until the third has failed. The future is done then."""
+def refuse_writes(world, times=3):
+    """Until that many have failed. The future is done then."""
     store, failures, over = world.store, [], asyncio.Future()
 
     def count(failure):
         failures.append(failure)
-        if len(failures) == 3:
+        if len(failures) == times:
             asyncio.get_running_loop().call_soon(store._driver.execute, "PRAGMA query_only = 0")
             over.set_result(None)
 
@@ -76,6 +76,16 @@ async def test_a_worktree_is_restored_without_a_long_wait(world, project):
     await world.call("thread.unarchive", thread=thread)
     await in_state(world, thread, "ready")
     assert outages[0].done()
+
+
+async def test_a_run_that_is_stopped_for_a_failed_write_says_so(world):
+    thread = await world.thread()
+    run, _ = await world.busy(thread)
+    # The second is that of the run's end. The agent's exit is then stored first.
+    refuse_writes(world, times=2)
+    await refusal(world.call("thread.update", thread=thread, title="Other"))
+    ended = await world.ended(run)
+    assert (ended.status, ended.error.code) == ("interrupted", "store_failed")
 
 
 async def test_an_address_that_cannot_be_published_is_a_plain_refusal(world, monkeypatch):

@@ -9,7 +9,7 @@ from treadle_engine.client.endpoint import AGENT_VARIABLE
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import THREAD_PREFIX, Actor
 from treadle_engine.contracts.agents import Ability
-from treadle_engine.contracts.base import LOCAL_HOST
+from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.host import OpenSession
 from treadle_engine.store.clock import Clock
 from treadle_engine.threads.attempts import Fence
@@ -33,6 +33,8 @@ class Carrier:
     abilities: Sequence[Ability] = ()
     idle_since: float | None = None
     exit_message: str | None = None
+    closed_for: Problem | None = None
+    """Why Treadle closes it, should its exit be stored before that is."""
     last_batch: int = 0
     """The last that was dealt with, whether it was stored or refused."""
 

@@ -204,6 +204,8 @@ class Observer:
             error = event.error and blaming_route(event.error, carrier.route_url)
         elif self._hosts.is_revoked(carrier.host):
             outcome, error = "cut", removal_of(carrier.host)
+        elif carrier.closed_for:
+            outcome, error = "cut", carrier.closed_for
         else:
             outcome, error = "cut", Problem(code=Code.AGENT_EXITED, message=event.message)
         if turn_is_live(tx, run):

@@ -122,6 +122,8 @@ class Recovery:
 
         alive = self._carriers.alive()
         doomed = [each for each in alive if problem != _QUIT or not is_spared(each)]
+        for carrier in doomed:
+            carrier.closed_for = problem
         await asyncio.gather(
             self._carriers.close(*(each for each in doomed if each.host == LOCAL_HOST)),
             *(self._close_if_in_reach(each) for each in doomed if each.host != LOCAL_HOST),
