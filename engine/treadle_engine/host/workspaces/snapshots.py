@@ -114,7 +114,7 @@ def _batches(plan: Plan) -> Iterator[list[bytes]]:
 async def _update_index(git: Git, paths: list[bytes], dropped: Iterable[bytes] = ()) -> None:
     packing = ["-c", "core.bigFileThreshold=1"] if len(paths) >= _PACK_FILES else []
     # With the "./", no name reads as an option.
-    dropping = ["--force-remove", *(b"./" + path for path in dropped), "--no-force-remove"]
+    dropping = [b"--force-remove", *(b"./" + path for path in dropped), b"--no-force-remove"]
     reading = ["--add", "--remove", "--replace", "-z", "--stdin"]
     feed = b"".join(path + b"\0" for path in paths)
     try:

@@ -47,7 +47,7 @@ class _Stamp(NamedTuple):
 
 
 class _Remembered(NamedTuple):
-    index: _Stamp
+    stamp: _Stamp
     staged_digest: int
     own: list[bytes]
     missing: Tracked
@@ -75,8 +75,11 @@ class Surveyor:
             raise failures.exceptions[0] from None
         listing, stale = listed.result(), looking.result() if looking else set()
         known = self._known.get(user.folder)
-        is_known = known and known[:3] == (stamp, hash(listing.staged), own)
-        if known and is_known and not listing.unreadable_folders:
+        if (
+            known
+            and (known.stamp, known.staged_digest, known.own) == (stamp, hash(listing.staged), own)
+            and not listing.unreadable_folders
+        ):
             return _without_settled(known, listing, stale)
         entries = (await use_index(git, "ls-files", "-z", "--stage")).records() if stamp else []
         return await asyncio.to_thread(_in_full, user.folder, listing, entries, stale)
@@ -117,7 +120,7 @@ def _without_settled(known: _Remembered, listing: Listing, stale: set[bytes]) ->
     stale = stale - known.skipped
     tracked = replace(known.missing, paths=known.missing.paths | (stale - known.untracked))
     files = known.untracked | stale
-    settled = known.index.entries - len(known.skipped) - len(files)
+    settled = known.stamp.entries - len(known.skipped) - len(files)
     return Survey(listing, tracked, files, known.skipped, stale, settled, known.tree)
 
 
