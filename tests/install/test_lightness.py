@@ -16,7 +16,7 @@ PARTS = {
     "treadle.ui.evidence.pane",
     "treadle.ui.settings.sheet",
     "treadle.ui.terminal.view",
-    "treadle_engine.host.landing.service",
+    "treadle_engine.host.foreign.service",
     "treadle_engine.relay.operations.sending",
     "treadle_engine.work.operations.nodes",
 }
