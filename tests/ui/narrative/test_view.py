@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from tests.support import fake_agent
 from tests.support.model_server import script
+from treadle.ui.narrative.story import StoryTeller
 from treadle_engine.contracts import limits, operations
 
 LEFT = Qt.MouseButton.LeftButton
@@ -224,3 +225,25 @@ class TestWithCodex:
         desk.sees("1 file  +1  −1")
         screenshot(desk, "narrative-run")
         assert desk.call(operations.RUN_LIST, thread=desk.thread_id).items[0].status == "succeeded"
+
+
+def test_a_growing_reply_is_told_by_itself_and_paints_only_its_row(desk, tmp_path, monkeypatch):
+    desk.new_thread("fake")
+    more, end = tmp_path / "more", tmp_path / "end"
+    steps = ({"say": "First.\n\nSecond"}, {"wait_for": more}, {"say": " grows"}, {"wait_for": end})
+    run = desk.play(*steps)
+    desk.sees("Second")
+    alone, areas, tell_more = [], [], StoryTeller.tell_more
+    monkeypatch.setattr(
+        StoryTeller, "tell_more", lambda *a: alone.append(tell_more(*a)) or alone[-1]
+    )
+    monkeypatch.setattr(desk.view.viewport(), "update", lambda *area: areas.append(area))
+    desk.field.setFocus()
+    more.touch()
+    desk.sees("Second grows")
+    _, y, layout = desk.view.scroller.visible[-1]
+    assert alone == [True]
+    assert (0, y, desk.view.viewport().width(), layout.height) in areas
+    assert () not in areas
+    end.touch()
+    desk.ended(run)

@@ -42,9 +42,8 @@ class Circumstances(QObject):
         self._deliveries.show_thread(thread)
         self.other_threads.forget()
 
-    def follow_activity(self, before: Activity | None, now: Activity) -> None:
-        self.follow_standing(before, now)
-        if now.live is None:
+    def keep_time(self, activity: Activity) -> None:
+        if activity.live is None:
             self._clock.stop()
         elif not self._clock.isActive():
             self._clock.start()

@@ -76,7 +76,9 @@ class Narrator(QObject):
             visit.reading.seen_open &= self._runs_on_screen()
         if visit.activity and not visit.is_opening:
             announce(self._surface, what_changed(visit.activity, activity))
-        self.circumstances.follow_activity(visit.activity, activity)
+        self.circumstances.keep_time(activity)
+        if self._scroller.rows:
+            self.circumstances.follow_standing(visit.activity, activity)
         visit.activity, visit.activity_at = activity, time.monotonic()
         # Once a thread has run, its agent is fixed, and a change of mind would move every line.
         visit.plain_output = plain_output or (visit.plain_output and activity.thread.runs > 0)
@@ -135,6 +137,9 @@ class Narrator(QObject):
         scroller.set_rows(self._story.rows, reaches_latest=not visit.pages.has_newer)
         if was_empty and self._story.rows:
             self.began.emit()
+            # Not sooner, since it takes a snapshot, which would hold up the first rows.
+            if visit.activity:
+                self.circumstances.follow_standing(None, visit.activity)
         self._surface.moved.emit(False)
 
     def _restyle(self) -> None:
