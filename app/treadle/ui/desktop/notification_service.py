@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _NAME = "org.freedesktop.Notifications"
 _PATH = "/org/freedesktop/Notifications"
 _ANSWER_SECONDS = 5
+_FINISH_SECONDS = 1
 _DESKTOP_DECIDES, _NEVER = -1, 0
 
 
@@ -33,6 +34,18 @@ class Shown(NamedTuple):
 
     service: str
     number: int
+
+
+async def _open_connection() -> Any:
+    """jeepney fails if it is cancelled just as the bus answers, so it gets a moment to finish."""
+    opening = asyncio.create_task(dbus.open_dbus_connection())
+    try:
+        return await asyncio.shield(opening)
+    except asyncio.CancelledError:
+        with suppress(Exception):
+            connection = await asyncio.wait_for(opening, _FINISH_SECONDS)
+            await connection.close()
+        raise
 
 
 class NotificationService:
@@ -101,7 +114,7 @@ class NotificationService:
     async def _connect(self) -> None:
         async with self._connecting:
             if self._listener is None or self._listener.done():
-                self._connection = await dbus.open_dbus_connection()
+                self._connection = await _open_connection()
                 self._listener = asyncio.create_task(self._listen(self._connection))
                 signals = jeepney.MatchRule(type="signal", interface=_NAME, path=_PATH)
                 await self._ask(jeepney.message_bus.AddMatch(signals))
