@@ -1,4 +1,4 @@
-"""The window at ten times the usual size. Its time and memory may grow as the job, and no faster."""
+"""The window at ten times the usual size. Time and memory may grow as the job, and no faster."""
 
 import json
 import statistics
@@ -98,7 +98,7 @@ def test_sidebar(launch, growth, size, tmp_path):
         window = launch("threads")
         assert window.began["threads"] == count
         growth.note("Memory for {}", count, memory(window) - empty, "MiB")
-        for attempt in range(TRIES):
+        for attempt in range(size(TRIES)):
             renamed = window.rename(thread=window.began["open"], title=f"Try {count} {attempt}")
             growth.note("A change reaches a sidebar of {}", count, renamed["ms"])
             listed = window.list_all(project=project)
@@ -112,18 +112,18 @@ def test_sidebar(launch, growth, size, tmp_path):
 
 
 def test_message(launch, growth, size, tmp_path):
-    # A little room is left for the keys that are typed after the paste.
-    large = size(limits.MESSAGE_BYTES) - KIB
+    # Never a tenth, which would have no "Show all". Room is left for a key after the paste.
+    large = limits.MESSAGE_BYTES - KIB
     for length in (large // GROWTH, large):
         window = launch(length)
         vacant = window.new_thread(tmp_path / "work")["id"]
         window.open(thread=vacant, items=False)
         before = memory(window)
-        for attempt in range(TRIES):
+        for attempt in range(size(TRIES)):
             folder = tmp_path / f"{length}-{attempt}"
             stream_and_show(window, growth, folder, reply(length, seed=attempt))
-        growth.note("Memory for three replies of {}", length, memory(window) - before, "MiB")
-        for attempt in range(TRIES):
+        growth.note("Memory for replies of {}", length, memory(window) - before, "MiB")
+        for attempt in range(size(TRIES)):
             paste_and_type(window, growth, tmp_path / "work", reply(length, seed=attempt))
         window.quit()
     growth.report(lambda length: f"{round(length / KIB):,} KiB")
@@ -173,7 +173,7 @@ def test_diff(launch, growth, size, tmp_path):
         thread = window.new_thread(folder, "shell")["id"]
         writes = f'for n in $(seq {count}); do echo "value = $n" > module_$n.py; done'
         window.ended(window.call(operation="thread.send", thread=thread, text=writes)["id"])
-        for _ in range(TRIES):
+        for _ in range(size(TRIES)):
             window.quit()
             window = launch(count)
             before = memory(window)

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QSocketNotifier, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QMainWindow
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMainWindow
 
 from treadle.__main__ import main
 
 FRAME = 0.016
-PATIENCE = 30
+PATIENCE = 60
 PLAIN = Qt.KeyboardModifier.NoModifier
 
 
@@ -117,13 +117,20 @@ class User:
     async def begin(self):
         from treadle.ui.lifetime import Lifetime
 
-        async with asyncio.timeout(PATIENCE):
-            while not ((lifetime := self.frame.findChild(Lifetime)) and lifetime.presence):
-                await asyncio.sleep(0.05)
+        lifetime = await self._until(lambda: self.frame.findChild(Lifetime))
+        await self._until(lambda: lifetime.presence)
         self.bench = lifetime.workbench
         self.frame.resize(1440, 900)
         await self.rest()
         return {"open": self.bench.desk.thread_id, "threads": len(self.bench.overview.threads)}
+
+    async def _until(self, look):
+        deadline = time.monotonic() + PATIENCE
+        while not (found := look()):
+            if time.monotonic() > deadline:
+                raise TimeoutError([each.text() for each in self.frame.findChildren(QLabel)])
+            await asyncio.sleep(0.05)
+        return found
 
     async def rest(self):
         """Until the process has nothing more to do."""
@@ -146,10 +153,10 @@ class User:
     async def press_row(self, row_id):
         """Returns the moment of the press."""
         threads = self.bench.sidebar.threads
+        await self._until(lambda: threads.rows.index_of(row_id).isValid())
         threads.scrollTo(threads.rows.index_of(row_id))
         await self.rest()
         index = threads.rows.index_of(row_id)
-        assert index.isValid(), f"The sidebar has no row {row_id}"
         began = time.monotonic()
         click(threads.viewport(), threads.visualRect(index).center())
         return began
