@@ -3,6 +3,7 @@
 import asyncio
 from contextvars import Context
 from dataclasses import replace
+from functools import lru_cache
 
 import sqlalchemy as sql
 
@@ -272,6 +273,7 @@ def _row_of(db: Reader, thread: ThreadRow) -> AgentRow | None:
     return db.find(AGENTS, db.get(ENVIRONMENTS, thread.environment).host, thread.agent)
 
 
+@lru_cache(maxsize=32)
 def _probe(stored: str) -> AgentProbe:
     return AgentProbe.model_validate_json(stored)
 
