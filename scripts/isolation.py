@@ -97,9 +97,10 @@ def network_namespace(env: dict[str, str]) -> list[str]:
 
 
 def run(command: list[str], env: dict[str, str]) -> int:
-    child = subprocess.Popen(command, env=env)
     # Outlive the command, to clean up after it. The terminal sends it Ctrl-C directly.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A shell's background job ignores that signal, which the command must not inherit.
+    signal.signal(signal.SIGINT, lambda _number, _frame: None)
+    child = subprocess.Popen(command, env=env)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda number, _frame: child.send_signal(number))
     status = child.wait()

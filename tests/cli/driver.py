@@ -141,7 +141,7 @@ class Gate:
         self._reached, self._opened = folder / "reached", folder / "opened"
         self.command = (
             f"touch {self._reached}; echo at the 'gate'; "
-            f"until [ -e {self._opened} ]; do sleep 0.02; done"
+            f"until [ -e {self._opened} ]; do sleep 0.1; done"
         )
 
     def wait_until_reached(self):

@@ -1,6 +1,7 @@
 """scripts/isolated keeps a command away from the developer's accounts and agents."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -49,3 +50,14 @@ def test_pytest_refuses_to_run_without_isolation():
     result = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
     assert result.returncode != 0
     assert "Run the tests with scripts/test" in result.stderr
+
+
+def test_an_interrupt_works_even_in_a_background_job():
+    in_background = ["sh", "-c", '"$@" & wait $!', "sh", ROOT / "scripts/isolated"]
+    result = subprocess.run([*in_background, "sh", "-c", "kill -INT $$"])
+    assert result.returncode == 128 + signal.SIGINT
+
+
+def test_temporary_files_can_be_kept_in_memory():
+    result = isolated("--in-memory", "sh", "-c", 'stat --file-system --format=%T "$TMPDIR"')
+    assert result.stdout == "tmpfs\n"
