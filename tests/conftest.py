@@ -13,7 +13,7 @@ from tests.support.real_agents import REAL_AGENTS, is_isolated, prepare_home
 from tests.support.ssh import Machine
 from tests.support.world import World
 
-SLOW_FOLDERS = {"desktop", "faults", "hosts", "install", "nodes", "packaging"}
+SLOW_FOLDERS = {"campaign", "desktop", "faults", "health", "hosts", "install", "nodes", "packaging"}
 
 hypothesis.settings.register_profile(
     "seeded",
