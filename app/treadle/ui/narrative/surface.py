@@ -21,6 +21,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QMenu, 
 from treadle.ui.kit.lexers import lexers
 from treadle.ui.narrative.highlights import Highlights
 from treadle.ui.narrative.links import linked_thread
+from treadle.ui.narrative.pictures import Pictures
 from treadle.ui.narrative.row_cursor import RowCursor
 from treadle.ui.narrative.row_layout import RowLayout, Tint
 from treadle.ui.narrative.scroller import Placed, Scroller
@@ -56,6 +57,7 @@ class Surface(QAbstractScrollArea):
         """It was given the focus by a click, so the arrow keys scroll."""
         self.left = MARGIN
         self._bar: QWidget | None = None
+        self._pictures = Pictures()
         self._drawn: set[tuple[int, RowLayout]] = set()
         self._pressed_at: QPoint | None = None
         self._pointer = QPoint()
@@ -127,20 +129,27 @@ class Surface(QAbstractScrollArea):
         """The scroll bar only pictures the position, which the scroller holds."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        self._pictures.keep_only(each.layout for each in self.scroller.visible)
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), theme().color("canvas"))
             for number, y, layout in self.scroller.visible:
                 if y <= event.rect().bottom() and y + layout.height > event.rect().top():
                     painter.save()
                     painter.translate(self.left, y)
-                    self.highlights.paint_behind(painter, layout)
-                    tints = self.highlights.tints(layout)
-                    if selected := self.selection.within(number):
-                        tints.append(Tint(*selected, "selection"))
-                    layout.paint(painter, tints)
+                    self._paint_row(painter, number, layout)
                     painter.restore()
             if self.hasFocus() and not self.is_pointed_at:
                 self._paint_focus(painter)
+
+    def _paint_row(self, painter: QPainter, number: int, layout: RowLayout) -> None:
+        tints = self.highlights.tints(layout)
+        if selected := self.selection.within(number):
+            tints.append(Tint(*selected, "selection"))
+        if tints or layout.row.position == self.highlights.flashed:
+            self.highlights.paint_behind(painter, layout)
+            layout.paint(painter, tints)
+        else:
+            self._pictures.paint(painter, layout, self.devicePixelRatioF())
 
     def _paint_focus(self, painter: QPainter) -> None:
         painter.setPen(theme().color("accent"))
