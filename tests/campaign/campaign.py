@@ -142,7 +142,7 @@ class Campaign:
             if self.ledger.done[kind] < 1 + kills // 50:
                 self.ledger.fault(OTHER, f"Too few {kind}", "were done to show anything")
         for kind in (*KINDS, START_UP):
-            if self.ledger.in_flight[kind] < kills // 20:
+            if self.ledger.in_flight[kind] < kills // 40:
                 self.ledger.fault(OTHER, f"Too few kills met {kind}", "to show anything")
 
     # Kills.

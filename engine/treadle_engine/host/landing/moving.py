@@ -23,8 +23,8 @@ async def look_ahead(repository: Repository, move: Move) -> Moved:
     if await checkout.commit_of("MERGE_HEAD"):
         reason = f"A merge is under way in {folder}. Finish or abort that first."
         return Moved(state="failed", reason=reason)
-    if reason := await _why_locked(checkout):
-        return Moved(state="failed", reason=reason)
+    if why_locked := await _why_locked(checkout):
+        return Moved(state="failed", reason=why_locked)
     paths = sorted(map(names.to_text, await _in_the_way(checkout, move)))
     return Moved(state="in_the_way" if paths else "ready", checkout=folder, paths=paths)
 
