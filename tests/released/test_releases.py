@@ -2,7 +2,7 @@
 
 import copy
 import json
-import tarfile
+import shutil
 
 import pytest
 
@@ -25,8 +25,7 @@ def test_all_that_a_release_offered_is_still_there(release, surface):
 
 @each_release
 def test_a_releases_store_opens_whole_and_work_goes_on(release, tmp_path):
-    with tarfile.open(release / "store.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="tar")
+    shutil.unpack_archive(release / "store.tar.xz", tmp_path)
     found = json.loads(run_in_place(tmp_path, "tests.released.reading", release / "store.json"))
 
     calls = kept(release, "store")["calls"]

@@ -192,9 +192,7 @@ class Host(Protocol):
         Refuses with `agent_missing`, or `agent_failed` with the end of its stderr.
         """
 
-    async def find_message(
-        self, launch: AgentLaunch, workspace: str, session: str, message: str
-    ) -> bool:
+    async def find_message(self, launch: AgentLaunch, session: str, message: str) -> bool:
         """Whether the agent's history holds a message. False proves nothing."""
 
     # Carriers.

@@ -48,8 +48,6 @@ if TYPE_CHECKING:
     from treadle_engine.host.review.service import Review
     from treadle_engine.host.worktrees.service import Worktrees
 
-_LOADED_WHEN_USED = ("worktrees", "review", "landing", "foreign")
-
 
 class LocalHost:
     """Implements `contracts.host.Host`, which says what each method does."""
@@ -109,11 +107,15 @@ class LocalHost:
             self.terminals.close_all(),
             self._installs.close(),
             self.checks.close(),
-            *(vars(self)[name].close() for name in _LOADED_WHEN_USED if name in vars(self)),
+            self._close_foreign(),
             self._workspaces.close(),
             self._sleep.set(False),
         )
         await self._environment.close()
+
+    async def _close_foreign(self) -> None:
+        if "foreign" in vars(self):
+            await self.foreign.close()
 
     # Agents.
 
@@ -138,9 +140,7 @@ class LocalHost:
     async def probe(self, launch: AgentLaunch) -> AgentProbe:
         return await self._carriers.probe(launch)
 
-    async def find_message(
-        self, launch: AgentLaunch, workspace: str, session: str, message: str
-    ) -> bool:
+    async def find_message(self, launch: AgentLaunch, session: str, message: str) -> bool:
         return await self._carriers.find_message(launch, session, message)
 
     # Carriers.

@@ -95,7 +95,6 @@ class Settler:
         agent = await self._agents.beside(thread).find(thread.agent)
         if not (session and agent and agent.probe and "history" in agent.probe.abilities):
             return
-        host, workspace = self._hosts.of_thread(thread), workspace_of(self._db, thread)
-        if await host.find_message(agent.launch, workspace, session, run.delivery):
+        if await self._hosts.of_thread(thread).find_message(agent.launch, session, run.delivery):
             with self._store.transaction() as tx:
                 found_in_history(tx, run.id)

@@ -76,7 +76,7 @@ async def test_a_steer_is_proved_and_found_in_history(driver, launch, model_serv
 
     assert [event.message for event in agent.events.of("message_arrived")] == [message, "steer"]
     found = [
-        await driver.host.find_message(launch, str(workspace), session, sought)
+        await driver.host.find_message(launch, session, sought)
         for session, sought in [
             (agent.session.id, message),
             (agent.session.id, "never sent"),

@@ -1,1 +1,1 @@
-"""Checks."""
+"""A project's `.treadle.toml`, and running the commands in it."""

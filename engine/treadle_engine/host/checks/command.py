@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from typing import cast
 
 from treadle_engine.contracts.host_checks import CommandOutput
-from treadle_engine.host.processes.child import ChildProcess
+from treadle_engine.host.processes.child import ChildProcess, as_in_a_shell
 from treadle_engine.host.processes.registry import ProcessRegistry
 
 _UNREAD_BYTES = 1024 * 1024
-_STDIN = 0
 # What Python leaves in a repository that does not ignore it would be taken for the thread's work.
 _DEFAULTS = {"PYTHONDONTWRITEBYTECODE": "1"}
 
@@ -29,7 +28,7 @@ class Command(ChildProcess):
         options = "-ec" if "\n" in command.strip() else "-c"
         script = f"exec </dev/null 2>&1; {command}"
         await self.start([shell, options, script], folder, {**_DEFAULTS, **env})
-        cast(asyncio.WriteTransport, self._pipe(_STDIN)).close()
+        self.end_input()
 
     async def read(self) -> CommandOutput:
         while not self._unread and not self.exited.is_set():
@@ -37,7 +36,7 @@ class Command(ChildProcess):
         exit_code = None
         if self.exited.is_set():
             await self.end()
-            exit_code = self._exit_code()
+            exit_code = as_in_a_shell(cast(int, self.return_code))
         text = self._decoder.decode(self._unread, final=exit_code is not None)
         self._unread.clear()
         if exit_code is None:
@@ -48,12 +47,6 @@ class Command(ChildProcess):
         if not self._is_over:
             await super().end()
             self._is_over = True
-
-    def _exit_code(self) -> int:
-        """As a shell would give it, also for a signal."""
-        assert self._transport is not None
-        code = cast(int, self._transport.get_returncode())
-        return code if code >= 0 else 128 - code
 
     # Called by asyncio.
 

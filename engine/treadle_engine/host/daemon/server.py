@@ -22,6 +22,7 @@ from treadle_engine.host.daemon.records import open_records
 from treadle_engine.host.daemon.service import Daemon
 from treadle_engine.host.link.greeting import this_build
 from treadle_engine.host.link.wire import LINE_BYTES, Hello, Wire, encode
+from treadle_engine.socket_pipe import SocketPipe
 from treadle_engine.sockets import listen_at
 
 log = logging.getLogger(__name__)
@@ -85,26 +86,7 @@ async def _serve(
     log.info("The daemon has left")
 
 
-class _SocketPipe:
-    """Implements `contracts.host_links.Pipe`."""
-
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader = reader
-        self._writer = writer
-
-    async def send(self, line: bytes) -> None:
-        self._writer.write(line + b"\n")
-        try:
-            await self._writer.drain()
-        except OSError:
-            raise TreadleError(Code.HOST_OFFLINE, "The connection broke.") from None
-
-    async def receive(self) -> bytes:
-        try:
-            return await self._reader.readuntil(b"\n")
-        except (OSError, EOFError, asyncio.LimitOverrunError):
-            raise TreadleError(Code.HOST_OFFLINE, "The connection was closed.") from None
-
+class _Visitor(SocketPipe):
     async def close(self) -> None:
         self.hang_up()
 
@@ -120,13 +102,13 @@ class _Door:
 
     def __init__(self, daemon: Daemon) -> None:
         self._daemon = daemon
-        self._visits: dict[asyncio.Task[None], _SocketPipe] = {}
+        self._visits: dict[asyncio.Task[None], _Visitor] = {}
         self._link: asyncio.Task[None] | None = None
         self._admitting = asyncio.Lock()
         self._newest: Hello | None = None
 
     def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        pipe = _SocketPipe(reader, writer)
+        pipe = _Visitor(reader, writer)
         visit = asyncio.create_task(self._visit(pipe))
         self._visits[visit] = pipe
         visit.add_done_callback(lambda _: self._visits.pop(visit).hang_up())
@@ -134,7 +116,7 @@ class _Door:
     async def close(self) -> None:
         await asyncio.gather(*(self._dismiss(visit, _LEFT) for visit in self._visits))
 
-    async def _visit(self, pipe: _SocketPipe) -> None:
+    async def _visit(self, pipe: _Visitor) -> None:
         daemon = self._daemon
         if daemon.leaving.is_set():
             return
@@ -149,7 +131,7 @@ class _Door:
                 log.info("Asked to %s", request["kind"])
                 daemon.leaving.set()
 
-    async def _carry(self, pipe: _SocketPipe, hello: Hello) -> None:
+    async def _carry(self, pipe: _Visitor, hello: Hello) -> None:
         async with self._admitting:
             newest = self._newest
             if newest and newest.sender == hello.sender and newest.connection > hello.connection:

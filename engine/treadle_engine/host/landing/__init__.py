@@ -1,1 +1,1 @@
-"""Landing."""
+"""Committing, merging and publishing in the user's own repository."""

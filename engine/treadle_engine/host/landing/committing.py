@@ -7,11 +7,12 @@ from pathlib import Path
 
 from treadle_engine.contracts.host_landing import Outcome, Standing
 from treadle_engine.host.landing import publishing
-from treadle_engine.host.landing.repository import Repository, listed, scratch_folder, written
+from treadle_engine.host.landing.repository import Repository, scratch_folder, written
+from treadle_engine.host.workspaces.git import listed
+from treadle_engine.host.workspaces.objects import SUBMODULE_MODE
 
 _MARKER = r"^(<{7}|>{7})( |$)"
 _UNTRACKED = b"??"
-_SUBMODULE = b"160000"
 
 
 async def read_standing(repository: Repository, base: str | None) -> Standing:
@@ -50,7 +51,7 @@ async def _stranded(repository: Repository, since: str | None) -> list[bytes]:
     stranded = []
     for facts, path in zip(records[::2], records[1::2], strict=True):
         inside = replace(repository.git, folder=repository.root / os.fsdecode(path))
-        is_submodule = facts.split()[1] == _SUBMODULE and (inside.folder / ".git").exists()
+        is_submodule = facts.split()[1] == SUBMODULE_MODE and (inside.folder / ".git").exists()
         if is_submodule and await inside.ask("rev-list", "-1", "HEAD", "--not", "--remotes"):
             stranded.append(path)
     return stranded

@@ -13,10 +13,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treadle_engine.contracts.host_landing import Move
-from treadle_engine.host.landing.repository import Repository, listed, scratch_folder
+from treadle_engine.host.landing.repository import Repository, scratch_folder
 from treadle_engine.host.workspaces import names
+from treadle_engine.host.workspaces.git import listed
+from treadle_engine.host.workspaces.objects import SUBMODULE_MODE
 
-_ABSENT, _SUBMODULE = b"000000", b"160000"
+_ABSENT = b"000000"
+_NOT_FILES = (_ABSENT, SUBMODULE_MODE)
 _COPY_SUFFIX = b".before-landing"
 
 
@@ -66,7 +69,7 @@ async def finish_files(checkout: Repository, found: Survey) -> list[str]:
     entries = sorted(found.entries.items(), key=lambda item: item[1].new_mode)
     lines = [b"%b %b\t%b" % (entry.new_mode, entry.new_object, path) for path, entry in entries]
     await checkout.change_index("update-index", "-z", "--index-info", feed=listed(lines))
-    files = [path for path, entry in entries if entry.new_mode not in (_ABSENT, _SUBMODULE)]
+    files = [path for path, entry in entries if entry.new_mode not in _NOT_FILES]
     await checkout.change_index("checkout-index", "--index", "-z", "--stdin", feed=listed(files))
     return sorted(map(names.to_text, copies))
 
@@ -86,7 +89,7 @@ def _has_file(top: bytes, path: bytes) -> bool:
 
 async def _matching(checkout: Repository, wanted: dict[bytes, tuple[bytes, bytes]]) -> set[bytes]:
     """Git compares, since it knows the user's line endings and filters."""
-    files = {path: facts for path, facts in wanted.items() if facts[0] not in (_ABSENT, _SUBMODULE)}
+    files = {path: facts for path, facts in wanted.items() if facts[0] not in _NOT_FILES}
     async with scratch_folder() as scratch:
         git = checkout.git.with_env(GIT_INDEX_FILE=str(scratch / "index"))
         update = ("-c", "core.splitIndex=false", "update-index")

@@ -6,10 +6,8 @@ from typing import NamedTuple
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_landing import Merge, Move, Outcome
 from treadle_engine.host.landing.repository import Repository, scratch_folder, written
+from treadle_engine.host.workspaces import names
 from treadle_engine.host.workspaces.git import GitError
-
-# Where a file meets a folder, git names it after the commit that it comes from.
-_SET_ASIDE = re.compile(rb"~[0-9a-f]{40,64}$")
 
 
 class MergedTree(NamedTuple):
@@ -28,7 +26,7 @@ async def merge_trees(repository: Repository, ours: str, theirs: str) -> MergedT
         raise
     tree, *records = output.records()
     end = records.index(b"")
-    conflicts = {_SET_ASIDE.sub(b"", path) for path in records[:end]}
+    conflicts = set(map(names.before_set_aside, records[:end]))
     # A conflict over a renamed folder may list no file. The first message then names the path.
     if output.status and not conflicts:
         conflicts = {records[end + 2]}

@@ -17,8 +17,9 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_landing import Outcome
 from treadle_engine.host.checks.command import Command
 from treadle_engine.host.parts import Parts
+from treadle_engine.host.processes.child import SIGNALLED
 from treadle_engine.host.workspaces import names
-from treadle_engine.host.workspaces.git import Git, GitKilledError
+from treadle_engine.host.workspaces.git import NO_IDENTITY, Git, GitKilledError
 
 # These would point git at another repository.
 _PLACE_VARIABLES = (
@@ -31,8 +32,6 @@ _PLACE_VARIABLES = (
 )
 # Housekeeping would be ended along with the command that began it.
 _NO_HOUSEKEEPING = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
-# A shell adds the number of a signal to this.
-_SIGNALLED = 128
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ class Repository:
                 while True:
                     more = await command.read()
                     output = (output + more.text)[-limits.JOB_OUTPUT_CHARS :]
-                    if (more.exit_code or 0) > _SIGNALLED:
+                    if (more.exit_code or 0) > SIGNALLED:
                         raise GitKilledError(output)
                     if more.exit_code is not None:
                         return Outcome(ok=more.exit_code == 0, output=output)
@@ -141,11 +140,7 @@ class Repository:
     async def require_identity(self) -> None:
         """For when a commit has failed, since git's own words for this cause are many."""
         if not (await self.as_user("var", "GIT_COMMITTER_IDENT")).ok:
-            raise TreadleError(
-                Code.GIT_FAILED,
-                "Git does not know who you are. Set `git config --global user.name NAME` and "
-                "`git config --global user.email ADDRESS`, then try again.",
-            )
+            raise TreadleError(Code.GIT_FAILED, NO_IDENTITY)
 
 
 @asynccontextmanager
@@ -160,8 +155,3 @@ async def scratch_folder() -> AsyncIterator[Path]:
 async def written(path: Path, content: bytes) -> str:
     await asyncio.to_thread(path.write_bytes, content)
     return str(path)
-
-
-def listed(paths: Iterable[bytes], prefix: bytes = b"") -> bytes:
-    """As git reads a list with `-z`."""
-    return b"".join(prefix + path + b"\0" for path in paths)

@@ -29,9 +29,6 @@ class Landing:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
 
-    async def close(self) -> None:
-        """Each command ends with its caller."""
-
     async def standing(self, folder: str, base: str | None) -> Standing:
         async with _bounded():
             try:
@@ -103,6 +100,6 @@ async def _bounded() -> AsyncIterator[None]:
     except TimeoutError:
         raise TreadleError(Code.TIMEOUT, f"Git took over {_SECONDS} seconds.") from None
     except GitError as error:
-        raise TreadleError(Code.GIT_FAILED, f"Git failed: {error.reason}") from error
+        raise TreadleError(Code.GIT_FAILED, error.message) from error
     except OSError as error:
         raise TreadleError(Code.GIT_FAILED, f"Git could not be run: {error}") from error

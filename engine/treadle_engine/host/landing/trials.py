@@ -15,10 +15,9 @@ from treadle_engine.host.landing.merging import merge_trees
 from treadle_engine.host.landing.repository import Repository, scratch_folder
 from treadle_engine.host.parts import Parts
 from treadle_engine.host.workspaces import names
+from treadle_engine.host.workspaces.git import AS_TREADLE
 
 log = logging.getLogger(__name__)
-
-_IDENTITY = ("-c", "user.name=Treadle", "-c", "user.email=treadle@localhost")
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ async def _side(parts: Parts, candidate: Candidate, scratch: Path) -> _Side | No
     tree = (await git.run("write-tree")).line()
     merging = await real.commit_of("MERGE_HEAD")
     parents = ["-pHEAD", f"-p{merging}"] if merging else ["-pHEAD"]
-    commit = (await git.run(*_IDENTITY, "commit-tree", *parents, "-mTrial", tree)).line().decode()
+    commit = (await git.run(*AS_TREADLE, "commit-tree", *parents, "-mTrial", tree)).line().decode()
     fork = (await git.run("merge-base", base, commit)).line().decode()
     changed = await repository.differences(fork, commit)
     markers = await marked(real, candidate.base, real.from_shown(candidate.conflicted))

@@ -17,9 +17,16 @@ _PIPE_CLOSE_SECONDS = 1
 _PIPE_BYTES = 64 * 1024
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
+SIGNALLED = 128
+"""A shell adds the number of a signal to this."""
+
 
 class LineTooLongError(Exception):
     pass
+
+
+def as_in_a_shell(return_code: int) -> int:
+    return return_code if return_code >= 0 else SIGNALLED - return_code
 
 
 class ChildProcess(asyncio.SubprocessProtocol):
@@ -52,6 +59,9 @@ class ChildProcess(asyncio.SubprocessProtocol):
         stdin = cast(asyncio.WriteTransport, self._pipe(_STDIN))
         if not stdin.is_closing():
             stdin.write(data)
+
+    def end_input(self) -> None:
+        cast(asyncio.WriteTransport, self._pipe(_STDIN)).close()
 
     async def read_line(self, limit: int) -> bytes | None:
         """The next line of stdout, or None at its end. While nobody reads, the process waits."""
@@ -103,9 +113,14 @@ class ChildProcess(asyncio.SubprocessProtocol):
         self._transport.close()
 
     @property
+    def return_code(self) -> int | None:
+        """Negative for a signal, and None while it runs."""
+        return self._transport.get_returncode() if self._transport else None
+
+    @property
     def exit_status(self) -> str:
         """Completes "The agent ..."."""
-        code = self._transport.get_returncode() if self._transport else None
+        code = self.return_code
         if code is None:
             return "stopped answering"
         if code >= 0:

@@ -1,1 +1,1 @@
-"""Review."""
+"""Diffs for review, and reverts, worked out from snapshots."""

@@ -8,9 +8,9 @@ import asyncio
 import os
 from pathlib import Path
 
-from treadle_engine.host.review.trees import Trees, index_info, scratch_folder
+from treadle_engine.host.review.trees import Trees, draft_folder, index_info
 from treadle_engine.host.workspaces import objects
-from treadle_engine.host.workspaces.git import Git
+from treadle_engine.host.workspaces.git import Git, listed
 from treadle_engine.host.workspaces.objects import Entry
 from treadle_engine.host.workspaces.snapshot_store import SKIPPED_MODE
 
@@ -29,7 +29,7 @@ async def at_base(trees: Trees, user: Git, base: str, now: str) -> str | None:
     entries |= {each.path.removeprefix(prefix): None for each in differing}
     old = {each.path: each.old for each in differing if each.old and each.old.mode != SKIPPED_MODE}
     if old:
-        async with scratch_folder(trees.store) as scratch:
+        async with draft_folder(trees.store) as scratch:
             entries |= await _as_checked_out(trees, user, old, prefix, scratch)
     return await trees.with_entries(now, entries)
 
@@ -53,12 +53,12 @@ async def _as_checked_out(
 
     ours = trees.store.git(user.program, files / os.fsdecode(prefix))
     ours = ours.with_env(GIT_INDEX_FILE=str(scratch / "ours"))
-    paths = b"".join(path.removeprefix(prefix) + b"\0" for path in stored)
+    paths = listed(path.removeprefix(prefix) for path in stored)
     await ours.run("update-index", "--add", "--remove", "-z", "--stdin", feed=paths)
     staged = await ours.run("ls-files", "-z", "--stage")
     return await asyncio.to_thread(_parse_staged, staged.records())
 
 
 def _parse_staged(records: list[bytes]) -> dict[bytes, Entry]:
-    listed = (record.split(b"\t", 1) for record in records)
-    return {path: Entry(*facts.split()[:2]) for facts, path in listed}
+    staged = (record.split(b"\t", 1) for record in records)
+    return {path: Entry(*facts.split()[:2]) for facts, path in staged}

@@ -28,9 +28,6 @@ class Review:
     def __init__(self, parts: Parts) -> None:
         self._workspaces = parts.workspaces
 
-    async def close(self) -> None:
-        """What is under way ends with the workspaces."""
-
     async def require_snapshot(self, tree: str) -> None:
         async with self._workspaces.comparing(tree) as git:
             await git.run("ls-tree", tree)

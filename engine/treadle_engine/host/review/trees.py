@@ -16,7 +16,7 @@ _ABSENT = Entry(b"0", b"0" * 40)
 
 
 @asynccontextmanager
-async def scratch_folder(store: SnapshotStore) -> AsyncIterator[Path]:
+async def draft_folder(store: SnapshotStore) -> AsyncIterator[Path]:
     folder = store.new_draft()
     await asyncio.to_thread(folder.mkdir)
     try:
@@ -39,7 +39,7 @@ class Trees:
     async def with_entries(self, tree: str, entries: Mapping[bytes, Entry | None]) -> str:
         if not entries:
             return tree
-        async with scratch_folder(self.store) as scratch:
+        async with draft_folder(self.store) as scratch:
             git = self.git.with_env(GIT_INDEX_FILE=str(scratch / "index"))
             await git.run("read-tree", tree)
             await git.run("update-index", "-z", "--index-info", feed=index_info(entries))

@@ -8,11 +8,10 @@ from treadle_engine.contracts.host_review import Undoing
 from treadle_engine.host.review.trees import Trees
 from treadle_engine.host.workspaces import names, objects
 from treadle_engine.host.workspaces.diffs import CONTEXT_LINES
-from treadle_engine.host.workspaces.git import Git
+from treadle_engine.host.workspaces.git import AS_TREADLE, Git
 from treadle_engine.host.workspaces.objects import Entry
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-_AUTHOR = ("-c", "user.name=Treadle", "-c", "user.email=treadle@localhost")
 
 
 async def undo(trees: Trees, now: str, undoing: Undoing) -> tuple[str, set[bytes]]:
@@ -31,7 +30,7 @@ async def undo(trees: Trees, now: str, undoing: Undoing) -> tuple[str, set[bytes
         each.path: each.new
         for each in effects
         if each.path not in above
-        and conflicts.isdisjoint([_true_name(each.path), *names.parents(each.path)])
+        and conflicts.isdisjoint([names.before_set_aside(each.path), *names.parents(each.path)])
     }
     return await trees.with_entries(now, clean), conflicts
 
@@ -87,7 +86,7 @@ def _lines_of(start: bytes, count: bytes) -> slice:
 
 async def _merge(git: Git, base: str, ours: str, theirs: str) -> tuple[str, set[bytes]]:
     async def commit(tree: str, *parent: str | bytes) -> bytes:
-        return (await git.run(*_AUTHOR, "commit-tree", tree, *parent, "-m", "Revert")).line()
+        return (await git.run(*AS_TREADLE, "commit-tree", tree, *parent, "-m", "Revert")).line()
 
     root = await commit(base)
     sides = [await commit(tree, "-p", root) for tree in (ours, theirs)]
@@ -95,9 +94,4 @@ async def _merge(git: Git, base: str, ours: str, theirs: str) -> tuple[str, set[
     merge = ["-c", "merge.directoryRenames=false", "merge-tree", "--write-tree", "-z"]
     output = await git.run(*merge, "--name-only", "--no-messages", *sides, answers=1)
     tree, *conflicts = output.records()
-    return tree.decode(), set(map(_true_name, conflicts))
-
-
-def _true_name(path: bytes) -> bytes:
-    """Git moves a file that clashes with a folder or a link to `PATH~COMMIT`."""
-    return re.sub(rb"~[0-9a-f]{40}$", b"", path)
+    return tree.decode(), set(map(names.before_set_aside, conflicts))

@@ -3,7 +3,6 @@
 import asyncio
 import shutil
 from contextlib import suppress
-from typing import cast
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -45,13 +44,6 @@ class _Ssh(ChildProcess):
         super().__init__(parts.registry)
         self.has_room = asyncio.Event()
         self.has_room.set()
-
-    @property
-    def exit_code(self) -> int | None:
-        return self._transport.get_returncode() if self._transport else None
-
-    def end_input(self) -> None:
-        cast(asyncio.WriteTransport, self._pipe(0)).close()
 
     def pause_writing(self) -> None:
         self.has_room.clear()
@@ -129,6 +121,6 @@ class SshPipe:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._ssh.exited.wait(), _EXIT_SECONDS)
         await self.close()
-        if self._ssh.exit_code == 0 and not self._has_spoken:
+        if self._ssh.return_code == 0 and not self._has_spoken:
             return failures.never_answered(self._way)
-        return failures.explain(self._way, self._ssh.exit_code, self._ssh.stderr_tail)
+        return failures.explain(self._way, self._ssh.return_code, self._ssh.stderr_tail)

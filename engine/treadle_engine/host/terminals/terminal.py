@@ -7,6 +7,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.terminals import TerminalOutput, TerminalSize
 from treadle_engine.host.agents.programs import Invocation
 from treadle_engine.host.helpers import helper_command
+from treadle_engine.host.processes.child import as_in_a_shell
 from treadle_engine.host.processes.registry import ProcessRegistry
 from treadle_engine.host.processes.tree import MARKER_VARIABLE
 from treadle_engine.host.terminals.device import Device
@@ -15,7 +16,6 @@ from treadle_engine.host.terminals.transcript import READ_CHARS, Transcript
 _READER_PATIENCE_SECONDS = 3.0
 _UNWATCHED_PAUSE_SECONDS = 0.02
 _LAST_OUTPUT_BYTES = 256 * 1024
-_SIGNALLED = 128
 
 
 class RunningTerminal:
@@ -106,7 +106,7 @@ class RunningTerminal:
         if not self._device.closed:
             self._transcript.add(self._device.read(_LAST_OUTPUT_BYTES))
             self._device.close()
-        exit_code = status if status >= 0 else _SIGNALLED - status
+        exit_code = as_in_a_shell(status)
         self._transcript.finish(exit_code)
         self._changed.set()
         return exit_code

@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +16,13 @@ from treadle_engine.contracts.errors import Code, TreadleError
 _SETTINGS_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _HANDS_OFF = ("--no-optional-locks", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
 _DRAIN_SECONDS = 1
+
+AS_TREADLE = ("-c", "user.name=Treadle", "-c", "user.email=treadle@localhost")
+"""For commits that are Treadle's own, and never the user's history."""
+NO_IDENTITY = (
+    "Git does not know who you are. Set `git config --global user.name NAME` and "
+    "`git config --global user.email ADDRESS`, then try again."
+)
 
 
 class GitError(TreadleError):
@@ -103,6 +110,11 @@ class Git:
             raise
         except GitError:
             return None
+
+
+def listed(paths: Iterable[bytes], prefix: bytes = b"") -> bytes:
+    """As git reads a list with `-z`."""
+    return b"".join(prefix + path + b"\0" for path in paths)
 
 
 async def _read(process: asyncio.subprocess.Process, cap: int) -> bytes:

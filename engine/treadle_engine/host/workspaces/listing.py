@@ -8,6 +8,7 @@ from pathlib import Path
 
 from treadle_engine.host.workspaces import folders
 from treadle_engine.host.workspaces.git import Git, GitError, Output
+from treadle_engine.host.workspaces.objects import SUBMODULE_MODE
 
 _DEPENDENCY_FOLDERS = (
     "node_modules",
@@ -111,6 +112,6 @@ def parse_tracked(listing: Listing, workspace: Path) -> Tracked:
             if not os.path.lexists(root + path):
                 continue
         tracked.paths.add(path)
-        if facts.startswith(b"160000", 2):
+        if facts.startswith(SUBMODULE_MODE, 2):
             tracked.submodules.add(path)
     return tracked

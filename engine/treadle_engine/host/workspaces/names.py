@@ -25,3 +25,8 @@ def parents(name: bytes) -> list[bytes]:
     while name := name.rpartition(b"/")[0]:
         found.append(name)
     return found
+
+
+def before_set_aside(path: bytes) -> bytes:
+    """A merge moves a file that clashes with a folder or a link to `PATH~COMMIT`."""
+    return re.sub(rb"~[0-9a-f]{40,64}$", b"", path)

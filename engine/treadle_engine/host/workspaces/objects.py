@@ -10,6 +10,7 @@ from treadle_engine.host.workspaces.git import Git, GitError
 FILE_MODE = b"100644"
 EXECUTABLE_MODE = b"100755"
 LINK_MODE = b"120000"
+SUBMODULE_MODE = b"160000"
 
 
 class Entry(NamedTuple):

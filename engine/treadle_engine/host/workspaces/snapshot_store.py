@@ -13,10 +13,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from treadle_engine.host.workspaces.git import Git
+from treadle_engine.host.workspaces.objects import SUBMODULE_MODE
 
 # A tree marks each path that was skipped with a submodule entry, which needs no object. So two
 # trees alone tell a file that was deleted from one that was not looked at.
-SKIPPED_MODE = b"160000"
+SKIPPED_MODE = SUBMODULE_MODE
 
 _LAYOUT = {
     "HEAD": "ref: refs/heads/unused\n",

@@ -12,7 +12,7 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.evidence import Skipped
 from treadle_engine.contracts.host import Snapshot
 from treadle_engine.host.workspaces import names
-from treadle_engine.host.workspaces.git import Git, GitError
+from treadle_engine.host.workspaces.git import Git, GitError, listed
 from treadle_engine.host.workspaces.plan import UNREADABLE, Plan, make_plan
 from treadle_engine.host.workspaces.snapshot_store import SKIPPED_MODE, SnapshotStore
 from treadle_engine.host.workspaces.survey import DamagedIndexError, Survey, Surveyor, use_index
@@ -116,9 +116,8 @@ async def _update_index(git: Git, paths: list[bytes], dropped: Iterable[bytes] =
     # With the "./", no name reads as an option.
     dropping = [b"--force-remove", *(b"./" + path for path in dropped), b"--no-force-remove"]
     reading = ["--add", "--remove", "--replace", "-z", "--stdin"]
-    feed = b"".join(path + b"\0" for path in paths)
     try:
-        await git.run(*packing, "update-index", *dropping, *reading, feed=feed)
+        await git.run(*packing, "update-index", *dropping, *reading, feed=listed(paths))
     except GitError:
         # A git that crashed has left its lock, and nobody else uses this draft.
         await asyncio.to_thread(Path(git.env["GIT_INDEX_FILE"] + ".lock").unlink, missing_ok=True)
@@ -142,10 +141,10 @@ async def _read_files(git: Git, paths: list[bytes], plan: Plan) -> None:
 
 def _report(plan: Plan) -> list[Skipped]:
     """Nearest the top first, so that a crowd deep down does not push the others off the list."""
-    listed = heapq.nsmallest(
+    first = heapq.nsmallest(
         limits.SNAPSHOT_SKIPPED_LISTED, plan.reasons, key=lambda path: (path.count(b"/"), path)
     )
-    skipped = [Skipped(path=names.to_text(path), reason=plan.reasons[path]) for path in listed]
-    if more := len(plan.reasons) - len(listed):
+    skipped = [Skipped(path=names.to_text(path), reason=plan.reasons[path]) for path in first]
+    if more := len(plan.reasons) - len(first):
         skipped.append(Skipped(path="…", reason=f"{more:,} more paths were skipped."))
     return skipped

@@ -1,1 +1,1 @@
-"""Worktrees."""
+"""Making, saving, restoring and removing managed worktrees."""

@@ -12,10 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from treadle_engine.host.workspaces.git import Git
+from treadle_engine.host.workspaces.git import AS_TREADLE, Git
 from treadle_engine.host.worktrees.folders import is_behind_link, remove_path
 
-_COMMIT = ("-c", "user.name=Treadle", "-c", "user.email=treadle@localhost", "commit-tree")
+_COMMIT = (*AS_TREADLE, "commit-tree", "--no-gpg-sign")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Save:
         # An index with conflicts has no tree.
         if not (await git.run("ls-files", "--unmerged")).data:
             tree = (await git.run("write-tree")).line().decode()
-        made = await git.run(*_COMMIT, "--no-gpg-sign", "-p", head, "-m", "Staged work", tree)
+        made = await git.run(*_COMMIT, "-p", head, "-m", "Staged work", tree)
         await git.run("update-ref", self.ref, made.line())
         await asyncio.to_thread(self._pack, git.folder, sorted(set(names)))
 

@@ -11,7 +11,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_worktrees import Checkout, Holdings, Repository, Saved
 from treadle_engine.host.parts import Parts
 from treadle_engine.host.workspaces import names
-from treadle_engine.host.workspaces.git import Git, GitError
+from treadle_engine.host.workspaces.git import NO_IDENTITY, Git, GitError
 from treadle_engine.host.worktrees import branches, included
 from treadle_engine.host.worktrees.folders import remove_path, size_on_disk, unregister
 from treadle_engine.host.worktrees.saves import Save
@@ -25,9 +25,6 @@ class Worktrees:
         self._folder = parts.folder.resolve() / "worktrees"
         # git trips over a worktree that another git is just adding or removing.
         self._registering = asyncio.Lock()
-
-    async def close(self) -> None:
-        """Each git process ends with the call that started it."""
 
     async def repository(self, source: str) -> Repository:
         async with self._git(source) as git:
@@ -54,8 +51,7 @@ class Worktrees:
                 await git.run("init", "--quiet")
             # Fails where git does not know the user, before anything is staged.
             if not await git.ask("var", "GIT_COMMITTER_IDENT"):
-                message = "git does not know who you are. Set user.name and user.email first."
-                raise TreadleError(Code.GIT_FAILED, message)
+                raise TreadleError(Code.GIT_FAILED, NO_IDENTITY)
             # The runner turns hooks off. A real commit gets the user's own back.
             own = await git.run("config", "-z", "--get-all", "core.hooksPath")
             common = await git.run("rev-parse", "--path-format=absolute", "--git-common-dir")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from treadle_engine.contracts import limits
 from treadle_engine.host.workspaces.git import Git
+from treadle_engine.host.workspaces.objects import SUBMODULE_MODE
 from treadle_engine.host.worktrees.included import copies_in
 
 _UNDER_WAY = {
@@ -38,7 +39,7 @@ async def take_survey(git: Git, included: Path) -> Survey:
     for entry in (await git.run("ls-files", "-z", "-v", "--stage")).records():
         facts, _, name = os.fsdecode(entry).partition("\t")
         flag, mode, *_ = facts.split()
-        if mode == "160000":
+        if mode == SUBMODULE_MODE.decode():
             submodules.append(name)
         elif flag.islower() or flag == "S":
             survey.hidden.append(name)

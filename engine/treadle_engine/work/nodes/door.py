@@ -7,32 +7,9 @@ from pathlib import Path
 from treadle_engine.client.node_bridge import FOLDER, SOCKET
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.socket_pipe import SocketPipe
 from treadle_engine.sockets import listen_at
-from treadle_engine.work.nodes.link import Link, lost
-
-_ENDED = "The link has ended."
-
-
-class SocketPipe:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader = reader
-        self._writer = writer
-
-    async def send(self, line: bytes) -> None:
-        try:
-            self._writer.write(line + b"\n")
-            await self._writer.drain()
-        except OSError:
-            raise lost(_ENDED) from None
-
-    async def receive(self) -> bytes:
-        try:
-            return await self._reader.readuntil()
-        except (OSError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
-            raise lost(_ENDED) from None
-
-    async def close(self) -> None:
-        self._writer.close()
+from treadle_engine.work.nodes.link import Link
 
 
 class Door:
