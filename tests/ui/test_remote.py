@@ -240,8 +240,9 @@ def check_instructions_and_composer(window, machine, project, call):
     window.command("Start a race…")
     window.see("box is offline. You can do that when the connection is back.")
     link = window.bench.link
-    link.spawn(link.call(operations.PROJECT_BRANCHES, ShowSource(project=project.id)), link)
+    task = link.spawn(link.call(operations.PROJECT_BRANCHES, ShowSource(project=project.id)), link)
     window.until(lambda: link.failures).pop()
+    assert task.exception().host == "box"
     assert window.frame.banner.isVisible()
     come_back(window, machine, call)
     assert window.buttons("Race…") and not window.frame.banner.isVisible()

@@ -27,8 +27,8 @@ class EngineLink(QObject):
     """A set of threads. Each streaming agent changes one all the time, and few need to hear it."""
     failed = Signal(str)
     """A sentence for the user, from a spawned task that did not handle its own failure."""
-    missed_host = Signal(str)
-    """Follows `failed` with the same sentence, when a host out of reach was the cause."""
+    missed_host = Signal(str, str)
+    """Follows `failed` with the same sentence, and the name, if known, of a host out of reach."""
     lost = Signal()
     resumed = Signal()
     settings_changed = Signal()
@@ -95,8 +95,8 @@ class EngineLink(QObject):
         """Tell the user of a failure, by default in its own words."""
         message = message or explain(error)
         self.failed.emit(message)
-        if is_for_want_of_host(error):
-            self.missed_host.emit(message)
+        if isinstance(error, TreadleError) and is_for_want_of_host(error):
+            self.missed_host.emit(message, error.host)
 
     def _report(self, task: asyncio.Task[Any]) -> None:
         if not task.cancelled() and (error := task.exception()):

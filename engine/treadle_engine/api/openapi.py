@@ -26,6 +26,7 @@ class RefusalDetail(Model):
     code: str
     message: str
     blockers: list[Finding] = []
+    host: str = ""
 
 
 class Refusal(Model):

@@ -119,21 +119,29 @@ class TreadleError(Exception):
 
     `code` is a `Code`, kept as text so that a client can carry one from a newer engine.
     `blockers` holds the JSON form of each blocker when the code is `blocked`.
+    `host` names the host whose being out of reach was the cause, where that is known.
     """
 
-    def __init__(self, code: str, message: str, blockers: Sequence[Mapping[str, Any]] = ()) -> None:
+    def __init__(
+        self, code: str, message: str, blockers: Sequence[Mapping[str, Any]] = (), *, host: str = ""
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.blockers = list(blockers)
+        self.host = host
 
     def to_json(self) -> dict[str, Any]:
         error: dict[str, Any] = {"code": str(self.code), "message": self.message}
         if self.blockers:
             error["blockers"] = self.blockers
+        if self.host:
+            error["host"] = self.host
         return {"error": error}
 
     @classmethod
     def from_json(cls, body: Mapping[str, Any]) -> Self:
         error = body["error"]
-        return cls(error["code"], error["message"], error.get("blockers", ()))
+        return cls(
+            error["code"], error["message"], error.get("blockers", ()), host=error.get("host", "")
+        )

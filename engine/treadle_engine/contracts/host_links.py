@@ -97,8 +97,8 @@ class RemoteHost(Host, Protocol):
 
 
 class Links(Protocol):
-    def host(self, caller: Caller) -> RemoteHost:
-        """Not connected yet."""
+    def host(self, name: str, caller: Caller) -> RemoteHost:
+        """Not connected yet. Its refusals for want of a link carry `name`."""
 
     async def pipe(self, way: SshWay, words: list[str]) -> Pipe:
         """Run `treadle WORDS...` there."""

@@ -21,6 +21,7 @@ from treadle_engine.contracts.base import (
 )
 from treadle_engine.contracts.evidence import Usage
 from treadle_engine.contracts.preflight import WorkspaceState
+from treadle_engine.contracts.relay_models import Intent
 from treadle_engine.contracts.runs import Run
 
 ThreadStatus = Literal["idle", "queued", "working", "needs_you", "failed"]
@@ -87,6 +88,8 @@ class Activity(Model):
     """The run that ended last."""
     actions: list[Action]
     can_steer: bool
+    intents: list[Intent]
+    """What can be relayed to it now."""
     commands: list[SlashCommand]
     options: list[SessionOption]
 

@@ -17,7 +17,7 @@ class Target:
     """Safe to store. For a foreign thread it holds nothing of its history."""
     agent: KnownAgent
     authority: Authority
-    intents: tuple[Intent, ...]
+    intents: list[Intent]
     """Those that its source supports at all."""
     confirm_closed: bool = False
     changed_at: datetime | None = None

@@ -15,6 +15,7 @@ from treadle_engine.contracts.agents import (
     AgentProgram,
 )
 from treadle_engine.contracts.base import LOCAL_HOST
+from treadle_engine.contracts.relay_models import Intent
 
 Origin = Literal["built_in", "catalogue", "added"]
 
@@ -61,6 +62,17 @@ class KnownAgent:
 
     def can(self, ability: Ability) -> bool:
         return self.probe is not None and ability in self.probe.abilities
+
+    def intents(self, *, foreign: bool = False, steerable: bool = True) -> list[Intent]:
+        """What can be relayed to a thread of its. A foreign thread's own client shows no inbox."""
+        if foreign and not self.can("resume"):
+            return []
+        takes: dict[Intent, bool] = {
+            "follow_up": True,
+            "steer": steerable and self.can("steer") and not self.profile.runs_commands,
+            "message": not (foreign or self.profile.runs_commands),
+        }
+        return [intent for intent, is_taken in takes.items() if is_taken]
 
     def sign_in_command(self) -> list[str]:
         if not (words := self.profile.sign_in_command) or not self.launch.command:

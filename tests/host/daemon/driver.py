@@ -68,7 +68,9 @@ class Box:
 
     def host(self):
         """The proxy of a new incarnation of the engine."""
-        self._hosts.append(HostProxy(self._open, Caller(node=NODE, incarnation=len(self._hosts))))
+        self._hosts.append(
+            HostProxy("box", self._open, Caller(node=NODE, incarnation=len(self._hosts)))
+        )
         return self._hosts[-1]
 
     async def linked_host(self):

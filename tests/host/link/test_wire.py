@@ -37,7 +37,7 @@ def proxy_on(pipe):
     async def open_pipe(way, words):
         return pipe
 
-    return HostProxy(open_pipe, Caller(node="laptop", incarnation=1))
+    return HostProxy("box", open_pipe, Caller(node="laptop", incarnation=1))
 
 
 def without_prose(schema):

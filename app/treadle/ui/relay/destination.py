@@ -76,14 +76,9 @@ class Destination(QObject):
 
     @property
     def intents(self) -> list[Intent]:
-        is_foreign = self.recipient.foreign or (self.seen and self.seen.thread.foreign)
-        can_steer = self.watch and self.watch.activity and self.watch.activity.can_steer
-        takes: dict[Intent, object] = {
-            "follow_up": True,
-            "steer": can_steer,
-            "message": not (is_foreign or self.runs_commands),
-        }
-        return [intent for intent, can in takes.items() if can]
+        if self.watch and self.watch.activity:
+            return self.watch.activity.intents
+        return self.recipient.foreign.intents if self.recipient.foreign else []
 
     def look_again(self) -> None:
         """The user has been told that it changed, or has chosen anew what to do there."""
@@ -96,6 +91,8 @@ class Destination(QObject):
     def consequence(self, intent: Intent) -> str:
         if not self.is_known:
             return "Checking…"
+        if not self.intents:
+            return "Its agent offers no way to continue this thread, so it can only be read."
         if intent == "steer" and intent not in self.intents:
             return f"Its turn has ended. Choose “{INTENT_CHOICES['follow_up']}” to start a new one."
         if intent == "message":

@@ -245,7 +245,7 @@ class SendSheet(CarefulSheet):
         is_command = to.runs_commands and intent == "follow_up"
         held = "It is held until that run ends with passing checks.\n" if self._after_run else ""
         self._consequence.setText(held + to.consequence(intent))
-        warns = is_command or intent not in to.intents
+        warns = is_command or (to.is_known and intent not in to.intents)
         restyle(self._consequence, "tone", "warning" if warns else "muted")
         self._message.setFont(theme().mono_font() if is_command else theme().ui_font())
         self._closed.setVisible(self._asks_if_closed)

@@ -29,7 +29,8 @@ class _Call:
 
 
 class Calls:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, host: str, problem: Problem) -> None:
+        self._host = host
         self.problem = problem
         """Why there is no link."""
         self._wire: Wire | None = None
@@ -46,7 +47,7 @@ class Calls:
 
     async def call_with(self, patience: Patience, name: str, /, *args: Any, **kwargs: Any) -> Any:
         if self._wire is None and not self._may_wait(patience):
-            raise TreadleError(self.problem.code, self.problem.message)
+            raise TreadleError(self.problem.code, self.problem.message, host=self._host)
         command, call_id = commands()[name], self._next_id()
         arguments = command.dump_arguments(*args, **kwargs)
         message = {"kind": "call", "id": call_id, "name": name, "arguments": arguments}
@@ -123,7 +124,7 @@ class Calls:
             self._abandoned.add(call_id)
             if call.command.is_recorded:
                 sentence = f"{sentence} {_UNSURE}"
-        call.reply.set_result(TreadleError(self.problem.code, sentence).to_json())
+        call.reply.set_result(TreadleError(self.problem.code, sentence, host=self._host).to_json())
 
     async def _cancel(self, call_id: str, call: _Call) -> None:
         if not call.was_sent:

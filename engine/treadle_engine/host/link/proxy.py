@@ -51,8 +51,8 @@ class _Forwarding:
 
 
 class HostProxy(_Forwarding):
-    def __init__(self, open_pipe: OpenPipe, caller: Caller) -> None:
-        super().__init__(Calls(_NOT_YET))
+    def __init__(self, name: str, open_pipe: OpenPipe, caller: Caller) -> None:
+        super().__init__(Calls(name, _NOT_YET))
         self.tools = RemoteTools(self._calls)
         self._open_pipe = open_pipe
         self._caller = caller

@@ -9,10 +9,10 @@ class SshLinks:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
 
-    def host(self, caller: Caller) -> RemoteHost:
+    def host(self, name: str, caller: Caller) -> RemoteHost:
         from treadle_engine.host.link.proxy import HostProxy
 
-        return HostProxy(self.pipe, caller)
+        return HostProxy(name, self.pipe, caller)
 
     async def pipe(self, way: SshWay, words: list[str]) -> Pipe:
         from treadle_engine.host.ssh import client, scripts

@@ -8,7 +8,7 @@ from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host import OpenSession
 from treadle_engine.contracts.preflight import Finding
 from treadle_engine.contracts.relay import RelayThread, SourceProblem
-from treadle_engine.contracts.relay_models import Intent, ThreadLocatorV1, ThreadReadProjectionV1
+from treadle_engine.contracts.relay_models import ThreadLocatorV1, ThreadReadProjectionV1
 from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.relay.foreign import locators, stand_ins
 from treadle_engine.relay.foreign.locators import is_foreign
@@ -19,7 +19,6 @@ from treadle_engine.store.tables import ThreadRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import runs
 from treadle_engine.work import findings
-from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.projects import sources_of
 from treadle_engine.work.reach import if_in_reach
 from treadle_engine.work.workshop import Workshop
@@ -107,7 +106,7 @@ class Foreign:
             (stand_in and stand_in.title) or stand_ins.neutral_title(agent.title, locator),
             agent,
             stand_in.authority if stand_in else stand_ins.AUTHORITY,
-            _intents(agent),
+            agent.intents(foreign=True),
             confirm_closed=found.address.kind == "acp",
             changed_at=found.session.updated_at,
         )
@@ -177,16 +176,9 @@ class Foreign:
             host=found.source.agent.host,
             workspace=found.session.folder,
             updated_at=found.session.updated_at,
-            intents=[each for each in _intents(found.source.agent) if at_work or each != "steer"],
+            intents=found.source.agent.intents(foreign=True, steerable=bool(at_work)),
             confirm_closed=found.address.kind == "acp",
         )
-
-
-def _intents(agent: KnownAgent) -> tuple[Intent, ...]:
-    """Its own client shows no inbox, and only a turn that Treadle began can be steered."""
-    if not agent.can("resume"):
-        return ()
-    return ("follow_up", "steer") if agent.can("steer") else ("follow_up",)
 
 
 def _id_unless_archived(stand_in: ThreadRow | None) -> str | None:

@@ -4,7 +4,7 @@ from treadle_engine.contracts.relay import ListRelayThreads, RelayThread, RelayT
 from treadle_engine.contracts.relay_models import Intent
 from treadle_engine.relay.reading import capability
 from treadle_engine.relay.reading.bounds import safe_title
-from treadle_engine.relay.reading.targets import IS_KEPT, intents_of
+from treadle_engine.relay.reading.targets import IS_KEPT
 from treadle_engine.relay.service import Relay
 from treadle_engine.store.paging import page_of_rows, parse_cursor
 from treadle_engine.store.tables import THREADS, ThreadRow
@@ -63,7 +63,7 @@ async def _own(
     def intents(row: ThreadRow, host: str) -> list[Intent]:
         agent = standing.stand_in(row) if row.carried_by else usable.get((host, row.agent))
         can_steer = relay.work.turns.can_steer(db, row.id)
-        return [each for each in intents_of(agent) if can_steer or each != "steer"] if agent else []
+        return agent.intents(steerable=can_steer) if agent else []
 
     items = [
         RelayThread(

@@ -2,7 +2,7 @@
 
 from treadle_engine.contracts.access import THREAD_PREFIX, USER
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.relay_models import Intent, ThreadLocatorV1
+from treadle_engine.contracts.relay_models import ThreadLocatorV1
 from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.relay.foreign.service import Foreign, is_foreign
 from treadle_engine.relay.reading import capability, pairs
@@ -15,7 +15,7 @@ from treadle_engine.work.carrying import standing
 from treadle_engine.work.ending import turn_is_live
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.projects import workspace_of
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 from treadle_engine.work.workshop import Workshop
 
 IS_KEPT = THREADS.c.deleted_at.is_(None)
@@ -59,7 +59,7 @@ class Targets:
             workspace=workspace_of(self._db, thread),
         )
         title = self.title_of(thread)
-        return Target(found, thread.id, title, agent, thread.authority, intents_of(agent))
+        return Target(found, thread.id, title, agent, thread.authority, agent.intents())
 
     def own_thread(self, reference: str, source: ThreadRow | None) -> ThreadRow:
         """A thread of Treadle's, a stand-in included, whatever has become of its agent."""
@@ -111,9 +111,3 @@ class Targets:
         if known and known.is_shell:
             return known
         return await agents.of_thread(thread.agent, recheck=False)
-
-
-def intents_of(agent: KnownAgent) -> tuple[Intent, ...]:
-    if agent.profile.runs_commands:
-        return ("follow_up",)
-    return ("follow_up", "steer", "message") if agent.can("steer") else ("follow_up", "message")

@@ -54,7 +54,7 @@ class Hosts:
         self._watching_sleep: asyncio.Task[None] | None = None
         self._connections: dict[str, Connection] = {}
         for row in store.db.all(HOSTS, order=HOSTS.c.ordinal):
-            self._add_connection(row, self._new_remote())
+            self._add_connection(row, self._new_remote(row.id))
 
     def names(self) -> list[str]:
         """With this machine first, and revoked hosts too."""
@@ -166,7 +166,7 @@ class Hosts:
     async def _enrol(self, name: str, way: SshWay, same_machine: bool) -> None:
         async with self._changing[name]:
             known = self._connections.get(name)
-            host = known.host if known else self._new_remote()
+            host = known.host if known else self._new_remote(name)
             identities = {row.identity: row.id for row in self._store.db.all(HOSTS)}
             others = {identity: other for identity, other in identities.items() if other != name}
             own = self._store.db.get(HOSTS, name).identity if known and not same_machine else None
@@ -210,9 +210,9 @@ class Hosts:
             self.installing[name] -= 1
             self._store.announce("hosts")
 
-    def _new_remote(self) -> RemoteHost:
+    def _new_remote(self, name: str) -> RemoteHost:
         node = self._store.db.meta("node") or ""
-        return self.links.host(Caller(node=node, incarnation=self._store.incarnation))
+        return self.links.host(name, Caller(node=node, incarnation=self._store.incarnation))
 
     def _add_connection(self, row: HostRow, host: RemoteHost) -> Connection:
         connection = Connection(self._store, self._tasks, self._listeners, row, host)
@@ -231,7 +231,7 @@ class Hosts:
     def _unrevoked(self, name: str) -> Connection:
         connection = self.connection(name)
         if connection.state == "revoked":
-            raise TreadleError(Code.HOST_REVOKED, blockers.revoked(name).message)
+            raise TreadleError(Code.HOST_REVOKED, blockers.revoked(name).message, host=name)
         return connection
 
     async def _reconnect(self, connection: Connection) -> None:

@@ -42,10 +42,11 @@ from treadle_engine.threads.recap import recap
 from treadle_engine.work import thread_settings
 from treadle_engine.work.admission import check_size
 from treadle_engine.work.attachments.rows import of_draft
+from treadle_engine.work.carrying import standing
 from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project, source_on
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import IS_KEPT, find_thread
 from treadle_engine.work.views import describe_threads
 
 handles = Handlers()
@@ -74,7 +75,7 @@ async def new(call: Call, request: NewThread) -> Thread:
 async def list_threads(call: Call, request: ListThreads) -> Page[Thread]:
     archived_at = THREADS.c.archived_at
     wanted: list[Condition] = [
-        thread_settings.IS_KEPT,
+        IS_KEPT,
         call.may_read(THREADS.c.id),
         archived_at.is_not(None) if request.archived else archived_at.is_(None),
     ]
@@ -95,7 +96,11 @@ async def show(call: Call, request: ShowThread) -> Thread:
 async def activity(call: Call, request: ShowThread) -> Activity:
     db, work = call.db, call.work
     thread = await show(call, request)
-    live, last = runs.started_run(db, thread.id), db.get(THREADS, thread.id).last_run
+    agent = await work.agents.on(thread.host).recall_of_thread(thread.agent)
+    row, can_steer = db.get(THREADS, thread.id), work.turns.can_steer(db, thread.id)
+    if row.carried_by:
+        agent = standing.stand_in(row)
+    live, last = runs.started_run(db, thread.id), row.last_run
     session = db.get(SESSIONS, thread.id)
     open_actions = actions.open_actions(db, ACTIONS.c.thread == thread.id)
     return Activity(
@@ -104,7 +109,8 @@ async def activity(call: Call, request: ShowThread) -> Activity:
         queue=[work.run_view(row.run) for row in queue.queue_of(db, thread.id) if row.run],
         last=work.run_view(last) if last else None,
         actions=[actions.read_action(db, row) for row in open_actions],
-        can_steer=work.turns.can_steer(db, thread.id),
+        can_steer=can_steer,
+        intents=agent.intents(foreign=bool(thread.foreign), steerable=can_steer),
         commands=json.loads(_commands_for(db, thread)),
         options=json.loads(session.options or "[]"),
     )
