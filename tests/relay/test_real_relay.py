@@ -76,6 +76,7 @@ async def follow_up(world, model_server, sender, source, target, *target_steps):
         ("Proposed a message", "completed", ""),
         ("Listed threads", "completed", ""),
     ]
+    assert [item.tool for item in await world.items(source, "tool")] == ["proposal", "other"]
     return replies
 
 

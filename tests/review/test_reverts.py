@@ -64,6 +64,7 @@ async def test_a_revert_leaves_another_threads_edit_and_the_users_note(world):
     assert (await refusal(world.call("run.revert", run=run, tree=preview.before))).code == "stale"
     job = await world.call("run.revert", run=run, key="once")
     assert (job.status, job.summary) == ("succeeded", "Reverted run 1: 1 file.")
+    assert not job.partial
     assert (await world.call("run.revert", run=run, key="once")) == job
     texts = {path.name: path.read_text() for path in folder.glob("*.txt")}
     assert texts == {"a.txt": "a\n", "b.txt": "B\n", "note.txt": "mine\n", "later.txt": "later\n"}
@@ -129,6 +130,7 @@ async def test_hunks_revert_alone_and_later_work_stays_or_refuses(world):
         assert (await refusal(world.call("run.revert", run=run.id, **hunk))).code == code
     await world.call("run.revert", run=run.id, paths=["f"], hunk=2)
     job = await world.call("run.revert", run=run.id, paths=["f"], hunk=0)
+    assert job.partial
     assert file.read_bytes() == mine.replace(b"line 20", b"twenty")
 
     file.write_bytes(b"first\n" + file.read_bytes().replace(b"twenty", b"score"))

@@ -302,6 +302,9 @@ def test_only_so_many_thumbnails_are_kept(link, call, shell_thread, tmp_path, un
     for each in ids:
         assert until(lambda each=each: cache.get(each)).width() == 256
     assert cache.get(ids[0]) is None
+    loaded = []
+    cache.loaded.connect(loaded.append)
     assert cache.get("gone") is None
-    until(lambda: cache.problem("gone"))
+    until(lambda: "gone" in loaded)
+    assert cache.get("gone") is None
     assert link.failures == []

@@ -110,6 +110,23 @@ def test_a_message_past_the_limit_is_refused_and_kept(window, shell_thread, sent
     assert sent(shell_thread) == []
 
 
+@pytest.mark.parametrize(
+    "also", [Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier]
+)
+def test_a_line_too_long_to_edit_is_not_pasted(window, shell_thread, also):
+    window.open_thread(shell_thread)
+    longest = "#" * limits.PASTED_LINE_CHARS
+    QApplication.clipboard().setText(f"ls\n{longest}#")
+    window.press(Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier | also)
+    window.see("one of these has 50,001. Save the text as a file")
+    assert window.composer.editor.text() == ""
+
+    QApplication.clipboard().setText(f"{longest}\r\n{longest}")
+    window.press(Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier | also)
+    assert window.composer.editor.text() == f"{longest}\n{longest}"
+    assert window.composer.problem.isHidden()
+
+
 def test_each_thread_keeps_its_own_draft(window, shell_thread, call, stored):
     other = call(operations.THREAD_NEW, project=shell_thread.project, agent="shell")
     call(operations.DRAFT_SAVE, thread=other.id, text="from last time", send_key="earlier")

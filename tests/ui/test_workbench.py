@@ -149,7 +149,9 @@ def test_the_header_sums_up_usage_and_opens_the_rest(window, shell_thread, scree
     window.open_thread(shell_thread)
     header = window.bench.page.header
     assert header.usage.isHidden()
-    header.show_thread("ledger-api", shell_thread.model_copy(update={"usage": usage}))
+    header.show_thread(
+        "ledger-api", shell_thread.title, shell_thread.model_copy(update={"usage": usage})
+    )
     window.click("context 18% · $0.42 · quota 91%")
     for fact in ("36,000 of 200,000 tokens", "Resets ", "41,200", "1,900"):
         window.see(fact)

@@ -14,7 +14,7 @@ from treadle_engine.contracts.agents import SessionOption, SlashCommand
 from treadle_engine.contracts.base import Model, Problem
 from treadle_engine.contracts.evidence import ReportedDiff, Usage
 
-ToolKind = Literal["command", "edit", "read", "search", "fetch", "other"]
+ToolKind = Literal["command", "edit", "read", "search", "fetch", "proposal", "other"]
 ToolStatus = Literal["running", "completed", "failed", "declined", "stopped"]
 NoteLevel = Literal["info", "warning", "error"]
 

@@ -36,6 +36,8 @@ class Job(Model):
     url: str | None = None
     paths: list[str] = []
     """Those that it changed, that conflict, or that are in the way."""
+    partial: bool = False
+    """A revert that took back only some of its run's changes."""
     offers: list[JobOffer] = []
     """What `job.take_offer` can do for it now."""
     started_at: datetime | None = None

@@ -5,6 +5,7 @@ _MIB = 1024 * _KIB
 
 # What a caller may send.
 MESSAGE_BYTES = 1 * _MIB
+PASTED_LINE_CHARS = 50_000
 # JSON may spell one byte of a message with six.
 REQUEST_BYTES = 8 * _MIB
 NAME_CHARS = 200

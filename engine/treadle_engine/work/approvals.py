@@ -9,7 +9,6 @@ from treadle_engine.store.clock import Clock, moment
 from treadle_engine.store.tables import ACTIONS, ATTEMPTS, RUNS, THREADS, ActionRow, RunRow
 from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import actions, runs
-from treadle_engine.threads.records import ActionClosed
 from treadle_engine.work import authority
 from treadle_engine.work.carriers import Carriers
 from treadle_engine.work.ending import turn_is_live
@@ -24,6 +23,7 @@ _WANTS: dict[ToolKind, str] = {
     "read": "read a file",
     "search": "search",
     "fetch": "fetch from the network",
+    "proposal": "address another thread",
     "other": "use a tool",
 }
 _ONCE = {"allow": "Allow", "deny": "Deny"}
@@ -63,7 +63,7 @@ class Approvals:
             self._answer(tx, row, allow=False)
         elif verdict:
             option = "allow" if verdict.allow else "deny"
-            _close(tx, row, option, verdict.by, verdict.outcome)
+            actions.resolve_action(tx, row, option, verdict.by, verdict.outcome)
             self._answer(tx, row, allow=verdict.allow)
         _show_whether_waiting(tx, run.id)
 
@@ -76,7 +76,7 @@ class Approvals:
         self, tx: Transaction, row: ActionRow, action: Action, choice: ResolveAction, actor: Actor
     ) -> None:
         answers = _checked_answers(action, choice.answers) if choice.option == "answer" else {}
-        _close(tx, row, choice.option, actor.id, _OUTCOMES[choice.option], answers)
+        actions.resolve_action(tx, row, choice.option, actor.id, _OUTCOMES[choice.option], answers)
         if choice.option in _STANDING and action.command:
             thread, whole_project = tx.get(THREADS, row.thread), choice.option == "allow_project"
             authority.add_rule(tx, thread, action.command, whole_project=whole_project)
@@ -161,25 +161,6 @@ def _checked_answers(action: Action, answers: dict[str, str]) -> dict[str, str]:
             message = f"The question “{question.id}” takes one of: {', '.join(choices)}."
             raise TreadleError(Code.INVALID, message)
     return {question.id: answers[question.id] for question in action.questions}
-
-
-def _close(
-    tx: Transaction,
-    row: ActionRow,
-    option: str,
-    by: str,
-    outcome: str,
-    answers: dict[str, str] | None = None,
-) -> None:
-    closed = ActionClosed(
-        action=row.id,
-        status="resolved",
-        decision=option,
-        answers=answers or {},
-        decided_by=by,
-        outcome=outcome,
-    )
-    actions.close_action(tx, closed, by)
 
 
 def _show_whether_waiting(tx: Transaction, run_id: str) -> None:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from treadle.ui.kit.inert import spelled_out, without_escapes
 from treadle.ui.kit.lexers import lexers
 from treadle.ui.narrative import markdown
-from treadle.ui.narrative.highlight import highlighted
+from treadle.ui.narrative.code_colors import highlighted
 from treadle.ui.narrative.links import allowed_link, destination
 from treadle.ui.narrative.rows import Code, Prose, Span
 from treadle.ui.narrative.text import PIECE_CHARS, PIECE_LINES, pieces

@@ -286,3 +286,9 @@ def test_waiting_for_the_user_is_not_counted_as_work(items):
         waited_seconds=95,
     )
     assert items.lines() == ["Run 1 Codex · worked 7 s"]
+
+
+def test_a_call_is_left_out_for_what_it_is_and_never_for_its_title(items):
+    items.tool("proposal", title="Asked another thread")
+    items.tool("other", title="Proposed a message")
+    assert items.lines() == ["Proposed a message"]

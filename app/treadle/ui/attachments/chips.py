@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from treadle.ui import on_demand
 from treadle.ui.attachments.thumbnails import Thumbnails
 from treadle.ui.attachments.unsent import Slot
-from treadle.ui.attachments.wording import copied_part, standing
+from treadle.ui.attachments.wording import chip_caption, copied_part
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, font, label, restyle, tooltip
 from treadle.ui.kit.layouts import Scroller, WrappingRow, column, row
 from treadle.ui.link import EngineLink
@@ -107,8 +107,8 @@ class Chip(QFrame):
         self.preview = _Preview()
         self._name = ElidedLabel(scale=SMALL, elide=Qt.TextElideMode.ElideMiddle)
         self._name.setMaximumWidth(_WIDEST_NAME)
-        self._standing = label(tone="muted", scale=SMALL)
-        self.look_button = _Face(look, self.preview, self._name, self._standing)
+        self._caption = label(tone="muted", scale=SMALL)
+        self.look_button = _Face(look, self.preview, self._name, self._caption)
         self.remove_button = Button("×", remove, "quiet")
         self.remove_button.setFont(font(SMALL))
         row(self.look_button, self.remove_button, on=self, spacing=0, margins=(1, 1, 1, 1))
@@ -119,11 +119,11 @@ class Chip(QFrame):
         self.progress = copied_part(known) if known and is_copying else None
         self.preview.show_picture(picture)
         self._name.setText(slot.name + ("/" if known and known.kind == "folder" else ""))
-        self._standing.setText(standing(known) if known else "adding…")
-        restyle(self._standing, "tone", "danger" if problem else "muted")
+        self._caption.setText(chip_caption(known) if known else "adding…")
+        restyle(self._caption, "tone", "danger" if problem else "muted")
         restyle(self, "failed", bool(problem))
         self.look_button.setAccessibleName(slot.name)
-        self.look_button.setAccessibleDescription(problem or self._standing.text())
+        self.look_button.setAccessibleDescription(problem or self._caption.text())
         self.look_button.setToolTip(tooltip(problem or ""))
         self.look_button.updateGeometry()
         self.remove_button.setText("Cancel" if is_copying else "×")

@@ -19,13 +19,13 @@ class Thumbnails(QObject):
     """Loads what is asked for, one at a time and the latest first, and keeps only so many."""
 
     loaded = Signal(str)
-    """An attachment's id, once it has a picture or a problem."""
+    """An attachment's id, once it is known whether it has a picture."""
 
     def __init__(self, link: EngineLink, parent: QObject, pixels: int = 256) -> None:
         super().__init__(parent)
         self._link = link
         self._pixels = pixels
-        self._kept: OrderedDict[str, QPixmap | str] = OrderedDict()
+        self._kept: OrderedDict[str, QPixmap | None] = OrderedDict()
         self._wanted: list[str] = []
         self._loader = Refresher(link, self, self._load_wanted)
         link.resumed.connect(self._resume)
@@ -33,18 +33,12 @@ class Thumbnails(QObject):
     def get(self, attachment_id: str) -> QPixmap | None:
         if attachment_id in self._kept:
             self._kept.move_to_end(attachment_id)
-            found = self._kept[attachment_id]
-            return found if isinstance(found, QPixmap) else None
+            return self._kept[attachment_id]
         if attachment_id not in self._wanted:
             # What was scrolled past long ago is not worth loading.
             self._wanted = [*self._wanted, attachment_id][-KEPT:]
             self._loader.request()
         return None
-
-    def problem(self, attachment_id: str) -> str | None:
-        """Why `get` has no picture, once that is known."""
-        found = self._kept.get(attachment_id)
-        return found if isinstance(found, str) else None
 
     def _resume(self) -> None:
         self._loader.request()
@@ -58,15 +52,15 @@ class Thumbnails(QObject):
                 self._kept.popitem(last=False)
             self.loaded.emit(attachment_id)
 
-    async def _load(self, attachment_id: str) -> QPixmap | str:
+    async def _load(self, attachment_id: str) -> QPixmap | None:
         request = PreviewAttachment(attachment=attachment_id, pixels=self._pixels)
         try:
             preview = await self._link.call(operations.ATTACHMENT_PREVIEW, request)
         except TreadleError as error:
             if is_engine_lost(error):
                 raise
-            return error.message
-        return await decoded(preview.image) if preview.image else "It has no preview."
+            return None
+        return await decoded(preview.image) if preview.image else None
 
 
 async def decoded(png_in_base64: str) -> QPixmap:

@@ -6,16 +6,11 @@ from treadle_engine.contracts.attachments import Attached, Attachment
 _KINDS = {"image": "Image", "file": "File", "folder": "Folder"}
 
 
-def size_of(attached: Attached) -> str:
-    return size(attached.size) if attached.size < 10**6 else f"{attached.size / 10**6:,.1f} MB"
-
-
 def summary(attached: Attached) -> str:
-    return f"{_KINDS[attached.kind]} · {size_of(attached)}"
+    return f"{_KINDS[attached.kind]} · {size(attached.size)}"
 
 
-def standing(attachment: Attachment) -> str:
-    """What a chip says after the name."""
+def chip_caption(attachment: Attachment) -> str:
     match attachment.state:
         case "copying":
             return f"{copied_part(attachment):.0%}"
@@ -24,7 +19,7 @@ def standing(attachment: Attachment) -> str:
         case "missing":
             return "missing"
         case "ready":
-            return size_of(attachment)
+            return size(attachment.size)
 
 
 def copied_part(attachment: Attachment) -> float:

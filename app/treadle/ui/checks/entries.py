@@ -11,7 +11,7 @@ from treadle.ui.kit.entries import Entry
 from treadle.ui.kit.inert import spelled_out
 from treadle.ui.kit.layouts import STRETCH, row
 from treadle.ui.link import EngineLink
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.wording import duration
 from treadle.ui.work.offers import take_offer
 from treadle_engine.contracts import operations
@@ -49,11 +49,11 @@ class CheckEntry(Entry[Listed]):
 
     def present(self, thing: Listed) -> None:
         self._listed, check = thing, thing.result
-        name, state = one_line(thing.name), check_state(check) if check else NOT_RUN
+        name, state = first_line(thing.name), check_state(check) if check else NOT_RUN
         self.title.setText(name)
         self.state.setText(f"{state.mark} {state.word}{_measures(check)}")
         restyle(self.state, "tone", state.tone)
-        self.detail.setText(one_line(thing.command))
+        self.detail.setText(first_line(thing.command))
         under_way = check is not None and is_under_way(check)
         verb = "Stop" if under_way else "Run"
         self._run.setText(verb)
@@ -113,7 +113,7 @@ class SuggestionEntry(Entry[SuggestedCheck]):
 
     def present(self, thing: SuggestedCheck) -> None:
         self._checks = {thing.name: thing.command}
-        self.title.setText(one_line(thing.name))
-        self.state.setText(f"from {one_line(thing.source)}")
+        self.title.setText(first_line(thing.name))
+        self.state.setText(f"from {first_line(thing.source)}")
         self.detail.setText(spelled_out(thing.command))
         self._add.setAccessibleName(f"Add {self.title.text()}")

@@ -19,7 +19,7 @@ from treadle.ui.kit.entries import Entries
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink, Refresher, explain, is_out_of_reach
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.work.standing import Standing, StandingWatch
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.checks import (
@@ -207,7 +207,7 @@ def _listed(
 
 def _reported(checks: ThreadChecks) -> str:
     lines = [
-        one_line(each.command) + ("" if each.exit_code is None else f" · exit {each.exit_code}")
+        first_line(each.command) + ("" if each.exit_code is None else f" · exit {each.exit_code}")
         for each in checks.reported
     ]
     return "\n".join([*lines, "That proves nothing about the files as they are now."])

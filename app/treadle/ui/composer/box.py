@@ -68,6 +68,7 @@ class Composer(QFrame):
         self.editor.textChanged.connect(self._take_text)
         self.editor.submitted.connect(self.send)
         self.editor.focus_changed.connect(self._show_focus)
+        self.editor.paste_refused.connect(self._show_refusal)
         self.chips.remove_requested.connect(self._remove)
         self.draft.edited.connect(self._show_text)
         self.draft.changed.connect(self._show_state)
@@ -158,6 +159,10 @@ class Composer(QFrame):
     def _show_attachments(self) -> None:
         self.chips.show_slots(self.draft.attachments.slots)
 
+    def _show_refusal(self, reason: str) -> None:
+        self.draft.refusal = reason
+        self._show_state()
+
     def _show_focus(self, focused: bool) -> None:
         restyle(self, "focused", focused)
 
@@ -194,7 +199,7 @@ class Composer(QFrame):
         self.problem.setVisible(bool(self.problem.text()))
         if draft.sending:
             self.status.setText("Sending…")
-        elif not draft.can_send:
+        elif draft.save_problem or not draft.can_send:
             self.status.setText("")
         elif draft.saved:
             self.status.setText("Draft saved")

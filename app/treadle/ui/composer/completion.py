@@ -126,10 +126,8 @@ class Completion(QObject):
         word = self._word
         request = FindFiles(thread=self._watch.thread_id, query=word[1:], limit=MOST)
         try:
-            paths, problem = (
-                (await self._watch.link.call(operations.THREAD_FILES, request)).items,
-                "",
-            )
+            found = await self._watch.link.call(operations.THREAD_FILES, request)
+            paths, problem = found.items, ""
         except TreadleError as error:
             paths, problem = [], error.message
         if word and word == self._word:

@@ -30,7 +30,7 @@ class Draft(QObject):
         self.attachments = UnsentAttachments(link, thread_id, self)
         self.sending = False
         self.refusal = ""
-        """Why the last send did not go."""
+        """Why the last send or paste did not go."""
         self.save_problem = ""
         self.is_orphan = False
         """Its thread has been deleted."""

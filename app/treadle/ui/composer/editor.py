@@ -1,5 +1,6 @@
 """The text field of the composer."""
 
+import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
@@ -14,6 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit
 
 from treadle.ui.attachments.offers import is_attachable
+from treadle_engine.contracts import limits
 from treadle_engine.contracts.system import SendKey
 
 _FEWEST_LINES = 2
@@ -29,6 +31,8 @@ class Editor(QPlainTextEdit):
     typed = Signal()
     """The text was changed from the keyboard."""
     focus_changed = Signal(bool)
+    paste_refused = Signal(str)
+    """The reason, as a sentence."""
 
     def __init__(self, take: Callable[[QMimeData], bool]) -> None:
         """`take` is offered what is pasted, and says whether it has dealt with it."""
@@ -68,7 +72,19 @@ class Editor(QPlainTextEdit):
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         if not self._take(source):
-            super().insertFromMimeData(source)
+            self._paste(source.text())
+
+    def _paste(self, text: str) -> None:
+        # Qt shapes the whole of a line again for each key that is typed in it.
+        longest = max(map(len, re.split("[\r\n]", text)))
+        if longest > limits.PASTED_LINE_CHARS:
+            self.paste_refused.emit(
+                f"Not pasted. A line here holds up to {limits.PASTED_LINE_CHARS:,} characters, "
+                f"and one of these has {longest:,}. Save the text as a file, and drop that here."
+            )
+        elif text:
+            self.insertPlainText(text)
+            self.ensureCursorVisible()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if is_attachable(event.mimeData()):
@@ -87,8 +103,7 @@ class Editor(QPlainTextEdit):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._press_enter(event)
         elif event.key() == Qt.Key.Key_V and event.modifiers() == _CONTROL | _SHIFT:
-            self.insertPlainText(QGuiApplication.clipboard().text())
-            self.ensureCursorVisible()
+            self._paste(QGuiApplication.clipboard().text())
         else:
             revision = self.document().revision()
             super().keyPressEvent(event)

@@ -9,8 +9,9 @@ from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, Tone, frame, lab
 from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, row
 from treadle.ui.link import Refresher
 from treadle.ui.thread.watch import ThreadWatch
+from treadle.ui.work.offers import read_job
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.jobs import TakeOffer, WaitForJob
+from treadle_engine.contracts.jobs import TakeOffer
 from treadle_engine.contracts.preflight import Fix
 from treadle_engine.contracts.runs import ChangeRun, Hold, Relayed, Run
 from treadle_engine.contracts.threads import ChangeThread
@@ -63,8 +64,7 @@ class Queue(QFrame):
             self._draw()
 
     async def _offers_skip(self, job_id: str) -> bool:
-        job = await self._link.call(operations.JOB_WAIT, WaitForJob(job=job_id, timeout=0))
-        return "skip" in job.offers
+        return "skip" in (await read_job(self._link, job_id)).offers
 
     async def _skip(self, jobs: list[str]) -> None:
         # The last first, so that none starts in the place of one that was skipped.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from treadle.ui.hosts.wording import path_on, place_on
 from treadle.ui.narrative.intents import Decide, Fold
 from treadle.ui.narrative.rows import Button, Form, Line, Row, Span, boxed, indented, muted
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.text_rows import diff_rows, plain_rows, spaced
 from treadle.ui.wording import counted
 from treadle_engine.contracts.actions import Action
@@ -40,9 +40,9 @@ def card_rows(item: ActionItem, answers: Mapping[str, str], host: str) -> list[R
 def decided_rows(item: ActionItem, is_open: bool, host: str) -> list[Row]:
     action = item.action
     decision = action.labels.get(action.decision or "", "No longer waiting")
-    outcome = one_line(action.outcome or decision)
+    outcome = first_line(action.outcome or decision)
     paths = [path_on(host, diff.path) for diff in action.diffs]
-    subject = one_line(action.command or ", ".join(_answers(action) or paths) or action.title)
+    subject = first_line(action.command or ", ".join(_answers(action) or paths) or action.title)
     spans = (
         Span(f"{outcome}  ", "warning" if action.status == "lapsed" else "muted", elides=True),
         Span(subject, "muted", mono=bool(action.command), elides=True),

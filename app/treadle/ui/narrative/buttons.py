@@ -7,6 +7,7 @@ from PySide6.QtCore import QMargins, QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QCursor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from treadle.ui.kit.controls import restyle
 from treadle.ui.narrative.intents import Intent
 from treadle.ui.narrative.rows import Button
 from treadle.ui.theme import theme
@@ -119,9 +120,7 @@ class JumpButton(QPushButton):
     def offer(self, label: str, *, urgent: bool) -> None:
         if self.text() != label:
             self.setText(label)
-            self.setProperty("variant", "primary" if urgent else "")
-            self.style().unpolish(self)
-            self.style().polish(self)
+            restyle(self, "variant", "primary" if urgent else "")
             self.adjustSize()
         self.move(
             (self._view.width() - self.width()) // 2, self._view.height() - self.height() - 12

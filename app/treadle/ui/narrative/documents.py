@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 )
 
 from treadle.ui.kit.controls import SMALL
-from treadle.ui.narrative.highlight import highlighted
+from treadle.ui.narrative.code_colors import highlighted
 from treadle.ui.narrative.markdown import inline_spans
 from treadle.ui.narrative.rows import Body, Code, Line, Patch, Prose, Span, Table, Text
 from treadle.ui.theme import theme

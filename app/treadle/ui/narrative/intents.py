@@ -46,7 +46,7 @@ class Review:
 
 
 @dataclass(frozen=True)
-class TakeOffer:
+class ContinueRun:
     run: str
 
 
@@ -171,7 +171,7 @@ Intent = (
     | SendAgain
     | ShowAttachment
     | Review
-    | TakeOffer
+    | ContinueRun
     | Decide
     | ShowChecks
     | OpenThread

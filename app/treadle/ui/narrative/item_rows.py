@@ -7,7 +7,7 @@ from treadle.ui.kit.inert import without_controls, without_escapes
 from treadle.ui.narrative.intents import Fold, SendAgain
 from treadle.ui.narrative.rows import Button, Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.senders import sent_from
-from treadle.ui.narrative.text import one_line, pieces
+from treadle.ui.narrative.text import first_line, pieces
 from treadle.ui.narrative.text_rows import (
     cut_notice,
     markdown_rows,
@@ -68,7 +68,7 @@ def _sender(item: MessageItem) -> tuple[Span, ...]:
     if item.relayed:
         return sent_from("From", item.relayed) if item.relayed.title or item.relayed.source else ()
     if item.sender:
-        return muted("Sent by "), Span(one_line(name_of(item.sender)), bold=True, elides=True)
+        return muted("Sent by "), Span(first_line(name_of(item.sender)), bold=True, elides=True)
     return ()
 
 
@@ -91,7 +91,7 @@ def _steer_caption(item: MessageItem) -> Row:
 
 
 def reasoning_rows(item: ReasoningItem, is_open: bool) -> list[Row]:
-    gist = one_line(without_controls(item.text[:400]).strip().partition("\n")[0].strip("*#_ "))
+    gist = first_line(without_controls(item.text[:400]).strip().partition("\n")[0].strip("*#_ "))
     if not gist:
         return []
     spans = (muted("Thought  "), Span("" if is_open else gist, "muted", italic=True, elides=True))
@@ -122,7 +122,7 @@ def note_rows(item: NoteItem) -> list[Row]:
 
 
 def unknown_rows(item: UnknownItem, is_open: bool) -> list[Row]:
-    name = Span(one_line(item.name), "muted", mono=True, elides=True)
+    name = Span(first_line(item.name), "muted", mono=True, elides=True)
     line = Line((muted("Unrecognised event  "), name))
     head = Row(item.id, item.position, line, fold=Fold(item.id, not is_open))
     if not is_open:

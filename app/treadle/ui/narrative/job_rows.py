@@ -10,7 +10,7 @@ from treadle.ui.narrative import intents
 from treadle.ui.narrative.cards import section
 from treadle.ui.narrative.proof_rows import chips
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.text_rows import plain_rows, spaced
 from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.jobs import UNFINISHED, Job
@@ -30,8 +30,7 @@ def reverted_runs(items: Sequence[Item]) -> dict[str, Reverted]:
     reverted: dict[str, Reverted] = {}
     for job in (item.job for item in items if item.kind == "job"):
         if job.kind == "revert" and job.run and "undo" in job.offers:
-            is_whole = job.summary.startswith("Reverted run ") and "except" not in job.summary
-            reverted[job.run] = "reverted" if is_whole else "partly reverted"
+            reverted[job.run] = "partly reverted" if job.partial else "reverted"
     return reverted
 
 
@@ -83,7 +82,7 @@ def _paths(item: JobItem, sentence: str) -> list[Row]:
     """Those of a refusal that its sentence does not name."""
     failed = item.job.status == "failed"
     paths = [path for path in item.job.paths if failed and path not in sentence]
-    lines = [one_line(path) for path in paths[:_PATHS_NAMED]]
+    lines = [first_line(path) for path in paths[:_PATHS_NAMED]]
     if (rest := len(paths) - _PATHS_NAMED) > 0:
         lines.append(f"and {rest:,} more")
     return [

@@ -10,6 +10,7 @@ from treadle.ui.narrative.accessibility import announce, spoken
 from treadle.ui.narrative.documents import plain_text
 from treadle.ui.narrative.intents import Fold
 from treadle.ui.narrative.links import linked_thread
+from treadle.ui.narrative.scroller import Placed
 from treadle.ui.narrative.surface import LINE_STEP, Surface
 
 Key = Qt.Key
@@ -52,6 +53,10 @@ class Keyboard:
     def _has_cursor(self) -> bool:
         return self._surface.hasFocus() and not self._surface.is_pointed_at
 
+    @property
+    def _on_row(self) -> Placed | None:
+        return self._cursor.placed if self._has_cursor else None
+
     def _keep_cursor(self, *, from_below: bool) -> None:
         if self._has_cursor:
             self._cursor.enter(from_below=from_below)
@@ -73,19 +78,19 @@ class Keyboard:
             self._say_row()
 
     def _open_or_close(self, key: Key) -> None:
-        placed = self._cursor.placed if self._has_cursor else None
+        placed = self._on_row
         fold = placed.layout.row.fold if placed else None
         if fold and (key in _PRESS or fold.open == (key == Key.Key_Right)):
             self._fold(fold)
             self._say_row()
 
     def _open_thread(self) -> None:
-        placed = self._cursor.placed if self._has_cursor else None
+        placed = self._on_row
         if placed and (link := next(filter(linked_thread, placed.layout.links()), None)):
             self._surface.link_activated.emit(link)
 
     def _copy(self) -> None:
-        placed = self._cursor.placed if self._has_cursor else None
+        placed = self._on_row
         if placed and self._surface.selection.bounds() is None:
             QApplication.clipboard().setText(plain_text(placed.layout.row.body))
         else:

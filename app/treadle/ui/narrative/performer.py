@@ -1,20 +1,19 @@
 """Carries out the intents that need the engine."""
 
-from typing import Any
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
 from treadle.ui.link import EngineLink
 from treadle.ui.narrative import intents
+from treadle.ui.narrative.presses import Presses
 from treadle.ui.narrative.rows import Code
 from treadle.ui.narrative.text_rows import markdown_blocks
 from treadle.ui.narrative.visits import Visit
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.actions import ResolveAction
-from treadle_engine.contracts.base import Request
 from treadle_engine.contracts.mail import Acknowledge
-from treadle_engine.contracts.operation import Operation
 from treadle_engine.contracts.runs import ChangeRun
 
 
@@ -28,22 +27,24 @@ class Performer(QObject):
     def __init__(self, link: EngineLink, parent: QObject) -> None:
         super().__init__(parent)
         self._link = link
-        self._under_way: set[str] = set()
+        self._presses = Presses(link, self)
 
     def perform(self, intent: intents.Intent, visit: Visit) -> None:
-        self._link.spawn(self._perform(intent, visit), self)
+        # Deny right after Allow is a second press too.
+        subject = intent.action if isinstance(intent, intents.Decide) else intent
+        self._presses.answer(subject, partial(self._perform, intent, visit))
 
     async def _perform(self, intent: intents.Intent, visit: Visit) -> None:
-        pages = visit.pages
+        link, pages = self._link, visit.pages
         match intent:
-            case intents.TakeOffer(run):
-                await self._once(run, operations.RUN_CONTINUE, ChangeRun(run=run))
+            case intents.ContinueRun(run):
+                await link.call(operations.RUN_CONTINUE, ChangeRun(run=run))
             case intents.Decide(action, option):
                 answers = visit.reading.answers.get(action, {}) if option == "answer" else {}
                 request = ResolveAction(action=action, option=option, answers=answers)
-                await self._once(action, operations.ACTION_RESOLVE, request)
+                await link.call(operations.ACTION_RESOLVE, request)
             case intents.AcknowledgePost(post):
-                await self._once(post, operations.MESSAGE_ACKNOWLEDGE, Acknowledge(message=post))
+                await link.call(operations.MESSAGE_ACKNOWLEDGE, Acknowledge(message=post))
             case intents.ShowWhole(item):
                 await pages.show_whole(item)
                 visit.reading.unabridged.add(item)
@@ -59,16 +60,6 @@ class Performer(QObject):
                 blocks = markdown_blocks((await pages.whole_item(item)).text)
                 if block < len(blocks) and isinstance(code := blocks[block].body, Code):
                     self._copy(code.source, intent)
-
-    async def _once(self, subject: str, operation: Operation[Any, Any], request: Request) -> None:
-        """A second click while the first is being answered asks for nothing more."""
-        if subject in self._under_way:
-            return
-        self._under_way.add(subject)
-        try:
-            await self._link.call(operation, request)
-        finally:
-            self._under_way.discard(subject)
 
     def _copy(self, text: str, intent: intents.Intent) -> None:
         QApplication.clipboard().setText(text)

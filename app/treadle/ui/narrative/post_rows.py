@@ -7,7 +7,7 @@ from treadle.ui.kit.inert import without_controls
 from treadle.ui.narrative.intents import AcknowledgePost, ReplyToPost
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
 from treadle.ui.narrative.senders import sent_from, thread_name
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.text_rows import cut_notice, plain_rows, spaced
 from treadle.ui.narrative.wording import clock
 from treadle_engine.contracts.access import THREAD_PREFIX, USER
@@ -58,7 +58,7 @@ def _heading(item: PostItem) -> tuple[Span, ...]:
                 None, item.sender.removeprefix(THREAD_PREFIX)
             )
     joint = "for" if item.purpose == "notice" else "from"
-    return muted(f"{kind} {joint} "), Span(one_line(name_of(item.sender)), bold=True, elides=True)
+    return muted(f"{kind} {joint} "), Span(first_line(name_of(item.sender)), bold=True, elides=True)
 
 
 def _fate(item: PostItem, recipient: Recipient) -> Row:
@@ -69,7 +69,7 @@ def _fate(item: PostItem, recipient: Recipient) -> Row:
         buttons = (read,) if item.sender == USER.id else (reply, read)
         return Row(key, item.position, above=4, buttons=buttons)
     is_agent = recipient.address.startswith(THREAD_PREFIX)
-    name = "the agent" if is_agent else one_line(name_of(recipient.address))
-    reason = muted(f" · {one_line(recipient.reason)}" if recipient.reason else "")
+    name = "the agent" if is_agent else first_line(name_of(recipient.address))
+    reason = muted(f" · {first_line(recipient.reason)}" if recipient.reason else "")
     spans = (muted(f"To {name}: "), _STATES[recipient.state], reason)
     return Row(key, item.position, Text(spans), decoration=True)

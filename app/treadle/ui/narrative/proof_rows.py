@@ -19,7 +19,7 @@ from treadle.ui.checks.wording import (
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.cards import section
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, muted
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.work.standing import Standing
 from treadle.ui.work.wording import collision_message, describe_collision, other_thread
 from treadle_engine.contracts.checks import ThreadChecks
@@ -43,7 +43,7 @@ def chips(states: Iterable[tuple[str, State]]) -> list[Span]:
     spans = []
     for name, state in states:
         word = "" if state.tone == "success" else f" {state.word.partition(',')[0]}"
-        spans.append(Span(f"{state.mark} {one_line(name)}{word}   ", state.tone))
+        spans.append(Span(f"{state.mark} {first_line(name)}{word}   ", state.tone))
     return spans
 
 
@@ -58,7 +58,7 @@ def check_rows(item: EvidenceItem, standing: Standing | None) -> list[Row]:
     failed = [c for c in checks.items if c.job in standing.returnable and not is_stale(c)]
     buttons = tuple(
         Button(
-            OFFER_NAMES["send_back"] if len(failed) == 1 else f"Send back {one_line(check.name)}",
+            OFFER_NAMES["send_back"] if len(failed) == 1 else f"Send back {first_line(check.name)}",
             intents.TakeJobOffer(check.job, "send_back"),
         )
         for check in failed[:_NAMED]
@@ -102,7 +102,7 @@ def _why_none_run(item: EvidenceItem, checks: ThreadChecks) -> list[Row]:
     if not (why_not := obstacle(checks.config)):
         return []
     button = _DETAILS if checks.config.problem else Button("Read it", intents.Trust(), "link")
-    text = Text((Span(one_line(why_not), "warning"),))
+    text = Text((Span(first_line(why_not), "warning"),))
     return [Row(f"{item.id}/untrusted", item.position, text, buttons=(button,))]
 
 
@@ -113,7 +113,7 @@ def _reported(item: EvidenceItem, checks: ThreadChecks) -> list[Row]:
     for number, (command, code) in enumerate(list(exits.items())[-_NAMED:]):
         spans = (
             muted("Only reported by the agent  "),
-            Span(one_line(command), "muted", mono=True, elides=True),
+            Span(first_line(command), "muted", mono=True, elides=True),
             muted("" if code is None else f"  exit {code}"),
         )
         rows.append(Row(f"{item.id}/reported/{number}", item.position, Line(spans)))
@@ -149,7 +149,7 @@ def work_buttons(work: WorkState | None) -> tuple[Button, ...]:
         return ()
     if work.landing:
         return (Button("Landing…", intents.ShowJob(work.landing)),)
-    base = one_line(work.base or "")
+    base = first_line(work.base or "")
     names = dict(_WORK_NAMES)
     if 0 < len(base) <= _LONGEST_BRANCH:
         names["land"] = f"Land on {base}"

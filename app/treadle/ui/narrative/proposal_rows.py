@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, indented, muted
 from treadle.ui.narrative.senders import thread_name
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.text_rows import plain_rows, spaced
 from treadle.ui.wording import AUTHORITY_NAMES, counted
 from treadle_engine.contracts.actions import Action, Proposal
@@ -38,9 +38,9 @@ def authority_span(authority: Authority) -> Span:
 
 
 def consequences(proposal: Proposal) -> tuple[Span, ...]:
-    agent = one_line(proposal.agent)
+    agent = first_line(proposal.agent)
     if proposal.child and (chosen := " · ".join(filter(None, (proposal.model, proposal.route)))):
-        agent += f" ({one_line(chosen)})"
+        agent += f" ({first_line(chosen)})"
     effect = _EFFECTS[proposal.intent].format(agent=agent)
     if proposal.runs_commands and proposal.intent == "follow_up":
         effect = f"Runs as a command in {agent}"
@@ -53,7 +53,7 @@ def consequences(proposal: Proposal) -> tuple[Span, ...]:
 def cautions(proposal: Proposal) -> list[str]:
     said = []
     if proposal.other_project:
-        said.append(f"That thread is in another project, {one_line(proposal.target_project)}.")
+        said.append(f"That thread is in another project, {first_line(proposal.target_project)}.")
     if proposal.confirm_closed:
         said.append(
             "That thread was started elsewhere, and Treadle cannot tell whether it is still "
@@ -77,7 +77,7 @@ def card_rows(item: ActionItem, proposal: Proposal, refusal: Refusal | None) -> 
         rows += spaced(plain_rows(f"{key}/caution/{number}", position, warning, reveal=True), 4, 0)
     target = proposal.target
     allow = "It is closed: allow" if proposal.confirm_closed else "Allow"
-    about = f"the message to {one_line(proposal.target_title)}"
+    about = f"the message to {first_line(proposal.target_title)}"
     buttons = [
         Button(allow, allowing(action), about=about),
         Button("Edit", intents.EditProposal(action.id), about=about),
@@ -94,7 +94,7 @@ def allow_all_rows(items: Sequence[ActionItem], refusal: Refusal | None) -> list
     """Goes below the last of several open proposals."""
     key, position = f"{items[-1].id}/all", items[-1].position
     proposals = [each.action.proposal for each in items if each.action.proposal]
-    titles = [f"“{one_line(each.target_title)}”" for each in proposals]
+    titles = [f"“{first_line(each.target_title)}”" for each in proposals]
     are_children = all(each.child for each in proposals)
     *others, last = titles if are_children else dict.fromkeys(titles)
     named = f"{', '.join(others)} and {last}" if others else last

@@ -9,7 +9,7 @@ from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import paragraph, restyle
 from treadle.ui.link import EngineLink, is_engine_lost
 from treadle.ui.narrative.proposal_rows import Refusal, cautions, consequences
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.relay.refusal import RefusalCard
 from treadle.ui.theme import theme
 from treadle_engine.contracts import operations
@@ -30,7 +30,7 @@ class ProposalSheet(CarefulSheet):
         explain: Callable[[TreadleError], Awaitable[Refusal]],
     ) -> None:
         """`host` is the target's. `explain` words a refusal as the proposal's card does."""
-        title = f"Edit the message to “{one_line(proposal.target_title)}”"
+        title = f"Edit the message to “{first_line(proposal.target_title)}”"
         super().__init__(link, parent, title, "It is sent as your own words.", width=600)
         self._thread, self._action, self._proposal = thread, action, proposal
         self._host, self._explain = host, explain

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from treadle.ui.kit.inert import spelled_out
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.theme import theme
 from treadle_engine.contracts.actions import Question
 
@@ -56,7 +56,7 @@ class QuestionForm(QWidget):
             field.setPlaceholderText(
                 "Or answer in your own words" if question.choices else "Answer"
             )
-            field.setAccessibleName(one_line(question.text))
+            field.setAccessibleName(first_line(question.text))
             field.textEdited.connect(self._type)
             field.returnPressed.connect(self.submitted)
             self._layout.addWidget(field)
@@ -71,7 +71,7 @@ class QuestionForm(QWidget):
         self.setStyleSheet(_RADIO_STYLE.substitute(colors))
 
     def _add_choice(self, name: str, description: str) -> QRadioButton:
-        label = one_line(name)
+        label = first_line(name)
         # A radio button cannot wrap, so a long name is given in full beneath it.
         if len(label) > _NAME_CHARS or "\n" in name:
             label, description = f"{label[:_NAME_CHARS]}…", f"{name}\n{description}".strip()

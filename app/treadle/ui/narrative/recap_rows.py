@@ -1,7 +1,7 @@
 """The line above the first unread item, and what has happened below it."""
 
 from treadle.ui.narrative.rows import Line, Row, Span, Text, muted
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.wording import line_counts
 from treadle_engine.contracts.attention import News
 
@@ -15,7 +15,7 @@ def recap_rows(news: News, position: int) -> list[Row]:
     if news.runs or news.open_actions:
         bodies.append(Text((Span(news.text), *line_counts(news.added, news.removed))))
     if files := news.changed_files:
-        names = Span(", ".join(map(one_line, files[:_FILES_NAMED])), "muted", elides=True)
+        names = Span(", ".join(map(first_line, files[:_FILES_NAMED])), "muted", elides=True)
         rest = len(files) - _FILES_NAMED
         bodies.append(Line((names, muted(f" and {rest:,} more" if rest > 0 else ""))))
     rows = [Row(RECAP, position, title, above=16, decoration=True)]

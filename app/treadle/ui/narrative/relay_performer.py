@@ -1,8 +1,6 @@
 """Carries out the intents about proposals and deliveries."""
 
-import asyncio
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -14,8 +12,9 @@ from treadle.ui.link import EngineLink, Refresher, is_engine_lost
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.accessibility import announce
 from treadle.ui.narrative.other_threads import OtherThreads
+from treadle.ui.narrative.presses import Presses
 from treadle.ui.narrative.proposal_rows import Refusal
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.visits import Visit
 from treadle.ui.relay.refusal import findings_of, kept_apart
 from treadle_engine.contracts import operations
@@ -40,7 +39,7 @@ class RelayPerformer(QObject):
         super().__init__(view)
         self._link = link
         self._view = view
-        self._under_way: dict[intents.RelayIntent, asyncio.Task[Any]] = {}
+        self._presses = Presses(link, self)
         self._others = others
         self._refused: dict[str, tuple[Visit, object]] = {}
         """By thread, with the agents and pairs as they were at its refusal."""
@@ -48,10 +47,7 @@ class RelayPerformer(QObject):
         link.changed.connect(self._note_change)
 
     def perform(self, intent: intents.RelayIntent, visit: Visit) -> None:
-        """A second click while the first is being answered asks for nothing more."""
-        self._under_way = {each: task for each, task in self._under_way.items() if not task.done()}
-        if intent not in self._under_way:
-            self._under_way[intent] = self._link.spawn(self._perform(intent, visit), self)
+        self._presses.answer(intent, partial(self._perform, intent, visit))
 
     async def _perform(self, intent: intents.RelayIntent, visit: Visit) -> None:
         link, thread = self._link, visit.pages.thread
@@ -116,7 +112,7 @@ class RelayPerformer(QObject):
             if each.other_project
         }
         return tuple(
-            kept_apart([home, other], one_line(name))
+            kept_apart([home, other], first_line(name))
             for other, name in names.items()
             if home and other and {home, other} not in allowed
         )

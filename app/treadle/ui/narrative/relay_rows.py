@@ -17,7 +17,7 @@ from treadle.ui.narrative.documents import plain_text
 from treadle.ui.narrative.proof_rows import chips
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, indented, muted
 from treadle.ui.narrative.senders import thread_name
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.text_rows import cut_notice, markdown_text_rows, plain_rows, spaced
 from treadle.ui.narrative.wording import clock, line_counts
 from treadle.ui.relay.wording import INTENT_NAMES, delivery_state
@@ -37,7 +37,7 @@ def has_ended(progress: RelayProgress) -> bool:
 
 def sent_rows(item: RelayItem, progress: RelayProgress | None, is_open: bool) -> list[Row]:
     kind = muted(f"{INTENT_NAMES[item.intent]} to ")
-    gist = Span("" if is_open else f"   {one_line(item.text)}", "muted", elides=True)
+    gist = Span("" if is_open else f"   {first_line(item.text)}", "muted", elides=True)
     line = Line((kind, *_name_and_state(item, progress), gist))
     head = replace(_head(item, progress, is_open, line), above=4, below=2)
     detail = boxed("panel", spaced(_sent_text(item), 4, 4) + _details(item)) if is_open else []
@@ -99,7 +99,7 @@ def _name_and_state(item: RelayItem, progress: RelayProgress | None) -> tuple[Sp
 
 def _head(item: RelayItem, progress: RelayProgress | None, is_open: bool, line: Line) -> Row:
     target = progress.target_thread if progress else item.target_thread
-    about = one_line(progress.target_title if progress else item.target_title)
+    about = first_line(progress.target_title if progress else item.target_title)
     buttons = [
         Button(_OFFERS[offer], intents.TakeRelayOffer(item.delivery, offer), "link", about=about)
         for offer in (progress.offers if progress else ())
@@ -162,11 +162,11 @@ def _evidence(key: str, position: int, progress: RelayProgress) -> list[Row]:
 
 def _gist(key: str, position: int, progress: RelayProgress) -> list[Row]:
     if progress.error:
-        gist = Span(one_line(without_escapes(progress.error.message)), "danger", elides=True)
+        gist = Span(first_line(without_escapes(progress.error.message)), "danger", elides=True)
     elif answer := without_escapes(progress.answer or "").strip():
         said = _said(key, position, answer, progress.plain_output)
         words = " ".join(plain_text(row.body) for row in said if not row.decoration).split()
-        gist = Span(f"“{one_line(' '.join(words))}”", elides=True)
+        gist = Span(f"“{first_line(' '.join(words))}”", elides=True)
     else:
         return []
     return [Row(f"{key}/gist", position, Line((gist,)))]

@@ -8,7 +8,6 @@ from treadle_engine.contracts.narrative import ActionItem, Item
 from treadle_engine.contracts.relay import RelayProgress
 
 _ENGINE = "engine"
-_PROPOSING = ("Proposed a message", "Proposed a child thread")
 
 
 def needless_items(items: Sequence[Item]) -> set[str]:
@@ -67,7 +66,7 @@ def _outdated_proposals(items: Sequence[Item]) -> set[str]:
 def _says_it_again(item: Item) -> bool:
     """The call that made a proposal, and the note that tells the agent that it came to nothing."""
     if item.kind == "tool":
-        return item.status == "completed" and item.title in _PROPOSING
+        return item.status == "completed" and item.tool == "proposal"
     return item.kind == "post" and item.sender == _ENGINE
 
 

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from treadle.ui.kit.inert import without_escapes
 from treadle.ui.narrative.cards import card, section
-from treadle.ui.narrative.intents import Fold, RevertRun, Review, TakeOffer
+from treadle.ui.narrative.intents import ContinueRun, Fold, RevertRun, Review
 from treadle.ui.narrative.job_rows import Reverted
 from treadle.ui.narrative.proof_rows import check_rows, collision_rows, work_buttons
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, muted
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.text_rows import plain_rows, spaced
 from treadle.ui.narrative.tool_rows import what_was_done
 from treadle.ui.narrative.wording import clock, duration, line_counts
@@ -34,7 +34,7 @@ _ENDINGS = {
 
 def header_row(run: RunItem, now: datetime, quiet: float | None, absence: Absence | None) -> Row:
     name = Span(f"Run {run.number}  ", "muted", bold=True)
-    agent = Span(f"{one_line(run.agent)} · ", "muted", elides=True)
+    agent = Span(f"{first_line(run.agent)} · ", "muted", elides=True)
     is_unseen = absence and run.status == "running"
     state = muted("out of reach") if is_unseen else _state(run, now, quiet)
     line = Line((name, agent, state), end=clock(run.at, now))
@@ -122,7 +122,7 @@ def _revert_button(item: EvidenceItem) -> tuple[Button, ...]:
 
 
 def _offer_buttons(run: str, offers: Sequence[Offer]) -> tuple[Button, ...]:
-    return tuple(Button(_OFFERS[offer], TakeOffer(run)) for offer in offers)
+    return tuple(Button(_OFFERS[offer], ContinueRun(run)) for offer in offers)
 
 
 def _text_row(item: EvidenceItem, name: str, *spans: Span) -> Row:
@@ -147,7 +147,7 @@ def _changes(item: EvidenceItem, reverted: Reverted | None, *, offers_revert: bo
     summary: tuple[Span, ...]
     unseen = next((each for each in item.skipped if each.path == _WHOLE_WORKSPACE), None)
     if unseen:
-        summary = (Span("Unknown", "warning"), muted(f"  {one_line(unseen.reason)}"))
+        summary = (Span("Unknown", "warning"), muted(f"  {first_line(unseen.reason)}"))
     elif own:
         added, removed = sum(each.added for each in own), sum(each.removed for each in own)
         summary = (Span(counted(len(own), "file")), *line_counts(added, removed))
@@ -181,7 +181,7 @@ def _files(item: EvidenceItem, name: str, changes: Sequence[Change]) -> list[Row
         remarks += "  binary" if change.binary else ""
         is_summed_above = len(changes) == 1 and not change.meanwhile
         counts = () if is_summed_above else line_counts(change.added, change.removed)
-        line = Line((Span(one_line(path), "muted", elides=True), muted(remarks), *counts))
+        line = Line((Span(first_line(path), "muted", elides=True), muted(remarks), *counts))
         rows.append(Row(f"{item.id}/{name}/{number}", item.position, line))
     return rows + _the_rest(item, name, len(changes))
 
@@ -189,7 +189,7 @@ def _files(item: EvidenceItem, name: str, changes: Sequence[Change]) -> list[Row
 def _skipped(item: EvidenceItem) -> list[Row]:
     skipped = [each for each in item.skipped if each.path != _WHOLE_WORKSPACE]
     rows = [
-        _text_row(item, f"skipped/{number}", Span(one_line(each.path)), muted(f"  {each.reason}"))
+        _text_row(item, f"skipped/{number}", Span(first_line(each.path)), muted(f"  {each.reason}"))
         for number, each in enumerate(skipped[:_FILES_NAMED])
     ]
     return section(muted("Skipped"), rows + _the_rest(item, "skipped", len(skipped)))

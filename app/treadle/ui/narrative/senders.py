@@ -2,7 +2,7 @@
 
 from treadle.ui.narrative.links import thread_link
 from treadle.ui.narrative.rows import Span, muted
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle_engine.contracts.runs import Relayed, RelayMode
 
 _AUTHORS: dict[RelayMode, str] = {
@@ -13,7 +13,7 @@ _AUTHORS: dict[RelayMode, str] = {
 
 def thread_name(title: str | None, thread: str | None) -> Span:
     """A link, where there is a thread to open."""
-    name = one_line(title or "") or "another thread"
+    name = first_line(title or "") or "another thread"
     if thread is None:
         return Span(name, bold=True, elides=True)
     return Span(name, "accent", bold=True, link=thread_link(thread), elides=True)

@@ -1,12 +1,11 @@
-"""Turns a window of items into rows: which runs fold, and which tool calls merge."""
+"""Turns a window of items into rows."""
 
-import zlib
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, TypeGuard
+from typing import Any
 
 from treadle.ui.narrative import (
     absence_rows,
@@ -21,6 +20,7 @@ from treadle.ui.narrative import (
 )
 from treadle.ui.narrative.decisions import fold_decisions
 from treadle.ui.narrative.deliveries import answered_delivery
+from treadle.ui.narrative.grouping import foldable, is_child, neighbours, worth_telling
 from treadle.ui.narrative.intents import Allow
 from treadle.ui.narrative.post_rows import post_rows
 from treadle.ui.narrative.recap_rows import recap_rows
@@ -46,9 +46,6 @@ from treadle_engine.contracts.narrative import (
 )
 from treadle_engine.contracts.relay import RelayProgress
 from treadle_engine.contracts.runs import Offer, Run
-
-_FEWEST_STEPS_TO_FOLD = 3
-_LONG_GROUP = 20
 
 
 @dataclass
@@ -114,7 +111,8 @@ class StoryTeller:
 
     def __init__(self) -> None:
         self._told: dict[str, tuple[tuple[object, ...], list[Row]]] = {}
-        self._earlier = self._told
+        self._earlier: dict[str, tuple[tuple[object, ...], list[Row]]] = {}
+        """The telling before, while another is under way."""
         self._reading = Reading()
         self._present = Present()
         self._remarks: dict[str, str] = {}
@@ -125,65 +123,14 @@ class StoryTeller:
     def tell(self, items: Sequence[Item], reading: Reading, present: Present) -> Story:
         self._reading, self._present = reading, present
         self._earlier, self._told = self._told, {}
-        story = Story()
-        last = items[-1] if items else None
-        first = items[0].position if items else 0
-        needless, self._remarks = fold_decisions(items, plain_output=present.plain_output)
         self._reverted = job_rows.reverted_runs(items)
-        if present.plain_output:
-            # When the message is itself the command, a line for it would only repeat that.
-            needless |= {item.id for item in items if item.kind == "tool"}
-        needless |= relay_telling.needless_items(items)
-        self._children = {item.delivery for item in items if _is_child(item)}
-        is_report_due = relay_telling.is_report_due(items, present.deliveries)
-        items = relay_telling.renewed_in_place(items)
-        proposed = relay_telling.open_proposals(items)
-        story.positions = {item.id: item.position for item in items if item.kind == "action"}
-        needless -= reading.folds.keys()
-        story.hidden = {item: item for item in needless}
-        items = [item for item in _worth_telling(items) if item.id not in needless]
-        runs: dict[str, list[Item]] = defaultdict(list)
-        for item in items:
-            if item.run:
-                runs[item.run].append(item)
-        summaries: dict[str, Row] = {}
-        for run, members in runs.items():
-            header, steps = _foldable(members)
-            seen = run in reading.seen_open
-            is_open = header is None or reading.folds.get(steps_key(run), seen)
-            if is_open:
-                story.open_runs[run] = (members[0].position, members[-1].position)
-            else:
-                story.hidden |= {step.id: steps_key(run) for step in steps}
-            # A run that was watched keeps its shape, since a new row would move its text.
-            if header and (not seen or steps_key(run) in reading.folds):
-                key = steps_key(run)
-                [summaries[header.id]] = self._kept(key, _steps_head, header, key, steps, is_open)
-        for group in _neighbours([item for item in items if item.id not in story.hidden]):
-            if _is_child(group[0]):
-                story.rows += self._children_rows(group)
-            elif len(group) > 1:
-                self._add_group(group, story)
-            else:
-                story.rows += self._item_rows(group[0])
-            if len(proposed) > 1 and group[0] is proposed[-1]:
-                allow = proposal_rows.allowing(*(each.action for each in proposed))
-                story.rows += proposal_rows.allow_all_rows(proposed, reading.refusals.get(allow))
-            if summary := summaries.get(group[0].id):
-                story.rows.append(summary)
-        news = reading.news
-        if news and (unread := news.first_position) and unread >= first and _is_news(news, items):
-            number = bisect_left(story.rows, unread, key=lambda row: row.position)
-            if number < len(story.rows):
-                story.rows[number:number] = recap_rows(news, story.rows[number].position)
-        if last and present.absence and present.latest and present.latest.ended_at is None:
-            live, undelivered = present.latest, present.latest.id == self._reading.undelivered
-            story.rows += absence_rows.live_rows(live, last.position, present.absence, undelivered)
-        elif last and (run := last.run or "") in present.quiet:
-            offers = present.offers.get(run, ())
-            story.rows += run_rows.quiet_rows(run, last.position, present.quiet[run], offers)
-        if last and present.is_at_rest and is_report_due:
-            story.rows += relay_rows.report_rows(last.position)
+        self._children = {item.delivery for item in items if is_child(item)}
+        story = Story()
+        if items:
+            told = self._leave_out_needless(items, story)
+            self._add_items(told, story)
+            self._add_recap(told, items[0].position, story)
+            story.rows += self._closing_rows(items)
         self._earlier = {}
         return story
 
@@ -195,6 +142,80 @@ class StoryTeller:
             return False
         story.rows = story.rows[: -len(before)] + self._item_rows(item)
         return True
+
+    def _leave_out_needless(self, items: Sequence[Item], story: Story) -> list[Item]:
+        """Returns the rest, in the order in which they are told."""
+        plain_output = self._present.plain_output
+        needless, self._remarks = fold_decisions(items, plain_output=plain_output)
+        if plain_output:
+            # When the message is itself the command, a line for it would only repeat that.
+            needless |= {item.id for item in items if item.kind == "tool"}
+        needless |= relay_telling.needless_items(items)
+        needless -= self._reading.folds.keys()
+        story.hidden = {item: item for item in needless}
+        items = relay_telling.renewed_in_place(items)
+        story.positions = {item.id: item.position for item in items if item.kind == "action"}
+        return [item for item in worth_telling(items) if item.id not in needless]
+
+    def _fold_runs(self, items: Sequence[Item], story: Story) -> dict[str, Row]:
+        """Returns the line that opens or closes a run's steps, by the run's header."""
+        runs: dict[str, list[Item]] = defaultdict(list)
+        for item in items:
+            if item.run:
+                runs[item.run].append(item)
+        folds = self._reading.folds
+        summaries: dict[str, Row] = {}
+        for run, members in runs.items():
+            header, steps = foldable(members)
+            key, seen = steps_key(run), run in self._reading.seen_open
+            is_open = header is None or folds.get(key, seen)
+            if is_open:
+                story.open_runs[run] = (members[0].position, members[-1].position)
+            else:
+                story.hidden |= {step.id: key for step in steps}
+            # A run that was watched keeps its shape, since a new row would move its text.
+            if header and (not seen or key in folds):
+                [summaries[header.id]] = self._kept(key, _steps_head, header, key, steps, is_open)
+        return summaries
+
+    def _add_items(self, items: Sequence[Item], story: Story) -> None:
+        summaries = self._fold_runs(items, story)
+        proposed = relay_telling.open_proposals(items)
+        for group in neighbours([item for item in items if item.id not in story.hidden]):
+            if is_child(group[0]):
+                story.rows += self._children_rows(group)
+            elif len(group) > 1:
+                self._add_group(group, story)
+            else:
+                story.rows += self._item_rows(group[0])
+            if len(proposed) > 1 and group[0] is proposed[-1]:
+                allow = proposal_rows.allowing(*(each.action for each in proposed))
+                refusal = self._reading.refusals.get(allow)
+                story.rows += proposal_rows.allow_all_rows(proposed, refusal)
+            if summary := summaries.get(group[0].id):
+                story.rows.append(summary)
+
+    def _add_recap(self, items: Sequence[Item], first_loaded: int, story: Story) -> None:
+        news = self._reading.news
+        unread = news.first_position if news else None
+        if news and unread and unread >= first_loaded and _is_news(news, items):
+            number = bisect_left(story.rows, unread, key=lambda row: row.position)
+            if number < len(story.rows):
+                story.rows[number:number] = recap_rows(news, story.rows[number].position)
+
+    def _closing_rows(self, items: Sequence[Item]) -> list[Row]:
+        """What stands below the last item: an absent host, a quiet agent, a report that is due."""
+        present, last = self._present, items[-1]
+        rows: list[Row] = []
+        if present.absence and (live := present.latest) and live.ended_at is None:
+            undelivered = live.id == self._reading.undelivered
+            rows += absence_rows.live_rows(live, last.position, present.absence, undelivered)
+        elif (run := last.run or "") in present.quiet:
+            offers = present.offers.get(run, ())
+            rows += run_rows.quiet_rows(run, last.position, present.quiet[run], offers)
+        if present.is_at_rest and relay_telling.is_report_due(items, present.deliveries):
+            rows += relay_rows.report_rows(last.position)
+        return rows
 
     def _add_group(self, group: Sequence[Item], story: Story) -> None:
         calls = tuple(call for call in group if call.kind == "tool")
@@ -306,75 +327,3 @@ def _is_news(news: News, items: Sequence[Item]) -> bool:
     """Jobs and remarks alone, such as a worktree's preparation, are nothing to catch up on."""
     is_slight = any(item.id == news.first_item and item.kind in ("job", "note") for item in items)
     return bool(news.runs or news.open_actions) or not is_slight
-
-
-def _worth_telling(items: Sequence[Item]) -> list[Item]:
-    actions = [item.action for item in items if item.kind == "action"]
-    asked = [action for action in actions if action.status == "open"]
-
-    def is_silent(item: Item) -> bool:
-        if item.kind == "tool":
-            return any(tool_rows.awaits(item, each) for each in asked)
-        return item.kind == "reasoning" and not item.text.strip()
-
-    return [item for item in items if not is_silent(item)]
-
-
-def _foldable(members: Sequence[Item]) -> tuple[RunItem | None, list[Item]]:
-    """A run's header and the steps to fold under it, if it succeeded and is wholly loaded."""
-    header = next((item for item in members if item.kind == "run"), None)
-    evidence = next((item for item in members if item.kind == "evidence"), None)
-    if header is None or evidence is None or evidence.status != "succeeded":
-        return None, []
-    during = [item for item in members if header.position < item.position < evidence.position]
-    messages = [item for item in during if item.kind == "message" and item.role == "agent"]
-    answer = messages[-1] if messages else None
-    steps = [item for item in during if item is not answer and _may_fold(item, header)]
-    return (header, steps) if answer and len(steps) >= _FEWEST_STEPS_TO_FOLD else (None, [])
-
-
-def _may_fold(item: Item, header: RunItem) -> bool:
-    if header.ended_at and item.at > header.ended_at:
-        return False
-    match item:
-        case MessageItem():
-            return item.role == "agent"
-        case ToolItem():
-            return item.status != "running" and not tool_rows.has_failed(item)
-        case JobItem() | PostItem() | RelayItem():
-            return False
-        case NoteItem():
-            return item.level == "info"
-        case ActionItem():
-            return item.action.status == "resolved" and item.action.proposal is None
-    return True
-
-
-def _is_child(item: Item) -> TypeGuard[RelayItem]:
-    return item.kind == "relay" and item.child
-
-
-def _neighbours(items: Sequence[Item]) -> Iterator[list[Item]]:
-    """Each item alone, except that tool calls which merge come together, as do children."""
-    group: list[Item] = []
-    for item in items:
-        if group and not _joins(item, group):
-            yield group
-            group = []
-        group.append(item)
-    if group:
-        yield group
-
-
-def _joins(item: Item, group: Sequence[Item]) -> bool:
-    first = group[0]
-    if item.kind == "tool" and first.kind == "tool":
-        merge = tool_rows.merges(item) and tool_rows.merges(first)
-        return merge and item.run == first.run and not _breaks_at(item, len(group))
-    return _is_child(item) and _is_child(first)
-
-
-def _breaks_at(item: Item, length: int) -> bool:
-    # Endless calls under one line would have to be loaded whole to fill the screen. Breaking
-    # by id, not by count, leaves the later lines as they were when an older page arrives.
-    return length >= _LONG_GROUP and zlib.crc32(item.id.encode()) % 16 == 0

@@ -30,7 +30,7 @@ def revealed(span: Span) -> tuple[Span, ...]:
     return tuple(span for span in spans if span.text)
 
 
-def one_line(text: str) -> str:
+def first_line(text: str) -> str:
     first, _, rest = text.strip().partition("\n")
     more = " …" if rest or len(first) > LINE_CHARS else ""
     return spelled_out(first[:LINE_CHARS].replace("\t", " ")) + more

@@ -23,7 +23,7 @@ from treadle.ui.narrative.rows import (
     indented,
     muted,
 )
-from treadle.ui.narrative.text import PIECE_CHARS, one_line, pieces, revealed
+from treadle.ui.narrative.text import PIECE_CHARS, first_line, pieces, revealed
 from treadle.ui.narrative.wording import line_counts
 from treadle.ui.wording import counted
 from treadle_engine.contracts.evidence import ReportedDiff
@@ -167,7 +167,7 @@ def _table_rows(key: str, position: int, table: Table) -> Iterator[Row]:
 
 
 def _code_rows(key: str, position: int, code: Code, copy: CopyCode) -> list[Row]:
-    title = Line((Span(one_line(code.language) or "text", "muted", elides=True),))
+    title = Line((Span(first_line(code.language) or "text", "muted", elides=True),))
     button = Button("Copy", copy, "quiet")
     rows = [Row(f"{key}/title", position, title, buttons=(button,), decoration=True)]
     for index, (start, text, continues) in enumerate(pieces(code.source)):

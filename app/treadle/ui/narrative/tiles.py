@@ -12,7 +12,7 @@ from treadle.ui.kit.controls import SMALL, font, tooltip
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative.buttons import IntentButton
 from treadle.ui.narrative.intents import Intent, ShowAttachment
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.theme import theme
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attachments import Attached, WaitForAttachment
@@ -80,7 +80,7 @@ class Tile(IntentButton):
         return self._attachments.picture(self._attached)
 
     def _describe(self) -> None:
-        description = f"{one_line(self._attached.name)}, {self._caption()[0]}"
+        description = f"{first_line(self._attached.name)}, {self._caption()[0]}"
         self.setAccessibleName(description)
         self.setToolTip(tooltip(description))
         self.update()
@@ -118,7 +118,7 @@ class Tile(IntentButton):
 
     def _paint_words(self, painter: QPainter) -> None:
         caption, color = self._caption()
-        lines = [(one_line(self._attached.name), "text", font()), (caption, color, font(SMALL))]
+        lines = [(first_line(self._attached.name), "text", font()), (caption, color, font(SMALL))]
         tall = QFontMetrics(font()).height() + 2
         place = QRect(_PADDING, self.height() // 2 - tall, self.width() - 2 * _PADDING, tall)
         for text, token, face in lines:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from treadle.ui.hosts.wording import path_on
 from treadle.ui.narrative.intents import Fold
 from treadle.ui.narrative.rows import Line, Row, Span, boxed, indented, muted
-from treadle.ui.narrative.text import one_line
+from treadle.ui.narrative.text import first_line
 from treadle.ui.narrative.text_rows import diff_rows, output_rows, plain_rows, spaced
 from treadle.ui.narrative.wording import line_counts, times
 from treadle.ui.wording import counted
@@ -68,6 +68,7 @@ def what_was_done(calls: Sequence[ToolItem]) -> str:
         "search": f"searched {times(kinds['search'])}",
         "fetch": f"fetched {counted(kinds['fetch'], 'page')}",
         "command": f"ran {counted(kinds['command'], 'command')}",
+        "proposal": f"made {counted(kinds['proposal'], 'proposal')}",
         "other": f"used {counted(kinds['other'], 'tool')}",
     }
     return ", ".join(phrases[kind] for kind in kinds).capitalize()
@@ -83,7 +84,7 @@ def _is_edit(call: ToolItem) -> bool:
 
 def _summary(call: ToolItem, host: str) -> tuple[Span, ...]:
     paths = _paths(call)
-    files = one_line(path_on(host, paths[0])) if len(paths) == 1 else counted(len(paths), "file")
+    files = first_line(path_on(host, paths[0])) if len(paths) == 1 else counted(len(paths), "file")
     if _is_edit(call) and paths:
         statuses = {diff.status for diff in call.diffs}
         verb = _verb(call, statuses.pop() if len(statuses) == 1 else "modified")
@@ -93,8 +94,8 @@ def _summary(call: ToolItem, host: str) -> tuple[Span, ...]:
     if call.tool == "read" and paths:
         return _verb(call, "read"), Span(files, elides=True)
     if call.command and (call.tool == "command" or not call.title):
-        return _verb(call, "command"), Span(one_line(call.command), mono=True, elides=True)
-    return (Span(one_line(call.title) or "Used a tool", "muted", elides=True),)
+        return _verb(call, "command"), Span(first_line(call.command), mono=True, elides=True)
+    return (Span(first_line(call.title) or "Used a tool", "muted", elides=True),)
 
 
 def _verb(call: ToolItem, deed: str) -> Span:

@@ -1,5 +1,7 @@
 """Carries out the intents about checks, jobs and the thread's work."""
 
+from functools import partial
+
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
@@ -8,6 +10,7 @@ from treadle.ui import on_demand
 from treadle.ui.checks.job_output import show_job
 from treadle.ui.link import EngineLink
 from treadle.ui.narrative import intents
+from treadle.ui.narrative.presses import Presses
 from treadle.ui.work.acts import ask
 from treadle.ui.work.offers import take_offer
 from treadle.ui.work.standing import StandingWatch
@@ -22,14 +25,10 @@ class WorkPerformer:
         self._link = link
         self._view = view
         self._watch = watch
-        self._under_way: set[intents.WorkIntent] = set()
+        self._presses = Presses(link, view)
 
     def perform(self, intent: intents.WorkIntent, thread: str) -> None:
-        """A second click while the first is being answered asks for nothing more."""
-        if intent not in self._under_way:
-            self._under_way.add(intent)
-            task = self._link.spawn(self._perform(intent, thread), self._view)
-            task.add_done_callback(lambda _: self._under_way.discard(intent))
+        self._presses.answer(intent, partial(self._perform, intent, thread))
 
     async def _perform(self, intent: intents.WorkIntent, thread: str) -> None:
         link, view = self._link, self._view

@@ -57,9 +57,9 @@ class Header(QFrame):
             margins=(20, 0, 12, 0),
         )
 
-    def show_thread(self, project_name: str, thread: Thread) -> None:
+    def show_thread(self, project_name: str, title: str, thread: Thread) -> None:
         self.project.setText(project_name)
-        self.title.setText(thread.title)
+        self.title.setText(title)
         self.race.setVisible(thread.race is not None)
         self._archived.setVisible(thread.archived)
         self._manager.setVisible(thread.manager)

@@ -13,6 +13,7 @@ from treadle.ui.foreign.origin import Origin
 from treadle.ui.kit.layouts import centred, clear, column
 from treadle.ui.kit.placard import Placard
 from treadle.ui.link import EngineLink
+from treadle.ui.narrative.surface import COLUMN_WIDTH
 from treadle.ui.narrative.view import NarrativeView
 from treadle.ui.overview import Overview
 from treadle.ui.preflight.choices import Choices
@@ -23,8 +24,7 @@ from treadle.ui.thread.relations import Relations
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.mail import name_of
-
-COLUMN_WIDTH = 760
+from treadle_engine.contracts.threads import Thread
 
 
 class Dock(QWidget):
@@ -146,25 +146,12 @@ class ThreadPage(QWidget):
         thread = watch.activity.thread if watch.activity else listed
         if thread is None or (project := self._overview.projects.get(thread.project)) is None:
             return
-        self.header.show_thread(project.name, thread)
-        self.header.title.setText(self._overview.title_of(thread))
+        self.header.show_thread(project.name, self._overview.title_of(thread), thread)
         self.origin.show_thread(thread)
         self.relations.show_thread(None if self._beside else thread)
-        if thread.carried_by:
-            self.empty.title.setText(f"{name_of(thread.carried_by)} carries this thread")
-            self.empty.detail.setText("What you send waits until that client takes it up.")
-        elif thread.agent == SHELL_AGENT:
-            self.empty.title.setText(f"What should run in {project.name}?")
-            self.empty.detail.setText("This agent has no model. It runs your message as a command.")
-        elif thread.manager:
-            self.empty.title.setText(f"What should be coordinated in {project.name}?")
-            self.empty.detail.setText(
-                "A manager splits the work and proposes a child thread for each part. You allow "
-                "them, each works in its own worktree, and the manager reports on their results."
-            )
-        else:
-            self.empty.title.setText(f"What should be different in {project.name}?")
-            self.empty.detail.setText("Describe the outcome. Drop files or screenshots anywhere.")
+        title, detail = _invitation(thread, project.name)
+        self.empty.title.setText(title)
+        self.empty.detail.setText(detail)
         started = thread.runs or (watch.activity and watch.activity.live)
         has_story = started or self.narrative.loaded_items
         own = self.narrative if has_story else self.empty
@@ -185,3 +172,27 @@ class ThreadPage(QWidget):
         if self.dock:
             self.dock.composer.draft.put_first(text)
             self.dock.composer.setFocus()
+
+
+def _invitation(thread: Thread, project: str) -> tuple[str, str]:
+    """The title and the detail that stand in for a story which has not begun."""
+    if thread.carried_by:
+        return (
+            f"{name_of(thread.carried_by)} carries this thread",
+            "What you send waits until that client takes it up.",
+        )
+    if thread.agent == SHELL_AGENT:
+        return (
+            f"What should run in {project}?",
+            "This agent has no model. It runs your message as a command.",
+        )
+    if thread.manager:
+        return (
+            f"What should be coordinated in {project}?",
+            "A manager splits the work and proposes a child thread for each part. You allow "
+            "them, each works in its own worktree, and the manager reports on their results.",
+        )
+    return (
+        f"What should be different in {project}?",
+        "Describe the outcome. Drop files or screenshots anywhere.",
+    )

@@ -32,18 +32,16 @@ def ask_to_land(link: EngineLink, parent: QWidget, thread_id: str, after: After 
     link.spawn(ask(link, parent, thread_id, "land", after=after), parent)
 
 
-def ask_to_commit(link: EngineLink, parent: QWidget, thread_id: str, after: After = None) -> None:
-    link.spawn(ask(link, parent, thread_id, "commit", after=after), parent)
+def ask_to_commit(link: EngineLink, parent: QWidget, thread_id: str) -> None:
+    link.spawn(ask(link, parent, thread_id, "commit"), parent)
 
 
-def ask_to_push(link: EngineLink, parent: QWidget, thread_id: str, after: After = None) -> None:
-    link.spawn(ask(link, parent, thread_id, "push", after=after), parent)
+def ask_to_push(link: EngineLink, parent: QWidget, thread_id: str) -> None:
+    link.spawn(ask(link, parent, thread_id, "push"), parent)
 
 
-def ask_for_pull_request(
-    link: EngineLink, parent: QWidget, thread_id: str, after: After = None
-) -> None:
-    link.spawn(ask(link, parent, thread_id, "pull_request", after=after), parent)
+def ask_for_pull_request(link: EngineLink, parent: QWidget, thread_id: str) -> None:
+    link.spawn(ask(link, parent, thread_id, "pull_request"), parent)
 
 
 async def ask(

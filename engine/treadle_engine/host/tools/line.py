@@ -11,7 +11,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.events import AgentEvent, TextAdded, ToolStatus, ToolUpdated
 from treadle_engine.contracts.host_tools import ToolCall, ToolResult
 from treadle_engine.host.tools.calls import ToolCalls
-from treadle_engine.host.tools.wording import call_title
+from treadle_engine.host.tools.wording import call_kind, call_title
 
 _WITHDRAWN = TreadleError(Code.CANCELLED, "The turn ended before this call was answered.")
 
@@ -33,11 +33,15 @@ class ToolLine:
         self._claimed: Counter[str] = Counter()
 
     async def call(self, tool: str, arguments: Any) -> ToolResult:
-        item, title = uuid.uuid4().hex, call_title(tool, arguments)
+        item, kind, title = (
+            uuid.uuid4().hex,
+            call_kind(tool, arguments),
+            call_title(tool, arguments),
+        )
         result: asyncio.Future[ToolResult] = asyncio.get_running_loop().create_future()
         self._open[item] = result
         self._served[tool] += 1
-        self.emit(ToolUpdated(item=item, tool="other", title=title, status="running"))
+        self.emit(ToolUpdated(item=item, tool=kind, title=title, status="running"))
         call = ToolCall(
             id=item,
             carrier=self._carrier,

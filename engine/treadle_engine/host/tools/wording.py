@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from treadle_engine.contracts.events import ToolKind
 from treadle_engine.contracts.tools import INBOX, NEW_CHILD, SENT
 
 _TITLES: dict[tuple[str, str | None], str] = {
@@ -15,6 +16,11 @@ _TITLES: dict[tuple[str, str | None], str] = {
     ("thread_status", SENT): "Checked on what it sent",
 }
 _WAITS = {None: "Waited for a thread", SENT: "Waited for what it sent", INBOX: "Waited for a note"}
+
+
+def call_kind(tool: str, arguments: Any) -> ToolKind:
+    is_reply = isinstance(arguments, dict) and arguments.get("thread") == INBOX
+    return "proposal" if tool == "thread_send" and not is_reply else "other"
 
 
 def call_title(tool: str, arguments: Any) -> str:

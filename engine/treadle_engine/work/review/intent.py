@@ -11,6 +11,8 @@ class Intent(Model):
     """The workspace as it was found, and as it is to be."""
     subject: str
     """What is reverted, in words."""
+    whole: bool = True
+    """The subject is all that the run changed."""
     files: int
     """A rename is one, though it has two paths."""
     undoes: str | None = None

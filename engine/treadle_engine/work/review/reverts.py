@@ -26,13 +26,11 @@ from treadle_engine.store.tables import (
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import actions, jobs, notices, runs
 from treadle_engine.threads.folding import job_id
-from treadle_engine.threads.records import ActionClosed
-from treadle_engine.threads.wording import counted
-from treadle_engine.work import hooks
-from treadle_engine.work.review.briefing import listing
+from treadle_engine.threads.wording import counted, listed
+from treadle_engine.work.hooks import OfferChange
 from treadle_engine.work.review.intent import Intent, intent_of
 from treadle_engine.work.review.scopes import names_of, receipt_of
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -49,6 +47,7 @@ class Prepared(NamedTuple):
     run: RunRow
     preview: RevertPreview
     subject: str
+    whole: bool
 
 
 class Reverts:
@@ -75,18 +74,23 @@ class Reverts:
         )
         taken = {change.path for change in chosen}
         left = [each.path for each in receipt.changes if each.meanwhile and each.path not in taken]
-        subject = f"run {run.number}"
+        share = ""
         if choice.hunk is not None:
-            subject = f"one hunk of {subject}"
+            share = "one hunk of "
         elif any(not (each.meanwhile or each.path in taken) for each in receipt.changes):
-            subject = f"part of {subject}"
-        return Prepared(run, await self._preview(thread, undoing, left), subject)
+            share = "part of "
+        preview = await self._preview(thread, undoing, left)
+        return Prepared(run, preview, f"{share}run {run.number}", whole=not share)
 
     def begin(self, tx: Transaction, prepared: Prepared, actor: Actor) -> Job:
-        run, preview, subject = prepared
+        run, preview, subject, whole = prepared
         _require_clean(preview, f"{subject.capitalize()} cannot be reverted")
         intent = Intent(
-            before=preview.before, after=preview.after, subject=subject, files=len(preview.items)
+            before=preview.before,
+            after=preview.after,
+            subject=subject,
+            whole=whole,
+            files=len(preview.items),
         )
         return self._begin(tx, run.thread, run.id, intent, _paths_of(preview), actor)
 
@@ -139,11 +143,11 @@ class Reverts:
         except TreadleError as error:
             # The next start finishes it, but nothing would when it was a daemon that stopped.
             if error.code != Code.ENGINE_STOPPED or place.host != LOCAL_HOST:
-                problem = Problem(code=error.code, message=error.message)
+                problem = Problem.of(error)
                 self._fail(job, problem, half_done=True)
             return
         if result.in_the_way and not intent.partly:
-            message = f"{listing(result.in_the_way)} changed just then."
+            message = f"{listed(result.in_the_way)} changed just then."
             problem = Problem(code=Code.FILES_IN_THE_WAY, message=message)
             self._fail(job, problem, half_done=result.changed)
             return
@@ -152,9 +156,12 @@ class Reverts:
         did = "Undid the revert of" if intent.undoes else "Reverted"
         summary = f"{did} {intent.subject}: {counted(intent.files, 'file')}."
         if passed_over:
-            summary = f"{did} {intent.subject}, except for {listing(result.in_the_way)}."
+            summary = f"{did} {intent.subject}, except for {listed(result.in_the_way)}."
         offers = [] if intent.undoes else ["undo"]
-        self._work.jobs.update(job, status="succeeded", summary=summary, paths=paths, offers=offers)
+        partial = bool(passed_over) or not intent.whole
+        self._work.jobs.update(
+            job, status="succeeded", summary=summary, paths=paths, partial=partial, offers=offers
+        )
 
     def _fail(self, job_ref: str, problem: Problem, *, half_done: bool) -> None:
         state = "The revert may be half done." if half_done else "Nothing was changed."
@@ -169,7 +176,7 @@ class Reverts:
             if undoes := intent_of(tx, job.id).undoes:
                 jobs.update(tx, undoes, offers=["undo"])
 
-    async def _undo(self, job: Job, actor: Actor) -> hooks.Change:
+    async def _undo(self, job: Job, actor: Actor) -> OfferChange:
         done, thread = intent_of(self._db, job.id), find_thread(self._db, job.thread)
         undoing = Undoing(before=done.before, after=done.after, paths=job.paths)
         preview = await self._preview(thread, undoing, [])
@@ -178,6 +185,7 @@ class Reverts:
             before=preview.before,
             after=preview.after,
             subject=done.subject,
+            whole=done.whole,
             files=len(preview.items),
             undoes=job.id,
         )
@@ -185,14 +193,7 @@ class Reverts:
         return lambda tx: Taken(job=self._begin(tx, job.thread, job.run, intent, paths, actor))
 
     def _recover(self, tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
-        closed = ActionClosed(
-            action=action.id,
-            status="resolved",
-            decision=option,
-            decided_by=actor.id,
-            outcome=_OUTCOMES[option],
-        )
-        actions.close_action(tx, closed, actor.id)
+        actions.resolve_action(tx, action, option, actor.id, _OUTCOMES[option])
         if option == "leave":
             return
         job, cut = jobs.read_job(tx, action.id), intent_of(tx, action.id)
@@ -233,12 +234,12 @@ def _choose(changes: list[Change], choice: RevertChoice) -> list[Change]:
 
 def _require_clean(preview: RevertPreview, refusal: str) -> None:
     if preview.conflicts:
-        message = f"{refusal}: later work in {listing(preview.conflicts)} is in the way."
+        message = f"{refusal}: later work in {listed(preview.conflicts)} is in the way."
         raise TreadleError(Code.CONFLICT, f"{message} Nothing was changed.")
     if not preview.items:
         message = "There is nothing to take back."
         if preview.left:
-            message += f" {listing(preview.left)} also changed meanwhile: select it to revert it."
+            message += f" {listed(preview.left)} also changed meanwhile: select it to revert it."
         raise TreadleError(Code.CONFLICT, message)
 
 
