@@ -5,6 +5,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from treadle_engine.contracts import limits
+from treadle_engine.contracts.errors import TreadleError
 
 LOCAL_HOST = "local"
 
@@ -80,3 +81,7 @@ class SavedFile(Model):
 class Problem(Model):
     code: str
     message: str
+
+    @classmethod
+    def of(cls, error: TreadleError) -> "Problem":
+        return cls(code=error.code, message=error.message)

@@ -9,7 +9,6 @@ from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import DELIVERIES, POSTS, ActionRow, DeliveryRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import actions
-from treadle_engine.threads.records import ActionClosed
 from treadle_engine.threads.wording import one_line
 
 _LABELS = {"arrived": "It arrived", "resend": "Send again", "drop": "Drop it"}
@@ -43,14 +42,7 @@ def doubt(tx: Transaction, row: DeliveryRow, reason: str) -> None:
 def decide(tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
     row = tx.get(DELIVERIES, action.request)
     who = "You" if actor.id == USER.id else name_of(actor.id)
-    closed = ActionClosed(
-        action=action.id,
-        status="resolved",
-        decision=option,
-        decided_by=actor.id,
-        outcome=f"{who} {_OUTCOMES[option]}",
-    )
-    actions.close_action(tx, closed, actor.id)
+    actions.resolve_action(tx, action, option, actor.id, f"{who} {_OUTCOMES[option]}")
     if option == "arrived":
         deliveries.move(tx, row.id, "delivered", actor=actor.id)
     elif option == "drop":

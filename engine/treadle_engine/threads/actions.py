@@ -76,6 +76,25 @@ def close_action(tx: Transaction, closed: ActionClosed, actor: str = ENGINE) -> 
     _publish(tx, row.thread)
 
 
+def resolve_action(
+    tx: Transaction,
+    row: ActionRow,
+    option: str,
+    by: str,
+    outcome: str,
+    answers: dict[str, str] | None = None,
+) -> None:
+    closed = ActionClosed(
+        action=row.id,
+        status="resolved",
+        decision=option,
+        answers=answers or {},
+        decided_by=by,
+        outcome=outcome,
+    )
+    close_action(tx, closed, by)
+
+
 def lapse_actions(tx: Transaction, why: str, *conditions: Condition) -> None:
     for row in open_actions(tx, *conditions):
         close_action(tx, ActionClosed(action=row.id, status="lapsed", outcome=why))

@@ -23,7 +23,7 @@ from treadle_engine.store.tables import AGENTS, ENVIRONMENTS, THREADS, AgentRow,
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.work.hosts.service import Hosts
 from treadle_engine.work.known_agent import KnownAgent, Origin
-from treadle_engine.work.reach import host_option, if_in_reach, on_host
+from treadle_engine.work.reach import ANY_HOST, host_option, if_in_reach, on_host
 from treadle_engine.work.tasks import Tasks, cancel
 
 
@@ -206,7 +206,7 @@ class HostAgents:
 
     async def _outage(self) -> Finding:
         while (blocker := self._hosts.blocker(self._name)) is None:
-            await self._store.waiters.wait(("hosts", ""))
+            await self._store.waiters.wait(ANY_HOST)
         return blocker
 
     async def _reprobe(self, agent: KnownAgent, program: AgentProgram) -> None:

@@ -139,7 +139,7 @@ class Dispatcher:
             else:
                 await self._starter.start_next(thread, recheck=recheck)
         except TreadleError as error:
-            problem = Problem(code=error.code, message=error.message)
+            problem = Problem.of(error)
             if error.code in OUT_OF_REACH:
                 self._starter.wait_for_host(thread, problem)
             elif error.code != Code.STORE_FAILED:

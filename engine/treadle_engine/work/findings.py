@@ -2,9 +2,10 @@
 
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import LOCAL_HOST, Authority, Problem
-from treadle_engine.contracts.errors import Code
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operation import AnyOperation
 from treadle_engine.contracts.preflight import Finding, Fix, FixKind
+from treadle_engine.store.store import Store
 from treadle_engine.store.tables import ThreadRow
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.reach import host_option, on_host
@@ -193,6 +194,11 @@ def disk_low(folder: str, shortfall: int) -> Finding:
     mebibytes = -(-shortfall // 2**20)
     message = f"The disk that holds {folder} is nearly full. Free at least {mebibytes} MiB."
     return Finding(code=Code.DISK_LOW, message=message, fix=CHECK_AGAIN)
+
+
+def require_disk_room(store: Store) -> None:
+    if shortfall := store.disk.shortfall(0):
+        raise TreadleError(Code.DISK_LOW, disk_low(str(store.home), shortfall).message)
 
 
 def could_not_start(problem: Problem) -> Finding:

@@ -14,7 +14,7 @@ from treadle_engine.store.tables import ActionRow, RunRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads.records import RunEnded
 
-Change = Callable[[Transaction], Taken]
+OfferChange = Callable[[Transaction], Taken]
 Decision = Callable[[Transaction], object]
 CheckedDecider = Callable[[ActionRow, str, Actor], AbstractAsyncContextManager[Decision]]
 
@@ -44,7 +44,7 @@ class Hooks:
     """Look at the host, and return a change for the commit that ends the run. They never raise."""
     on_receipt: list[Callable[[Transaction, RunRow, RunEnded], None]] = field(default_factory=list)
     """In the commit that ends a run that had started."""
-    offers: dict[tuple[JobKind, JobOffer], Callable[[Job, Actor], Awaitable[Change]]] = field(
+    offers: dict[tuple[JobKind, JobOffer], Callable[[Job, Actor], Awaitable[OfferChange]]] = field(
         default_factory=dict
     )
     """Prepare what a job offers, and return the change that is committed for it."""

@@ -17,7 +17,7 @@ from treadle_engine.store.tables import ENVIRONMENTS, JOBS, JobRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import jobs
 from treadle_engine.work.hosts.service import Hosts
-from treadle_engine.work.outages import is_away, until_lost
+from treadle_engine.work.reach import ANY_HOST, is_away, until_lost
 from treadle_engine.work.tasks import Tasks, cancel
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,11 @@ Perform = Callable[[str], Awaitable[None]]
 
 _CUT_OFF = Problem(code=Code.ENGINE_STOPPED, message="Treadle was closed before this had ended.")
 _RETRY_SECONDS = 2
+
+
+def name_of(kind: JobKind) -> str:
+    """What a sentence calls a job of that kind."""
+    return {"check": "checks", "land": "landing", "pull_request": "pull request"}.get(kind, kind)
 
 
 @dataclass
@@ -146,7 +151,7 @@ class Jobs:
             with waiting_for_host():
                 await perform(job)
         except TreadleError as error:
-            self._running[job].failure = Problem(code=error.code, message=error.message)
+            self._running[job].failure = Problem.of(error)
         except Exception as error:
             log.exception("Job %s failed", job)
             message = f"Treadle could not finish that: {error!r}. The engine's log has more."
@@ -161,7 +166,7 @@ class Jobs:
                     self.update(job_id, summary=waiting)
             elif job.summary == waiting:
                 self.update(job_id, summary=doing)
-            await self._store.waiters.wait(("hosts", ""), ("jobs", job.thread))
+            await self._store.waiters.wait(ANY_HOST, ("jobs", job.thread))
 
     def _resumer_of(self, row: JobRow) -> Perform | None:
         return self.resumers.get(row.kind) if row.parent is None else None

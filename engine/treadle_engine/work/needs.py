@@ -7,8 +7,7 @@ from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import actions
 from treadle_engine.threads.folding import action_id
 from treadle_engine.threads.wording import counted, one_line
-from treadle_engine.work.lifecycle.marks import IS_ACTIVE, ids_of
-from treadle_engine.work.thread_settings import IS_KEPT
+from treadle_engine.work.thread_rows import IS_ACTIVE, IS_KEPT, ids_of
 from treadle_engine.work.views import hold_of
 
 # Archiving silences a thread, but not where the user's files wait for a decision.

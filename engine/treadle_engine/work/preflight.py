@@ -289,9 +289,8 @@ class Preflights:
         if agent.probe and agent.accepted and agent.probe.version != agent.accepted.version:
             yield findings.version_changed(agent, agent.accepted.version, agent.probe.version)
         live = runs.started_run(self._db, thread.id)
-        if (
-            start := live and runs.start_of(self._db, live)
-        ) and start.body.authority != thread.authority:
+        start = runs.start_of(self._db, live) if live else None
+        if start and start.body.authority != thread.authority:
             yield findings.authority_pending(start.body.authority, thread)
         working = [run for run in runs.all_started(self._db) if run.thread != thread.id]
         others = [self._db.get(THREADS, run.thread) for run in working]

@@ -7,7 +7,6 @@ from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, SESSIONS, ActionRow, RunRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import actions
-from treadle_engine.threads.records import ActionClosed
 from treadle_engine.work.admission import admit_run
 
 _LABELS = {"arrived": "It arrived", "resend": "Send again", "drop": "Drop it"}
@@ -35,7 +34,7 @@ def ask_to_reconcile(tx: Transaction, run: RunRow) -> None:
 
 
 def reconcile(tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
-    _close(tx, action, option, actor.id, _OUTCOMES[option])
+    actions.resolve_action(tx, action, option, actor.id, _OUTCOMES[option])
     if option == "resend":
         run = tx.get(RUNS, action.run)
         content = deliveries.content_of(tx, tx.get(DELIVERIES, run.delivery))
@@ -44,12 +43,7 @@ def reconcile(tx: Transaction, action: ActionRow, option: str, actor: Actor) -> 
 
 def found_in_history(tx: Transaction, run: str) -> None:
     for action in actions.open_actions(tx, ACTIONS.c.run == run, ACTIONS.c.kind == "reconcile"):
-        _close(tx, action, "arrived", "history", "The message is in the agent's own history.")
+        actions.resolve_action(
+            tx, action, "arrived", "history", "The message is in the agent's own history."
+        )
         tx.update(SESSIONS, action.thread, had_turn=True)
-
-
-def _close(tx: Transaction, action: ActionRow, option: str, by: str, outcome: str) -> None:
-    closed = ActionClosed(
-        action=action.id, status="resolved", decision=option, decided_by=by, outcome=outcome
-    )
-    actions.close_action(tx, closed, by)

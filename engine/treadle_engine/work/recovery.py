@@ -5,24 +5,24 @@ A turn on another host outlives a crash or a shutdown, and the next engine adopt
 
 import asyncio
 import logging
+from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import deliveries
 from treadle_engine.store import feed
 from treadle_engine.store.backups import RESTORED_MARK
-from treadle_engine.store.store import Store
 from treadle_engine.store.tables import DELIVERIES, META, RUNS
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import journal, runs
 from treadle_engine.work.adoption import goes_on_remotely
-from treadle_engine.work.carriers import Carrier, Carriers
+from treadle_engine.work.carriers import Carrier
 from treadle_engine.work.carrying import leases
-from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import attempt_of, end_turn, end_unstarted, return_to_queue
 from treadle_engine.work.placement import host_of
-from treadle_engine.work.settler import Settler
-from treadle_engine.work.tasks import Tasks
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
 
 log = logging.getLogger(__name__)
 
@@ -38,19 +38,12 @@ _REMOTE_CLOSE_SECONDS = 1
 
 
 class Recovery:
-    def __init__(
-        self,
-        store: Store,
-        carriers: Carriers,
-        dispatcher: Dispatcher,
-        settler: Settler,
-        tasks: Tasks,
-    ) -> None:
-        self._store = store
-        self._carriers = carriers
-        self._dispatcher = dispatcher
-        self._settler = settler
-        self._tasks = tasks
+    def __init__(self, work: "Workshop") -> None:
+        self._store = work.store
+        self._carriers = work.carriers
+        self._dispatcher = work.dispatcher
+        self._settler = work.settler
+        self._tasks = work.tasks
         self._halting: asyncio.Task[None] | None = None
 
     async def at_start(self) -> None:
@@ -84,7 +77,7 @@ class Recovery:
 
     def _write_failed(self, failure: TreadleError) -> None:
         if self._halting is None or self._halting.done():
-            problem = Problem(code=failure.code, message=failure.message)
+            problem = Problem.of(failure)
             self._halting = self._tasks.spawn(self._halt_until_stored(problem))
 
     async def _halt_until_stored(self, problem: Problem) -> None:

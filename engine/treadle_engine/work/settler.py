@@ -19,6 +19,7 @@ from treadle_engine.work.hooks import Hooks
 from treadle_engine.work.hosts.service import Hosts
 from treadle_engine.work.placement import host_of
 from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.reach import until_back
 from treadle_engine.work.reconciliation import found_in_history
 from treadle_engine.work.tasks import Tasks
 
@@ -51,7 +52,8 @@ class Settler:
         # A message that never left has no evidence to wait for.
         has_left = attempt_of(self._db, run).snapshot is not None
         if has_left:
-            await self._until_online(host_of(self._db, run.thread))
+            # A link is not enough: an agent that is owed its end may still be writing.
+            await until_back(self._store, self._hosts, host_of(self._db, run.thread))
         with waiting_for_host() if has_left else nullcontext():
             receipt = await self._receipt(run)
             changes = [await prepare(run, receipt) for prepare in self._hooks.before_receipt]
@@ -63,11 +65,6 @@ class Settler:
                 listener(tx, run, receipt)
         if receipt.status == "uncertain" and not leases.is_leased(self._db, run):
             self._tasks.spawn(self._look_in_history(run))
-
-    async def _until_online(self, host: str) -> None:
-        """A link is not enough: an agent that is owed its end may still be writing."""
-        while not (self._hosts.is_online(host) or self._hosts.is_revoked(host)):
-            await self._store.waiters.wait(("hosts", ""))
 
     async def _receipt(self, run: RunRow) -> RunEnded:
         attempt, thread = attempt_of(self._db, run), self._db.get(THREADS, run.thread)

@@ -195,18 +195,17 @@ class Starter:
 
     def _refused(self, thread: ThreadRow, claim: _Claim, error: TreadleError) -> None:
         route_url = claim.terms.route.url if claim.terms.route else None
-        problem = blaming_route(Problem(code=error.code, message=error.message), route_url)
+        problem = blaming_route(Problem.of(error), route_url)
         if problem.code not in _BLOCKERS:
             self.give_up(thread.id, problem)
             return
         # The next dispatch meets the blocker in preflight, and holds the run with it.
         with self._store.transaction() as tx:
             return_to_queue(tx, tx.get(RUNS, claim.run))
+            is_unchanged = _settings(tx.get(THREADS, thread.id)) == _settings(thread)
             if error.code == Code.SIGN_IN_REQUIRED:
                 mark_signed_out(tx, thread)
-            elif error.code in _OBSTACLES and _settings(tx.get(THREADS, thread.id)) == _settings(
-                thread
-            ):
+            elif error.code in _OBSTACLES and is_unchanged:
                 tx.update(SESSIONS, thread.id, obstacle=problem.model_dump_json())
 
 
@@ -222,18 +221,18 @@ def _settings(thread: ThreadRow) -> tuple[str | None, ...]:
     return thread.agent, thread.model, thread.route, thread.authority, thread.options
 
 
-def beside_prompt(db: Transaction, preflight: Preflight, hooks: Hooks) -> list[str]:
+def beside_prompt(tx: Transaction, preflight: Preflight, hooks: Hooks) -> list[str]:
     """What the agent's session has not been told yet."""
     if preflight.agent.runs_commands:
         return []
-    session, blocks = db.get(SESSIONS, preflight.thread), []
+    session, blocks = tx.get(SESSIONS, preflight.thread), []
     digest = digests_of(preflight.instructions).get(PROJECT_INSTRUCTIONS)
     if digest != session.instructions_digest:
         own = [source.text for source in preflight.instructions if source.path is None]
         text = "".join(own) or "(There are none any more.)"
         blocks.append(f"The user's standing instructions for this project:\n\n{text}")
-    thread = db.get(THREADS, preflight.thread)
+    thread = tx.get(THREADS, preflight.thread)
     if session.recap:
         earlier = "the conversation so far" if thread.source else "this thread's earlier session"
         blocks.append(f"A recap of {earlier}:\n\n{session.recap}")
-    return blocks + list(filter(None, (brief(db, thread) for brief in hooks.briefers)))
+    return blocks + list(filter(None, (brief(tx, thread) for brief in hooks.briefers)))

@@ -15,29 +15,15 @@ from treadle_engine.threads.records import SessionLeft, ThreadChanged
 from treadle_engine.work.lifecycle import owners
 from treadle_engine.work.projects import find_project
 from treadle_engine.work.routes.rows import find_route
-
-IS_KEPT = THREADS.c.deleted_at.is_(None)
+from treadle_engine.work.thread_rows import find_thread, require_revision
 
 _SESSION_SETTINGS = {"agent", "model", "route", "authority", "options"}
-
-
-def find_thread(db: Reader, reference: str) -> ThreadRow:
-    thread = db.find(THREADS, reference)
-    if thread and thread.deleted_at is None:
-        return thread
-    return db.resolve(THREADS, reference, "thread", IS_KEPT)
 
 
 def find_owner(db: Reader, reference: str) -> ThreadRow:
     owner = find_thread(db, reference)
     owners.require_live(owner)
     return owner
-
-
-def require_revision(thread: ThreadRow, expected: int | None) -> None:
-    if expected is not None and expected != thread.revision:
-        message = f"The thread is at revision {thread.revision}, not {expected}. Read it again."
-        raise TreadleError(Code.STALE, message)
 
 
 def can_change_agent(db: Reader, thread: ThreadRow) -> bool:

@@ -1,6 +1,7 @@
 """What the user can do to a live turn: stop it, restart it, or steer it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Problem
@@ -8,37 +9,27 @@ from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host import Prompt
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.delivery.deliveries import Content
-from treadle_engine.store.store import Store
 from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, THREADS, DeliveryRow, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import actions, runs
 from treadle_engine.work.admission import note_user_message
 from treadle_engine.work.attachments.handover import hand_over
-from treadle_engine.work.carriers import Carrier, Carriers
+from treadle_engine.work.carriers import Carrier
 from treadle_engine.work.carrying import leases
-from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import Outcome, attempt_of, end_turn, end_unstarted, turn_is_live
-from treadle_engine.work.hosts.service import Hosts
-from treadle_engine.work.settler import Settler
-from treadle_engine.work.tasks import Tasks
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
 
 
 class TurnControl:
-    def __init__(
-        self,
-        store: Store,
-        hosts: Hosts,
-        carriers: Carriers,
-        dispatcher: Dispatcher,
-        settler: Settler,
-        tasks: Tasks,
-    ) -> None:
-        self._store = store
-        self._hosts = hosts
-        self._carriers = carriers
-        self._dispatcher = dispatcher
-        self._settler = settler
-        self._tasks = tasks
+    def __init__(self, work: "Workshop") -> None:
+        self._store = work.store
+        self._hosts = work.hosts
+        self._carriers = work.carriers
+        self._dispatcher = work.dispatcher
+        self._settler = work.settler
+        self._tasks = work.tasks
 
     def stop(self, tx: Transaction, thread: str, actor: Actor, *, kill: bool = False) -> None:
         """The stop is committed before the agent hears of it, so it survives a crash.

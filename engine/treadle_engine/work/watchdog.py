@@ -8,21 +8,20 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import deliveries, queue
-from treadle_engine.store.store import Store
 from treadle_engine.store.tables import RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.threads import runs
-from treadle_engine.work.carriers import Carriers
-from treadle_engine.work.dispatcher import Dispatcher
 from treadle_engine.work.ending import end_turn
-from treadle_engine.work.hosts.service import Hosts
 from treadle_engine.work.placement import host_of, started_on
-from treadle_engine.work.settler import Settler
+
+if TYPE_CHECKING:
+    from treadle_engine.work.workshop import Workshop
 
 log = logging.getLogger(__name__)
 
@@ -35,25 +34,18 @@ _EXPIRED = Problem(
 
 
 class Watchdog:
-    def __init__(
-        self,
-        store: Store,
-        hosts: Hosts,
-        carriers: Carriers,
-        dispatcher: Dispatcher,
-        settler: Settler,
-    ) -> None:
-        self._store = store
-        self._hosts = hosts
-        self._carriers = carriers
-        self._dispatcher = dispatcher
-        self._settler = settler
+    def __init__(self, work: "Workshop") -> None:
+        self._store = work.store
+        self._hosts = work.hosts
+        self._carriers = work.carriers
+        self._dispatcher = work.dispatcher
+        self._settler = work.settler
         self._woken = asyncio.Event()
         self._recheck_pause = _SWEEP_SECONDS
         self._next_recheck = 0.0
         self.on_sweep: list[Callable[[Transaction], None]] = []
         """In the commit of each sweep that finds a run at work."""
-        store.on_commit.append(self._committed)
+        work.store.on_commit.append(self._committed)
 
     async def run(self) -> None:
         next_sweep, awake_wanted = 0.0, False

@@ -63,13 +63,13 @@ class Workshop:
         )
         self.carriers = carriers = Carriers(self.hosts, store.clock, tasks)
         self.approvals = Approvals(self.hosts, carriers, store.clock, tasks)
-        settler = Settler(store, self.hosts, self.agents, hooks, tasks)
+        self.settler = settler = Settler(store, self.hosts, self.agents, hooks, tasks)
         starter = Starter(store, self.hosts, self.preflights, carriers, settler, hooks)
-        self.dispatcher = dispatcher = Dispatcher(store, starter, hooks, tasks)
+        self.dispatcher = Dispatcher(store, starter, hooks, tasks)
         self.observer = Observer(store, self.hosts, carriers, self.approvals, settler)
-        self.turns = TurnControl(store, self.hosts, carriers, dispatcher, settler, tasks)
-        self.watchdog = Watchdog(store, self.hosts, carriers, dispatcher, settler)
-        self._recovery = Recovery(store, carriers, dispatcher, settler, tasks)
+        self.turns = TurnControl(self)
+        self.watchdog = Watchdog(self)
+        self._recovery = Recovery(self)
         self._adoption = Adoption(self)
         hooks.deciders["reconcile"] = reconcile
         self.checks = Checks(self)
@@ -86,7 +86,8 @@ class Workshop:
     async def start(self) -> None:
         await self.hosts.local.start()
         self.jobs.recover()
-        for part in (self.clients, self.mail, self.inbox, self.nodes, self.carrying):
+        self.clients.recover()
+        for part in (self.mail, self.inbox, self.nodes, self.carrying):
             part.recover()
             self.tasks.spawn(part.run())
         await self._recovery.at_start()
@@ -97,8 +98,8 @@ class Workshop:
             self.dispatcher,
             self.watchdog,
             self.indexer,
-            self.worktrees,
-            self.lifecycle,
+            self.worktrees.keeper,
+            self.lifecycle.sweep,
         ):
             self.tasks.spawn(worker.run())
 

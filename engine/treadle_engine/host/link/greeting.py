@@ -6,7 +6,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 MARKER = b"treadle-link "
-CONTRACT = "fa7a05e6"
+CONTRACT = "3653ca06"
 """A digest of the commands that cross a link, with their types. A test holds it to them."""
 
 

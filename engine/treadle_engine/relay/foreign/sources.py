@@ -10,8 +10,8 @@ from treadle_engine.relay.reading import capability
 from treadle_engine.store.tables import ENVIRONMENTS, PROJECTS, SESSIONS, THREADS, EnvironmentRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.work.known_agent import KnownAgent
-from treadle_engine.work.lifecycle.marks import ids_of
 from treadle_engine.work.reach import reached
+from treadle_engine.work.thread_rows import ids_of
 from treadle_engine.work.workshop import Workshop
 
 

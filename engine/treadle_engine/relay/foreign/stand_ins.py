@@ -22,7 +22,8 @@ from treadle_engine.work import findings
 from treadle_engine.work.agents import title_of
 from treadle_engine.work.hooks import Advice
 from treadle_engine.work.lifecycle import marks
-from treadle_engine.work.thread_settings import IS_KEPT, create_thread, try_again
+from treadle_engine.work.thread_rows import IS_KEPT
+from treadle_engine.work.thread_settings import create_thread, try_again
 from treadle_engine.work.workshop import Workshop
 
 AUTHORITY: Authority = "ask"

@@ -14,7 +14,7 @@ from treadle_engine.relay.reading import excerpts, listing, projection
 from treadle_engine.relay.service import Relay
 from treadle_engine.work.operations.call import Call
 from treadle_engine.work.projects import find_project
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 
 @handles(ops.RELAY_LIST)

@@ -34,7 +34,7 @@ from treadle_engine.store.tables import NOTICES, RELAYS, RUNS, THREADS, RelayRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import notices, runs
 from treadle_engine.work.operations.call import Call
-from treadle_engine.work.thread_settings import IS_KEPT, find_thread
+from treadle_engine.work.thread_rows import IS_KEPT, find_thread
 
 Receipt = ThreadDeliveryReceiptV1
 

@@ -108,10 +108,7 @@ def read(db: Reader, action: ActionRow) -> Proposal:
 
 
 def decide(tx: Transaction, action: ActionRow, option: str, by: str, outcome: str) -> None:
-    closed = ActionClosed(
-        action=action.id, status="resolved", decision=option, decided_by=by, outcome=outcome
-    )
-    actions.close_action(tx, closed, by)
+    actions.resolve_action(tx, action, option, by, outcome)
 
 
 def lapse(tx: Transaction, action: ActionRow, why: str) -> None:

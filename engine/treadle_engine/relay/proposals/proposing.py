@@ -19,8 +19,7 @@ from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import runs
 from treadle_engine.threads.secrets import find_secret
 from treadle_engine.work.known_agent import KnownAgent
-from treadle_engine.work.lifecycle.marks import require_unarchived
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread, require_unarchived
 from treadle_engine.work.workshop import Workshop
 
 

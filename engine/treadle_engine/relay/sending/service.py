@@ -22,9 +22,8 @@ from treadle_engine.threads import runs
 from treadle_engine.work.admission import drop_run
 from treadle_engine.work.attachments import rows as attachments
 from treadle_engine.work.known_agent import KnownAgent
-from treadle_engine.work.lifecycle.marks import require_unarchived
 from treadle_engine.work.message_findings import Outgoing, message_blockers
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread, require_unarchived
 from treadle_engine.work.workshop import Workshop
 
 _INTENTS = {"follow_up": "a follow-up", "steer": "a steer", "message": "a note"}

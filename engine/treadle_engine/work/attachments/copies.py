@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pydantic_core import to_json
 
 from treadle_engine.contracts.attachments import AddAttachment, Attachment
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.store.store import Store
 from treadle_engine.store.tables import ATTACHMENTS, BLOBS, AttachmentRow
 from treadle_engine.store.transaction import Transaction, new_id
@@ -49,9 +49,7 @@ class Copies:
     def begin(self, tx: Transaction, thread: str, request: AddAttachment, intake: Intake) -> str:
         if request.draft:
             rows.require_room(len(rows.of_draft(tx, thread)) + 1)
-        if shortfall := self._store.disk.shortfall(0):
-            blocker = findings.disk_low(str(self._store.home), shortfall)
-            raise TreadleError(Code.DISK_LOW, blocker.message)
+        findings.require_disk_room(self._store)
         attachment = new_id()
         tx.insert(
             ATTACHMENTS,

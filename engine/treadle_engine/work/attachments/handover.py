@@ -5,10 +5,11 @@ from pathlib import Path, PurePath
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.host import Host, PromptAttachment, Shelve
 from treadle_engine.delivery.deliveries import Content
-from treadle_engine.store.tables import ATTACHMENTS, ENVIRONMENTS, THREADS, AttachmentRow
+from treadle_engine.store.tables import ATTACHMENTS, AttachmentRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.work.attachments import rows
 from treadle_engine.work.carriers import Carrier
+from treadle_engine.work.placement import host_of
 
 _SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg"}
 _LEFT_OUT_NAMED = 10
@@ -62,7 +63,7 @@ async def _hand_over(
 def _remark(db: Reader, row: AttachmentRow, workspace: str) -> str:
     remarks, source = [], PurePath(row.source)
     # The original is on this machine. The same path on another host is another file.
-    host = db.get(ENVIRONMENTS, db.get(THREADS, row.thread).environment).host
+    host = host_of(db, row.thread)
     if host == LOCAL_HOST and source.is_relative_to(workspace):
         original = source.relative_to(workspace)
         remarks.append(f"It is a copy of {original} in the workspace. Make any change there.")

@@ -1,6 +1,7 @@
 """Who carries which attempt, and what becomes of an attempt whose carrier is gone."""
 
 import asyncio
+import json
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -135,7 +136,8 @@ class Carrying:
         if head is None:
             return
         blockers = self._blockers(thread)
-        if bool(blockers) != (Code.CARRIER_MISSING in (head.blockers or "")):
+        shown = {each["code"] for each in json.loads(head.blockers or "[]")}
+        if bool(blockers) != (Code.CARRIER_MISSING in shown):
             with self._store.transaction() as tx:
                 queue.set_hold(tx, head, "blocker" if blockers else None, blockers)
 

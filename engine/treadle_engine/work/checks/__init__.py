@@ -1,1 +1,1 @@
-"""Checks."""
+"""The project's own commands, run by Treadle, and the trust that they need."""

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.host import Host
-from treadle_engine.work.outages import until_back, until_lost, without_waiting
-from treadle_engine.work.reach import if_in_reach
+from treadle_engine.work.reach import if_in_reach, until_back, until_lost, without_waiting
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop

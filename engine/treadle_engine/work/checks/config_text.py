@@ -35,7 +35,7 @@ _PLAIN_WORDS = {
 }
 
 
-class Commands(NamedTuple):
+class ParsedConfig(NamedTuple):
     checks: dict[str, str] = {}
     setup: str | None = None
     check_seconds: int = limits.CHECK_SECONDS
@@ -49,22 +49,22 @@ class _MistakeError(Exception):
 
 
 @lru_cache(maxsize=64)
-def parse(text: str) -> Commands:
+def parse(text: str) -> ParsedConfig:
     """A file with a mistake anywhere gives no command at all."""
     try:
         return _parse(text)
     except (ValueError, RecursionError):
-        return Commands(problem=f"{CONFIG_FILE} holds a value that is too long or too deep.")
+        return ParsedConfig(problem=f"{CONFIG_FILE} holds a value that is too long or too deep.")
 
 
-def _parse(text: str) -> Commands:
+def _parse(text: str) -> ParsedConfig:
     try:
-        return _commands(tomllib.loads(text))
+        return _validated(tomllib.loads(text))
     except _MistakeError as mistake:
         line, why = _line_of(text, mistake.keys), mistake.why
     except tomllib.TOMLDecodeError as error:
         line, why = _explain(text, str(error))
-    return Commands(problem=f"{CONFIG_FILE}, line {line}: {why}")
+    return ParsedConfig(problem=f"{CONFIG_FILE}, line {line}: {why}")
 
 
 def with_checks(text: str, checks: dict[str, str]) -> str:
@@ -95,7 +95,7 @@ def with_checks(text: str, checks: dict[str, str]) -> str:
     return changed
 
 
-def _commands(document: dict[str, Any]) -> Commands:
+def _validated(document: dict[str, Any]) -> ParsedConfig:
     for name, table in document.items():
         if name not in _TABLES:
             raise _MistakeError(_unknown(name, [f"[{each}]" for each in _TABLES]), name)
@@ -122,7 +122,7 @@ def _commands(document: dict[str, Any]) -> Commands:
     if type(seconds) is not int or not 1 <= seconds <= _LONGEST_SECONDS:
         why = f"“check_seconds” must be a whole number from 1 to {_LONGEST_SECONDS}, unquoted."
         raise _MistakeError(why, "limits", "check_seconds")
-    return Commands(checks, setup, seconds)
+    return ParsedConfig(checks, setup, seconds)
 
 
 def _require_command(value: object, table: str, key: str) -> None:

@@ -12,7 +12,7 @@ from treadle_engine.threads import jobs, notices
 from treadle_engine.threads.folding import evidence_id, job_id
 from treadle_engine.threads.secrets import find_secret
 from treadle_engine.work import admission
-from treadle_engine.work.hooks import Change
+from treadle_engine.work.hooks import OfferChange
 from treadle_engine.work.message_findings import Outgoing
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ async def made_inert(work: "Workshop", thread: str, text: str) -> str:
     return text
 
 
-async def send_back(work: "Workshop", job: Job, actor: Actor) -> Change:
+async def send_back(work: "Workshop", job: Job, actor: Actor) -> OfferChange:
     text = (
         f"Make the check “{job.name}” pass. Fix the cause, and do not weaken the check.\n\n"
         + describe(work, job)

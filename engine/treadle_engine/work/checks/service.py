@@ -23,10 +23,9 @@ from treadle_engine.work.checks.commands import Commands
 from treadle_engine.work.checks.freshness import Freshness, edited_paths
 from treadle_engine.work.checks.reported import reported_checks
 from treadle_engine.work.checks.runner import Runner
-from treadle_engine.work.hooks import Change
-from treadle_engine.work.outages import without_waiting
+from treadle_engine.work.hooks import OfferChange
 from treadle_engine.work.projects import source_on, workspace_of
-from treadle_engine.work.reach import if_in_reach
+from treadle_engine.work.reach import if_in_reach, without_waiting
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -139,7 +138,7 @@ class Checks:
         self._work.jobs.update(job, status="queued", tree=None, started_at=None, summary=_WAITING)
         await self._perform(job)
 
-    async def _skip(self, job: Job, actor: Actor) -> Change:
+    async def _skip(self, job: Job, actor: Actor) -> OfferChange:
         await self._work.jobs.cancel(job.id)
 
         def change(tx: Transaction) -> Taken:

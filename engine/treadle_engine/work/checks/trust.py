@@ -11,7 +11,7 @@ from treadle_engine.contracts.host_checks import ConfigFile
 from treadle_engine.contracts.preflight import Finding, Fix
 from treadle_engine.store.tables import EnvironmentRow
 from treadle_engine.store.transaction import Reader, Transaction
-from treadle_engine.work.checks.config_text import Commands, parse
+from treadle_engine.work.checks.config_text import ParsedConfig, parse
 from treadle_engine.work.checks.tables import TRUST
 from treadle_engine.work.projects import first_source, publish_project
 
@@ -32,17 +32,17 @@ async def last_trusted(db: Reader, source: EnvironmentRow, problem: str) -> Proj
 
 
 async def _from_file(db: Reader, source: EnvironmentRow, file: ConfigFile) -> ProjectConfig:
-    commands = await asyncio.to_thread(parse, file.text) if file.text else Commands()
+    parsed = await asyncio.to_thread(parse, file.text) if file.text else ParsedConfig()
     config = ProjectConfig(
         host=source.host,
         is_first_source=first_source(db, source.project).id == source.id,
         path=file.path,
         text=file.text,
         digest=hashlib.sha256((file.text or "").encode()).hexdigest(),
-        problem=file.problem or commands.problem,
-        checks=commands.checks,
-        setup=commands.setup,
-        check_seconds=commands.check_seconds,
+        problem=file.problem or parsed.problem,
+        checks=parsed.checks,
+        setup=parsed.setup,
+        check_seconds=parsed.check_seconds,
         trust="untrusted",
         trusted_text=None,
     )

@@ -1,1 +1,1 @@
-"""Clients."""
+"""Programs that call the API: who they are, and what each may do."""

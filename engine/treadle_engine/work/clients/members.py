@@ -14,7 +14,7 @@ from treadle_engine.threads.access_tables import CLIENTS, MEMBERS
 from treadle_engine.threads.records import MemberChanged
 from treadle_engine.work.clients.credentials import state_of
 from treadle_engine.work.clients.names import address_of, find_client
-from treadle_engine.work.thread_settings import IS_KEPT
+from treadle_engine.work.thread_rows import IS_KEPT
 
 
 def members_of(db: Reader, thread: str, now: float) -> Page[Member]:

@@ -22,7 +22,7 @@ from treadle_engine.store.transaction import Condition, Reader
 from treadle_engine.threads.access import has_grant, may_read
 from treadle_engine.work.races.rows import threads_of
 from treadle_engine.work.races.tables import RACES
-from treadle_engine.work.thread_settings import IS_KEPT
+from treadle_engine.work.thread_rows import IS_KEPT
 
 
 class Found(NamedTuple):

@@ -1,7 +1,5 @@
 """Adding clients, and changing their secrets, grants and instances."""
 
-from datetime import UTC, datetime
-
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import (
     ADDRESSED_GRANTS,
@@ -14,12 +12,13 @@ from treadle_engine.contracts.access import (
 from treadle_engine.contracts.clients import Client, Granted, Instance
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery.nodes import find_far_address
+from treadle_engine.store.clock import moment
 from treadle_engine.store.transaction import Condition, Reader, Transaction, new_id
 from treadle_engine.threads.access_tables import CLIENTS, GRANTS, INSTANCES, ClientRow, InstanceRow
 from treadle_engine.work.clients.credentials import digest_of, state_of
 from treadle_engine.work.clients.members import roles_of
 from treadle_engine.work.clients.names import address_of, find_client
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 
 def add(tx: Transaction, name: str, secret: str, expires_in: float | None) -> str:
@@ -133,8 +132,8 @@ def describe(db: Reader, client: str, now: float) -> Client:
         id=client,
         name=client.removeprefix(CLIENT_PREFIX),
         state=state_of(row, now),
-        created_at=_time(row.created_at),
-        expires_at=None if row.expires_at is None else _time(row.expires_at),
+        created_at=moment(row.created_at),
+        expires_at=None if row.expires_at is None else moment(row.expires_at),
         grants=[
             Granted(grant=Grant(each.name), address=each.address or None)
             for each in db.all(GRANTS, GRANTS.c.client == client)
@@ -146,9 +145,8 @@ def describe(db: Reader, client: str, now: float) -> Client:
 
 def _describe_instance(row: InstanceRow) -> Instance:
     return Instance(
-        id=row.id, label=row.label, opened_at=_time(row.opened_at), expires_at=_time(row.expires_at)
+        id=row.id,
+        label=row.label,
+        opened_at=moment(row.opened_at),
+        expires_at=moment(row.expires_at),
     )
-
-
-def _time(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)

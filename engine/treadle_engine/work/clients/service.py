@@ -33,9 +33,6 @@ class Clients:
             with self._work.store.transaction() as tx:
                 end_all_secrets(tx)
 
-    async def run(self) -> None:
-        """A secret or an instance expires by being looked at, with no timer."""
-
     def actor_of(self, token: str) -> Actor | None:
         return self._work.carriers.holder_of(token) or holder_of(self._work.store.db, token)
 

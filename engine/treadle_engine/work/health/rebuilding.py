@@ -17,9 +17,9 @@ from treadle_engine.store.transaction import Condition, Reader, gone
 from treadle_engine.threads.items import QUEUE_POSITION
 from treadle_engine.threads.refolding import Differences, Refolder
 from treadle_engine.work.indexer import Indexer
+from treadle_engine.work.thread_rows import IS_KEPT
 
 _BATCH = 50
-_KEPT = THREADS.c.deleted_at.is_(None)
 _DROP_STRAY_TEXT = sql.text(
     "DELETE FROM search_text WHERE rowid IN "
     "(SELECT id FROM search_text_docsize EXCEPT SELECT ordinal FROM search_entries)"
@@ -37,7 +37,7 @@ _DROP_UNFOUNDED_ENTRIES = sql.text("""
 async def rebuild(store: Store, indexer: Indexer, *which: Condition) -> Rebuilt:
     with store.transaction() as tx:
         tx.execute(_DROP_STRAY_TEXT)
-    threads = [row.id for row in store.db.query(sql.select(THREADS.c.id).where(_KEPT, *which))]
+    threads = [row.id for row in store.db.query(sql.select(THREADS.c.id).where(IS_KEPT, *which))]
     records, repaired, unreadable = 0, [], {}
     refolder = Refolder(store.db)
     for thread in threads:

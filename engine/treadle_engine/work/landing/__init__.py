@@ -1,1 +1,1 @@
-"""Landing."""
+"""Commits, landings, pushes and pull requests, and the collisions between worktrees."""

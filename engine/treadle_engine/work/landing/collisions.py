@@ -19,9 +19,9 @@ from treadle_engine.work.hooks import Advice
 from treadle_engine.work.landing.intent import conflicted_paths
 from treadle_engine.work.landing.tables import COLLISIONS, CollisionRow
 from treadle_engine.work.landing.wording import naming
-from treadle_engine.work.outages import without_waiting
 from treadle_engine.work.projects import source_on
-from treadle_engine.work.reach import if_in_reach
+from treadle_engine.work.reach import if_in_reach, without_waiting
+from treadle_engine.work.thread_rows import IS_ACTIVE
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -31,11 +31,7 @@ _LIVE_WORKTREES = (
     .where(ENVIRONMENTS.c.managed == 1, ENVIRONMENTS.c.state == "ready")
     .correlate(None)
 )
-_HAS_WORKTREE = sql.and_(
-    THREADS.c.archived_at.is_(None),
-    THREADS.c.deleted_at.is_(None),
-    THREADS.c.environment.in_(_LIVE_WORKTREES),
-)
+_HAS_WORKTREE = IS_ACTIVE & THREADS.c.environment.in_(_LIVE_WORKTREES)
 
 
 class Source(NamedTuple):

@@ -17,9 +17,8 @@ from treadle_engine.work.checks import trust
 from treadle_engine.work.landing import recovery
 from treadle_engine.work.landing.act import SHORT_COMMIT, Act
 from treadle_engine.work.landing.wording import naming, with_reason
-from treadle_engine.work.outages import without_waiting
 from treadle_engine.work.projects import source_on
-from treadle_engine.work.reach import if_in_reach
+from treadle_engine.work.reach import if_in_reach, without_waiting
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop

@@ -9,7 +9,6 @@ from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import ActionRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import actions, jobs
-from treadle_engine.threads.records import ActionClosed
 from treadle_engine.work.landing.wording import naming
 
 _LABELS = {"finish": "Finish the landing", "leave": "Leave it to me"}
@@ -40,11 +39,4 @@ def ask(tx: Transaction, job_id: str, move: Move, moved: Moved) -> None:
 
 
 def close(tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
-    closed = ActionClosed(
-        action=action.id,
-        status="resolved",
-        decision=option,
-        decided_by=actor.id,
-        outcome=_OUTCOMES[option],
-    )
-    actions.close_action(tx, closed, actor.id)
+    actions.resolve_action(tx, action, option, actor.id, _OUTCOMES[option])

@@ -10,7 +10,7 @@ from treadle_engine.store.tables import ENVIRONMENTS, JOBS
 from treadle_engine.threads import jobs
 from treadle_engine.work.admission import admit_run
 from treadle_engine.work.checks import failures
-from treadle_engine.work.hooks import Change
+from treadle_engine.work.hooks import OfferChange
 from treadle_engine.work.landing.wording import with_reason
 from treadle_engine.work.message_findings import Outgoing
 
@@ -21,7 +21,7 @@ _LISTED = 100
 _NO_GIT = "Only edit files. Do not commit, and do not abort the merge: Treadle concludes it."
 
 
-async def send_back(work: "Workshop", job: Job, actor: Actor) -> Change:
+async def send_back(work: "Workshop", job: Job, actor: Actor) -> OfferChange:
     db = work.store.db
     environment = db.get(ENVIRONMENTS, db.get(JOBS, job.id).environment)
     base = environment.base or ""

@@ -35,18 +35,17 @@ from treadle_engine.threads import actions, jobs, notices, runs
 from treadle_engine.threads.folding import job_id
 from treadle_engine.threads.records import RunEnded
 from treadle_engine.work.checks import trust
-from treadle_engine.work.hooks import Change
+from treadle_engine.work.hooks import OfferChange
+from treadle_engine.work.jobs import name_of
 from treadle_engine.work.landing import act, collisions, recovery, sending_back
 from treadle_engine.work.landing.intent import KINDS, Intent, intent_of
 from treadle_engine.work.landing.lander import Lander, scratch_of
 from treadle_engine.work.landing.situation import Situation
-from treadle_engine.work.outages import without_waiting
 from treadle_engine.work.projects import source_on
+from treadle_engine.work.reach import without_waiting
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
-
-_NAMES = {"land": "landing", "pull_request": "pull request"}
 
 
 class Landing:
@@ -149,13 +148,13 @@ class Landing:
         writing = JOBS.c.kind.in_([*KINDS, "revert", "setup"])
         here = (JOBS.c.environment == thread.environment, JOBS.c.parent.is_(None))
         if busy := jobs.unfinished(db, writing, *here):
-            name = _NAMES.get(busy[0].kind, busy[0].kind)
+            name = name_of(busy[0].kind)
             raise TreadleError(Code.CONFLICT, f"A {name} is under way there. Let it finish first.")
         return thread
 
     # Offers and actions.
 
-    async def _send_back(self, job: Job, actor: Actor) -> Change:
+    async def _send_back(self, job: Job, actor: Actor) -> OfferChange:
         thread = self._require_quiet(self._db, job.thread)
         send = await sending_back.send_back(self._work, job, actor)
 
@@ -165,7 +164,7 @@ class Landing:
 
         return change
 
-    async def _land_anyway(self, job: Job, actor: Actor) -> Change:
+    async def _land_anyway(self, job: Job, actor: Actor) -> OfferChange:
         thread = self._require_quiet(self._db, job.thread)
         now = await Situation.read(self._work, thread.id)
         if refusal := now.refusal("land") or now.obstacle("land"):
@@ -225,7 +224,7 @@ def _hold(db: Reader, thread: ThreadRow) -> Hold | None:
     rows = [row for row in there if row.kind in KINDS]
     if not rows:
         return None
-    name = _NAMES.get(rows[0].kind, rows[0].kind)
+    name = name_of(rows[0].kind)
     return Hold(reason="job", message=f"Waits for the {name}.", jobs=[row.id for row in rows])
 
 

@@ -1,6 +1,6 @@
 """The pieces of landing's sentences."""
 
-from treadle_engine.threads.wording import one_line
+from treadle_engine.threads.wording import one_line, with_and
 
 _NAMED = 5
 
@@ -9,7 +9,7 @@ def naming(names: list[str]) -> str:
     shown = [one_line(name) for name in names[:_NAMED]]
     if more := len(names) - len(shown):
         shown.append(f"{more:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return with_and(shown)
 
 
 def with_reason(sentence: str, output: str) -> str:

@@ -1,1 +1,1 @@
-"""Lifecycle."""
+"""Archiving and deleting threads, and starting one thread from another."""

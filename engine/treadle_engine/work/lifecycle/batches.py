@@ -7,7 +7,7 @@ import sqlalchemy as sql
 
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS
 from treadle_engine.store.transaction import Reader
-from treadle_engine.work.lifecycle.marks import IS_DELETED
+from treadle_engine.work.thread_rows import IS_DELETED
 
 _THREADS_AT_ONCE = 500
 

@@ -6,11 +6,10 @@ import sqlalchemy as sql
 
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS
 from treadle_engine.store.transaction import Condition, Reader
-from treadle_engine.threads.wording import counted
-from treadle_engine.work.lifecycle.marks import IS_DELETED
+from treadle_engine.threads.wording import counted, listed
 from treadle_engine.work.lifecycle.owners import with_dependents
-from treadle_engine.work.outages import is_away
-from treadle_engine.work.worktrees.losses import listed
+from treadle_engine.work.reach import is_away
+from treadle_engine.work.thread_rows import IS_DELETED
 from treadle_engine.work.worktrees.tables import WORKTREES
 
 if TYPE_CHECKING:

@@ -20,18 +20,17 @@ from treadle_engine.store.tables import (
 )
 from treadle_engine.store.transaction import Condition, Reader
 from treadle_engine.threads import actions, jobs, runs
-from treadle_engine.threads.wording import counted
-from treadle_engine.work.lifecycle.marks import IS_ACTIVE, ids_of
+from treadle_engine.threads.wording import counted, with_and
+from treadle_engine.work.jobs import name_of
 from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.lifecycle.stopping import jobs_to_stop
 from treadle_engine.work.projects import sources_of
 from treadle_engine.work.reach import on_host
-from treadle_engine.work.thread_settings import IS_KEPT
+from treadle_engine.work.thread_rows import IS_ACTIVE, IS_KEPT, ids_of
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
-_JOB_NAMES = {"check": "checks", "land": "landing", "pull_request": "pull request"}
 _NAMED = 5
 _WORKTREES_LOOKED_AT = 10
 
@@ -84,7 +83,7 @@ async def losses_of_project(work: "Workshop", project: str) -> Losses:
     if at_work := db.count(THREADS, family, _is_at_work(work)):
         sentences.append(f"This stops the work of {counted(at_work, 'thread')} at once.")
     folders = [each.path + on_host(each.host) for each in sources_of(db, project)]
-    sentences.append(f"The files in {_listed(folders)} stay as they are.")
+    sentences.append(f"The files in {with_and(folders)} stay as they are.")
     in_use = sql.select(THREADS.c.environment).where(IS_KEPT, ~family)
     given_up = sql.select(ENVIRONMENTS.c.id).where(
         ENVIRONMENTS.c.managed == 1, ENVIRONMENTS.c.id.not_in(in_use)
@@ -100,7 +99,7 @@ def _named(db: Reader, count: int, *conditions: Condition) -> str:
     names = [f"“{each.title or UNTITLED}”" for each in named]
     if names and count > len(names):
         names.append(f"{count - len(names):,} more")
-    return f": {_listed(names)}" if names else ""
+    return f": {with_and(names)}" if names else ""
 
 
 def _is_at_work(work: "Workshop") -> Condition:
@@ -166,7 +165,7 @@ def _history(db: Reader, thread: ThreadRow) -> Iterator[str]:
     parts = [counted(count, noun) for noun, count in counts.items() if count]
     if (draft := db.find(DRAFTS, thread.id)) and draft.text.strip():
         parts.append("an unsent draft")
-    held = f", with {_listed(parts)}" if parts else ""
+    held = f", with {with_and(parts)}" if parts else ""
     yield f"The thread is deleted for good{held}."
     cut_off = ACTIONS.c.kind.in_(["recover_revert", "recover_landing"])
     for row in actions.open_actions(db, ACTIONS.c.thread == thread.id, cut_off):
@@ -177,16 +176,12 @@ def _live(work: "Workshop", thread: ThreadRow, delete: bool) -> Iterator[str]:
     db = work.store.db
     parts = ["the run at work"] if runs.started_run(db, thread.id) else []
     kinds = dict.fromkeys(job.kind for job in jobs_to_stop(db, thread))
-    parts += [f"the {_JOB_NAMES.get(kind, kind)}" for kind in kinds]
+    parts += [f"the {name_of(kind)}" for kind in kinds]
     if count := sum(each.live and each.thread == thread.id for each in work.terminals.all()):
         parts.append(counted(count, "terminal"))
     if parts:
-        yield f"This stops {_listed(parts)} {_when(delete)}."
+        yield f"This stops {with_and(parts)} {_when(delete)}."
 
 
 def _when(delete: bool) -> str:
     return "at once" if delete else f"after {limits.ARCHIVE_GRACE_SECONDS} seconds"
-
-
-def _listed(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -8,7 +8,6 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import claims, queue, watches
 from treadle_engine.store.tables import (
     ACTIONS,
@@ -24,15 +23,7 @@ from treadle_engine.threads import actions, notices
 from treadle_engine.threads.access import may_read
 from treadle_engine.work.lifecycle.journals import forget_replies, record_archived
 from treadle_engine.work.lifecycle.owners import require_owners_back, with_dependents
-from treadle_engine.work.thread_settings import IS_KEPT
-
-IS_ARCHIVED = THREADS.c.archived_at.is_not(None)
-IS_DELETED = THREADS.c.deleted_at.is_not(None)
-IS_ACTIVE = ~IS_ARCHIVED & IS_KEPT
-
-
-def ids_of(*conditions: Condition) -> sql.Select[tuple[str]]:
-    return sql.select(THREADS.c.id).where(*conditions).correlate(None)
+from treadle_engine.work.thread_rows import IS_ACTIVE, IS_ARCHIVED, IS_KEPT, ids_of
 
 
 def stops_at(thread: ThreadRow) -> float | None:
@@ -40,11 +31,6 @@ def stops_at(thread: ThreadRow) -> float | None:
     if thread.deleted_at is not None:
         return 0
     return None if thread.archived_at is None else thread.archived_at + limits.ARCHIVE_GRACE_SECONDS
-
-
-def require_unarchived(thread: ThreadRow) -> None:
-    if thread.archived_at is not None:
-        raise TreadleError(Code.THREAD_ARCHIVED, "The thread is archived. Unarchive it first.")
 
 
 def archive(tx: Transaction, threads: Condition, actor: Actor) -> list[str]:

@@ -19,6 +19,7 @@ from treadle_engine.work.hooks import Advice
 from treadle_engine.work.lifecycle import branching, marks
 from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.lifecycle.sweep import Sweep
+from treadle_engine.work.thread_rows import ids_of
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -34,9 +35,6 @@ class Lifecycle:
         work.hooks.gates.insert(0, _gate)
         work.hooks.advisers.insert(0, _advise)
         work.hooks.briefers.append(branching.brief)
-
-    async def run(self) -> None:
-        await self.sweep.run()
 
     def archive(self, tx: Transaction, threads: Condition, actor: Actor) -> list[str]:
         taken = marks.archive(tx, threads, actor)
@@ -57,7 +55,7 @@ class Lifecycle:
                     await store.waiters.wait(("environments", ""))
 
     def _stop_starting(self, tx: Transaction, threads: Condition, actor: Actor) -> None:
-        taken = marks.ids_of(with_dependents(threads))
+        taken = ids_of(with_dependents(threads))
         live = tx.all(RUNS, runs.IS_LIVE, RUNS.c.thread.in_(taken))
         started = {run.thread: run.status for run in live if run.status != "queued"}
         for thread in {run.thread for run in live}:

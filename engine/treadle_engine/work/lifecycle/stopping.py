@@ -10,8 +10,9 @@ from treadle_engine.store.tables import JOBS, RUNS, THREADS, JobRow, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import jobs, runs
 from treadle_engine.threads.records import ENGINE
-from treadle_engine.work.lifecycle.marks import IS_ACTIVE, stops_at
-from treadle_engine.work.outages import is_away
+from treadle_engine.work.lifecycle.marks import stops_at
+from treadle_engine.work.reach import is_away
+from treadle_engine.work.thread_rows import IS_ACTIVE
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop

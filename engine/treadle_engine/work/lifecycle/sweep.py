@@ -73,11 +73,8 @@ class Sweep:
             at_work = still_at_work(self._work)
             graces = self._stop_what_is_due(at_work, now)
             self._purge([thread.id for thread in at_work], now)
-            later = [
-                at
-                for at in graces + [each.at for each in self._retries.values()]
-                if now < at < math.inf
-            ]
+            retries = [each.at for each in self._retries.values()]
+            later = [at for at in graces + retries if now < at < math.inf]
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(later) - now if later else None):
                     await self._woken.wait()

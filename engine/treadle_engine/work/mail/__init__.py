@@ -1,1 +1,1 @@
-"""Mail."""
+"""Messages between the user and clients."""

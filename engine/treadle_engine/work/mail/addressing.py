@@ -9,7 +9,7 @@ from treadle_engine.delivery import posts
 from treadle_engine.store.tables import DELIVERIES, POSTS, THREADS, PostRow
 from treadle_engine.store.transaction import Condition, Reader
 from treadle_engine.threads import access
-from treadle_engine.work.thread_settings import IS_KEPT
+from treadle_engine.work.thread_rows import IS_KEPT
 
 
 def require_recipients(db: Reader, sender: str, thread: str, recipients: list[str]) -> None:

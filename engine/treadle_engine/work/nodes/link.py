@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Model, Problem
+from treadle_engine.contracts.base import Model
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_links import Pipe
 from treadle_engine.work.nodes import wire
@@ -29,10 +29,6 @@ class FellAsleepError(TreadleError):
 
 def lost(message: str) -> TreadleError:
     return TreadleError(Code.HOST_OFFLINE, message)
-
-
-def problem_of(error: TreadleError) -> Problem:
-    return Problem(code=error.code, message=error.message)
 
 
 class Link:

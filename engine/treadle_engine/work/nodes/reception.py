@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection, Iterable
 
 from treadle_engine.contracts.access import NODE_PREFIX, Grant
+from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.inbox import AddressCard, SendNote
 from treadle_engine.delivery import arrivals, far_notes, inbox
@@ -14,7 +15,7 @@ from treadle_engine.threads import access
 from treadle_engine.threads.access_tables import NodeRow
 from treadle_engine.work import findings
 from treadle_engine.work.nodes import wire
-from treadle_engine.work.nodes.link import Link, lost, problem_of
+from treadle_engine.work.nodes.link import Link, lost
 
 # These are no verdict on a note. They end the link, and the note comes again.
 PASSING = (Code.STORE_FAILED, Code.DISK_LOW, Code.INTERNAL, Code.ENGINE_UNAVAILABLE)
@@ -40,7 +41,7 @@ class Reception:
             except TreadleError as error:
                 if error.code in PASSING:
                     raise
-                answer = wire.Answer(number=said.number, refusal=problem_of(error))
+                answer = wire.Answer(number=said.number, refusal=Problem.of(error))
             self._link.tell(answer)
             if isinstance(said, wire.Leave) and not answer.refusal:
                 self._told[said.note] = "unread"
@@ -82,8 +83,7 @@ class Reception:
 
     def _admit(self, left: wire.Leave) -> AddressCard | None:
         store = self._store
-        if shortfall := store.disk.shortfall(0):
-            raise TreadleError(Code.DISK_LOW, findings.disk_low(str(store.home), shortfall).message)
+        findings.require_disk_room(store)
         given = left.model_dump(include={"address", "project", "epoch", "text", "allow_secret"})
         with store.transaction() as tx:
             arrivals.admit(tx, self._node, left.note, SendNote(node=tx.meta("node"), **given))

@@ -13,7 +13,7 @@ from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads.access_tables import GRANTS, NODE_GRANTS, NODES, NodeRow
 from treadle_engine.threads.wording import counted
 from treadle_engine.work.nodes.wire import Hello
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 _NAME_STEM_CHARS = 56
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from treadle_engine.client.node_bridge import ring
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import NODE_PREFIX, USER, Actor, Grant, split_address
-from treadle_engine.contracts.base import Model
+from treadle_engine.contracts.base import Model, Problem
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.hosts import SshWay
 from treadle_engine.contracts.inbox import AddressCard
@@ -22,7 +22,7 @@ from treadle_engine.store.transaction import Subject
 from treadle_engine.threads.access_tables import NODES, NodeRow
 from treadle_engine.work.nodes import greeting, registry, wire
 from treadle_engine.work.nodes.door import Door
-from treadle_engine.work.nodes.link import Link, lost, problem_of
+from treadle_engine.work.nodes.link import Link, lost
 from treadle_engine.work.nodes.peer import Peer
 
 if TYPE_CHECKING:
@@ -148,8 +148,8 @@ class Nodes:
             if peer.inbound:
                 peer.inbound.end(lost("A newer link from this node has taken its place."))
             peer.inbound = link
-            last_words = wire.Bye(problem=problem_of(await peer.serve(node, link)))
+            last_words = wire.Bye(problem=Problem.of(await peer.serve(node, link)))
         except TreadleError as error:
-            last_words = wire.Bye(problem=problem_of(error))
+            last_words = wire.Bye(problem=Problem.of(error))
         finally:
             await link.close(last_words)

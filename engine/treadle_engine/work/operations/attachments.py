@@ -23,7 +23,7 @@ from treadle_engine.work.attachments import rows
 from treadle_engine.work.attachments.intake import Intake
 from treadle_engine.work.attachments.previews import preview
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

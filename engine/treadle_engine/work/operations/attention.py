@@ -13,7 +13,7 @@ from treadle_engine.threads import reading
 from treadle_engine.threads.notices import describe_notice
 from treadle_engine.work.needs import needs_of
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

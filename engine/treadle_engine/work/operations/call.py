@@ -83,17 +83,17 @@ class Call:
 
 Handler = Callable[[Call, RequestT], Awaitable[ReplyT]]
 HandlerTable = dict[AnyOperation, Handler[Any, Any]]
-Fence = Callable[[Call, RequestT, ReplyT], None]
+RetryFence = Callable[[Call, RequestT, ReplyT], None]
 
-_FENCES: dict[AnyOperation, Fence[Any, Any]] = {}
+_FENCES: dict[AnyOperation, RetryFence[Any, Any]] = {}
 
 
 def fences_retry(
     operation: Operation[RequestT, ReplyT],
-) -> Callable[[Fence[RequestT, ReplyT]], Fence[RequestT, ReplyT]]:
+) -> Callable[[RetryFence[RequestT, ReplyT]], RetryFence[RequestT, ReplyT]]:
     """For a reply that says "go ahead". The check refuses a retry once that no longer holds."""
 
-    def register(fence: Fence[RequestT, ReplyT]) -> Fence[RequestT, ReplyT]:
+    def register(fence: RetryFence[RequestT, ReplyT]) -> RetryFence[RequestT, ReplyT]:
         _FENCES[operation] = fence
         return fence
 

@@ -22,7 +22,7 @@ from treadle_engine.work.carrying.starter import require_unsent
 from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers, fences_retry
 from treadle_engine.work.projects import find_project, first_source
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

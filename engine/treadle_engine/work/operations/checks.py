@@ -28,7 +28,7 @@ from treadle_engine.work.projects import (
     source_on,
     sources_of,
 )
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread, require_unarchived
 
 handles = Handlers()
 
@@ -141,8 +141,7 @@ def _require_usable(config: ProjectConfig) -> None:
 
 def _require_ready(db: Reader, thread_id: str) -> None:
     thread = find_thread(db, thread_id)
-    if thread.archived_at is not None:
-        raise TreadleError(Code.THREAD_ARCHIVED, "The thread is archived. Unarchive it first.")
+    require_unarchived(thread)
     if db.get(ENVIRONMENTS, thread.environment).state != "ready":
         raise TreadleError(Code.CONFLICT, "The thread's worktree is not ready yet.")
 

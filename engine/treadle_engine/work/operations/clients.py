@@ -27,7 +27,7 @@ from treadle_engine.work.clients import members, registry
 from treadle_engine.work.clients.credentials import new_secret
 from treadle_engine.work.clients.names import address_of, find_client
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

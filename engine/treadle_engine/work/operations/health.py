@@ -6,7 +6,7 @@ from treadle_engine.contracts.health import Rebuild, Rebuilt, StoreReport
 from treadle_engine.store.tables import THREADS
 from treadle_engine.work.health import invariants, rebuilding
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

@@ -45,7 +45,7 @@ from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, THREADS, Att
 from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.threads import access
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.thread_settings import IS_KEPT, find_thread
+from treadle_engine.work.thread_rows import IS_KEPT, find_thread
 
 handles = Handlers()
 

@@ -21,7 +21,7 @@ from treadle_engine.store.tables import JOBS
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import jobs
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

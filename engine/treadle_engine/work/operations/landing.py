@@ -16,7 +16,7 @@ from treadle_engine.contracts.threads import ShowThread
 from treadle_engine.work.landing import collisions
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project, sources_of
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

@@ -15,7 +15,7 @@ from treadle_engine.work.lifecycle.losses import losses_of, losses_of_project
 from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread, ids_of
 
 handles = Handlers()
 
@@ -90,5 +90,5 @@ def _as_seen(call: Call, change: Callable[[], list[str]]) -> ChangedThreads:
     """A change takes every dependent, but tells a client only of its own threads."""
     if call.actor == USER:
         return ChangedThreads(threads=change())
-    known = {each for (each,) in call.db.query(marks.ids_of(call.may_read(THREADS.c.id)))}
+    known = {each for (each,) in call.db.query(ids_of(call.may_read(THREADS.c.id)))}
     return ChangedThreads(threads=[thread for thread in change() if thread in known])

@@ -8,7 +8,8 @@ from treadle_engine.work.admission import check_size
 from treadle_engine.work.clients.guard import require_grant
 from treadle_engine.work.lifecycle import branching
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.thread_settings import find_owner, find_thread
+from treadle_engine.work.thread_rows import find_thread
+from treadle_engine.work.thread_settings import find_owner
 
 handles = Handlers()
 

@@ -22,10 +22,9 @@ from treadle_engine.store.tables import DELIVERIES, POSTS, THREADS
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import access
 from treadle_engine.work import findings
-from treadle_engine.work.lifecycle.marks import require_unarchived
 from treadle_engine.work.mail import addressing
 from treadle_engine.work.operations.call import Call, Handlers, fences_retry
-from treadle_engine.work.thread_settings import IS_KEPT, find_thread
+from treadle_engine.work.thread_rows import IS_KEPT, find_thread, require_unarchived
 
 handles = Handlers()
 
@@ -39,8 +38,7 @@ async def send(call: Call, request: SendMessage) -> Message:
         require_unarchived(thread)
         posts.require_text(request.text)
         addressing.require_recipients(tx, sender, thread.id, request.to)
-        if shortfall := store.disk.shortfall(0):
-            raise TreadleError(Code.DISK_LOW, findings.disk_low(str(store.home), shortfall).message)
+        findings.require_disk_room(store)
         row = posts.post(
             tx, thread.id, sender, request.to, request.text, ttl_seconds=request.ttl_seconds
         )

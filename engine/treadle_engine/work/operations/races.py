@@ -11,7 +11,7 @@ from treadle_engine.work.races.rows import find_race, threads_of
 from treadle_engine.work.races.start import admit, lined_up
 from treadle_engine.work.races.tables import RACES
 from treadle_engine.work.races.views import describe_race, with_staleness
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

@@ -28,7 +28,7 @@ from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.review import comments, scopes
 from treadle_engine.work.review.tables import COMMENTS
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

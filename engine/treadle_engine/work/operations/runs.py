@@ -31,14 +31,14 @@ from treadle_engine.store.tables import (
     RunRow,
 )
 from treadle_engine.store.transaction import Reader, Transaction
-from treadle_engine.threads import runs
 from treadle_engine.work import admission, views
 from treadle_engine.work.attachments.rows import take_for_message
 from treadle_engine.work.checks import results
 from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.reach import reached
-from treadle_engine.work.thread_settings import find_thread, require_revision
+from treadle_engine.work.review.scopes import receipt_of
+from treadle_engine.work.thread_rows import find_thread, require_revision
 
 handles = Handlers()
 
@@ -107,11 +107,7 @@ async def wait(call: Call, request: WaitForRun) -> Run:
 @handles(ops.RUN_DIFF)
 async def diff(call: Call, request: DiffRun) -> RunDiff:
     run = _find_run(call.db, request.run)
-    record = runs.receipt_of(call.db, run)
-    if record is None:
-        message = "The run has not ended, so its changes are not known yet. Wait for it first."
-        raise TreadleError(Code.CONFLICT, message)
-    receipt = record.body
+    receipt = receipt_of(call.db, run)
     place = call.db.get(ENVIRONMENTS, call.db.get(THREADS, run.thread).environment)
     changes = [change for change in receipt.changes if request.path in (None, change.path)]
     if request.path and not changes:

@@ -19,7 +19,7 @@ from treadle_engine.threads import export, search
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project
 from treadle_engine.work.reach import reached
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 handles = Handlers()
 

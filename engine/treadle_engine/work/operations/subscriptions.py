@@ -14,10 +14,9 @@ from treadle_engine.delivery import subscriptions
 from treadle_engine.store.paging import page_of_rows
 from treadle_engine.store.tables import SUBSCRIPTIONS
 from treadle_engine.store.transaction import Transaction
-from treadle_engine.work.lifecycle.marks import ids_of
 from treadle_engine.work.mail.waiting import until_found
 from treadle_engine.work.operations.call import Call, Handlers
-from treadle_engine.work.thread_settings import IS_KEPT, find_thread
+from treadle_engine.work.thread_rows import IS_KEPT, find_thread, ids_of
 
 handles = Handlers()
 

@@ -21,7 +21,7 @@ from treadle_engine.store.tables import ENVIRONMENTS
 from treadle_engine.store.transaction import new_id
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.reach import on_host
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread, require_unarchived
 
 handles = Handlers()
 
@@ -36,8 +36,7 @@ async def list_terminals(call: Call, request: ListTerminals) -> Page[Terminal]:
 @handles(ops.TERMINAL_OPEN)
 async def open_terminal(call: Call, request: OpenTerminal) -> Terminal:
     thread = find_thread(call.db, request.thread)
-    if thread.archived_at:
-        raise TreadleError(Code.THREAD_ARCHIVED, "The thread is archived. Unarchive it first.")
+    require_unarchived(thread)
     place = call.db.get(ENVIRONMENTS, thread.environment)
     title = PurePath(place.path).name + on_host(place.host)
     terminal = Terminal(

@@ -1,5 +1,7 @@
 """Operations on worktrees."""
 
+import sqlalchemy as sql
+
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.base import Done, Page
 from treadle_engine.contracts.environments import (
@@ -21,7 +23,7 @@ from treadle_engine.work import projects
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project, source_on, sources_of
 from treadle_engine.work.reach import if_in_reach
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.thread_rows import find_thread
 from treadle_engine.work.worktrees import rows
 from treadle_engine.work.worktrees.moving import prepare_move
 from treadle_engine.work.worktrees.naming import BRANCH_PREFIX
@@ -33,12 +35,10 @@ handles = Handlers()
 @handles(ops.ENVIRONMENT_LIST)
 async def list_environments(call: Call, request: ListEnvironments) -> Page[Environment]:
     db = call.db
-    of = (
-        [find_project(db, request.project)]
-        if request.project
-        else db.all(PROJECTS, projects.IS_KEPT)
-    )
-    wanted: Condition = ENVIRONMENTS.c.project.in_([project.id for project in of])
+    chosen = sql.select(PROJECTS.c.id).where(projects.IS_KEPT)
+    if request.project:
+        chosen = chosen.where(PROJECTS.c.id == find_project(db, request.project).id)
+    wanted: Condition = ENVIRONMENTS.c.project.in_(chosen)
     if request.managed:
         wanted &= ENVIRONMENTS.c.managed == 1
     places, cursor = page_of_rows(db, ENVIRONMENTS, request, wanted)
@@ -77,10 +77,8 @@ def _describe(db: Reader, place: EnvironmentRow, exists: bool, size: int | None)
 
 @handles(ops.ENVIRONMENT_REMOVE)
 async def remove(call: Call, request: RemoveEnvironment) -> Done:
-    place, keeper = (
-        call.db.resolve(ENVIRONMENTS, request.environment, "worktree"),
-        call.work.worktrees.keeper,
-    )
+    place = call.db.resolve(ENVIRONMENTS, request.environment, "worktree")
+    keeper = call.work.worktrees.keeper
     if not place.managed:
         raise TreadleError(
             Code.DENIED, f"{place.path} is your own folder. Treadle never removes it."

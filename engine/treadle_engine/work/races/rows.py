@@ -7,7 +7,7 @@ import sqlalchemy as sql
 from treadle_engine.store.tables import REQUESTS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.work.races.tables import RACES, RaceRow
-from treadle_engine.work.thread_settings import IS_KEPT
+from treadle_engine.work.thread_rows import IS_KEPT
 
 
 def find_race(db: Reader, reference: str) -> RaceRow:

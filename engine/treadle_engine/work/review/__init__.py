@@ -1,1 +1,1 @@
-"""Review."""
+"""A thread's changes: their scopes, comments on them, and reverts."""

@@ -5,6 +5,7 @@ import sqlalchemy as sql
 from treadle_engine.store.tables import DELIVERIES, JOBS, RUNS, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import jobs, runs
+from treadle_engine.threads.wording import listed
 from treadle_engine.work.review.intent import intent_of
 
 _BRIEFED_PATHS = 50
@@ -27,7 +28,7 @@ def brief(db: Reader, thread: ThreadRow) -> str | None:
             del news[undone], news[job]
     if not news:
         return None
-    lines = [f"- {job.summary} ({listing(job.paths, _BRIEFED_PATHS)})" for job in news.values()]
+    lines = [f"- {job.summary} ({listed(job.paths, _BRIEFED_PATHS)})" for job in news.values()]
     return (
         "Since your last turn, the user did this to your earlier changes. Read these files again "
         "before you rely on them, and do not redo what was reverted unless asked.\n\n"
@@ -43,8 +44,3 @@ def _last_heard(db: Reader, thread: ThreadRow) -> float:
     run = db.first(RUNS, RUNS.c.thread == thread.id, arrived, order=RUNS.c.receipt_record.desc())
     receipt = run and runs.receipt_of(db, run)
     return receipt.at if receipt else 0
-
-
-def listing(paths: list[str], most: int = 5) -> str:
-    more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
-    return ", ".join(paths[:most]) + more

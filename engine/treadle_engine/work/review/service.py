@@ -14,12 +14,12 @@ from treadle_engine.contracts.review import Changes
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS, RunRow, ThreadRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads.records import RunEnded
-from treadle_engine.work.outages import without_waiting
+from treadle_engine.work.reach import without_waiting
 from treadle_engine.work.review.briefing import brief
 from treadle_engine.work.review.comments import set_mark
 from treadle_engine.work.review.reverts import Reverts
 from treadle_engine.work.review.scopes import Scopes, handover_kind
-from treadle_engine.work.thread_settings import IS_KEPT, find_thread
+from treadle_engine.work.thread_rows import IS_KEPT, find_thread
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop

@@ -1,1 +1,1 @@
-"""Worktrees."""
+"""The worktrees that Treadle manages, from making one to removing it."""

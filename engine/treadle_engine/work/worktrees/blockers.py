@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.base import Problem
-from treadle_engine.contracts.checks import ProjectConfig
+from treadle_engine.contracts.checks import CONFIG_FILE, ProjectConfig
 from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.jobs import Job, JobOffer
 from treadle_engine.contracts.preflight import Finding, Fix
@@ -36,7 +36,7 @@ async def find_obstacle(work: "Workshop", worktree: Worktree) -> Problem | None:
     except TreadleError as error:
         if error.code in OUT_OF_REACH:
             raise
-        return Problem(code=error.code, message=error.message)
+        return Problem.of(error)
     return None
 
 
@@ -73,9 +73,9 @@ def setup_command(config: ProjectConfig) -> str | None:
     """Refuses when there is one that may not run."""
     if config.problem and "setup" in (config.text or ""):
         raise TreadleError(Code.CONFIG_INVALID, config.problem)
-    if config.setup and config.trust in ("untrusted", "changed"):
+    if config.setup and not config.is_trusted:
         why = "has changed since you trusted it" if config.trust == "changed" else "is not trusted"
-        message = f"The worktree needs the setup command of .treadle.toml, which {why}."
+        message = f"The worktree needs the setup command of {CONFIG_FILE}, which {why}."
         raise TreadleError(Code.PROJECT_UNTRUSTED, message)
     return config.setup
 
@@ -94,7 +94,7 @@ def for_obstacle(db: Reader, problem: Problem, worktree: Worktree, thread: Threa
         fixes = [trust, _skip(worktree, thread)]
     else:
         fixes = [CHECK_AGAIN]
-        if worktree.is_open or ".treadle.toml" in problem.message:
+        if worktree.is_open or CONFIG_FILE in problem.message:
             fixes.append(_skip(worktree, thread))
     return _finding(problem.code, problem.message, fixes)
 

@@ -13,8 +13,8 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS
 from treadle_engine.store.transaction import Subject
-from treadle_engine.work.outages import is_away
-from treadle_engine.work.reach import if_in_reach
+from treadle_engine.work.reach import if_in_reach, is_away
+from treadle_engine.work.thread_rows import IS_ACTIVE
 from treadle_engine.work.worktrees import blockers, rows
 from treadle_engine.work.worktrees.preparing import Preparer
 from treadle_engine.work.worktrees.retiring import Retirer
@@ -37,7 +37,7 @@ _UNSETTLED = sql.select(WORKTREES.c.id).where(
     ENVIRONMENTS.c.id == WORKTREES.c.id,
     sql.case(
         (
-            _ITS_THREADS.where(rows.IS_ACTIVE),
+            _ITS_THREADS.where(IS_ACTIVE),
             (WORKTREES.c.closed == 1) | ((WORKTREES.c.wanted == 1) & _NOT_PREPARED),
         ),
         (_ITS_THREADS, (ENVIRONMENTS.c.state != "retired") | WORKTREES.c.remove_at.is_not(None)),

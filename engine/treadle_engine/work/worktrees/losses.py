@@ -5,14 +5,9 @@ from collections.abc import Iterator
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.environments import Losses
 from treadle_engine.contracts.host_worktrees import Holdings
+from treadle_engine.threads.wording import listed
 
-_NAMED = 5
 _DAY_SECONDS = 24 * 60 * 60
-
-
-def listed(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
 
 
 def describe_losses(folder: str | None, held: Holdings, *, delete: bool) -> Losses:

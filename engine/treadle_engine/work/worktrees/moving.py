@@ -10,10 +10,11 @@ from treadle_engine.store.tables import JOBS, SESSIONS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import jobs, journal, runs
 from treadle_engine.threads.records import ThreadChanged
-from treadle_engine.work.thread_settings import find_thread, try_again
+from treadle_engine.threads.wording import listed
+from treadle_engine.work.thread_rows import find_thread
+from treadle_engine.work.thread_settings import try_again
 from treadle_engine.work.worktrees import rows
 from treadle_engine.work.worktrees.blockers import needs_folder
-from treadle_engine.work.worktrees.losses import listed
 from treadle_engine.work.worktrees.rows import Worktree
 
 if TYPE_CHECKING:

@@ -14,7 +14,8 @@ from treadle_engine.store.tables import ENVIRONMENTS, JOBS, THREADS, Environment
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import actions, jobs, notices
 from treadle_engine.threads.folding import job_id
-from treadle_engine.work.hooks import Change
+from treadle_engine.threads.wording import counted
+from treadle_engine.work.hooks import OfferChange
 from treadle_engine.work.worktrees import blockers, rows
 from treadle_engine.work.worktrees.naming import branch_name
 from treadle_engine.work.worktrees.rows import Worktree
@@ -68,9 +69,8 @@ class Preparer:
     async def _make(self, job: str) -> None:
         environment = self._db.get(JOBS, job).environment
         async with self._turn_of(environment):
-            title = self._db.get(
-                THREADS, self._work.jobs.update(job, status="running").thread
-            ).title
+            thread = self._work.jobs.update(job, status="running").thread
+            title = self._db.get(THREADS, thread).title
             worktree = rows.read_worktree(self._db, environment)
             place, row, checkout, _ = worktree
             host = self._work.hosts.of(place.host).worktrees
@@ -165,10 +165,10 @@ class Preparer:
         if job.status == "failed":
             notices.notify(tx, job.thread, job.id, "needs_you", job.summary, job_id(job.id))
 
-    async def _retry(self, job: Job, actor: Actor) -> Change:
+    async def _retry(self, job: Job, actor: Actor) -> OfferChange:
         return lambda tx: Taken(job=self.begin_next(tx, tx.get(JOBS, job.id).environment))
 
-    async def _skip(self, job: Job, actor: Actor) -> Change:
+    async def _skip(self, job: Job, actor: Actor) -> OfferChange:
         await self._work.jobs.cancel(job.id)
 
         def skip(tx: Transaction) -> Taken:
@@ -192,5 +192,5 @@ def _made(worktree: Worktree, branch: str, copied: int) -> str:
     else:
         sentence = f"Restored the worktree on {branch}, since {before} has moved or is in use."
     if copied:
-        sentence += f" Copied {copied:,} included {'file' if copied == 1 else 'files'}."
+        sentence += f" Copied {counted(copied, 'included file')}."
     return sentence

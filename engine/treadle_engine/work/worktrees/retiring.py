@@ -11,10 +11,9 @@ from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import JOBS, RUNS, THREADS, ActionRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import actions, jobs, runs
-from treadle_engine.threads.records import ActionClosed
+from treadle_engine.threads.wording import listed
 from treadle_engine.work.worktrees import rows
 from treadle_engine.work.worktrees.blockers import needs_folder
-from treadle_engine.work.worktrees.losses import listed
 from treadle_engine.work.worktrees.naming import BRANCH_PREFIX
 from treadle_engine.work.worktrees.rows import Worktree
 
@@ -124,14 +123,7 @@ class Retirer:
             actions.open_action(tx, action)
 
     def _decide(self, tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
-        closed = ActionClosed(
-            action=action.id,
-            status="resolved",
-            decision=option,
-            decided_by=actor.id,
-            outcome=_OUTCOMES[option],
-        )
-        actions.close_action(tx, closed, actor.id)
+        actions.resolve_action(tx, action, option, actor.id, _OUTCOMES[option])
         if option == "remove":
             environment = tx.get(THREADS, action.thread).environment
             rows.change(tx, environment, discard=True, remove_at=tx.now)

@@ -18,10 +18,8 @@ from treadle_engine.store.tables import (
 from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.threads import jobs, notices
 from treadle_engine.work.projects import source_on
-from treadle_engine.work.thread_settings import IS_KEPT
+from treadle_engine.work.thread_rows import IS_ACTIVE, IS_KEPT
 from treadle_engine.work.worktrees.tables import WORKTREES, WorktreeRow
-
-IS_ACTIVE = IS_KEPT & THREADS.c.archived_at.is_(None)
 
 
 class Worktree(NamedTuple):

@@ -21,14 +21,14 @@ from treadle_engine.store.tables import (
 )
 from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import notices
+from treadle_engine.threads.wording import listed
 from treadle_engine.work.hooks import Advice
-from treadle_engine.work.outages import without_waiting
 from treadle_engine.work.projects import source_on
-from treadle_engine.work.reach import if_in_reach
-from treadle_engine.work.thread_settings import find_thread
+from treadle_engine.work.reach import if_in_reach, without_waiting
+from treadle_engine.work.thread_rows import find_thread
 from treadle_engine.work.worktrees import blockers, rows
 from treadle_engine.work.worktrees.keeper import Keeper
-from treadle_engine.work.worktrees.losses import describe_losses, listed
+from treadle_engine.work.worktrees.losses import describe_losses
 from treadle_engine.work.worktrees.naming import folder_name
 from treadle_engine.work.worktrees.rows import Worktree
 from treadle_engine.work.worktrees.tables import WORKTREES
@@ -48,9 +48,6 @@ class Worktrees:
         work.hooks.advisers.append(self._advise)
         work.hooks.gates.append(_gate)
         work.hooks.on_queued.append(self._queued)
-
-    async def run(self) -> None:
-        await self.keeper.run()
 
     # Choosing.
 

@@ -1,0 +1,34 @@
+"""Finding threads in the store, and refusing one that is not as the caller expects."""
+
+import sqlalchemy as sql
+
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.store.tables import THREADS, ThreadRow
+from treadle_engine.store.transaction import Condition, Reader
+
+IS_KEPT = THREADS.c.deleted_at.is_(None)
+IS_DELETED = THREADS.c.deleted_at.is_not(None)
+IS_ARCHIVED = THREADS.c.archived_at.is_not(None)
+IS_ACTIVE = ~IS_ARCHIVED & IS_KEPT
+
+
+def ids_of(*conditions: Condition) -> sql.Select[tuple[str]]:
+    return sql.select(THREADS.c.id).where(*conditions).correlate(None)
+
+
+def find_thread(db: Reader, reference: str) -> ThreadRow:
+    thread = db.find(THREADS, reference)
+    if thread and thread.deleted_at is None:
+        return thread
+    return db.resolve(THREADS, reference, "thread", IS_KEPT)
+
+
+def require_revision(thread: ThreadRow, expected: int | None) -> None:
+    if expected is not None and expected != thread.revision:
+        message = f"The thread is at revision {thread.revision}, not {expected}. Read it again."
+        raise TreadleError(Code.STALE, message)
+
+
+def require_unarchived(thread: ThreadRow) -> None:
+    if thread.archived_at is not None:
+        raise TreadleError(Code.THREAD_ARCHIVED, "The thread is archived. Unarchive it first.")
