@@ -72,7 +72,9 @@ def test_a_message_goes_by_keyboard_and_its_answer_shows_in_the_tab(
 
     window.click("Send to thread…")
     sheet = window.front()
-    assert [each.title for each in sheet.targets.results.entries if each.choose] == [target.title]
+    assert [each.title for each in sheet.recipients.results.entries if each.choose] == [
+        target.title
+    ]
     assert not window.buttons("Send")
     screenshot(sheet, "relay-choose")
     qtbot.keyClicks(window.field("Find a thread"), "curr")

@@ -22,7 +22,7 @@ def test_a_thread_that_is_open_in_codex_is_found_on_demand_and_sent_to_once_it_i
     window.until(lambda: window.bench.overview.foreign.can_list)
     window.open_thread(shell_thread)
     window.command("Send to thread…")
-    field, results = window.field("Find a thread"), window.front().targets.results
+    field, results = window.field("Find a thread"), window.front().recipients.results
     assert window.bench.overview.foreign.listings == {}
     qtbot.keyClick(field, Qt.Key.Key_Return)
     window.until(lambda: results.current.title.startswith("Why is the export slow?"))

@@ -12,7 +12,7 @@ _check_and_process: Any = TyperOption.process_value
 
 def skip_needless_checks() -> None:
     for kind in (TyperArgument, TyperOption):
-        kind.process_value = _process  # type: ignore[method-assign]
+        kind.process_value = _process  # type: ignore[method-assign, assignment]
 
 
 def _process(self: TyperArgument | TyperOption, ctx: Any, value: Any) -> Any:

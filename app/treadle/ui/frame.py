@@ -12,7 +12,7 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QCloseEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from treadle.ui.colors import colors, last_mode
+from treadle.ui.tokens import colors, last_mode
 
 if TYPE_CHECKING:
     from treadle.ui.frame_body import Banner, FrameBody

@@ -158,6 +158,32 @@ class Refresher:
             self._running = False
 
 
+class Follower(QObject):
+    """Reads now, and again whenever the feed has one of these topics, while its owner lives."""
+
+    def __init__(
+        self, link: EngineLink, owner: QObject, read: Callable[[], Awaitable[object]], *topics: str
+    ) -> None:
+        super().__init__(owner)
+        self._topics = topics
+        self._reader = Refresher(link, owner, read)
+        link.changed.connect(self._note_change)
+        link.resumed.connect(self.request)
+        self.request()
+
+    def request(self) -> None:
+        self._reader.request()
+
+    def _note_change(self, topic: str, _: str) -> None:
+        if topic in self._topics:
+            self.request()
+
+
+def holds_secret(error: TreadleError) -> bool:
+    """The message was refused for what looks like a secret, which the user may send anyway."""
+    return Code.SECRET_IN_MESSAGE in (error.code, *(each["code"] for each in error.blockers))
+
+
 def is_engine_lost(error: BaseException) -> bool:
     return isinstance(error, TreadleError) and error.code == Code.ENGINE_UNAVAILABLE
 

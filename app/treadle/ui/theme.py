@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetrics, QPalette
 from PySide6.QtWidgets import QApplication
 
-from treadle.ui.colors import THEMES, colors, last_mode, remember_mode
+from treadle.ui.tokens import THEMES, colors, last_mode, remember_mode
 
 if TYPE_CHECKING:
     from treadle.ui.link import EngineLink

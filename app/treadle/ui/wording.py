@@ -61,9 +61,9 @@ def size(byte_count: int) -> str:
     return counted(byte_count, "byte")
 
 
-def clipped(name: str) -> str:
-    """For a name inside a sentence or a button, which cannot give way."""
-    return name if len(name) <= _NAME_CHARS else f"{name[: _NAME_CHARS - 1]}…"
+def clipped(text: str, most: int = _NAME_CHARS) -> str:
+    """By default for a name inside a sentence or a button, which cannot give way."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def line_counts(added: int, removed: int) -> list[tuple[str, Tone]]:

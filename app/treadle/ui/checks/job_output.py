@@ -138,6 +138,5 @@ class JobSheet(CarefulSheet):
                 self.replaced.emit(taken.job.id)
                 self._reader.request()
         except TreadleError as error:
-            self.problem.setText(error.message)
-            self.problem.show()
+            self.show_problem(error.message)
         self._present()

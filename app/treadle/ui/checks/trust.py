@@ -93,8 +93,7 @@ class TrustSheet(CarefulSheet):
         self._mode.setVisible(usable)
         self._trust.setVisible(usable)
         if not usable:
-            self.problem.setText(config.problem or "This project has no .treadle.toml.")
-            self.problem.show()
+            self.show_problem(config.problem or "This project has no .treadle.toml.")
 
     def _show_difference(self, earlier: list[str], lines: list[str]) -> None:
         signed: list[tuple[str, str]] = []

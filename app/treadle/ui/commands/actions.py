@@ -68,7 +68,7 @@ class Commands(QObject):
 
     def _aside(self, command: Command, on: Target) -> str:
         if absence := command.held_by(on):
-            return f"{absence.host} · {absence.word}"
+            return f"{absence.host} · {absence.state}"
         # A shortcut acts on the open thread, so another row's menu does not show it.
         return key_names(self._keys(command)) if on == self._target() else ""
 

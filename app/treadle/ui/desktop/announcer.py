@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from treadle.ui.desktop.notification_service import NoServiceError, NotificationService, Shown
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink, Follower
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Notice, NoticeKind
 from treadle_engine.contracts.base import Mutation, PageRequest
@@ -41,14 +41,7 @@ class Announcer(QObject):
         self._is_looking_at = is_looking_at
         # Each notification, with the notices that it still stands for.
         self._shown: dict[Shown, list[Notice]] = {}
-        self._refresher = Refresher(link, self, self._refresh)
-        link.changed.connect(self._note_change)
-        link.resumed.connect(self._refresher.request)
-        self._refresher.request()
-
-    def _note_change(self, topic: str, _: str) -> None:
-        if topic == "notices":
-            self._refresher.request()
+        Follower(link, self, self._refresh, "notices")
 
     async def _refresh(self) -> None:
         notices = await self._link.read_all(operations.NOTICE_LIST, PageRequest())

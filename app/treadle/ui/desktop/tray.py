@@ -17,7 +17,7 @@ _ENTRIES_LISTED = 8
 _ENTRY_WIDTH = 420
 
 
-class Entry(NamedTuple):
+class _MenuEntry(NamedTuple):
     text: str
     thread: str
     item: str | None
@@ -35,8 +35,8 @@ class Tray(QObject):
         self.icon: QSystemTrayIcon | None = None
         self._overview = overview
         self._stopped = False
-        self._waiting: list[Entry] = []
-        self._working: list[Entry] = []
+        self._waiting: list[_MenuEntry] = []
+        self._working: list[_MenuEntry] = []
         self._message_clicked: Callable[[], object] = self.open_requested.emit
         self._fill_menu()
         self._follow_overview()
@@ -79,14 +79,14 @@ class Tray(QObject):
     def _follow_overview(self) -> None:
         threads = self._overview.threads
         waiting = [
-            Entry(
+            _MenuEntry(
                 f"{threads[need.thread].title}: {need.detail or need.title}", need.thread, need.item
             )
             for need in self._overview.needs
             if need.thread in threads
         ]
         working = [
-            Entry(self._overview.describe(thread), thread.id, None)
+            _MenuEntry(self._overview.describe(thread), thread.id, None)
             for thread in threads.values()
             if thread.status == "working"
         ]
@@ -124,7 +124,7 @@ class Tray(QObject):
         self.menu.addSeparator()
         self.menu.addAction("Quit", self.quit_requested.emit)
 
-    def _list(self, heading: str, entries: list[Entry]) -> None:
+    def _list(self, heading: str, entries: list[_MenuEntry]) -> None:
         if not entries:
             return
         self.menu.addSeparator()

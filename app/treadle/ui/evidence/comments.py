@@ -13,9 +13,9 @@ from treadle.ui.evidence.patch import Line
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink, explain, holds_secret
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.review import AddComment, ChangeComment, Comment, SendReview
 
 
@@ -200,8 +200,7 @@ class ReviewSheet(Sheet):
         try:
             await self._link.call(operations.COMMENT_SEND, request)
         except TreadleError as error:
-            codes = [blocker["code"] for blocker in error.blockers]
-            self._anyway.setVisible(Code.SECRET_IN_MESSAGE in codes)
+            self._anyway.setVisible(holds_secret(error))
             raise
 
 

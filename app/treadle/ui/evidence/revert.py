@@ -126,8 +126,7 @@ class RevertSheet(Sheet):
         except TreadleError as error:
             self._effect.setText("This cannot be reverted now.")
             self.view.clear()
-            self.problem.setText(explain(error))
-            self.problem.show()
+            self.show_problem(explain(error))
             return
         if wishes == (self._ticked(), self._left_out):
             self._choice, self.preview = choice, preview
@@ -183,8 +182,7 @@ class RevertSheet(Sheet):
                 self.accept()
                 return
             problem = job.error.message if job.error else job.summary
-        self.problem.setText(problem)
-        self.problem.show()
+        self.show_problem(problem)
         self._choose_again()
 
 

@@ -10,6 +10,7 @@ from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import one_line
 from treadle.ui.link import EngineLink, Refresher, explain
 from treadle.ui.remote.absence import absence_of
+from treadle.ui.wording import clipped
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent, ListAgents
 from treadle_engine.contracts.base import LOCAL_HOST
@@ -134,5 +135,4 @@ class Listings(QObject):
 
 def _short(title: str) -> str:
     """An agent often gives the whole first message as the title."""
-    line = one_line(title) or UNTITLED
-    return line if len(line) <= _TITLE_CHARS else f"{line[: _TITLE_CHARS - 1]}…"
+    return clipped(one_line(title) or UNTITLED, _TITLE_CHARS)

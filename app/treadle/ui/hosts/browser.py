@@ -155,8 +155,7 @@ class FolderBrowser(CarefulSheet):
             folders = await self._browse(path)
         except Exception as error:
             self._status.setText(_KEYS)
-            self.problem.setText(explain(error))
-            self.problem.show()
+            self.show_problem(explain(error))
             self._list.present([], "This folder could not be read.")
             self._lead_up_to(self._shown.path if self._shown else _HOME)
             self._note_reach()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink, Follower
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.hosts import HostInfo
@@ -18,10 +18,7 @@ class Enrolled(QObject):
         self.hosts: dict[str, HostInfo] = {}
         """This machine first."""
         self._link = link
-        self._reader = Refresher(link, self, self.load)
-        self._reader.request()
-        link.changed.connect(self._note_change)
-        link.resumed.connect(self._reader.request)
+        self._reader = Follower(link, self, self.load, "hosts")
 
     @property
     def usable(self) -> list[str]:
@@ -45,10 +42,6 @@ class Enrolled(QObject):
                 was_online = name in before and before[name].state == "online"
                 if host.state == "online" and not was_online:
                     self.came_back.emit(name)
-
-    def _note_change(self, topic: str, _: str) -> None:
-        if topic == "hosts":
-            self._reader.request()
 
 
 def enrolled(link: EngineLink) -> Enrolled:

@@ -11,7 +11,7 @@ from treadle.ui.hosts.revoking import RevokeSheet
 from treadle.ui.hosts.way_sheet import WaySheet
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import Button
-from treadle.ui.link import EngineLink
+from treadle.ui.link import EngineLink, holds_secret
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.access import THREAD_PREFIX
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -84,8 +84,7 @@ class NoteSheet(CarefulSheet):
         try:
             await self._link.call(operations.INBOX_SEND, request)
         except TreadleError as error:
-            codes = [error.code, *(blocker["code"] for blocker in error.blockers)]
-            self._anyway.setVisible(Code.SECRET_IN_MESSAGE in codes)
+            self._anyway.setVisible(holds_secret(error))
             raise
 
     def _request(self, allow_secret: bool) -> SendNote:

@@ -14,7 +14,7 @@ from treadle.ui.kit.entries import Entries, Entry
 from treadle.ui.kit.inert import without_controls
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.kit.popover import Popover
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink, Follower
 from treadle.ui.overview import Overview
 from treadle.ui.settings.page import introduction, page
 from treadle.ui.sharing.wording import address_name
@@ -64,13 +64,7 @@ class NodesPage(QWidget):
         page("Nodes", _ABOUT, *parts, action=add, on=self)
         for part in parts:
             part.hide()
-        self._reader = Refresher(link, self, self._read)
-        self._reader.request()
-        link.changed.connect(self._note_change)
-
-    def _note_change(self, topic: str, _: str) -> None:
-        if topic == "nodes":
-            self._reader.request()
+        Follower(link, self, self._read, "nodes")
 
     async def _read(self) -> None:
         nodes = await self._link.read_all(operations.NODE_LIST, PageRequest())
@@ -168,7 +162,7 @@ class _LetterEntry(Entry[_Letter]):
         text = without_controls(thing.text).strip()
         self.title.setText(thing.title)
         self.state.setText(thing.when)
-        self.detail.setText(text if len(text) <= _QUOTED_CHARS else f"{text[:_QUOTED_CHARS]}…")
+        self.detail.setText(wording.clipped(text, _QUOTED_CHARS))
         self.say(without_controls(thing.status), thing.tone)
         self._reply.setText(without_controls(thing.reply or "").strip())
         self._reply.setVisible(bool(thing.reply))

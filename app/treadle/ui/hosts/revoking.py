@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.kit.careful_sheet import CarefulSheet
-from treadle.ui.kit.controls import Button, paragraph
+from treadle.ui.kit.controls import paragraph
 from treadle.ui.link import EngineLink
 
 
@@ -20,8 +20,7 @@ class RevokeSheet(CarefulSheet):
         revoke: Callable[[], Awaitable[object]],
     ) -> None:
         super().__init__(link, parent, f"Revoke {name}?", about, width=460)
-        (cancel,) = self.findChildren(Button)
         if loss:
             self.body.addWidget(paragraph(loss, "warning"))
         self.add_submit("Revoke", revoke)
-        cancel.setFocus()
+        self.dismiss_button.setFocus()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.link import EngineLink
-from treadle.ui.settings.terminal_sheet import TerminalSheet
+from treadle.ui.terminal.sheet import TerminalSheet
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.hosts import OpenSshTerminal, SshWay
 from treadle_engine.contracts.terminals import Terminal, TerminalSize
@@ -35,5 +35,4 @@ class SshTerminalSheet(TerminalSheet):
         if exit_code == 0:
             self.accept()
         elif exit_code > 0:
-            self.problem.setText("ssh did not get in. Its reason is above.")
-            self.problem.show()
+            self.show_problem("ssh did not get in. Its reason is above.")

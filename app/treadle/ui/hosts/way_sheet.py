@@ -45,7 +45,6 @@ class WaySheet(Sheet):
     ) -> None:
         """A name that is `taken` is refused, since it would change that machine's way."""
         super().__init__(link, parent, title, about, width=580, snug=True)
-        (self._dismiss,) = self.findChildren(Button)
         self._enrol = enrol
         self._taken = taken
         self._fields = {
@@ -111,7 +110,7 @@ class WaySheet(Sheet):
         self._trouble.hide()
         try:
             way = self._way()
-            self._show_work(INSTALLING if install else f"Connecting to {way.ssh}…")
+            self._show_work(INSTALLING if install else f"Connecting to {way.ssh}…", goes_on=install)
             enrolment = self._enrol(name, way, install)
             await (outliving(self._link, self, enrolment) if install else enrolment)
         except ValidationError as error:
@@ -127,9 +126,10 @@ class WaySheet(Sheet):
         else:
             self.accept()
 
-    def _show_work(self, text: str) -> None:
+    def _show_work(self, text: str, *, goes_on: bool = False) -> None:
+        """Work that `goes_on` once the sheet has closed cannot be cancelled."""
         self._progress.say(text)
-        self._dismiss.setText("Close" if text == INSTALLING else "Cancel")
+        self.dismiss_button.setText("Close" if goes_on else "Cancel")
         for field in self._fields.values():
             field.setReadOnly(bool(text))
 

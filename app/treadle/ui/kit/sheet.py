@@ -51,7 +51,8 @@ class Sheet(QDialog):
             self.body.addWidget(paragraph(explanation, "muted"))
         self.problem = paragraph(tone="danger")
         self.problem.hide()
-        self._buttons = row(STRETCH, Button(dismiss, self.reject))
+        self.dismiss_button = Button(dismiss, self.reject)
+        self._buttons = row(STRETCH, self.dismiss_button)
         column(self.body, self.problem, self._buttons, on=self, spacing=16, margins=(20,) * 4)
 
     def add_line(self, name: str, text: str = "", placeholder: str = "") -> QLineEdit:
@@ -85,6 +86,10 @@ class Sheet(QDialog):
         button.setDefault(True)
         return button
 
+    def show_problem(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.show()
+
     def attempt(
         self, work: Callable[[], Awaitable[object]], button: Button, *, close: bool = False
     ) -> None:
@@ -92,8 +97,7 @@ class Sheet(QDialog):
             try:
                 await work()
             except Exception as error:
-                self.problem.setText(explain(error))
-                self.problem.show()
+                self.show_problem(explain(error))
                 self.resize(self.width(), max(self.height(), height_at(self, self.width())))
             else:
                 if close and self.isVisible():
@@ -119,8 +123,7 @@ class Sheet(QDialog):
         editors = self.findChildren(QPlainTextEdit)
         is_edited = any(each.document().isModified() and not each.isReadOnly() for each in editors)
         if event.key() == Qt.Key.Key_Escape and is_edited and self.problem.text() != _UNSAVED:
-            self.problem.setText(_UNSAVED)
-            self.problem.show()
+            self.show_problem(_UNSAVED)
         else:
             super().keyPressEvent(event)
 

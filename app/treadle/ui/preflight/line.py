@@ -145,7 +145,7 @@ class PreflightLine(QWidget):
         if host == LOCAL_HOST:
             return [("on this machine", "muted")] if enrolled(link).others else []
         absence = absence_of(link, host)
-        state = [(f"· {absence.word}", absence.tone)] if absence else []
+        state = [(f"· {absence.state}", absence.tone)] if absence else []
         return [("on", "muted"), (host, "text"), *state]
 
 

@@ -8,7 +8,7 @@ from shiboken6 import isValid
 from treadle.ui.hosts.wording import on_host
 from treadle.ui.kit.controls import Button
 from treadle.ui.link import EngineLink
-from treadle.ui.settings.terminal_sheet import TerminalSheet
+from treadle.ui.terminal.sheet import TerminalSheet
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import Agent
 from treadle_engine.contracts.errors import Code, TreadleError

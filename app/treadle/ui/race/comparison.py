@@ -195,7 +195,7 @@ def _answer_of(entry: RaceEntry) -> str:
     if (run := entry.run) is None:
         return ""
     said = one_line(run.error.message if run.error else run.answer or "")
-    return said if len(said) <= _ANSWER_CHARS else f"{said[:_ANSWER_CHARS]}…"
+    return wording.clipped(said, _ANSWER_CHARS)
 
 
 def _tell_changes(cell: QBoxLayout, entry: RaceEntry, is_done: bool) -> None:

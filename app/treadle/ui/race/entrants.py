@@ -18,28 +18,28 @@ from treadle_engine.contracts.races import Entrant
 from treadle_engine.contracts.routes import Route
 
 
-class Field(NamedTuple):
+class Candidates(NamedTuple):
     """What there is to choose from."""
 
     agents: dict[str, Agent]
     routes: dict[str, Route]
 
 
-async def read_field(link: EngineLink, host: str) -> Field:
+async def read_candidates(link: EngineLink, host: str) -> Candidates:
     agents = await link.read_all(operations.AGENT_LIST, ListAgents(host=host))
     routes = await link.read_all(operations.ROUTE_LIST, PageRequest())
-    return Field(
+    return Candidates(
         {each.name: each for each in agents if each.enabled and each.state != "missing"},
         {each.name: each for each in routes},
     )
 
 
 class EntrantRow(QWidget):
-    def __init__(self, field: Field, agent: str, route: str, model: str) -> None:
+    def __init__(self, candidates: Candidates, agent: str, route: str, model: str) -> None:
         super().__init__()
-        self._field = field
+        self._candidates = candidates
         self.agent = Picker("Agent")
-        self.agent.offer({name: each.title for name, each in field.agents.items()}, agent)
+        self.agent.offer({name: each.title for name, each in candidates.agents.items()}, agent)
         self.route = Picker("Route")
         self.model = _ModelField(model)
         self.leave = Button("×", variant="quiet", name="Leave this one out")
@@ -61,7 +61,7 @@ class EntrantRow(QWidget):
         self._offer_routes(self.route.value)
 
     def _offer_routes(self, wanted: str) -> None:
-        agent, routes = self._field.agents.get(self.agent.value), self._field.routes
+        agent, routes = self._candidates.agents.get(self.agent.value), self._candidates.routes
         fitting = [name for name, each in routes.items() if self.agent.value in each.agents]
         self.route.offer(
             {"": "Its own sign-in"} | {name: f"via {name}" for name in fitting}, wanted

@@ -12,8 +12,8 @@ from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.kit.picker import Picker
 from treadle.ui.kit.segments import Segments
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink
-from treadle.ui.race.entrants import EntrantRow, Field, read_field
+from treadle.ui.link import EngineLink, holds_secret
+from treadle.ui.race.entrants import Candidates, EntrantRow, read_candidates
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.environments import ShowSource
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -28,10 +28,10 @@ _ABOUT = "Each works in a worktree of its own, from the same commit. You compare
 async def ask_to_race(
     link: EngineLink, parent: QWidget, thread: Thread, draft: Draft, begun: Callable[[Race], object]
 ) -> None:
-    field = await read_field(link, thread.host)
+    candidates = await read_candidates(link, thread.host)
     source = ShowSource(project=thread.project, host=thread.host)
     branches = await link.call(operations.PROJECT_BRANCHES, source)
-    RaceSheet(link, parent, thread, draft, field, branches.items, begun).open()
+    RaceSheet(link, parent, thread, draft, candidates, branches.items, begun).open()
 
 
 class RaceSheet(Sheet):
@@ -41,7 +41,7 @@ class RaceSheet(Sheet):
         parent: QWidget,
         thread: Thread,
         draft: Draft,
-        field: Field,
+        candidates: Candidates,
         branches: list[str],
         begun: Callable[[Race], object],
     ) -> None:
@@ -49,7 +49,7 @@ class RaceSheet(Sheet):
         self._host = thread.host
         self._project = thread.project
         self._draft = draft
-        self._field = field
+        self._candidates = candidates
         self._begun = begun
         self._add_outcome()
         self.entrants: list[EntrantRow] = []
@@ -96,13 +96,13 @@ class RaceSheet(Sheet):
         taken = {each.agent.value for each in self.entrants}
         free = [
             name
-            for name, agent in self._field.agents.items()
+            for name, agent in self._candidates.agents.items()
             if name not in taken and not agent.runs_commands
         ]
         self._add_entrant(next(iter(free), last.agent.value), last.route.value)
 
     def _add_entrant(self, agent: str, route: str, model: str = "") -> None:
-        added = EntrantRow(self._field, agent, route, model)
+        added = EntrantRow(self._candidates, agent, route, model)
         added.leave.clicked.connect(lambda: self._leave_out(added))
         self.entrants.append(added)
         self._rows.addWidget(added)
@@ -139,8 +139,7 @@ class RaceSheet(Sheet):
         except TreadleError as error:
             if not error.blockers:
                 raise
-            codes = [blocker["code"] for blocker in error.blockers]
-            self._anyway.setVisible(Code.SECRET_IN_MESSAGE in codes)
+            self._anyway.setVisible(holds_secret(error))
             reasons = dict.fromkeys(blocker["message"] for blocker in error.blockers)
             raise TreadleError(error.code, "\n".join(["Nothing was started.", *reasons])) from None
         self._begun(race)

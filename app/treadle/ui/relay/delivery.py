@@ -31,7 +31,7 @@ from treadle_engine.contracts.relay import ChangeRelay, RelayProgress, ResendRel
 _SHOWN_CHARS = 280
 _SHOWN_LINES = 5
 # A label cannot break a long word, and clips it.
-_CUT = re.compile(r"…\Z|\S{36}")
+_LONG_WORD = re.compile(r"\S{36}")
 
 Show = Callable[[str, str | None], object]
 """Opens a thread, at an open action if one is given."""
@@ -107,7 +107,7 @@ class DeliveryCard(QFrame):
         _say(self._evidence, _evidence(delivery))
         self._decide.setVisible(delivery.action is not None and receipt.source is not None)
         self._open.setVisible(self._other_thread is not None and delivery.action is None)
-        self._whole.setVisible(bool(_CUT.search(text) or _CUT.search(answer)))
+        self._whole.setVisible(_is_cut(delivery.text) or _is_cut(delivery.answer or ""))
         self._resend.setVisible("resend" in delivery.offers)
         self._cancel.setVisible("cancel" in delivery.offers)
         self.setAccessibleName(f"{self._direction.text()} {self._other.text()}. {state}")
@@ -178,6 +178,11 @@ def _shortened(text: str) -> str:
     whole = without_escapes(text).strip()
     shown = "\n".join(whole[:_SHOWN_CHARS].split("\n")[:_SHOWN_LINES])
     return whole if shown == whole else f"{shown.rstrip()}…"
+
+
+def _is_cut(text: str) -> bool:
+    shown = _shortened(text)
+    return shown != without_escapes(text).strip() or bool(_LONG_WORD.search(shown))
 
 
 def _facts(delivery: RelayProgress) -> str:

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink, Follower
 from treadle.ui.overview import Overview
 from treadle.ui.preflight.choices import Choices
-from treadle.ui.relay.targets import Recipient
+from treadle.ui.relay.recipients import Recipient
 from treadle.ui.relay.wording import INTENT_CHOICES
 from treadle.ui.thread.watch import ThreadWatch
 from treadle.ui.wording import AUTHORITY_NAMES
@@ -45,10 +45,8 @@ class Destination(QObject):
         if self.watch:
             self.watch.activity_changed.connect(self._follow_thread)
             self.watch.preflight_changed.connect(self._follow_thread)
-        self._pair_reader = Refresher(link, self, self._read_pair)
         if not self.is_allowed:
-            link.changed.connect(self._note_change)
-            self._pair_reader.request()
+            Follower(link, self, self._read_pair, "pairs")
 
     @property
     def is_known(self) -> bool:
@@ -113,10 +111,6 @@ class Destination(QObject):
         if self.seen is None or self.blockers or (self.watch and self.watch.chore):
             self.look_again()
         self.changed.emit()
-
-    def _note_change(self, topic: str, subject: str) -> None:
-        if topic == "pairs":
-            self._pair_reader.request()
 
     async def _read_pair(self) -> None:
         pairs = await self._link.read_all(operations.PAIR_LIST, PageRequest())

@@ -12,6 +12,7 @@ from treadle.ui.kit.controls import Button, frame, paragraph
 from treadle.ui.kit.layouts import clear, column, row
 from treadle.ui.kit.switch import Switch
 from treadle.ui.link import EngineLink, explain
+from treadle.ui.relay.wording import why_kept_apart
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
@@ -104,8 +105,7 @@ def kept_apart(projects: list[str], other_name: str) -> Finding:
     operation, request = operations.PAIR_ALLOW.name, {"projects": projects}
     return Finding(
         code=Code.OTHER_PROJECT,
-        message=f"This project and {other_name} are kept apart. Allowing the pair also lets the "
-        "agents of each read the other’s threads, until you revoke it in Settings.",
+        message=why_kept_apart("This project", other_name),
         fix=Fix(kind="call", label="Allow this pair", operation=operation, request=request),
     )
 

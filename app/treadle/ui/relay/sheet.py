@@ -23,10 +23,10 @@ from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.preflight.findings import Findings
 from treadle.ui.relay.destination import Destination
+from treadle.ui.relay.recipients import Recipient, RecipientList
 from treadle.ui.relay.refusal import ClosedElsewhere, RefusalCard
-from treadle.ui.relay.targets import Recipient, TargetList
 from treadle.ui.relay.timing import Timing
-from treadle.ui.relay.wording import INTENT_CHOICES
+from treadle.ui.relay.wording import INTENT_CHOICES, why_kept_apart
 from treadle.ui.theme import theme
 from treadle.ui.wording import THREAD_STATUSES, clipped
 from treadle_engine.contracts import limits, operations
@@ -84,8 +84,8 @@ class SendSheet(CarefulSheet):
             super().keyPressEvent(event)
 
     def _add_recipient(self) -> None:
-        self.targets = TargetList(self._overview, self._home, self._source)
-        self.targets.chosen.connect(self._choose)
+        self.recipients = RecipientList(self._overview, self._home, self._source)
+        self.recipients.chosen.connect(self._choose)
         self._title = ElidedLabel(strong=True)
         self._standing = label(tone="muted", scale=SMALL)
         change = Button("Change", self._choose_again, "link", name="Change the thread")
@@ -96,7 +96,7 @@ class SendSheet(CarefulSheet):
         allow: Button = Button("Allow this pair", lambda: self.attempt(self._allow_pair, allow))
         self._pair = frame("notice")
         row(self._apart, allow, on=self._pair, margins=(12, 7, 8, 7)).setStretch(0, 1)
-        self.body.addLayout(column(self.targets, self._chosen, self._pair))
+        self.body.addLayout(column(self.recipients, self._chosen, self._pair))
 
     def _add_message(self, text: str) -> None:
         self._message = QPlainTextEdit(text, tabChangesFocus=True)
@@ -130,7 +130,7 @@ class SendSheet(CarefulSheet):
     def _choose_again(self) -> None:
         if not self._is_sending:
             self._leave_destination()
-            self.targets.begin()
+            self.recipients.begin()
             self._present()
 
     def _leave_destination(self) -> None:
@@ -156,7 +156,7 @@ class SendSheet(CarefulSheet):
             self._findings.addWidget(Findings(to.watch, to.choices, with_warnings=False))
             to.choices.forked.connect(self._choose_fork)
         self._message.setFocus()
-        self.targets.hide()
+        self.recipients.hide()
         self._present()
 
     def _choose_fork(self, fork: Thread) -> None:
@@ -230,10 +230,7 @@ class SendSheet(CarefulSheet):
         )
         self._title.setText(recipient.title)
         self._standing.setText(" · ".join(filter(None, facts)))
-        self._apart.setText(
-            f"{home} and {other} are kept apart. Allowing the pair also lets the agents of each "
-            "read the other’s threads, until you revoke it in Settings."
-        )
+        self._apart.setText(why_kept_apart(home, other))
 
     def _present_terms(self, to: Destination) -> None:
         intent = self._intent.value

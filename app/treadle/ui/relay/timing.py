@@ -8,8 +8,7 @@ from treadle.ui.kit.layouts import row
 from treadle.ui.kit.picker import Picker
 from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.overview import Overview
-from treadle.ui.relay.wording import duration
-from treadle.ui.wording import clipped
+from treadle.ui.wording import clipped, counted
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.threads import ShowThread
 
@@ -29,7 +28,7 @@ class Timing(QWidget):
         self._when = Picker("When")
         self._when.offer(self._conditions, _NOW)
         self._expiry = Picker("Expiry")
-        self._expiry.offer({str(each): f"Wait up to {duration(each)}" for each in _EXPIRIES}, "")
+        self._expiry.offer({str(each): f"Wait up to {_in_words(each)}" for each in _EXPIRIES}, "")
         self._expiry.hide()
         line = row(self._when, self._expiry, on=self)
         line.setStretch(0, 2)
@@ -75,3 +74,8 @@ class Timing(QWidget):
         self._conditions = conditions | {chosen: self._conditions[chosen]}
         self._when.offer(self._conditions, chosen)
         self.changed.emit()
+
+
+def _in_words(seconds: int) -> str:
+    hours, minutes = divmod(seconds // 60, 60)
+    return counted(hours, "hour") if hours else counted(minutes, "minute")

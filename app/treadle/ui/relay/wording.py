@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 
 from treadle.ui.kit.controls import Tone
-from treadle.ui.wording import counted
 from treadle_engine.contracts.relay import RelayProgress
 from treadle_engine.contracts.relay_models import Intent, RelayStatus
 from treadle_engine.contracts.runs import RunStatus
@@ -52,6 +51,13 @@ def delivery_state(delivery: RelayProgress) -> tuple[str, Tone]:
     return _DELIVERY_STATES[receipt.status]
 
 
+def why_kept_apart(project: str, other: str) -> str:
+    return (
+        f"{project} and {other} are kept apart. Allowing the pair also lets the agents of each "
+        "read the other’s threads, until you revoke it in Settings."
+    )
+
+
 def expiry(delivery: RelayProgress) -> str:
     """By the clock, which stays true for as long as it is on screen."""
     receipt = delivery.receipt
@@ -64,8 +70,3 @@ def moment(when: datetime) -> str:
     local, today = when.astimezone(), datetime.now(UTC).astimezone().date()
     day = "" if local.date() == today else f"on {local.day} {local:%B} "
     return f"{day}at {local:%H:%M}"
-
-
-def duration(seconds: int) -> str:
-    hours, minutes = divmod(seconds // 60, 60)
-    return counted(hours, "hour") if hours else counted(minutes, "minute")

@@ -8,12 +8,6 @@ from treadle.ui.link import EngineLink
 from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.preflight import HostState
 
-_WORDS: dict[HostState, str] = {
-    "connecting": "connecting",
-    "offline": "offline",
-    "blocked": "blocked",
-    "revoked": "revoked",
-}
 _BLOCKED: dict[str, str] = {
     Code.HOST_KEY_UNKNOWN: "The host key of {} is not known yet",
     Code.HOST_KEY_CHANGED: "The host key of {} has changed",
@@ -30,10 +24,6 @@ class Absence:
     state: HostState
     cause: str = ""
     """Its problem's code."""
-
-    @property
-    def word(self) -> str:
-        return _WORDS[self.state]
 
     @property
     def is_passing(self) -> bool:

@@ -35,7 +35,7 @@ _STATES: dict[str, tuple[str, Tone]] = {
     "disabled": ("Found, not enabled", "muted"),
     "missing": ("Not installed", "muted"),
 }
-_INSTALL_GLANCE_MS = 1000
+_INSTALL_GLANCE_MILLISECONDS = 1000
 
 
 class AgentsPage(QWidget):
@@ -88,7 +88,7 @@ class AgentList(Entries[Listed]):
         self._manage = manage
         self._host = LOCAL_HOST
         self._reader = Refresher(link, self, self._read)
-        self._install_glance = QTimer(self, singleShot=True, interval=_INSTALL_GLANCE_MS)
+        self._install_glance = QTimer(self, singleShot=True, interval=_INSTALL_GLANCE_MILLISECONDS)
         self._install_glance.timeout.connect(self.refresh)
         link.changed.connect(self._note_change)
 

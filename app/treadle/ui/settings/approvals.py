@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from treadle.ui.kit.controls import Button, restyle
 from treadle.ui.kit.entries import Entries, Entry
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink, Follower
 from treadle.ui.overview import Overview
 from treadle.ui.settings.page import page
 from treadle.ui.theme import theme
@@ -25,13 +25,7 @@ class RuleList(Entries[StandingRule]):
         empty = "None yet. An approval offers to make one."
         super().__init__("Standing approvals", partial(RuleEntry, link, overview), empty)
         self._link = link
-        self._reader = Refresher(link, self, self._read)
-        self._reader.request()
-        link.changed.connect(self._note_change)
-
-    def _note_change(self, topic: str, _: str) -> None:
-        if topic == "rules":
-            self._reader.request()
+        Follower(link, self, self._read, "rules")
 
     async def _read(self) -> None:
         rules = await self._link.read_all(operations.RULE_LIST, PageRequest())

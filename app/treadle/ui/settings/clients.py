@@ -10,7 +10,7 @@ from treadle.ui import wording
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, Tone, restyle
 from treadle.ui.kit.entries import Entries, Entry
 from treadle.ui.kit.layouts import STRETCH, clear, column, row
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink, Follower
 from treadle.ui.narrative.wording import clock
 from treadle.ui.overview import Overview
 from treadle.ui.settings.page import page
@@ -47,17 +47,11 @@ class ClientList(Entries[Client]):
         empty = "None yet. Only you can reach Treadle."
         super().__init__("Clients", lambda: ClientEntry(link, overview, self), empty)
         self._link = link
-        self._reader = Refresher(link, self, self._read)
-        self._reader.request()
-        link.changed.connect(self._note_change)
+        self._reader = Follower(link, self, self._read, "clients")
         # The feed says nothing when a secret or an instance runs out.
         expiry = QTimer(self, interval=_EXPIRY_MILLISECONDS)
         expiry.timeout.connect(self._reader.request)
         expiry.start()
-
-    def _note_change(self, topic: str, _: str) -> None:
-        if topic == "clients":
-            self._reader.request()
 
     async def _read(self) -> None:
         clients = await self._link.read_all(operations.CLIENT_LIST, PageRequest())

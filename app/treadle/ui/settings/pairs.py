@@ -9,7 +9,7 @@ from treadle.ui.kit.controls import Button, label, paragraph
 from treadle.ui.kit.entries import Entries, Entry
 from treadle.ui.kit.layouts import column, row
 from treadle.ui.kit.picker import Picker
-from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.link import EngineLink, Follower, explain
 from treadle.ui.overview import Overview
 from treadle.ui.settings.page import page
 from treadle_engine.contracts import operations
@@ -70,13 +70,7 @@ class PairList(Entries[ProjectPair]):
         empty = "None yet. Every project is kept apart."
         super().__init__("Project pairs", partial(PairEntry, link), empty)
         self._link = link
-        self._reader = Refresher(link, self, self._read)
-        self._reader.request()
-        link.changed.connect(self._note_change)
-
-    def _note_change(self, topic: str, _: str) -> None:
-        if topic in ("pairs", "project"):
-            self._reader.request()
+        Follower(link, self, self._read, "pairs", "project")
 
     async def _read(self) -> None:
         pairs = await self._link.read_all(operations.PAIR_LIST, PageRequest())

@@ -9,7 +9,7 @@ from treadle.ui.kit.controls import Button
 from treadle.ui.kit.entries import Entries, Entry
 from treadle.ui.kit.layouts import STRETCH, row
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink, Follower
 from treadle.ui.preflight.route_form import ask_for_route, route_request
 from treadle.ui.settings.page import Caution, page
 from treadle_engine.contracts import operations
@@ -42,13 +42,7 @@ class RouteList(Entries[Listed]):
         empty = "None yet. Each agent uses its own sign-in."
         super().__init__("Routes", partial(RouteEntry, link), empty)
         self._link = link
-        self._reader = Refresher(link, self, self._read)
-        self._reader.request()
-        link.changed.connect(self._note_change)
-
-    def _note_change(self, topic: str, _: str) -> None:
-        if topic in ("routes", "agents"):
-            self._reader.request()
+        Follower(link, self, self._read, "routes", "agents")
 
     async def _read(self) -> None:
         routes = await self._link.read_all(operations.ROUTE_LIST, PageRequest())

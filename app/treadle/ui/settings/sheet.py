@@ -36,7 +36,7 @@ class SettingsSheet(Sheet):
         """`subject` is the project or host that a page offers first."""
         super().__init__(link, parent, "Settings", dismiss="Close", width=820)
         preferences = Preferences(link, self)
-        preferences.failed.connect(self._show_problem)
+        preferences.failed.connect(self.show_problem)
         # A page is made when it is first opened, since some ask the keyring or the desktop.
         self._makers: dict[str, Callable[[], QWidget]] = {
             "agents": partial(AgentsPage, link, subject),
@@ -79,10 +79,6 @@ class SettingsSheet(Sheet):
             self._stack.addWidget(self._pages[name])
         self._stack.setCurrentWidget(self._pages[name])
         self.problem.hide()
-
-    def _show_problem(self, text: str) -> None:
-        self.problem.setText(text)
-        self.problem.show()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Enter in a number confirms that number, and must not press Close as well.

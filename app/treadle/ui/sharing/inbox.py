@@ -13,12 +13,12 @@ from treadle.ui.kit.entries import Entries, Entry
 from treadle.ui.kit.inert import without_controls
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.picker import Picker
-from treadle.ui.link import EngineLink, Refresher
+from treadle.ui.link import EngineLink, Refresher, holds_secret
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.access import USER, Grant
 from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.clients import ChangeGrants, Client, Granted
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.inbox import (
     WRITER_CLASSES,
     AllowWriters,
@@ -148,8 +148,7 @@ class InboxSheet(CarefulSheet):
             request = SendNote(**card, text=text, allow_secret=allow_secret)
             await self._link.call(operations.INBOX_SEND, request)
         except TreadleError as error:
-            codes = [error.code, *(blocker["code"] for blocker in error.blockers)]
-            self._anyway.setVisible(Code.SECRET_IN_MESSAGE in codes)
+            self._anyway.setVisible(holds_secret(error))
             raise
         if self._text.toPlainText() == text:
             self._text.setPlainText("")
@@ -237,7 +236,7 @@ class _NoteEntry(Entry[Note]):
         text = without_controls(thing.text or "").strip()
         self.title.setText("You" if thing.sender == USER.id else name_of(thing.sender))
         self.state.setText(wording.ago(thing.at))
-        self.detail.setText(text if len(text) <= _NOTE_CHARS else f"{text[:_NOTE_CHARS]}…")
+        self.detail.setText(wording.clipped(text, _NOTE_CHARS))
         self.say(thing.status, "warning" if thing.waits == "undeliverable" else "muted")
 
     async def _withdraw(self) -> None:

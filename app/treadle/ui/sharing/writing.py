@@ -9,6 +9,7 @@ from treadle.ui.kit.controls import Button, one_line
 from treadle.ui.kit.inert import without_controls
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
+from treadle.ui.wording import clipped
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.mail import Reply, SendMessage, ShowMessage, name_of
 
@@ -29,7 +30,7 @@ async def ask_for_reply(link: EngineLink, parent: QWidget, message_id: str) -> N
 
     message = await link.call(operations.MESSAGE_SHOW, ShowMessage(message=message_id))
     said = one_line(without_controls(message.text))
-    quote = f"“{said}”" if len(said) <= _QUOTED_CHARS else f"“{said[:_QUOTED_CHARS]}…”"
+    quote = f"“{clipped(said, _QUOTED_CHARS)}”"
     _write(Sheet(link, parent, f"Reply to {name_of(message.sender)}", quote), "Reply", send)
 
 

@@ -57,7 +57,7 @@ class Row:
     @property
     def whereabouts(self) -> str:
         if self.absence:
-            return f"{self.host} · {self.absence.word}"
+            return f"{self.host} · {self.absence.state}"
         return f"on {self.host}" if self.host else ""
 
     @property

@@ -120,7 +120,7 @@ def _paint_host(painter: QPainter, rect: QRect, row: Row) -> QRect:
     """Returns the room that is left. A long name gives way to the state."""
     painter.setFont(font(SMALL))
     metrics = painter.fontMetrics()
-    before, after = ("", f" · {row.absence.word}") if row.absence else ("on ", "")
+    before, after = ("", f" · {row.absence.state}") if row.absence else ("on ", "")
     room = _WIDEST_HOST - metrics.horizontalAdvance(before + after)
     text = before + elided(row.host, metrics, room) + after
     painter.setPen(theme().color(_host_token(row)))
@@ -175,7 +175,7 @@ def _asides(row: Row) -> Sequence[tuple[str, str]]:
         return []
     counts = wording.line_counts(thread.added, thread.removed)
     if row.absence and not row.caption and thread.status not in ("idle", "failed"):
-        return [(row.absence.word, row.absence.tone)]
+        return [(row.absence.state, row.absence.tone)]
     if thread.manager:
         return [("manager", "muted"), *counts]
     if counts or (row.caption and not row.host) or not thread.runs:

@@ -28,7 +28,7 @@ from treadle.ui.terminal.selection import (
 from treadle.ui.theme import theme
 from treadle_engine.contracts.terminals import TerminalSize
 
-_FRAME_MS = 16
+_FRAME_MILLISECONDS = 16
 
 
 class Display(QAbstractScrollArea):
@@ -50,7 +50,7 @@ class Display(QAbstractScrollArea):
         self._unit: Callable[[Screen, Position], Span] | None = None
         self._hovered: Link | None = None
         self._double_clicked = QElapsedTimer()
-        self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS)
+        self._frame = QTimer(self, singleShot=True, interval=_FRAME_MILLISECONDS)
         self._frame.timeout.connect(self._refresh)
         self.setFrameShape(QFrame.Shape.NoFrame)
         # A bar that came and went would change the width, and so wrap every line again.

@@ -4,14 +4,13 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import (
     QFrame,
-    QHBoxLayout,
     QPlainTextEdit,
     QStackedLayout,
-    QVBoxLayout,
     QWidget,
 )
 
 from treadle.ui.kit.controls import SMALL, ElidedLabel, restyle
+from treadle.ui.kit.layouts import column, row
 from treadle.ui.link import EngineLink
 from treadle.ui.terminal.console import Console
 from treadle.ui.terminal.grid import PADDING
@@ -22,7 +21,7 @@ from treadle_engine.contracts.terminals import TerminalSize
 
 _HINT = "Ctrl+Tab leaves the terminal · Ctrl+Shift+V pastes · Ctrl+Shift+R reads it as text"
 _READING_HINT = "Reading as text · Esc returns to the terminal"
-_SETTLE_MS = 300
+_SETTLE_MILLISECONDS = 300
 
 
 class TerminalView(QFrame):
@@ -61,21 +60,15 @@ class TerminalView(QFrame):
         self.status = ElidedLabel(_HINT, "muted", scale=SMALL)
 
         # A screen reader is told of the text once output pauses, not at every frame.
-        self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._settled.timeout.connect(self._describe_screen)
         self.console.refreshed.connect(self._settled.start)
 
         self._pages = QStackedLayout()
         self._pages.addWidget(self.console)
         self._pages.addWidget(self.reader)
-        footer = QHBoxLayout()
-        footer.setContentsMargins(PADDING, 2, PADDING, 4)
-        footer.addWidget(self.status)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(2, 2, 2, 2)
-        column.setSpacing(0)
-        column.addLayout(self._pages, 1)
-        column.addLayout(footer)
+        footer = row(self.status, margins=(PADDING, 2, PADDING, 4))
+        column(self._pages, footer, on=self, spacing=0, margins=(2, 2, 2, 2)).setStretch(0, 1)
 
     def attach(self, terminal_id: str) -> None:
         """Show all that the engine has kept of this terminal, and follow it."""

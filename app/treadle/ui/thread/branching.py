@@ -10,7 +10,7 @@ from treadle.ui.kit.segments import Segments
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview, latest
-from treadle.ui.race.entrants import EntrantRow, read_field
+from treadle.ui.race.entrants import EntrantRow, read_candidates
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.lineage import ContinueThread, ForkThread
@@ -51,15 +51,15 @@ async def start_side_chat(link: EngineLink, thread: Thread, begun: Begun) -> Non
 
 async def ask_to_continue(link: EngineLink, parent: QWidget, thread: Thread, begun: Begun) -> None:
     recap = await link.call(operations.THREAD_RECAP, ShowThread(thread=thread.id))
-    field = await read_field(link, thread.host)
-    readers = {name: each for name, each in field.agents.items() if not each.runs_commands}
+    candidates = await read_candidates(link, thread.host)
+    readers = {name: each for name, each in candidates.agents.items() if not each.runs_commands}
     about = (
         "A new thread starts in the same workspace. Its agent knows nothing of this one but the "
         "recap, which goes with your first message. Change it as you like."
     )
     sheet = Sheet(link, parent, "Continue with another agent", about, width=680)
     other = next((name for name in readers if name != thread.agent), thread.agent)
-    choice = EntrantRow(field._replace(agents=readers), other, thread.route or "", "")
+    choice = EntrantRow(candidates._replace(agents=readers), other, thread.route or "", "")
     choice.leave.hide()
     sheet.body.addWidget(choice)
     text = sheet.add_text("Recap", recap.text)

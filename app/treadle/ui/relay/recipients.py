@@ -34,7 +34,7 @@ class Recipient(NamedTuple):
         return cls(thread.id, thread.title, thread.project, thread.id)
 
 
-class TargetList(QWidget):
+class RecipientList(QWidget):
     """Typing narrows it, the arrows move in it, and Enter takes the thread."""
 
     chosen = Signal(object)
