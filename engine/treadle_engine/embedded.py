@@ -92,7 +92,7 @@ class _EngineThread:
 
     async def feed(self, cursor: int) -> AsyncIterator[FeedPage]:
         while True:
-            request = ReadFeed(cursor=cursor, wait=limits.FEED_WAIT_SECONDS)
+            request = ReadFeed(cursor=cursor, timeout=limits.WAIT_SECONDS)
             page = await self.call(FEED_READ, request)
             cursor = page.cursor
             if page.items:

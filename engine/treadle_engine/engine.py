@@ -15,7 +15,7 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Model, Mutation
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT
+from treadle_engine.contracts.operation import AnyOperation, Operation, ReplyT, RequestT, may_wait
 from treadle_engine.host.local import LocalHost
 from treadle_engine.host.ssh.links import SshLinks
 from treadle_engine.relay.operations import relay_handlers
@@ -101,7 +101,7 @@ class Engine:
             self._calls -= 1
             self._last_busy = self.work.store.clock.awake()
             # A change goes through even when its caller has left, but not one that waits for work.
-            if not isinstance(request, Mutation) or vars(request).get("timeout"):
+            if not isinstance(request, Mutation) or may_wait(request):
                 task.cancel()
         if task.cancelled():
             raise TreadleError(Code.ENGINE_UNAVAILABLE, "The engine has stopped.")
@@ -144,9 +144,8 @@ class Engine:
         if call.actor.kind == "user":
             return await handler(call, request)
         # Only a wait is cut short. A change that is under way meets the check in its own commit.
-        waits = {"wait", "timeout"} & vars(request).keys()
         watched = self.work.clients.while_allowed(call.actor, call.check_access)
-        async with watched if waits else nullcontext():
+        async with watched if may_wait(request) else nullcontext():
             reply = await handler(call, request)
         call.check_access()
         # Relay itself decides which other threads an agent may hear of.

@@ -31,7 +31,7 @@ class SlowService:
 
     async def call(self, actor, operation, request):
         assert actor is USER
-        if operation is FEED_READ and not request.wait:
+        if operation is FEED_READ and not request.timeout:
             return FeedPage(items=[], cursor=0)
         self.states[operation] = "begun"
         try:
@@ -68,7 +68,7 @@ async def client(server, data):
 
 async def begin_a_mutation_and_a_wait(service, client):
     mutation = asyncio.create_task(client.call(ENGINE_SHUTDOWN, Mutation()))
-    wait = asyncio.create_task(client.call(FEED_READ, ReadFeed(cursor=0, wait=60)))
+    wait = asyncio.create_task(client.call(FEED_READ, ReadFeed(cursor=0, timeout=60)))
     await service.reaches(ENGINE_SHUTDOWN, "begun")
     await service.reaches(FEED_READ, "begun")
     return mutation, wait
@@ -84,7 +84,7 @@ async def test_leaving_ends_a_wait_but_not_a_mutation(service, client):
 
 async def test_leaving_ends_the_wait_for_a_terminal_or_an_attachment(service, client):
     for operation, request in (
-        (TERMINAL_READ, ReadTerminal(terminal="a", wait=60)),
+        (TERMINAL_READ, ReadTerminal(terminal="a", timeout=60)),
         (ATTACHMENT_WAIT, WaitForAttachment(attachment="a")),
     ):
         call = asyncio.create_task(client.call(operation, request))

@@ -93,7 +93,7 @@ async def test_a_program_that_took_over_the_pid_and_port_is_told_nothing(data, r
         stale = Endpoint(os.getpid(), f"http://127.0.0.1:{port}", "made-up-token")
         write_endpoint(data, stale)
 
-        assert await code_of(connect(data, wait=0.2)) == "engine_unavailable"
+        assert await code_of(connect(data, timeout=0.2)) == "engine_unavailable"
         assert await asyncio.to_thread(find_engine, data) is None
         if reply:
             call = asyncio.to_thread(Client(stale).call, "thread.send", text="private")

@@ -83,7 +83,7 @@ async def test_records(world, report, size, tmp_path, name, events_a_batch, comm
 async def follow_feed(world):
     cursor = None
     while True:
-        cursor = (await world.call("feed.read", cursor=cursor, wait=30)).cursor
+        cursor = (await world.call("feed.read", cursor=cursor, timeout=30)).cursor
 
 
 async def store(world, agents, events_a_batch, commits):

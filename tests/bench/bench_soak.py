@@ -80,7 +80,7 @@ async def watch_and_search(world, thread):
     """As a window does. A search reads on a connection of its own, which could hold up the log."""
     cursor, version, searched = None, 0, time.monotonic()
     while True:
-        cursor = (await world.call("feed.read", cursor=cursor, wait=30)).cursor
+        cursor = (await world.call("feed.read", cursor=cursor, timeout=30)).cursor
         version = (await world.call("thread.changes", thread=thread, since=version)).version
         if time.monotonic() - searched > 10:
             assert (await world.call("thread.search", query="text")).items

@@ -41,7 +41,7 @@ def gated(world):
 
 
 async def has_begun(world, job):
-    assert (await world.call("job.output", job=job, wait=20)).text == "begun\n"
+    assert (await world.call("job.output", job=job, timeout=20)).text == "begun\n"
 
 
 @pytest.mark.parametrize("real_agent", ["codex"], indirect=True)
@@ -237,7 +237,7 @@ async def dies_while_checking(victim, thread):
         return (await victim.call("job.list", thread=thread)).items
 
     [job] = await eventually(checks)
-    await victim.call("job.output", job=job.id, wait=20)
+    await victim.call("job.output", job=job.id, timeout=20)
 
 
 async def test_a_check_that_a_crash_or_a_quit_cut_off_runs_again(world):

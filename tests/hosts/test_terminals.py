@@ -16,7 +16,7 @@ class Screen:
 
     async def read(self):
         output = await self.world.call(
-            "terminal.read", terminal=self.id, offset=self.offset, wait=30
+            "terminal.read", terminal=self.id, offset=self.offset, timeout=30
         )
         assert output.text or output.exit_code is not None, self.text
         self.text, self.offset = self.text + output.text, output.offset

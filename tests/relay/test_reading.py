@@ -164,10 +164,10 @@ async def test_a_terminal_gives_no_history_and_takes_only_the_users_input_while_
 
     await world.call("terminal.send", terminal=terminal, text="echo $((6000 + 42)); exit\r")
 
-    read = [await world.call("terminal.read", terminal=terminal, wait=60)]
+    read = [await world.call("terminal.read", terminal=terminal, timeout=60)]
     while read[-1].exit_code is None:
         read.append(
-            await world.call("terminal.read", terminal=terminal, offset=read[-1].offset, wait=60)
+            await world.call("terminal.read", terminal=terminal, offset=read[-1].offset, timeout=60)
         )
     assert "6042" in "".join(each.text for each in read)
     assert (await world.call("relay.read", locator=shell)).messages == []

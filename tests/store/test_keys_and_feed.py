@@ -42,7 +42,7 @@ async def test_a_change_goes_through_when_its_caller_leaves(world):
 
 async def test_the_feed_wakes_its_reader_and_resumes_after_a_restart(world):
     start = (await world.call("feed.read")).cursor
-    waiting = asyncio.ensure_future(world.call("feed.read", cursor=start, wait=60))
+    waiting = asyncio.ensure_future(world.call("feed.read", cursor=start, timeout=60))
     project = await world.call("project.add", path=str(world.workspace))
     page = await waiting
     assert [(entry.topic, entry.id) for entry in page.items] == [("project", project.id)]

@@ -93,7 +93,7 @@ async def test_an_idle_engine_leaves_only_with_no_client_and_no_run_at_work(worl
     await asyncio.wait([watcher], timeout=0.5)
     assert not leaving.is_set()
 
-    client = asyncio.ensure_future(world.call("feed.read", cursor=2**62, wait=60))
+    client = asyncio.ensure_future(world.call("feed.read", cursor=2**62, timeout=60))
     gate.touch()
     await world.ended(run)
     await asyncio.wait([watcher], timeout=0.5)

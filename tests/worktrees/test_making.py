@@ -85,7 +85,7 @@ async def test_the_first_turn_waits_for_a_setup_that_is_trusted(world, project):
     [job] = (await world.until_held(run, "job")).hold.jobs
 
     async def has_output():
-        return "KEY=made-up" in (await world.call("job.output", job=job, wait=5)).text
+        return "KEY=made-up" in (await world.call("job.output", job=job, timeout=5)).text
 
     await eventually(has_output)
     assert (await world.run(run)).status == "queued"

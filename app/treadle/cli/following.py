@@ -87,7 +87,7 @@ def _wait(run: Json, timeout: float | None) -> Json:
             now = words.state(run["status"]).text.lower()
             why = f" {run['hold']['message']}" if run["hold"] else ""
             raise TreadleError(Code.TIMEOUT, f"The run is still {now} after {timeout:g} s.{why}")
-        patience = limits.FEED_WAIT_SECONDS if run["ended_at"] else _LOOK_UP_SECONDS
+        patience = limits.WAIT_SECONDS if run["ended_at"] else _LOOK_UP_SECONDS
         run = call("run.wait", run=run["id"], timeout=min(left, patience))
     return run
 
@@ -184,7 +184,7 @@ class _Follower:
     def _next_topics(self, thread: str) -> set[str]:
         """What has changed about the thread. Empty when nothing at all did for a long time."""
         while True:
-            page = call("feed.read", cursor=self._cursor, wait=limits.FEED_WAIT_SECONDS)
+            page = call("feed.read", cursor=self._cursor, timeout=limits.WAIT_SECONDS)
             self._cursor = page["cursor"]
             topics = {entry["topic"] for entry in page["items"] if entry["id"] == thread}
             if topics or not page["items"]:

@@ -50,9 +50,7 @@ def pass_through(terminal: str, screen: Screen) -> int:
 def _show_output(terminal: str, screen: Screen) -> int:
     offset = 0
     while True:
-        read = call(
-            "terminal.read", terminal=terminal, offset=offset, wait=limits.FEED_WAIT_SECONDS
-        )
+        read = call("terminal.read", terminal=terminal, offset=offset, timeout=limits.WAIT_SECONDS)
         if screen.is_terminal:
             screen.write_raw(read["text"])
         else:

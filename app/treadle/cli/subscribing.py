@@ -23,7 +23,7 @@ def pages_of(thread: str, name: str | None, *, start: str, wait: bool) -> Iterat
         start=start,
     )
     try:
-        yield _pages(opened, limits.FEED_WAIT_SECONDS if wait else 0)
+        yield _pages(opened, limits.WAIT_SECONDS if wait else 0)
     finally:
         if name is None:
             with suppress(TreadleError):

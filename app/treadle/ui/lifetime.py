@@ -203,7 +203,7 @@ class Lifetime(QObject):
             from treadle_engine.client.remote import connect
 
             try:
-                return await connect(self._home, wait=_ATTACH_SECONDS)
+                return await connect(self._home, timeout=_ATTACH_SECONDS)
             except TreadleError:
                 tries += 1
                 if tries == _ATTACH_TRIES or self._quit.is_set():

@@ -7,9 +7,8 @@ from typing import Any
 from treadle_engine.api.refusals import stopping
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.base import Request
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.operation import Operation, ReplyT, RequestT, Service
+from treadle_engine.contracts.operation import Operation, ReplyT, RequestT, Service, may_wait
 
 
 class Calls:
@@ -25,7 +24,7 @@ class Calls:
     ) -> ReplyT:
         if self._closed:
             raise stopping()
-        waits = _may_wait(request)
+        waits = may_wait(request)
         if waits and self._waiting[actor.id] >= limits.WAITERS:
             message = (
                 f"A caller may have at most {limits.WAITERS:,} calls waiting at once. "
@@ -64,7 +63,3 @@ class Calls:
         if not task.cancelled():
             # A refusal whose caller has left is not worth asyncio's report of a lost error.
             task.exception()
-
-
-def _may_wait(request: Request) -> bool:
-    return bool(getattr(request, "wait", 0) or getattr(request, "timeout", 0))

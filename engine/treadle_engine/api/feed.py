@@ -49,7 +49,7 @@ async def _send_pages(
                 if page.items or page.cursor != sent:
                     await socket.send_str(page.model_dump_json())
                 sent = page.cursor
-                wait = ReadFeed(cursor=sent, wait=limits.FEED_WAIT_SECONDS)
+                wait = ReadFeed(cursor=sent, timeout=limits.WAIT_SECONDS)
                 page = await service.call(actor, FEED_READ, wait)
         except TreadleError as error:
             await socket.send_json(error.to_json())

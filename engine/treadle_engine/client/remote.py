@@ -24,14 +24,14 @@ _RETRY_SECONDS = 0.05
 _LINK_ERRORS = (aiohttp.ClientError, OSError)
 
 
-async def connect(home: Path, *, wait: float = PATIENCE_SECONDS) -> Connection:
-    """Attach to the folder's engine, allowing it `wait` seconds to finish starting."""
+async def connect(home: Path, *, timeout: float = PATIENCE_SECONDS) -> Connection:
+    """Attach to the folder's engine, allowing it `timeout` seconds to finish starting."""
     try:
-        async with asyncio.timeout(wait):
+        async with asyncio.timeout(timeout):
             while (connection := await _try_to_connect(home)) is None:
                 await asyncio.sleep(_RETRY_SECONDS)
     except TimeoutError:
-        raise engine_silent(home, wait) from None
+        raise engine_silent(home, timeout) from None
     return connection
 
 

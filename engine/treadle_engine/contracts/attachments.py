@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import AbsolutePath, Model, Mutation, Name, Ref, Request
+from treadle_engine.contracts.base import AbsolutePath, Model, Mutation, Name, Ref, Request, Timeout
 from treadle_engine.contracts.evidence import Skipped
 
 AttachmentKind = Literal["image", "file", "folder"]
@@ -50,7 +50,7 @@ class ChangeAttachment(Mutation):
 
 class WaitForAttachment(Request):
     attachment: Ref
-    timeout: float = Field(default=limits.FEED_WAIT_SECONDS, ge=0, le=limits.FEED_WAIT_SECONDS)
+    timeout: Timeout = limits.WAIT_SECONDS
     """After this many seconds it is returned as it stands."""
 
 

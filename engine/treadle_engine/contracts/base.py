@@ -35,6 +35,9 @@ SystemText = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 AbsolutePath = Annotated[
     SystemText, Field(min_length=1, max_length=4096, description="An absolute path.")
 ]
+Timeout = Annotated[
+    float, Field(ge=0, le=limits.WAIT_SECONDS, description="Seconds to wait at most.")
+]
 
 
 class Model(BaseModel):

@@ -5,13 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_serializer
 
 from treadle_engine.contracts import events, limits
-from treadle_engine.contracts.base import Authority, Model, Mutation, Name, Ref, Request
+from treadle_engine.contracts.base import Authority, Model, Mutation, Name, Ref, Request, Timeout
 from treadle_engine.contracts.host import Prompt
 from treadle_engine.contracts.runs import DeliveryState, RunStatus
 
 # The largest whole number that every JSON reader keeps exact.
 Counter = Annotated[int, Field(ge=0, lt=2**53)]
-Seconds = Annotated[float, Field(ge=0, le=limits.FEED_WAIT_SECONDS)]
 
 # Nothing here speaks for the user or decides an action, and only `attempt.settle` ends a turn.
 Observed = Annotated[
@@ -54,7 +53,7 @@ class AdmitRun(Mutation):
 
 class StartAttempt(Request):
     thread: Ref
-    timeout: Seconds = limits.FEED_WAIT_SECONDS
+    timeout: Timeout = limits.WAIT_SECONDS
 
 
 class Attempt(Model):
@@ -133,7 +132,7 @@ class Checkpoint(Model):
 class WaitForOrders(Request, Fenced):
     requests: list[Name] = Field(default=[], max_length=limits.OPEN_REQUESTS)
     """The approvals and questions whose answers the agent waits for."""
-    timeout: Seconds = limits.FEED_WAIT_SECONDS
+    timeout: Timeout = limits.WAIT_SECONDS
 
 
 class Decision(Model):

@@ -6,7 +6,16 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Problem, Ref, Request
+from treadle_engine.contracts.base import (
+    Model,
+    Mutation,
+    Name,
+    PageRequest,
+    Problem,
+    Ref,
+    Request,
+    Timeout,
+)
 from treadle_engine.contracts.runs import DeliveryState, FinalStatus
 
 ANY_CLIENT = "clients"
@@ -121,7 +130,7 @@ class ListSentNotes(PageRequest):
 
 class ShowNote(Request):
     note: Ref
-    timeout: float = Field(default=0, ge=0, le=limits.FEED_WAIT_SECONDS)
+    timeout: Timeout = 0
     """Seconds to wait for the note to be read, or to become undeliverable.
 
     For a note to another node: until it is settled.

@@ -6,7 +6,15 @@ from typing import Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Model, Mutation, PageRequest, Problem, Ref, Request
+from treadle_engine.contracts.base import (
+    Model,
+    Mutation,
+    PageRequest,
+    Problem,
+    Ref,
+    Request,
+    Timeout,
+)
 
 JobKind = Literal["worktree", "setup", "check", "revert", "commit", "land", "push", "pull_request"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -67,14 +75,14 @@ class ListJobs(PageRequest):
 
 class WaitForJob(Request):
     job: Ref
-    timeout: float = Field(default=limits.FEED_WAIT_SECONDS, ge=0, le=limits.FEED_WAIT_SECONDS)
+    timeout: Timeout = limits.WAIT_SECONDS
     """After this many seconds it is returned as it stands."""
 
 
 class ReadJobOutput(Request):
     job: Ref
     offset: int = Field(default=0, ge=0, lt=2**63)
-    wait: float = Field(default=0, ge=0, le=limits.FEED_WAIT_SECONDS)
+    timeout: Timeout = 0
     """Seconds to wait when there is nothing new."""
 
 

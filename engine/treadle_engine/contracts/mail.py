@@ -6,12 +6,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Ref, Request
+from treadle_engine.contracts.base import Model, Mutation, Name, PageRequest, Ref, Request, Timeout
 from treadle_engine.contracts.narrative import Purpose, Recipient
 from treadle_engine.contracts.runs import DeliveryState
 
 Address = Annotated[Name, Field(description="`user` or `client:NAME`.")]
-WaitSeconds = Annotated[float, Field(ge=0, le=limits.FEED_WAIT_SECONDS)]
 
 _TEN_YEARS = 10 * 365 * 24 * 60 * 60
 
@@ -81,7 +80,7 @@ class ClaimMessages(Mutation):
 class WaitForMessages(ClaimMessages):
     subscriptions: list[Name] = Field(default=[], max_length=limits.SUBSCRIPTIONS)
     """Return too when one of these has a page to read."""
-    timeout: WaitSeconds = limits.FEED_WAIT_SECONDS
+    timeout: Timeout = limits.WAIT_SECONDS
 
 
 class Claim(Model):
@@ -149,7 +148,7 @@ class ReadSubscription(Request):
     name: Name
     incarnation: int
     limit: int = Field(default=100, ge=1, le=limits.PAGE_ITEMS)
-    timeout: WaitSeconds = 0
+    timeout: Timeout = 0
     """How long to wait for a record when there is none."""
 
 

@@ -52,6 +52,12 @@ class Operation(Generic[RequestT, ReplyT]):
 AnyOperation = Operation[Any, Any]
 
 
+def may_wait(request: Request) -> bool:
+    """Such a call is cut short when its caller leaves. To a model, the tools say `wait`."""
+    fields = vars(request)
+    return bool(fields.get("timeout") or fields.get("wait"))
+
+
 class Service(Protocol):
     """The engine, as a transport sees it. Use it on the engine's own event loop."""
 

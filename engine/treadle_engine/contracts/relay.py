@@ -16,6 +16,7 @@ from treadle_engine.contracts.base import (
     Problem,
     Ref,
     Request,
+    Timeout,
 )
 from treadle_engine.contracts.evidence import Check
 from treadle_engine.contracts.preflight import Finding
@@ -114,7 +115,7 @@ class SubmitEnvelope(Request):
 
 class ShowRelay(Request):
     delivery: Ref
-    timeout: float = Field(default=0, ge=0, le=limits.FEED_WAIT_SECONDS)
+    timeout: Timeout = 0
     """Seconds to wait for it to settle."""
 
 

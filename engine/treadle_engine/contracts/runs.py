@@ -3,8 +3,6 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
-
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.attachments import Attachment
 from treadle_engine.contracts.base import (
@@ -15,6 +13,7 @@ from treadle_engine.contracts.base import (
     Problem,
     Ref,
     Request,
+    Timeout,
 )
 from treadle_engine.contracts.evidence import Change, Check, FileDiff, Skipped, Usage
 from treadle_engine.contracts.preflight import Finding
@@ -132,7 +131,7 @@ class ShowRun(Request):
 
 class WaitForRun(Request):
     run: Ref
-    timeout: float = Field(default=limits.FEED_WAIT_SECONDS, ge=0, le=limits.FEED_WAIT_SECONDS)
+    timeout: Timeout = limits.WAIT_SECONDS
     """After this many seconds the run is returned as it stands."""
 
 

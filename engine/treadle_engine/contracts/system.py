@@ -5,7 +5,14 @@ from typing import Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import AbsolutePath, Model, Mutation, Request, SystemText
+from treadle_engine.contracts.base import (
+    AbsolutePath,
+    Model,
+    Mutation,
+    Request,
+    SystemText,
+    Timeout,
+)
 
 CONTRACT_VERSION = 1
 
@@ -104,7 +111,7 @@ class FeedEntry(Model):
 class ReadFeed(Request):
     cursor: int | None = Field(default=None, ge=0, lt=2**63)
     """Read what was committed after this. Without one, the reply is just the present cursor."""
-    wait: float = Field(default=0, ge=0, le=limits.FEED_WAIT_SECONDS)
+    timeout: Timeout = 0
     """Seconds to wait for an entry when there is none."""
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import LOCAL_HOST, Model, Mutation, Name, Ref, Request
+from treadle_engine.contracts.base import LOCAL_HOST, Model, Mutation, Name, Ref, Request, Timeout
 
 
 class Terminal(Model):
@@ -53,7 +53,7 @@ class ListTerminals(Request):
 class ReadTerminal(Request):
     terminal: Ref
     offset: int = Field(default=0, ge=0, lt=2**63)
-    wait: float = Field(default=0, ge=0, le=limits.FEED_WAIT_SECONDS)
+    timeout: Timeout = 0
     """Seconds to wait when there is nothing new."""
 
 

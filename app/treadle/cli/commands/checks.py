@@ -125,7 +125,7 @@ def output(
     part = call("job.output", job=job)
     while follow and not part["ended"]:
         jobs.write_output(out, part)
-        part = call("job.output", job=job, offset=part["offset"], wait=limits.FEED_WAIT_SECONDS)
+        part = call("job.output", job=job, offset=part["offset"], timeout=limits.WAIT_SECONDS)
     return Reply(part, _show_last_output)
 
 

@@ -124,7 +124,7 @@ def show_note(
     """Show what became of a note, with any reply."""
     shown = call("note.show", note=note)
     while wait and _may_yet_be_read(shown):
-        shown = call("note.show", note=shown["id"], timeout=limits.FEED_WAIT_SECONDS)
+        shown = call("note.show", note=shown["id"], timeout=limits.WAIT_SECONDS)
     if wait and shown["crossing"] and shown["crossing"]["refusal"]:
         return Reply(shown, _show_note, Exit.REFUSED)
     was_read = shown["state"] in ("delivered", "acknowledged", "answered") and not shown["waits"]

@@ -162,7 +162,7 @@ def _deadline(timeout: float | None) -> float:
 def _turns(deadline: float) -> Iterator[float]:
     """How long each call may wait. There is at least one."""
     while True:
-        yield max(0, min(deadline - time.monotonic(), limits.FEED_WAIT_SECONDS))
+        yield max(0, min(deadline - time.monotonic(), limits.WAIT_SECONDS))
         if time.monotonic() >= deadline:
             return
 

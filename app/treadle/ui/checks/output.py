@@ -23,7 +23,7 @@ async def follow_output(link: EngineLink, job: str) -> AsyncIterator[JobOutput]:
     """Piece by piece until the job ends, and no faster than is worth drawing."""
     offset = 0
     while True:
-        request = ReadJobOutput(job=job, offset=offset, wait=limits.FEED_WAIT_SECONDS)
+        request = ReadJobOutput(job=job, offset=offset, timeout=limits.WAIT_SECONDS)
         piece = await link.call(operations.JOB_OUTPUT, request)
         yield piece
         if piece.ended:

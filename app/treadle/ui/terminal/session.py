@@ -80,7 +80,7 @@ class Session(QObject):
         exit_code = None
         while exit_code is None:
             request = ReadTerminal(
-                terminal=self._terminal, offset=self._offset, wait=limits.FEED_WAIT_SECONDS
+                terminal=self._terminal, offset=self._offset, timeout=limits.WAIT_SECONDS
             )
             try:
                 output = await self._link.call(operations.TERMINAL_READ, request)

@@ -46,7 +46,7 @@ async def wait(call: Call, request: WaitForJob) -> Job:
 @handles(ops.JOB_OUTPUT)
 async def output(call: Call, request: ReadJobOutput) -> JobOutput:
     job = _find(call.db, request.job)
-    await call.work.jobs.wait_for_output(job.id, request.offset, request.wait)
+    await call.work.jobs.wait_for_output(job.id, request.offset, request.timeout)
     return call.work.jobs.output_of(_find(call.db, job.id).id, request.offset)
 
 

@@ -85,7 +85,7 @@ async def feed(call: Call, request: ReadFeed) -> FeedPage:
     if page.items or request.cursor is None:
         return page
     with suppress(TimeoutError):
-        async with asyncio.timeout(request.wait):
+        async with asyncio.timeout(request.timeout):
             while not page.items:
                 await call.work.store.waiters.wait()
                 page = feed_for(call.db, call.actor, request.cursor)

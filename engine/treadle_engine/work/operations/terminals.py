@@ -69,7 +69,7 @@ async def sign_in(call: Call, request: SignIn) -> Terminal:
 @handles(ops.TERMINAL_READ)
 async def read(call: Call, request: ReadTerminal) -> TerminalOutput:
     terminal = call.work.terminals.find(request.terminal)
-    return await call.work.terminals.read(terminal, request.offset, request.wait)
+    return await call.work.terminals.read(terminal, request.offset, request.timeout)
 
 
 @handles(ops.TERMINAL_SEND)
