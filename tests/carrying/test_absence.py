@@ -80,7 +80,7 @@ async def test_a_retried_start_gives_no_prompt_once_its_claim_has_ended(world, e
 
 
 async def test_an_expired_client_carries_no_more(world):
-    brief = await world.client("brief", grants=GRANTS, expires_in=60)
+    brief = await world.client("brief", grants=GRANTS, ttl_seconds=60)
     turn = await Turn.at_work(brief, await carried_thread(world, brief))
     world.pass_awake(61)
     assert (await world.ended(turn.run)).error.message == "The client “brief” has expired."

@@ -24,9 +24,9 @@ async def project_of(world, thread):
 
 async def test_a_secret_is_shown_once_and_lapses_until_it_is_renewed(world):
     thread = await world.thread("shell")
-    added = await world.call("client.add", name="editor", expires_in=7200, key="add")
+    added = await world.call("client.add", name="editor", ttl_seconds=7200, key="add")
     assert (
-        await world.call("client.add", name="editor", expires_in=7200, key="add")
+        await world.call("client.add", name="editor", ttl_seconds=7200, key="add")
     ).secret is None
     assert await code(world.call("client.add", name="editor")) == "conflict"
     editor = Caller(world, "editor", added.secret)

@@ -66,7 +66,7 @@ async def gather_callers(world, thread):
     clients = {}
     for number, (name, (role, grants)) in enumerate(CLIENTS.items()):
         lifetime = 60 if name == "expired owner" else None
-        clients[name] = await world.client(f"c{number}", grants, expires_in=lifetime)
+        clients[name] = await world.client(f"c{number}", grants, ttl_seconds=lifetime)
         if role:
             await world.join(thread, clients[name], role)
     clients["owner's instance"] = await clients["owner"].instance()

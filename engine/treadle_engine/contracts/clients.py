@@ -51,7 +51,7 @@ class AuthorisedClient(Model):
 class AddClient(Mutation):
     name: Handle
     grants: list[Granted] = []
-    expires_in: Lifetime | None = None
+    ttl_seconds: Lifetime | None = None
 
 
 class ShowClient(Request):
@@ -64,7 +64,7 @@ class ChangeClient(Mutation):
 
 
 class RenewClient(ChangeClient):
-    expires_in: Lifetime | None = None
+    ttl_seconds: Lifetime | None = None
 
 
 class ChangeGrants(ChangeClient):

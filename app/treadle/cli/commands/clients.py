@@ -22,7 +22,7 @@ _GRANTS_HELP = "create_threads, observe, carry, lifecycle, send=ADDRESS or descr
 
 Name = Annotated[str, typer.Argument(metavar="CLIENT", help="The client's name.")]
 Grants = Annotated[list[str], typer.Argument(metavar="GRANT...", help=_GRANTS_HELP)]
-Expires = Annotated[
+Ttl = Annotated[
     str | None,
     typer.Option(metavar="TIME", help="How long the secret lasts: 90m, 12h or 30d. Else for good."),
 ]
@@ -41,12 +41,10 @@ def add(
         list[str] | None,
         typer.Option("--grant", metavar="GRANT", help=f"{_GRANTS_HELP} Repeatable."),
     ] = None,
-    expires: Expires = None,
+    ttl: Ttl = None,
 ) -> Reply:
     """Add a client, and show its secret this once."""
-    added = call(
-        "client.add", name=name, grants=_parse(grant or []), expires_in=seconds_of(expires)
-    )
+    added = call("client.add", name=name, grants=_parse(grant or []), ttl_seconds=seconds_of(ttl))
     return Reply(added, _show_secret)
 
 
@@ -88,9 +86,9 @@ def revoke(name: Name) -> Reply:
 
 
 @group.command()
-def renew(name: Name, expires: Expires = None) -> Reply:
+def renew(name: Name, ttl: Ttl = None) -> Reply:
     """Give a client a new secret, even if it was revoked. It keeps its grants and threads."""
-    return Reply(call("client.renew", client=name, expires_in=seconds_of(expires)), _show_secret)
+    return Reply(call("client.renew", client=name, ttl_seconds=seconds_of(ttl)), _show_secret)
 
 
 @thread_group.command()

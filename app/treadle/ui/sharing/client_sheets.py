@@ -45,9 +45,9 @@ def ask_for_client(
     form = _add_grants(sheet, GrantsForm(overview, others, []))
 
     async def add() -> None:
-        chosen, expires_in = name.text().strip(), lifetime.value or None
+        chosen, ttl_seconds = name.text().strip(), lifetime.value or None
         try:
-            request = AddClient(name=chosen, grants=form.grants, expires_in=expires_in)
+            request = AddClient(name=chosen, grants=form.grants, ttl_seconds=ttl_seconds)
         except ValidationError:
             raise TreadleError(Code.INVALID, _NAME_RULE) from None
         _show_secret(link, parent, sheet, await link.call(operations.CLIENT_ADD, request))
@@ -78,7 +78,7 @@ def ask_to_renew(link: EngineLink, parent: QWidget, client: Client) -> None:
     lifetime = _add_lifetime(sheet)
 
     async def renew() -> None:
-        request = RenewClient(client=client.id, expires_in=lifetime.value or None)
+        request = RenewClient(client=client.id, ttl_seconds=lifetime.value or None)
         _show_secret(link, parent, sheet, await link.call(operations.CLIENT_RENEW, request))
 
     sheet.add_submit("Make a new secret", renew)

@@ -21,7 +21,7 @@ from treadle_engine.work.clients.names import address_of, find_client
 from treadle_engine.work.thread_rows import find_thread
 
 
-def add(tx: Transaction, name: str, secret: str, expires_in: float | None) -> str:
+def add(tx: Transaction, name: str, secret: str, ttl_seconds: float | None) -> str:
     client = address_of(name)
     if tx.find(CLIENTS, client):
         raise TreadleError(
@@ -30,15 +30,15 @@ def add(tx: Transaction, name: str, secret: str, expires_in: float | None) -> st
             f"secret with `treadle client renew {name}`.",
         )
     _require_room(tx)
-    tx.insert(CLIENTS, id=client, created_at=tx.now, **_terms(tx, secret, expires_in))
+    tx.insert(CLIENTS, id=client, created_at=tx.now, **_terms(tx, secret, ttl_seconds))
     tx.publish("clients", client)
     return client
 
 
-def renew(tx: Transaction, client: ClientRow, secret: str, expires_in: float | None) -> None:
+def renew(tx: Transaction, client: ClientRow, secret: str, ttl_seconds: float | None) -> None:
     if client.revoked_at is not None:
         _require_room(tx)
-    tx.update(CLIENTS, client.id, revoked_at=None, **_terms(tx, secret, expires_in))
+    tx.update(CLIENTS, client.id, revoked_at=None, **_terms(tx, secret, ttl_seconds))
     close_instances(tx, client.id)
 
 
@@ -53,8 +53,8 @@ def end_all_secrets(tx: Transaction) -> None:
         close_instances(tx, client.id)
 
 
-def _terms(tx: Transaction, secret: str, expires_in: float | None) -> dict[str, object]:
-    return {"secret_digest": digest_of(secret), "expires_at": expires_in and tx.now + expires_in}
+def _terms(tx: Transaction, secret: str, ttl_seconds: float | None) -> dict[str, object]:
+    return {"secret_digest": digest_of(secret), "expires_at": ttl_seconds and tx.now + ttl_seconds}
 
 
 def _require_room(db: Reader) -> None:

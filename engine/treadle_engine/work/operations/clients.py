@@ -39,7 +39,7 @@ async def add(call: Call, request: AddClient) -> AuthorisedClient:
     secret = new_secret()
 
     def change(tx: Transaction) -> AuthorisedClient:
-        client = registry.add(tx, request.name, secret, request.expires_in)
+        client = registry.add(tx, request.name, secret, request.ttl_seconds)
         registry.grant(tx, client, request.grants)
         return AuthorisedClient(client=registry.describe(tx, client, tx.now))
 
@@ -53,7 +53,7 @@ async def renew(call: Call, request: RenewClient) -> AuthorisedClient:
 
     def change(tx: Transaction) -> AuthorisedClient:
         client = find_client(tx, request.client)
-        registry.renew(tx, client, secret, request.expires_in)
+        registry.renew(tx, client, secret, request.ttl_seconds)
         return AuthorisedClient(client=registry.describe(tx, client.id, tx.now))
 
     return call.commit(change).model_copy(update={"secret": secret})
