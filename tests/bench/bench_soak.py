@@ -81,7 +81,7 @@ async def watch_and_search(world, thread):
     cursor, version, searched = None, 0, time.monotonic()
     while True:
         cursor = (await world.call("feed.read", cursor=cursor, timeout=30)).cursor
-        version = (await world.call("thread.changes", thread=thread, since=version)).version
+        version = (await world.call("thread.read_since", thread=thread, since=version)).version
         if time.monotonic() - searched > 10:
             assert (await world.call("thread.search", query="text")).items
             searched = time.monotonic()

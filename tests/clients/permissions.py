@@ -62,7 +62,7 @@ ROWS = [
     (
         READERS,
         """
-        thread.show thread.activity thread.read thread.changes thread.item thread.recap
+        thread.show thread.activity thread.read thread.read_since thread.item thread.recap
         thread.find thread.export thread.checks member.list race.show
         run.list run.show run.wait run.diff diff.list diff.file job.list job.wait job.output
         attachment.wait attachment.preview inbox.show note.list watch.add subscription.open

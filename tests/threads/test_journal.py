@@ -110,7 +110,7 @@ async def test_pages_go_both_ways_and_changes_follow_a_version(world, thread, mo
         for item in ("7", "3", "9"):
             journal.append(tx, thread, said("0", item))
     monkeypatch.setattr(limits, "PAGE_ITEMS", 2)
-    first = await world.call("thread.changes", thread=thread, since=newest.version)
-    rest = await world.call("thread.changes", thread=thread, since=first.version, max_text=7)
+    first = await world.call("thread.read_since", thread=thread, since=newest.version)
+    rest = await world.call("thread.read_since", thread=thread, since=first.version, max_text=7)
     assert (numbers(first), first.more, numbers(rest), rest.more) == ([30, 70], True, [9], False)
     assert rest.items[0].text_length == 8

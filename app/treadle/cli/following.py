@@ -194,7 +194,9 @@ class _Follower:
         more = True
         while more and self._transcript:
             began = time.monotonic()
-            changes = call("thread.changes", thread=run["thread"], since=self._version, **SHORTENED)
+            changes = call(
+                "thread.read_since", thread=run["thread"], since=self._version, **SHORTENED
+            )
             took = time.monotonic() - began
             for item in changes["items"]:
                 if item["run"] == run["id"] or (item["kind"] == "job" and not item["run"]):

@@ -53,7 +53,9 @@ class Narrator:
     def show(self, page: Json) -> None:
         self._version = max(self._version, page["first"] - 1)
         while self._version < page["last"]:
-            changes = call("thread.changes", thread=self._thread, since=self._version, **SHORTENED)
+            changes = call(
+                "thread.read_since", thread=self._thread, since=self._version, **SHORTENED
+            )
             for item in changes["items"]:
                 self._transcript.show(item)
             self._version = changes["version"]

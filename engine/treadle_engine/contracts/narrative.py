@@ -198,10 +198,10 @@ class NarrativePage(Model):
     """Leads to older items, when there are any."""
     has_newer: bool
     version: int
-    """The thread's version at this read. Pass it to `thread.changes`."""
+    """The thread's version at this read. Pass it to `thread.read_since`."""
 
 
-class ReadChanges(Request):
+class ReadSince(Request):
     thread: Ref
     since: int = Field(ge=0, lt=2**63)
     max_text: int | None = Field(default=None, ge=0, lt=2**31)

@@ -10,8 +10,8 @@ from treadle_engine.contracts.narrative import (
     Item,
     MessageItem,
     NarrativePage,
-    ReadChanges,
     ReadItem,
+    ReadSince,
     ReadThread,
 )
 
@@ -129,10 +129,10 @@ class Pages:
 
     async def _catch_up(self) -> None:
         self._stale = False
-        request = ReadChanges(
+        request = ReadSince(
             thread=self.thread, since=self._version, max_text=TEXT_CHARS, max_end=END_CHARS
         )
-        changes = await self._link.call(operations.THREAD_CHANGES, request)
+        changes = await self._link.call(operations.THREAD_READ_SINCE, request)
         if not changes.more:
             self._merge(await self._with_whole_texts(changes.items))
             self._version, self.changed = changes.version, changes.items

@@ -44,9 +44,9 @@ THREAD_READ = declare(
     Needs.OBSERVER,
     "Read a page of the narrative.",
 )
-THREAD_CHANGES = declare(
-    "thread.changes",
-    narrative.ReadChanges,
+THREAD_READ_SINCE = declare(
+    "thread.read_since",
+    narrative.ReadSince,
     narrative.NarrativeChanges,
     Needs.OBSERVER,
     "Read the items that changed since a version.",

@@ -11,8 +11,8 @@ from treadle_engine.contracts.base import Page
 from treadle_engine.contracts.narrative import (
     NarrativeChanges,
     NarrativePage,
-    ReadChanges,
     ReadItem,
+    ReadSince,
     ReadThread,
     WholeItem,
 )
@@ -174,8 +174,8 @@ async def read(call: Call, request: ReadThread) -> NarrativePage:
     return narrative.read_page(call.db, find_thread(call.db, request.thread), request)
 
 
-@handles(ops.THREAD_CHANGES)
-async def changes(call: Call, request: ReadChanges) -> NarrativeChanges:
+@handles(ops.THREAD_READ_SINCE)
+async def read_since(call: Call, request: ReadSince) -> NarrativeChanges:
     thread = find_thread(call.db, request.thread)
     return narrative.read_changes(call.db, thread, request.since, request.max_text, request.max_end)
 
