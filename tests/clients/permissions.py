@@ -32,7 +32,7 @@ ROWS = [
         environment.list environment.remove job.cancel job.take_offer
         thread.news thread.mark_read thread.mark_unread need.list notice.list notice.take
         draft.show draft.save attachment.add attachment.remove attachment.save
-        diff.mark_reviewed comment.list comment.add comment.change comment.send
+        diff.mark_reviewed comment.list comment.add comment.edit comment.remove comment.send
         run.preview_revert run.revert rule.list rule.revoke
         terminal.list terminal.open terminal.read terminal.send terminal.resize terminal.close
         host.list host.show host.add host.connect host.install host.remove host.terminal

@@ -121,12 +121,12 @@ async def test_comments_last_and_go_as_one_message_or_not_at_all(world, monkeypa
     leaky = await add(line=1, quote="x = 1", text="Use ghp_" + "a1B2c3" * 6)
     spare = await add(line=2, text="Never mind")
     assert (await refusal(add(line=3, text="One too many"))).code == "limit"
-    await world.call("comment.change", comment=spare.id)
+    await world.call("comment.remove", comment=spare.id)
     await world.restart()
     assert (await refusal(world.call("comment.send", thread=thread))).code == "blocked"
     assert len((await world.call("comment.list", thread=thread)).items) == 2
 
-    await world.call("comment.change", comment=leaky.id, text="Name it.")
+    await world.call("comment.edit", comment=leaky.id, text="Name it.")
     tree = (await world.call("diff.list", thread=thread)).after
     run = await world.call("comment.send", thread=thread, text="Close.", tree=tree)
     assert (await world.ended(run.id)).text == (

@@ -63,10 +63,13 @@ class AddComment(Mutation):
     text: CommentText
 
 
-class ChangeComment(Mutation):
+class EditComment(Mutation):
     comment: Ref
-    text: CommentText | None = None
-    """None removes it."""
+    text: CommentText
+
+
+class RemoveComment(Mutation):
+    comment: Ref
 
 
 class SendReview(Mutation):

@@ -112,13 +112,13 @@ def list_comments(thread: inputs.Thread) -> Reply:
 @comment_group.command()
 def edit(comment: _Comment, text: _CommentText) -> Reply:
     """Reword a comment."""
-    return done(call("comment.change", comment=comment, text=inputs.read_text(text)), "Reworded.")
+    return done(call("comment.edit", comment=comment, text=inputs.read_text(text)), "Reworded.")
 
 
 @comment_group.command()
 def remove(comment: _Comment) -> Reply:
     """Remove a comment."""
-    return done(call("comment.change", comment=comment), "Removed.")
+    return done(call("comment.remove", comment=comment), "Removed.")
 
 
 @comment_group.command()

@@ -20,11 +20,11 @@ from treadle.ui.worktrees.opening import open_in_editor
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.review import (
-    ChangeComment,
     Changes,
     Comment,
     ListChanges,
     MarkReviewed,
+    RemoveComment,
     Scope,
 )
 from treadle_engine.contracts.runs import ShowRun
@@ -276,8 +276,8 @@ class ChangesTab(QWidget):
             self._start_over("unreviewed", None)
 
     def _remove_comment(self, comment: Comment) -> None:
-        request = ChangeComment(comment=comment.id)
-        self._link.spawn(self._link.call(operations.COMMENT_CHANGE, request), self)
+        request = RemoveComment(comment=comment.id)
+        self._link.spawn(self._link.call(operations.COMMENT_REMOVE, request), self)
 
     def _revert(self, path: str, hunk: int | None) -> None:
         if self._thread and self.listed and self.listed.run:

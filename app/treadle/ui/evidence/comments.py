@@ -16,7 +16,13 @@ from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink, explain, holds_secret
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import TreadleError
-from treadle_engine.contracts.review import AddComment, ChangeComment, Comment, SendReview
+from treadle_engine.contracts.review import (
+    AddComment,
+    Comment,
+    EditComment,
+    RemoveComment,
+    SendReview,
+)
 
 
 @dataclass(frozen=True)
@@ -140,8 +146,8 @@ class CommentEditor(QWidget):
 
     async def _store(self, thread: str, draft: _Draft) -> None:
         if draft.comment.id:
-            change = ChangeComment(comment=draft.comment.id, text=draft.text)
-            await self._link.call(operations.COMMENT_CHANGE, change)
+            change = EditComment(comment=draft.comment.id, text=draft.text)
+            await self._link.call(operations.COMMENT_EDIT, change)
         else:
             place = draft.comment.model_dump(exclude={"id", "text"})
             request = AddComment(thread=thread, text=draft.text, **place)
@@ -177,7 +183,7 @@ class ReviewSheet(Sheet):
         entry = QWidget()
 
         async def remove() -> None:
-            await self._link.call(operations.COMMENT_CHANGE, ChangeComment(comment=comment.id))
+            await self._link.call(operations.COMMENT_REMOVE, RemoveComment(comment=comment.id))
             entry.hide()
 
         button = Button("Remove", None, "quiet", name=f"Remove the comment on {_place(comment)}")

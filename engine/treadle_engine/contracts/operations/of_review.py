@@ -42,8 +42,9 @@ COMMENT_LIST = declare(
 COMMENT_ADD = declare(
     "comment.add", review.AddComment, review.Comment, Needs.USER, "Comment on a line."
 )
-COMMENT_CHANGE = declare(
-    "comment.change", review.ChangeComment, Done, Needs.USER, "Reword or remove a comment."
+COMMENT_EDIT = declare("comment.edit", review.EditComment, Done, Needs.USER, "Reword a comment.")
+COMMENT_REMOVE = declare(
+    "comment.remove", review.RemoveComment, Done, Needs.USER, "Remove a comment."
 )
 COMMENT_SEND = declare(
     "comment.send",

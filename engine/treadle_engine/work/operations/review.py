@@ -7,13 +7,14 @@ from treadle_engine.contracts.evidence import FileDiff
 from treadle_engine.contracts.jobs import Job
 from treadle_engine.contracts.review import (
     AddComment,
-    ChangeComment,
     Changes,
     Comment,
+    EditComment,
     ListChanges,
     MarkReviewed,
     PreviewRevert,
     ReadFileDiff,
+    RemoveComment,
     Revert,
     RevertPreview,
     SendReview,
@@ -76,11 +77,12 @@ async def add_comment(call: Call, request: AddComment) -> Comment:
     return call.commit(lambda tx: comments.add(tx, find_thread(tx, request.thread).id, request))
 
 
-@handles(ops.COMMENT_CHANGE)
-async def change_comment(call: Call, request: ChangeComment) -> Done:
+@handles(ops.COMMENT_EDIT)
+@handles(ops.COMMENT_REMOVE)
+async def change_comment(call: Call, request: EditComment | RemoveComment) -> Done:
     def change(tx: Transaction) -> Done:
         comment = tx.resolve(COMMENTS, request.comment, "comment")
-        if request.text is None:
+        if isinstance(request, RemoveComment):
             tx.delete(COMMENTS, COMMENTS.c.id == comment.id)
         else:
             tx.update(COMMENTS, comment.id, text=request.text)
