@@ -24,7 +24,8 @@ async def test_twins_in_flight_make_one_run(world):
 
 async def test_a_refusal_uses_up_no_key_and_keys_belong_to_their_actor(world):
     thread = await world.thread()
-    assert (await refusal(world.send(thread, "one", key="k", expected_revision=9))).code == "stale"
+    moved = await refusal(world.send(thread, "one", key="k", expected_revision=9))
+    assert moved.code == "stale_revision"
     mine = await world.send(thread, "one", key="k")
     other = await world.client("script")
     await world.join(thread, other)

@@ -16,6 +16,7 @@ class Code(StrEnum):
     LIMIT = "limit"
     UNSUPPORTED = "unsupported"
     STALE = "stale"
+    STALE_REVISION = "stale_revision"
     BLOCKED = "blocked"
     TIMEOUT = "timeout"
 
@@ -24,7 +25,6 @@ class Code(StrEnum):
     DEPTH_EXCEEDED = "depth_exceeded"
     TOO_MANY_OUTSTANDING = "too_many_outstanding"
     EXPIRED = "expired"
-    STALE_REVISION = "stale_revision"
     WRONG_TURN = "wrong_turn"
     ROLE_NOT_USER = "role_not_user"
     APPROVAL_USED = "approval_used"

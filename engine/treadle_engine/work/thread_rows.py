@@ -26,7 +26,7 @@ def find_thread(db: Reader, reference: str) -> ThreadRow:
 def require_revision(thread: ThreadRow, expected: int | None) -> None:
     if expected is not None and expected != thread.revision:
         message = f"The thread is at revision {thread.revision}, not {expected}. Read it again."
-        raise TreadleError(Code.STALE, message)
+        raise TreadleError(Code.STALE_REVISION, message)
 
 
 def require_unarchived(thread: ThreadRow) -> None:
