@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from treadle_engine.contracts import limits
-from treadle_engine.contracts.base import AbsolutePath, Model, PageRequest, Ref, Request
+from treadle_engine.contracts.base import AbsolutePath, Model, Mutation, PageRequest, Ref, Request
 
 
 class Search(PageRequest):
@@ -63,7 +63,9 @@ class FoundFiles(Model):
     """Relative to the workspace, best match first. A folder ends with a slash."""
 
 
-class ExportThread(Request):
+class ExportThread(Mutation):
+    """Without a `path` it changes nothing, and uses up no key."""
+
     thread: Ref
     format: Literal["markdown", "json"] = "markdown"
     path: AbsolutePath | None = None

@@ -17,7 +17,7 @@ class Terminal(Model):
     live: bool
 
 
-class TerminalSize(Model):
+class TerminalSize(Request):
     rows: int = Field(default=24, ge=1, le=1000)
     columns: int = Field(default=80, ge=2, le=2000)
 

@@ -64,4 +64,5 @@ async def export_thread(call: Call, request: ExportThread) -> Export:
             file.writelines(tell(db, thread))
         return Export(format=request.format, path=request.path, text=None)
 
-    return await call.work.store.read_aside(write)
+    exported = await call.work.store.read_aside(write)
+    return call.commit(lambda tx: exported) if request.key and request.path else exported
