@@ -88,7 +88,8 @@ async def test_an_export_holds_every_item_and_no_text_breaks_its_structure(world
     assert headings == ["<b>Fences</b>", "You", "Run 1: fake, ", "You", "Run 2: fake, "]
 
     path = world.folder / "thread.json"
-    await world.call("thread.export", thread=thread, format="json", path=str(path))
+    for _ in ("first", "retry"):
+        await world.call("thread.export", thread=thread, format="json", path=str(path), key="k")
     exported = json.loads(path.read_text())
     assert [item["text"] for item in exported["items"]] == [
         item.text for item in await world.items(thread)

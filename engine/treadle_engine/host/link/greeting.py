@@ -6,7 +6,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 MARKER = b"treadle-link "
-CONTRACT = "3653ca06"
+CONTRACT = "0df8949e"
 """A digest of the commands that cross a link, with their types. A test holds it to them."""
 
 
