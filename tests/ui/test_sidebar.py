@@ -1,5 +1,7 @@
+import random
 from datetime import timedelta
 
+import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import (
     QContextMenuEvent,
@@ -11,10 +13,11 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
 from treadle.ui.kit.elide import elided
-from treadle.ui.sidebar.row import RECENT_THREADS
+from treadle.ui.sidebar.row import RECENT_THREADS, Row
 from treadle.ui.sidebar.rows import Rows
 from treadle.ui.theme import theme
 from treadle_engine.contracts import limits, operations
+from treadle_engine.contracts.threads import Thread
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -30,6 +33,10 @@ def drop(widget, path):
     )
     for event in (QDragEnterEvent, QDropEvent):
         QApplication.sendEvent(widget, event(QPointF(9, 9), *how))
+
+
+def changed(thread, **fields):
+    return thread.model_copy(update=fields | {"revision": thread.revision + 1})
 
 
 def row_of(window, row_id):
@@ -166,7 +173,7 @@ def test_a_collapsed_project_keeps_the_open_thread_and_shows_its_most_urgent_mar
     window.until(lambda: row_of(window, shell_thread.project).mark == "needs_you")
 
     next_launch = Rows(window.bench.overview, window.bench)
-    window.bench.overview.changed.emit()
+    window.bench.overview.reloaded.emit()
     assert [row.collapsed for row in next_launch.rows] == [True]
     window.press(Qt.Key.Key_Right)
     assert window.row_titles() == ["ledger-api", "make test", "New thread"]
@@ -179,8 +186,8 @@ def test_of_a_thousand_threads_the_recent_and_the_urgent_show_first(window, shel
         moment = shell_thread.created_at - timedelta(hours=age)
         fields = {"id": f"old-{age}", "title": f"Old {age}", "unread": age == 700}
         fields |= {"created_at": moment, "updated_at": moment}
-        overview.threads[fields["id"]] = shell_thread.model_copy(update=fields)
-    overview.changed.emit()
+        overview.threads.put(shell_thread.model_copy(update=fields))
+    overview.reloaded.emit()
     assert window.row_titles()[RECENT_THREADS:] == ["Old 9", "Old 700", "Show 989 older"]
 
     window.click_row(f"{shell_thread.project}/more")
@@ -188,9 +195,64 @@ def test_of_a_thousand_threads_the_recent_and_the_urgent_show_first(window, shel
     threads.scrollTo(threads.rows.index_of("old-500"))
     in_view = threads.indexAt(QPoint(9, 9)).data()
     assert in_view.startswith("Old 4")
-    overview.threads["old-999"] = overview.threads["old-999"].model_copy(update={"archived": True})
-    overview.changed.emit()
+    overview.include(changed(overview.threads["old-999"], archived=True))
+    assert len(window.row_titles()) == 1001
     assert threads.indexAt(QPoint(9, 9)).data() == in_view
+
+
+def add_threads(overview, model, count, **fields):
+    for age in range(1, count + 1):
+        moment = model.created_at - timedelta(hours=age)
+        own = {"id": f"old-{age}", "created_at": moment, "updated_at": moment}
+        overview.threads.put(model.model_copy(update=own | fields))
+    overview.reloaded.emit()
+
+
+@pytest.mark.parametrize("shown", ["recent", "unread", "all"])
+def test_a_change_looks_at_few_of_many_threads(window, shell_thread, call, monkeypatch, shown):
+    window.open_thread(shell_thread)
+    add_threads(window.bench.overview, shell_thread, 300, unread=shown == "unread")
+    if shown == "all":
+        window.click_row(f"{shell_thread.project}/more")
+    looked_at = set()
+
+    def note_look(thread, name):
+        looked_at.add(id(thread))
+        return object.__getattribute__(thread, name)
+
+    monkeypatch.setattr(Thread, "__getattribute__", note_look)
+    call(operations.THREAD_UPDATE, thread=shell_thread.id, title="Renamed")
+    window.until(lambda: row_of(window, shell_thread.id).title == "Renamed")
+    assert 0 < len(looked_at) < 100
+
+
+def test_rows_that_follow_changes_are_those_of_a_fresh_start(window, shell_thread):
+    overview, rows = window.bench.overview, window.bench.sidebar.threads.rows
+    add_threads(overview, shell_thread, 30)
+    fresh = Rows(overview, window.bench)
+    overview.threads_changed.disconnect(fresh._follow_threads)
+    chance = random.Random(8)
+    for step in range(400):
+        age = chance.randint(1, 30)
+        name, values = chance.choice(
+            [
+                ("title", ["One", "Two"]),
+                ("status", ["idle", "idle", "working", "failed"]),
+                ("unread", [True, False, False]),
+                ("pinned", [True, False, False]),
+                ("archived", [True, False, False]),
+                ("foreign", [f"codex:{age}", None, None, None]),
+                ("parent", [f"old-{chance.randint(age + 1, 31)}", None]),
+                ("updated_at", [shell_thread.updated_at + timedelta(seconds=step)]),
+            ]
+        )
+        overview.include(changed(overview.find(f"old-{age}"), **{name: chance.choice(values)}))
+        if step == 250:
+            for each in (rows, fresh):
+                each.show_more_or_fewer(Row("more", each.rows[0].project, ""))
+        fresh._arrange_all()
+        assert rows.rows == fresh.rows
+        assert [rows.index_of(row.id).row() for row in rows.rows] == list(range(len(rows.rows)))
 
 
 def test_a_shortened_title_never_ends_in_four_dots():

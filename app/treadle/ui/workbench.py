@@ -1,5 +1,6 @@
 """The Work screen: the sidebar, and which thread is open beside it or in a window of its own."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -20,7 +21,7 @@ from treadle.ui.kit.layouts import row
 from treadle.ui.kit.placard import Placard
 from treadle.ui.kit.sheet import choose_folder, dialogs_closed
 from treadle.ui.link import EngineLink
-from treadle.ui.overview import Overview, latest
+from treadle.ui.overview import Overview
 from treadle.ui.race.racing import Racing
 from treadle.ui.remote.complaints import Complaints
 from treadle.ui.saved_state import saved_state
@@ -32,6 +33,7 @@ from treadle.ui.thread.desk import Desk
 from treadle.ui.thread.page import ThreadPage
 from treadle.ui.thread.starting import ThreadStarter
 from treadle.ui.thread.windows import ThreadWindow, ThreadWindows
+from treadle.ui.thread_index import latest
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Need
 from treadle_engine.contracts.base import LOCAL_HOST
@@ -163,7 +165,7 @@ class Workbench(QWidget):
             return
         browsing = self.sidebar.threads.hasFocus()
         thread = self.overview.threads.get(thread_id)
-        if thread and thread.side_chat and thread.source in self.overview.threads:
+        if thread and thread.side_chat and thread.source and thread.source in self.overview.threads:
             self._put_on_desk(thread.source)
             self.desk.show_side_chat(thread_id)
             if not browsing:
@@ -223,12 +225,11 @@ class Workbench(QWidget):
         if neighbour := self.sidebar.threads.neighbour(step):
             self.show_thread(neighbour)
 
-    def next_unread(self) -> Thread | None:
-        threads = self.overview.threads.values()
-        return latest(each for each in threads if each.unread and each.id != self.desk.thread_id)
+    def other_unread(self) -> Iterator[Thread]:
+        return (each for each in self.overview.threads.unread if each.id != self.desk.thread_id)
 
     def show_unread(self) -> None:
-        if thread := self.next_unread():
+        if thread := latest(self.other_unread()):
             self.show_thread(thread.id)
 
     def show_waiting(self) -> None:

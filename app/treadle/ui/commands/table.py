@@ -341,7 +341,7 @@ _GO = [
         "Next unread thread",
         lambda on: on.bench.show_unread(),
         "Ctrl+Shift+J",
-        lambda on: on.bench.next_unread(),
+        lambda on: any(on.bench.other_unread()),
         in_main_window=True,
     ),
     _go("Next thread", lambda on: on.bench.step(1), "Ctrl+PgDown"),

@@ -87,8 +87,7 @@ class Tray(QObject):
         ]
         working = [
             _MenuEntry(self._overview.describe(thread), thread.id, None)
-            for thread in threads.values()
-            if thread.status == "working"
+            for thread in threads.working
         ]
         # Most changes are none of the tray's business, and must not move an open menu.
         if (waiting, working) != (self._waiting, self._working):

@@ -1,6 +1,5 @@
 """The rows of a project's “Started elsewhere” group."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -9,7 +8,7 @@ from treadle.ui import wording
 from treadle.ui.foreign.listings import Listing
 from treadle.ui.hosts.wording import on_host
 from treadle.ui.overview import Overview
-from treadle.ui.sidebar.row import RECENT_THREADS, Row, above, matters_now, most_urgent, tree
+from treadle.ui.sidebar.row import RECENT_THREADS, Row, matters_now, most_urgent, tree
 from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.projects import Project
 from treadle_engine.contracts.relay import RelayThread, SourceProblem
@@ -35,38 +34,41 @@ class _Entry:
 
 
 class Elsewhere:
-    def __init__(
-        self, overview: Overview, project: Project, threads: list[Thread], open_thread: str | None
-    ) -> None:
+    def __init__(self, overview: Overview, project: Project, open_thread: str | None) -> None:
         self._overview = overview
         self._project = project
         self._open_thread = open_thread
         self._listing = overview.foreign.listings.get(project.id)
-        self._families: dict[str, list[Thread]] = defaultdict(list)
+        self._families = {
+            stand_in.foreign or "": list(self._family_of(stand_in))
+            for stand_in in overview.threads.stand_ins(project.id)
+        }
         """Each stand-in with the threads that are listed under it, by its locator."""
-        self.own_threads: list[Thread] = []
-        for thread in threads:
-            locator = self._locator_over(thread)
-            (self._families[locator] if locator else self.own_threads).append(thread)
+        self.thread_ids = {each.id for family in self._families.values() for each in family}
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._families or (self._listing and self._listing.threads))
 
     def closed_rows(self) -> Iterator[Row]:
         entries = self._entries()
         shown = [each for each in entries if each.matters]
         if self._overview.foreign.can_list or self._families or shown:
             hidden = (row for each in entries if not each.matters for row in each.rows)
-            mark = most_urgent([row.thread for row in hidden if row.thread])
+            mark = most_urgent(row.thread for row in hidden if row.thread)
             count = f"{len(entries):,}" if self._listing and entries else ""
             yield replace(self._heading, collapsed=True, mark=mark, aside=count)
             yield from (row for each in shown for row in each.rows)
 
-    def open_rows(self, *, in_full: bool) -> Iterator[Row]:
+    def open_rows(self, shown_in_full: set[str]) -> Iterator[Row]:
+        more = Row("more", self._project, "Show fewer", depth=1, name="elsewhere")
+        in_full = more.id in shown_in_full
         entries, listing = self._entries(), self._listing or Listing()
         yield replace(self._heading, mark="working" if listing.loading else None)
         current = [each for at, each in enumerate(entries) if at < RECENT_THREADS or each.matters]
         yield from (row for each in (entries if in_full else current) for row in each.rows)
         if older := len(entries) - len(current):
-            title = "Show fewer" if in_full else f"Show {older:,} older"
-            yield Row("more", self._project, title, depth=1, name="elsewhere")
+            yield more if in_full else replace(more, title=f"Show {older:,} older")
         if listing.failure:
             yield self._remark("Could not be listed", listing.failure)
         elif listing.loading and not entries:
@@ -79,13 +81,11 @@ class Elsewhere:
     def _heading(self) -> Row:
         return Row("elsewhere", self._project, "Started elsewhere")
 
-    def _locator_over(self, thread: Thread) -> str | None:
-        while not thread.foreign:
-            parent = self._overview.threads.get(above(thread))
-            if parent is None or parent.project != thread.project:
-                return None
-            thread = parent
-        return thread.foreign
+    def _family_of(self, thread: Thread) -> Iterator[Thread]:
+        yield thread
+        for child in self._overview.threads.under(thread.id):
+            if child.project == thread.project and not child.foreign:
+                yield from self._family_of(child)
 
     def _entries(self) -> list[_Entry]:
         listed = {each.locator: each for each in self._listing.threads} if self._listing else {}

@@ -1,13 +1,14 @@
 """One row of the sidebar, and the order of a family of threads."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from treadle.ui import wording
 from treadle.ui.hosts.wording import place_on
 from treadle.ui.remote.absence import Absence
+from treadle.ui.thread_index import above
 from treadle_engine.contracts.projects import Project
 from treadle_engine.contracts.relay import RelayThread, SourceProblem
 from treadle_engine.contracts.threads import Thread
@@ -84,7 +85,7 @@ class Row:
         return " · ".join(filter(None, facts))
 
 
-def most_urgent(threads: list[Thread]) -> Mark | None:
+def most_urgent(threads: Iterable[Thread]) -> Mark | None:
     marks = {mark_of(each) for each in threads}
     return next((each for each in _MOST_URGENT_FIRST if each in marks), None)
 
@@ -105,19 +106,22 @@ def mark_of(thread: Thread) -> Mark | None:
     return "pinned" if thread.pinned else None
 
 
-def above(thread: Thread) -> str:
-    """The thread that it is listed under, if any."""
-    return (thread.source if thread.side_chat else thread.parent) or ""
+def thread_row(project: Project, thread: Thread, depth: int) -> Row:
+    return Row("thread", project, thread.title, thread, depth, mark_of(thread))
 
 
 def tree(project: Project, threads: list[Thread]) -> Iterator[Row]:
     """Pinned threads come first, then the newest. Activity moves nothing under the pointer."""
     shown = {thread.id for thread in threads}
     under: dict[str | None, list[Thread]] = defaultdict(list)
-    for thread in sorted(threads, key=lambda each: (each.pinned, each.created_at)):
+    for thread in sorted(threads, key=_rank):
         under[above(thread) if above(thread) in shown else None].append(thread)
     stack = [(thread, 0) for thread in under[None]]
     while stack:
         thread, depth = stack.pop()
-        yield Row("thread", project, thread.title, thread, depth, mark_of(thread))
+        yield thread_row(project, thread, depth)
         stack += [(child, depth + 1) for child in under.get(thread.id, ())]
+
+
+def _rank(thread: Thread) -> tuple[bool, float, str]:
+    return thread.pinned, thread.created_at.timestamp(), thread.id

@@ -1,19 +1,15 @@
-"""The sidebar's rows: each project, then its threads with their children."""
+"""The sidebar's model: the rows of every project, kept current from the overview."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from treadle.ui.kit.controls import tooltip
 from treadle.ui.overview import Overview
 from treadle.ui.saved_state import saved_state
-from treadle.ui.sidebar.elsewhere import Elsewhere
-from treadle.ui.sidebar.row import RECENT_THREADS, Row, above, matters_now, most_urgent, tree
+from treadle.ui.sidebar.row import Row
+from treadle.ui.sidebar.section import Choices, Section
 from treadle_engine.contracts.agents import ChangeAgent
-from treadle_engine.contracts.base import LOCAL_HOST
-from treadle_engine.contracts.projects import Project
 from treadle_engine.contracts.relay import SourceProblem
 from treadle_engine.contracts.threads import Thread
 
@@ -27,13 +23,17 @@ class Rows(QAbstractListModel):
     def __init__(self, overview: Overview, parent: QObject) -> None:
         super().__init__(parent)
         self.rows: list[Row] = []
-        self.open_thread: str | None = None
         self._overview = overview
-        self._collapsed = set(str(saved_state().value(_COLLAPSED_KEY, "")).split())
-        self._shown_in_full: set[str] = set()
-        self._elsewhere_open: set[str] = set()
-        """Never saved, since an open group starts agents."""
-        overview.changed.connect(self._rebuild)
+        self._choices = Choices(set(str(saved_state().value(_COLLAPSED_KEY, "")).split()))
+        self._sections: dict[str, Section] = {}
+        self._places: dict[str, int] = {}
+        overview.threads_changed.connect(self._follow_threads)
+        for signal in (overview.reloaded, overview.foreign.changed, overview.hosts.changed):
+            signal.connect(self._arrange_all)
+
+    @property
+    def open_thread(self) -> str | None:
+        return self._choices.open_thread
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -49,113 +49,88 @@ class Rows(QAbstractListModel):
         return None
 
     def index_of(self, row_id: str | None) -> QModelIndex:
-        places = (place for place, row in enumerate(self.rows) if row.id == row_id)
-        return self.index(next(places, -1))
+        return self.index(self._places.get(row_id or "", -1))
 
-    def mark_open(self, thread: str | None) -> None:
+    def mark_open(self, thread_id: str | None) -> None:
         """The open thread always has a row, even in a collapsed project."""
-        self.open_thread = thread
-        if not self.index_of(thread).isValid() or self._collapsed or self._has_foreign_rows:
-            self._rebuild()
-
-    @property
-    def _has_foreign_rows(self) -> bool:
-        return any(row.foreign or (row.thread and row.thread.foreign) for row in self.rows)
+        self._choices.open_thread = thread_id
+        projects = {key for key, each in self._sections.items() if each.follows_open_thread}
+        if thread_id not in self._places and (thread := self._overview.find(thread_id)):
+            projects.add(thread.project)
+        self._arrange(projects)
 
     def collapse(self, project: str, collapsed: bool) -> None:
-        self._collapsed = self._collapsed | {project} if collapsed else self._collapsed - {project}
-        saved_state().setValue(_COLLAPSED_KEY, " ".join(sorted(self._collapsed)))
-        self._rebuild()
+        _include(self._choices.collapsed, project, collapsed)
+        saved_state().setValue(_COLLAPSED_KEY, " ".join(sorted(self._choices.collapsed)))
+        self._arrange([project])
 
     def open_elsewhere(self, project: str, is_open: bool) -> None:
         """Opening it, or asking for that again, lists the threads anew."""
+        _include(self._choices.elsewhere_open, project, is_open)
         if is_open:
-            self._elsewhere_open.add(project)
             self._overview.foreign.load(project)
-        else:
-            self._elsewhere_open.discard(project)
-        self._rebuild()
+        self._arrange([project])
 
     def revalidate(self, project: str, problem: SourceProblem) -> None:
         request = ChangeAgent(agent=problem.agent, host=problem.host)
         self._overview.foreign.load(project, revalidating=request)
 
-    def show_more_or_fewer(self, row_id: str) -> None:
-        self._shown_in_full ^= {row_id}
-        self._rebuild()
+    def show_more_or_fewer(self, row: Row) -> None:
+        self._choices.in_full ^= {row.id}
+        self._arrange([row.project.id])
 
-    def _rebuild(self) -> None:
-        rows = list(self._arrange())
-        if _shapes(rows) != _shapes(self.rows):
-            self.beginResetModel()
-            self.rows = rows
-            self.endResetModel()
+    def _follow_threads(self, changed: list[Thread]) -> None:
+        self._arrange({each.project for each in changed if not self._retell(each.id)})
+
+    def _retell(self, thread_id: str) -> bool:
+        """False unless the change concerned only the thread's own row."""
+        thread, place = self._overview.threads.get(thread_id), self._places.get(thread_id)
+        if thread is None or place is None:
+            return False
+        section, within = self._sections[thread.project], place - self._places[thread.project]
+        if not section.retell(within, thread):
+            return False
+        self._put(place, section.rows[within])
+        return True
+
+    def _put(self, place: int, row: Row) -> None:
+        if row != self.rows[place]:
+            self.rows[place] = row
+            self.dataChanged.emit(self.index(place), self.index(place))
+
+    def _arrange_all(self) -> None:
+        self._arrange(self._overview.projects)
+
+    def _arrange(self, projects: Collection[str]) -> None:
+        before, known = self._sections, self._overview.projects
+        renewed = {
+            key: Section(self._overview, project, self._choices)
+            for key, project in known.items()
+            if key in projects or key not in before
+        }
+        self._sections = {key: renewed.get(key) or before[key] for key in known}
+        if list(known) != list(before) or any(
+            _shapes(section) != _shapes(before[key]) for key, section in renewed.items()
+        ):
+            self._reset()
             return
-        before, self.rows = self.rows, rows
-        changed = [place for place, row in enumerate(rows) if row != before[place]]
-        if changed:
-            self.dataChanged.emit(self.index(changed[0]), self.index(changed[-1]))
+        for key, section in renewed.items():
+            for place, row in enumerate(section.rows, self._places[key]):
+                self._put(place, row)
 
-    def _arrange(self) -> Iterator[Row]:
-        by_project: dict[str, list[Thread]] = defaultdict(list)
-        for thread in self._overview.threads.values():
-            by_project[thread.project].append(thread)
-        for project in self._overview.projects.values():
-            threads = by_project[project.id]
-            rows = self._collapsed_rows if project.id in self._collapsed else self._expanded_rows
-            yield from map(self._with_host, rows(project, threads))
-
-    def _with_host(self, row: Row) -> Row:
-        """A project on one host names it once. In any other, each remote thread names its own."""
-        sources = row.project.sources
-        only = sources[0].host if len(sources) == 1 else LOCAL_HOST
-        shown = row.thread or row.foreign
-        host = shown.host if shown else only if row.kind == "project" else LOCAL_HOST
-        if host == LOCAL_HOST:
-            return row
-        row = replace(row, host=host, absence=self._overview.absence_of(host))
-        if row.absence and row.mark == "working":
-            row = replace(row, mark="out_of_reach")
-        if host == only:
-            return row
-        return replace(row, caption=" · ".join(filter(None, [row.whereabouts, row.caption])))
-
-    def _collapsed_rows(self, project: Project, threads: list[Thread]) -> Iterator[Row]:
-        mark = most_urgent([each for each in threads if each.id != self.open_thread])
-        yield Row("project", project, project.name, mark=mark, collapsed=True)
-        for row in tree(project, [each for each in threads if each.id == self.open_thread]):
-            yield replace(row, title=self._overview.title_of(row.thread)) if row.thread else row
-
-    def _expanded_rows(self, project: Project, threads: list[Thread]) -> Iterator[Row]:
-        yield Row("project", project, project.name)
-        elsewhere = Elsewhere(self._overview, project, threads, self.open_thread)
-        threads = elsewhere.own_threads
-        current = self._current(threads)
-        in_full = f"{project.id}/more" in self._shown_in_full
-        yield from tree(project, threads if in_full else current)
-        if older := len(threads) - len(current):
-            yield Row("more", project, "Show fewer" if in_full else f"Show {older:,} older")
-        if project.id in self._elsewhere_open:
-            in_full = f"{project.id}/more/elsewhere" in self._shown_in_full
-            yield from elsewhere.open_rows(in_full=in_full)
-        else:
-            yield from elsewhere.closed_rows()
-
-    def _current(self, threads: list[Thread]) -> list[Thread]:
-        """The recent threads, any that matter now, and the parents of those."""
-        by_id = {thread.id: thread for thread in threads}
-        by_use = sorted(threads, key=lambda each: each.updated_at, reverse=True)
-        wanted = by_use[:RECENT_THREADS] + [
-            each for each in threads if matters_now(each, self.open_thread)
-        ]
-        current: dict[str, Thread] = {}
-        while wanted:
-            thread = wanted.pop()
-            if thread.id not in current and (parent := above(thread)) in by_id:
-                wanted.append(by_id[parent])
-            current[thread.id] = thread
-        return list(current.values())
+    def _reset(self) -> None:
+        self.beginResetModel()
+        self.rows = [row for section in self._sections.values() for row in section.rows]
+        self._places = {row.id: place for place, row in enumerate(self.rows)}
+        self.endResetModel()
 
 
-def _shapes(rows: list[Row]) -> list[tuple[str, bool]]:
-    return [(row.id, bool(row.caption)) for row in rows]
+def _include(members: set[str], member: str, included: bool) -> None:
+    if included:
+        members.add(member)
+    else:
+        members.discard(member)
+
+
+def _shapes(section: Section) -> list[tuple[str, bool]]:
+    return [(row.id, bool(row.caption)) for row in section.rows]

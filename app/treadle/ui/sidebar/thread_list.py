@@ -1,5 +1,7 @@
 """The list of projects and threads, and what the mouse and the keys do in it."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QModelIndex, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
@@ -9,12 +11,12 @@ from PySide6.QtGui import (
     QPaintEvent,
     QShowEvent,
 )
-from PySide6.QtWidgets import QListView
+from PySide6.QtWidgets import QAbstractItemView, QListView
 
 from treadle.ui.overview import Overview
 from treadle.ui.sidebar.row import Row
 from treadle.ui.sidebar.row_painter import RowPainter, mark_area, plus_rect
-from treadle.ui.sidebar.rows import Rows
+from treadle.ui.sidebar.rows import Index, Rows
 from treadle.ui.theme import theme
 
 _SPIN_MILLISECONDS = 100
@@ -36,7 +38,7 @@ class ThreadList(QListView):
         self.spinner = QTimer(self, interval=_SPIN_MILLISECONDS)
         self.spinner.timeout.connect(self._spin)
         self._painter = RowPainter(self.rows, self)
-        self._working: list[int] = []
+        self._working: set[int] = set()
         self._current_before_reset: str | None = None
         self.setAccessibleName("Projects and threads")
         self.setModel(self.rows)
@@ -49,7 +51,6 @@ class ThreadList(QListView):
         self.rows.modelAboutToBeReset.connect(self._note_current)
         self.rows.modelReset.connect(self._restore_current)
         self.rows.modelReset.connect(self._find_working)
-        self.rows.dataChanged.connect(self._find_working)
         theme().changed.connect(self._restyle)
 
     def mark_open(self, thread: str | None) -> None:
@@ -57,6 +58,15 @@ class ThreadList(QListView):
         self.rows.mark_open(thread)
         self._go_to(thread)
         self.update(self.currentIndex())
+
+    def dataChanged(self, first: Index, last: Index, roles: Sequence[int] = ()) -> None:
+        # QListView would measure every row again. The model resets when a height changes.
+        QAbstractItemView.dataChanged(self, first, last, roles)
+        for place in range(first.row(), last.row() + 1):
+            self._working.discard(place)
+            if self.rows.rows[place].mark == "working":
+                self._working.add(place)
+        self._run_spinner()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self._painter.exposed = event.region()
@@ -118,7 +128,7 @@ class ThreadList(QListView):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._find_working()
+        self._run_spinner()
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
@@ -136,9 +146,12 @@ class ThreadList(QListView):
             self.rows.revalidate(row.project.id, row.revalidates)
         elif row.kind == "more":
             place = self.rows.index_of(row.id).row()
-            self.rows.show_more_or_fewer(row.id)
+            self.rows.show_more_or_fewer(row)
             # Stay where the list grew, or follow it back to where it now ends.
-            self._go_to(self.rows.rows[min(place, self.rows.index_of(row.id).row())].id)
+            moved = self.rows.index_of(row.id)
+            self._go_to(
+                self.rows.rows[min(place, moved.row())].id if moved.isValid() else row.project.id
+            )
 
     def _go_to(self, row_id: str | None) -> None:
         self.setCurrentIndex(self.rows.index_of(row_id))
@@ -159,7 +172,10 @@ class ThreadList(QListView):
 
     def _find_working(self) -> None:
         rows = enumerate(self.rows.rows)
-        self._working = [place for place, row in rows if row.mark == "working"]
+        self._working = {place for place, row in rows if row.mark == "working"}
+        self._run_spinner()
+
+    def _run_spinner(self) -> None:
         if not self._working or not self.isVisible() or self.window().isMinimized():
             self.spinner.stop()
         elif not self.spinner.isActive():

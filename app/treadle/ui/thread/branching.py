@@ -9,8 +9,9 @@ from treadle.ui.kit.layouts import column
 from treadle.ui.kit.segments import Segments
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
-from treadle.ui.overview import Overview, latest
+from treadle.ui.overview import Overview
 from treadle.ui.race.entrants import EntrantRow, read_candidates
+from treadle.ui.thread_index import latest
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.lineage import ContinueThread, ForkThread
@@ -41,8 +42,7 @@ def ask_to_fork(link: EngineLink, parent: QWidget, thread: Thread, begun: Begun)
 
 
 def side_chat_of(overview: Overview, thread_id: str) -> Thread | None:
-    chats = (each for each in overview.threads.values() if each.side_chat)
-    return latest(each for each in chats if each.source == thread_id)
+    return latest(each for each in overview.threads.under(thread_id) if each.side_chat)
 
 
 async def start_side_chat(link: EngineLink, thread: Thread, begun: Begun) -> None:

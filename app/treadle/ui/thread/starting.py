@@ -3,7 +3,8 @@
 import asyncio
 
 from treadle.ui.link import EngineLink, is_out_of_reach
-from treadle.ui.overview import Overview, latest
+from treadle.ui.overview import Overview
+from treadle.ui.thread_index import latest
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.base import PageRequest

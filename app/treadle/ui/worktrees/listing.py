@@ -82,7 +82,7 @@ class WorktreesSheet(CarefulSheet):
             operations.ENVIRONMENT_LIST, ListEnvironments(managed=True)
         )
         archived = await self._link.read_all(operations.THREAD_LIST, ListThreads(archived=True))
-        threads = {each.id: each for each in archived} | self._overview.threads
+        threads = {each.id: each for each in (*archived, *self._overview.threads.values())}
         projects = self._overview.projects
         worktrees = {
             place.id: Worktree(
