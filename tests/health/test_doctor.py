@@ -28,7 +28,7 @@ def test_the_doctor_names_each_fault_with_its_fix(home, tmp_path, request):
     treadle.call("agent.add", name="mine", protocol="acp", command=[str(program)])
     program.unlink()
     with closing(sqlite3.connect(treadle.data / "treadle.db")) as store, store:
-        store.execute("UPDATE item_chunks SET text = upper(text)")
+        store.execute("UPDATE items SET tail = upper(tail)")
     said = treadle.text("doctor", code=1)
     assert f"The narrative of thread {thread}" in said
     assert "treadle rebuild" in said

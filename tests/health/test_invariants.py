@@ -29,6 +29,7 @@ DAMAGE = [
     ("mirrors", "UPDATE runs SET status = 'failed'", "its receipt says succeeded"),
     ("mirrors", "UPDATE deliveries SET state = 'failed'", "its records say delivered"),
     ("blobs", "UPDATE blobs SET id = 'lost'", "lost is missing or damaged"),
+    ("projections", "UPDATE items SET tail = upper(tail)", "The narrative"),
     ("projections", "UPDATE item_chunks SET text = upper(text)", "The narrative"),
     ("projections", "UPDATE search_text SET text = 'other'", "The search index"),
     ("projections", UNGUARDED + "UPDATE records SET envelope = '{}'", "Record 1 cannot be read"),
@@ -126,7 +127,7 @@ async def test_a_rebuild_gives_the_same_narrative_recap_and_search(world, thread
     assert (await world.call("store.rebuild")).repaired == []
     for script in (
         "DELETE FROM items; DELETE FROM item_chunks; DELETE FROM search_entries",
-        "UPDATE items SET position = -position; UPDATE item_chunks SET text = 'zebra'",
+        "UPDATE items SET position = -position, tail = 'zebra'; UPDATE item_chunks SET text = 'z'",
         "UPDATE items SET id = 'stray' WHERE position = 1",
         "UPDATE threads SET narrative_cursor = 1 WHERE owner IS NULL",
         "UPDATE search_text SET text = 'zebra'",

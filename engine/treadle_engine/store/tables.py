@@ -331,6 +331,7 @@ class ItemRow(NamedTuple):
     at: float
     text_length: int
     fields: Json
+    tail: str
 
 
 class ChunkRow(NamedTuple):

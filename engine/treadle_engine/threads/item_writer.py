@@ -1,12 +1,11 @@
 """Gathers what some records of one thread do to its items, and then writes each item once."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from treadle_engine.contracts.base import Model
-from treadle_engine.store.tables import CHUNKS, ITEMS, ItemRow
+from treadle_engine.store.tables import CHUNKS, ITEMS, ChunkRow, ItemRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads.items import CHUNK_CHARS, QUEUE_POSITION, read_fields
 from treadle_engine.threads.records import Record, canonical
@@ -14,10 +13,7 @@ from treadle_engine.threads.records import Record, canonical
 _LAST_POSITION = f"""
     SELECT max(position) FROM items WHERE thread = ? AND position < {QUEUE_POSITION}
 """
-_EXTEND_CHUNK = """
-    UPDATE item_chunks SET text = text || ? WHERE thread = ? AND item = ? AND number = ?
-"""
-_DROP_TEXT = "DELETE FROM item_chunks WHERE thread = ? AND item = ?"
+_DROP_CHUNKS = "DELETE FROM item_chunks WHERE thread = ? AND item = ?"
 
 
 class OpenItem:
@@ -31,8 +27,9 @@ class OpenItem:
         self.position = row.position
         self.version = row.version
         self.is_changed = is_new
-        self.kept_length = row.text_length
-        self.added_text = ""
+        self.kept_chunks = row.text_length // CHUNK_CHARS
+        self.text = row.tail
+        """What follows the chunks that it keeps."""
         self._fields: dict[str, Any] | None = {} if is_new else None
 
     @property
@@ -41,22 +38,22 @@ class OpenItem:
             self._fields = read_fields(self.row)
         return self._fields
 
-    @property
-    def room(self) -> int:
-        """For how many more characters its last stored chunk has room."""
-        return -self.kept_length % CHUNK_CHARS
-
     def as_row(self) -> ItemRow:
-        thread, item, _, _, kind, run, at, _, fields = self.row
+        thread, item, _, _, kind, run, at, _, fields, _ = self.row
         if self._fields is not None:
             fields = canonical(self._fields)
-        length = self.kept_length + len(self.added_text)
-        return ItemRow(thread, item, self.position, self.version, kind, run, at, length, fields)
+        length = self.kept_chunks * CHUNK_CHARS + len(self.text)
+        tail = self.text[len(self.text) - length % CHUNK_CHARS :]
+        return ItemRow(
+            thread, item, self.position, self.version, kind, run, at, length, fields, tail
+        )
 
-    def new_chunks(self) -> Iterator[tuple[str, str, int, str]]:
-        for start in range(self.room, len(self.added_text), CHUNK_CHARS):
-            number = (self.kept_length + start) // CHUNK_CHARS
-            yield self.row.thread, self.id, number, self.added_text[start : start + CHUNK_CHARS]
+    def new_chunks(self) -> list[ChunkRow]:
+        ends = range(CHUNK_CHARS, len(self.text) + 1, CHUNK_CHARS)
+        return [
+            ChunkRow(self.row.thread, self.id, number, self.text[end - CHUNK_CHARS : end])
+            for number, end in enumerate(ends, self.kept_chunks)
+        ]
 
 
 class ItemWriter:
@@ -104,7 +101,7 @@ class ItemWriter:
         """For an item that is not there yet."""
         record, position = self.record, position or self.take_position()
         row = ItemRow(
-            self._thread, item_id, position, record.number, kind, record.run, record.at, 0, "{}"
+            self._thread, item_id, position, record.number, kind, record.run, record.at, 0, "{}", ""
         )
         return self._hold(OpenItem(row, is_new=True))
 
@@ -113,11 +110,11 @@ class ItemWriter:
         self._tx.delete(ITEMS, ITEMS.c.thread == self._thread, ITEMS.c.id == item.id)
 
     def set_text(self, item: OpenItem, text: str) -> None:
-        item.kept_length, item.added_text = 0, text
+        item.kept_chunks, item.text = 0, text
         self._touch(item)
 
     def add_text(self, item: OpenItem, text: str) -> None:
-        item.added_text += text
+        item.text += text
         self._touch(item)
 
     def write(self) -> None:
@@ -131,8 +128,9 @@ class ItemWriter:
                 self._update(item)
         if new := [item.as_row() for item in changed if item.is_new]:
             self._tx.insert_all(ITEMS, new)
-        if chunks := [chunk for item in changed for chunk in item.new_chunks()]:
-            self._tx.insert_all(CHUNKS, chunks)
+        for item in changed:
+            if len(item.text) >= CHUNK_CHARS:
+                self._tx.insert_all(CHUNKS, item.new_chunks())
         self._tx.publish("narrative", self._thread)
 
     def _hold(self, item: OpenItem) -> OpenItem:
@@ -144,11 +142,10 @@ class ItemWriter:
 
     def _update(self, item: OpenItem) -> None:
         tx, row, key = self._tx, item.as_row(), (self._thread, item.id)
-        tx.update(ITEMS, *key, version=row.version, text_length=row.text_length, fields=row.fields)
+        text = {"text_length": row.text_length, "tail": row.tail}
+        tx.update(ITEMS, *key, version=row.version, fields=row.fields, **text)
         # Apart, since merely naming the position rewrites three indexes.
         if row.position != item.row.position:
             tx.update(ITEMS, *key, position=row.position)
-        if item.kept_length < item.row.text_length:
-            tx.execute_each(_DROP_TEXT, [key])
-        if text := item.added_text[: item.room]:
-            tx.execute_each(_EXTEND_CHUNK, [(text, *key, item.kept_length // CHUNK_CHARS)])
+        if item.kept_chunks < item.row.text_length // CHUNK_CHARS:
+            tx.execute_each(_DROP_CHUNKS, [key])

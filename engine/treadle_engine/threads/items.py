@@ -1,4 +1,4 @@
-"""How narrative items are stored: their fields as JSON, and their text in chunks."""
+"""How narrative items are stored: their fields as JSON, and their text as chunks and a tail."""
 
 from typing import Any
 
@@ -15,16 +15,6 @@ _CHUNKS_BETWEEN = """
     SELECT text FROM item_chunks WHERE thread = ? AND item = ? AND number BETWEEN ? AND ?
     ORDER BY number
 """
-_SHORT_TEXTS = f"""
-    SELECT item, text FROM items
-    CROSS JOIN item_chunks AS chunks ON chunks.thread = items.thread AND item = id
-    WHERE items.thread = ? AND version BETWEEN ? AND ? AND text_length BETWEEN 1 AND {CHUNK_CHARS}
-"""
-
-
-def read_short_texts(db: Reader, thread: str, first: int, last: int) -> dict[str, str]:
-    """All at once, the texts of one chunk that belong to items of those versions."""
-    return dict(db.fetch(_SHORT_TEXTS, thread, first, last))
 
 
 def read_text(db: Reader, item: ItemRow, max_text: int | None = None) -> str:
@@ -40,9 +30,14 @@ def read_slice(db: Reader, item: ItemRow, start: int, end: int) -> str:
     if start >= end:
         return ""
     first, last = start // CHUNK_CHARS, (end - 1) // CHUNK_CHARS
-    chunks = db.fetch(_CHUNKS_BETWEEN, item.thread, item.id, first, last)
+    chunks, text = item.text_length // CHUNK_CHARS, ""
+    if first < chunks:
+        found = db.fetch(_CHUNKS_BETWEEN, item.thread, item.id, first, last)
+        text = "".join(chunk for (chunk,) in found)
+    if last >= chunks:
+        text += item.tail
     skipped = first * CHUNK_CHARS
-    return "".join(text for (text,) in chunks)[start - skipped : end - skipped]
+    return text[start - skipped : end - skipped]
 
 
 def read_fields(item: ItemRow) -> dict[str, Any]:

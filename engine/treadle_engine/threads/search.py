@@ -2,7 +2,6 @@
 
 import json
 import re
-from itertools import groupby
 
 import sqlalchemy as sql
 
@@ -12,9 +11,9 @@ from treadle_engine.contracts.search import Found, FoundInThread, Search, Search
 from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.store.clock import moment
 from treadle_engine.store.paging import parse_cursor
-from treadle_engine.store.tables import CHUNKS, ITEMS, THREADS
+from treadle_engine.store.tables import ITEMS, THREADS
 from treadle_engine.store.transaction import Reader
-from treadle_engine.threads.items import QUEUE_POSITION
+from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_text
 from treadle_engine.threads.search_index import TITLE, WORD_BREAK, as_words, labels_of
 from treadle_engine.threads.wording import without_markup
 
@@ -124,39 +123,21 @@ def find_in_thread(db: Reader, thread: str, text: str) -> FoundInThread:
     # Fields are stored as JSON, and are parsed only where the text shows in that spelling.
     in_json = re.compile(re.escape(json.dumps(text, ensure_ascii=False)[1:-1]), re.IGNORECASE)
     longest_word = re.compile(max(re.findall(r"\w*", text), key=len), re.IGNORECASE)
-    in_texts = _matches_in_texts(db, thread, pattern, longest_word)
-    items = sql.select(ITEMS.c.id, ITEMS.c.position, ITEMS.c.kind, ITEMS.c.fields).where(
-        ITEMS.c.thread == thread, ITEMS.c.position < QUEUE_POSITION
-    )
+    told = ITEMS.select.where(ITEMS.c.thread == thread, ITEMS.c.position < QUEUE_POSITION)
     found: list[Found] = []
-    for item, position, kind, fields in db.stream(items.order_by(ITEMS.c.position.desc())):
-        count, offset = in_texts.get(item, (0, None))
-        if in_json.search(fields):
-            count += len(pattern.findall("\n".join(labels_of(kind, json.loads(fields)))))
+    for item in map(ITEMS.row._make, db.stream(told.order_by(ITEMS.c.position.desc()))):
+        whole, count, offset = read_text(db, item), 0, None
+        if first := pattern.search(whole):
+            count, offset = len(pattern.findall(whole)), first.start()
+        elif "/message/" in item.id and _may_show(whole, longest_word):
+            count = len(pattern.findall(without_markup(whole)))
+        if in_json.search(item.fields):
+            count += len(pattern.findall("\n".join(labels_of(item.kind, read_fields(item)))))
         if count and len(found) == limits.FOUND_ITEMS:
             return FoundInThread(items=found[::-1], more=True)
         if count:
-            found.append(Found(item=item, position=position, count=count, offset=offset))
+            found.append(Found(item=item.id, position=item.position, count=count, offset=offset))
     return FoundInThread(items=found[::-1], more=False)
-
-
-def _matches_in_texts(
-    db: Reader, thread: str, pattern: re.Pattern[str], longest_word: re.Pattern[str]
-) -> dict[str, tuple[int, int | None]]:
-    chunks = sql.select(CHUNKS.c.item, CHUNKS.c.text).where(CHUNKS.c.thread == thread)
-    in_order = db.stream(chunks.order_by(CHUNKS.c.item, CHUNKS.c.number))
-    matches: dict[str, tuple[int, int | None]] = {}
-    for item, pieces in groupby(in_order, key=lambda chunk: chunk[0]):
-        whole = "".join(text for _, text in pieces)
-        if first := pattern.search(whole):
-            matches[item] = len(pattern.findall(whole)), first.start()
-        elif (
-            "/message/" in item
-            and _may_show(whole, longest_word)
-            and (count := len(pattern.findall(without_markup(whole))))
-        ):
-            matches[item] = count, None
-    return matches
 
 
 def _may_show(markdown: str, word: re.Pattern[str]) -> bool:

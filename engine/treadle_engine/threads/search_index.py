@@ -7,13 +7,7 @@ from typing import Any
 from treadle_engine.contracts import limits
 from treadle_engine.store.tables import SEARCH_ENTRIES, THREADS, ItemRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
-from treadle_engine.threads.items import (
-    QUEUE_POSITION,
-    read_end,
-    read_fields,
-    read_short_texts,
-    read_text,
-)
+from treadle_engine.threads.items import QUEUE_POSITION, read_end, read_fields, read_text
 from treadle_engine.threads.narrative import changed_rows
 from treadle_engine.threads.wording import without_markup
 
@@ -74,8 +68,6 @@ def labels_of(kind: str, fields: dict[str, Any]) -> list[str]:
 def index_batch(tx: Transaction, thread: ThreadRow, limit: int = BATCH_ITEMS) -> int:
     """Move the thread's cursor on by about that many items, and return how many they were."""
     rows, version = changed_rows(tx, thread, thread.search_cursor, limit)
-    changed = thread.id, thread.search_cursor + 1, version
-    short = read_short_texts(tx, *changed)
     texts = {TITLE: thread.title or ""}
     for row in rows:
         if row.position < QUEUE_POSITION and row.kind != "unknown":
@@ -83,8 +75,8 @@ def index_batch(tx: Transaction, thread: ThreadRow, limit: int = BATCH_ITEMS) ->
             # Its tool call says the same.
             is_allowed = row.kind == "action" and fields["action"]["decision"] in _ALLOWED
             labels = [] if is_allowed else labels_of(row.kind, fields)
-            texts[row.id] = "\n".join([*labels, _searched_text(tx, row, short.get(row.id))])
-    entries = tx.fetch(_ENTRIES, *changed)
+            texts[row.id] = "\n".join([*labels, _searched_text(tx, row)])
+    entries = tx.fetch(_ENTRIES, thread.id, thread.search_cursor + 1, version)
     _put(tx, thread.id, texts, {item: (ordinal, words) for item, ordinal, words in entries})
     tx.update(THREADS, thread.id, search_cursor=version)
     return len(rows)
@@ -95,12 +87,12 @@ def forget_index(tx: Transaction, thread: str) -> None:
     tx.update(THREADS, thread, search_cursor=0)
 
 
-def _searched_text(db: Reader, row: ItemRow, whole: str | None) -> str:
+def _searched_text(db: Reader, row: ItemRow) -> str:
     """Of a long output, the start and the end say the most."""
     if row.kind in ("message", "post"):
-        return without_markup(whole or read_text(db, row, limits.SEARCHED_MESSAGE_CHARS))
+        return without_markup(read_text(db, row, limits.SEARCHED_MESSAGE_CHARS))
     if row.text_length <= limits.SEARCHED_OUTPUT_CHARS:
-        return whole or read_text(db, row)
+        return read_text(db, row)
     half = limits.SEARCHED_OUTPUT_CHARS // 2
     return f"{read_text(db, row, half)} … {read_end(db, row, half)}"
 

@@ -8,8 +8,7 @@ from contextlib import closing
 from treadle_engine.client.data_folder import default_home
 from treadle_engine.contracts.attachments import Attached
 from treadle_engine.store.inspection import STORE_FILE
-
-_CHUNK = 8 * 1024
+from treadle_engine.threads.items import CHUNK_CHARS
 
 
 def said(text):
@@ -36,9 +35,10 @@ def write_history(thread, entries):
     items, chunks, now = [], [], time.time()
     for position, (kind, fields, text) in enumerate(entries, 1):
         item = f"item{position}"
-        items.append((thread, item, position, 0, kind, None, now, len(text), json.dumps(fields)))
-        starts = enumerate(range(0, len(text), _CHUNK))
-        chunks += [(thread, item, number, text[at : at + _CHUNK]) for number, at in starts]
+        *whole, tail = (text[at : at + CHUNK_CHARS] for at in range(0, len(text) + 1, CHUNK_CHARS))
+        content = len(text), json.dumps(fields), tail
+        items.append((thread, item, position, 0, kind, None, now, *content))
+        chunks += [(thread, item, number, chunk) for number, chunk in enumerate(whole)]
     with closing(sqlite3.connect(default_home() / STORE_FILE, timeout=30)) as store, store:
-        store.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", items)
+        store.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", items)
         store.executemany("INSERT INTO item_chunks VALUES (?, ?, ?, ?)", chunks)

@@ -8,6 +8,7 @@ CREATE TABLE meta (
 ) WITHOUT ROWID;
 INSERT INTO meta VALUES ('node', lower(hex(randomblob(8))));
 
+-- The first reply to each request that had an idempotency key.
 CREATE TABLE requests (
     actor TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -64,10 +65,12 @@ CREATE INDEX environments_by_project ON environments (project);
 CREATE TABLE agents (
     host TEXT NOT NULL,
     name TEXT NOT NULL,
+    -- By the user, and so not from the catalogue.
     added INTEGER NOT NULL,
     enabled INTEGER NOT NULL,
     launch TEXT NOT NULL,
     path TEXT NOT NULL,
+    -- The program's stamp when it was last probed, that probe, and the one that the user accepted.
     stamp TEXT NOT NULL,
     probe TEXT NOT NULL,
     accepted TEXT NOT NULL,
@@ -103,7 +106,9 @@ CREATE TABLE threads (
     authority TEXT NOT NULL,
     options TEXT NOT NULL DEFAULT '{}',
     revision INTEGER NOT NULL DEFAULT 1,
+    -- That of its newest attempt. No older one may write.
     epoch INTEGER NOT NULL DEFAULT 0,
+    -- Numbers of records: the last that is folded into items, and the last that is indexed.
     narrative_cursor INTEGER NOT NULL DEFAULT 0,
     search_cursor INTEGER NOT NULL DEFAULT 0,
     -- Positions of items: the last that the user saw, and the last that is worth a look.
@@ -111,6 +116,7 @@ CREATE TABLE threads (
     news_position INTEGER NOT NULL DEFAULT 0,
     runs INTEGER NOT NULL DEFAULT 0,
     last_run TEXT,
+    -- Lines, over all its runs.
     added INTEGER NOT NULL DEFAULT 0,
     removed INTEGER NOT NULL DEFAULT 0,
     usage TEXT,
@@ -206,7 +212,9 @@ CREATE TABLE runs (
     thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     status TEXT NOT NULL,
     delivery TEXT NOT NULL,
+    -- The run that it repeats, continues or replaces.
     follows TEXT,
+    -- NULL until it has started.
     number INTEGER,
     attempt TEXT,
     start_record INTEGER,
@@ -224,6 +232,7 @@ CREATE TABLE attempts (
     thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     carrier TEXT NOT NULL,
     epoch INTEGER NOT NULL,
+    -- The number of its carrier's last stored batch.
     checkpoint INTEGER NOT NULL,
     checkpoint_revision INTEGER NOT NULL DEFAULT 0,
     turn TEXT,
@@ -238,8 +247,10 @@ CREATE TABLE deliveries (
     ordinal INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     kind TEXT NOT NULL,
-    -- NULL only for one to another node, which needs no thread here.
-    thread TEXT REFERENCES threads (id) ON DELETE CASCADE,
+    -- One to another node needs no thread here.
+    thread TEXT REFERENCES threads (id) ON DELETE CASCADE
+        CHECK (thread IS NOT NULL OR kind = 'forward'),
+    -- It is 0 where the text is in a relay or a parcel, and not in a record.
     message_record INTEGER NOT NULL,
     sender TEXT NOT NULL,
     -- An address for a post, and a thread's id for a run.
@@ -333,21 +344,24 @@ CREATE TABLE items (
     thread TEXT NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
     id TEXT NOT NULL,
     position INTEGER NOT NULL,
+    -- The number of the last record that changed it.
     version INTEGER NOT NULL,
     kind TEXT NOT NULL,
     run TEXT,
     at REAL NOT NULL,
     text_length INTEGER NOT NULL,
     fields TEXT NOT NULL,
+    -- The text that follows its chunks. For most items, that is all of it.
+    tail TEXT NOT NULL,
     PRIMARY KEY (thread, id)
 );
 CREATE UNIQUE INDEX items_by_position ON items (thread, position);
 CREATE INDEX items_by_version ON items (thread, version);
-CREATE INDEX items_by_run ON items (run, kind, position);
+CREATE INDEX items_by_run ON items (run, position, kind);
 -- So that reading a conversation steps over no tool calls.
 CREATE INDEX messages_by_position ON items (thread, position) WHERE kind = 'message';
 
--- An item's text, in chunks, so that streaming rewrites only the last of them.
+-- The start of a long text, in chunks of one length, so that streaming rewrites only its tail.
 CREATE TABLE item_chunks (
     thread TEXT NOT NULL,
     item TEXT NOT NULL,
@@ -364,7 +378,10 @@ CREATE TABLE search_entries (
     item TEXT NOT NULL,
     UNIQUE (thread, item)
 );
-CREATE VIRTUAL TABLE search_text USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2');
+-- Hits come newest first and are never ranked, so no sizes are kept.
+CREATE VIRTUAL TABLE search_text USING fts5 (
+    text, tokenize = 'unicode61 remove_diacritics 2', columnsize = 0
+);
 CREATE TRIGGER search_text_goes_too AFTER DELETE ON search_entries
 BEGIN
     DELETE FROM search_text WHERE rowid = old.ordinal;

@@ -22,11 +22,11 @@ from treadle_engine.work.thread_rows import IS_KEPT
 _BATCH = 50
 _DROP_STRAY_TEXT = sql.text(
     "DELETE FROM search_text WHERE rowid IN "
-    "(SELECT id FROM search_text_docsize EXCEPT SELECT ordinal FROM search_entries)"
+    "(SELECT id FROM search_text_content EXCEPT SELECT ordinal FROM search_entries)"
 )
 _DROP_UNFOUNDED_ENTRIES = sql.text("""
     DELETE FROM search_entries WHERE thread = :thread AND (
-        NOT EXISTS (SELECT 1 FROM search_text_docsize WHERE id = ordinal)
+        NOT EXISTS (SELECT 1 FROM search_text_content WHERE id = ordinal)
         OR item != '' AND item NOT IN (
             SELECT id FROM items WHERE thread = :thread AND position < :queue AND kind != 'unknown'
         )
