@@ -57,9 +57,9 @@ async def test_records(world, report, size, tmp_path, name, events_a_batch, comm
     ours, raw = [], []
     with closing(open_raw(world, tmp_path / "raw.db")) as database:
         for _ in range(TRIES):
-            [(before,)] = world.store.db.fetch("SELECT max(rowid) FROM records")
+            [(before,)] = world.store.db.plain_query("SELECT max(rowid) FROM records")
             seconds = await store(world, agents, events_a_batch, size(commits))
-            rows = world.store.db.fetch(ADDED, before)
+            rows = world.store.db.plain_query(ADDED, before)
             groups = [list(group) for _, group in groupby(rows, key=time_of_commit)]
             assert len(groups) == size(commits)
             assert not world.store.db.count(THREADS, search_index.IS_BEHIND)
@@ -109,7 +109,7 @@ def time_of_commit(row):
 def open_raw(world, path):
     database = sqlite3.connect(path)
     for pragma in ("journal_mode", "synchronous", "wal_autocheckpoint"):
-        [(ours,)] = world.store.db.fetch(f"PRAGMA {pragma}")
+        [(ours,)] = world.store.db.plain_query(f"PRAGMA {pragma}")
         database.execute(f"PRAGMA {pragma} = {ours}")
     database.execute(RAW_TABLE)
     return database

@@ -95,7 +95,7 @@ def commit_message(
 
 
 def content_of(db: Reader, delivery: DeliveryRow) -> Content:
-    message = journal.read(db, delivery.thread, delivery.message_record, UserMessage).body
+    message = journal.read(db, delivery.required_thread, delivery.message_record, UserMessage).body
     return Content(message.text, message.attachments, message.relayed)
 
 
@@ -169,9 +169,9 @@ def move(
     if row.kind == "forward":
         tx.publish("nodes", row.recipient.removeprefix(NODE_PREFIX))
         tx.publish("mail", row.sender)
-        if not row.post:
-            # It stands in no thread, so it has no journal.
-            return
+    if row.thread is None:
+        # Then it has no journal.
+        return
     if row.state == "pending" and tx.find(NOTICES, delivery):
         notices.withdraw(tx, NOTICES.c.id == delivery)
     moved = DeliveryMoved(

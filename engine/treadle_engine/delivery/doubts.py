@@ -27,7 +27,7 @@ def doubt(tx: Transaction, row: DeliveryRow, reason: str) -> None:
     action = Action(
         id=new_id(),
         kind="reconcile",
-        thread=row.thread,
+        thread=row.required_thread,
         run=None,
         opened_at=moment(tx.now),
         title=f"Did this message reach {name_of(row.recipient)}?",

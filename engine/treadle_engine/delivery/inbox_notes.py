@@ -42,7 +42,7 @@ def unread_in(thread: str) -> Condition:
 
 def oldest_unread(db: Reader, thread: str) -> DeliveryRow | None:
     unread = f"recipient = ? AND state {one_of(UNREAD)} ORDER BY ordinal"
-    return db.first_where(DELIVERIES, unread, THREAD_PREFIX + thread)
+    return db.plain_first(DELIVERIES, unread, THREAD_PREFIX + thread)
 
 
 def find(db: Reader, actor: str, reference: str) -> NoteRow:
@@ -69,7 +69,7 @@ def is_in_hand(db: Reader, delivery: str) -> bool:
 
 def posted_as(db: Reader, note: NoteRow) -> Posted:
     delivery = db.get(DELIVERIES, note.id)
-    return journal.read(db, delivery.thread, delivery.message_record, Posted).body
+    return journal.read(db, delivery.required_thread, delivery.message_record, Posted).body
 
 
 def text_of(db: Reader, note: NoteRow) -> str:

@@ -36,7 +36,7 @@ def offer(tx: Transaction, attempt: AttemptRow) -> NoteRow | None:
 
 def on_its_way(db: Reader, thread: str) -> NoteRow | None:
     offered = "recipient = ? AND state = 'dispatching'"
-    delivery = db.first_where(DELIVERIES, offered, THREAD_PREFIX + thread)
+    delivery = db.plain_first(DELIVERIES, offered, THREAD_PREFIX + thread)
     return db.get(NOTES, delivery.id) if delivery else None
 
 
@@ -91,7 +91,7 @@ def _settle_offers(tx: Transaction, run: RunRow) -> None:
         if not (live and _was_offered_to(note, live)):
             deliveries.move(tx, note.id, "delivered" if _is_proven(tx, note, run) else "uncertain")
     # Whoever waits for a reply learns that none will come.
-    for note in tx.where(NOTES, "attempt = ?", run.attempt):
+    for note in tx.plain_all(NOTES, "attempt = ?", run.attempt):
         tx.publish("mail", note.sender)
 
 

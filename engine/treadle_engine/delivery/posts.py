@@ -83,10 +83,11 @@ def answer(tx: Transaction, delivery: str, text: str) -> PostRow:
     """Close a request and file its reply: beside it, or in the inbox of the agent that asked."""
     request = tx.get(DELIVERIES, delivery)
     deliveries.advance(tx, delivery, "answered", actor=request.recipient)
-    asked = journal.read(tx, request.thread, request.message_record, Posted).body.relayed
+    thread = request.required_thread
+    asked = journal.read(tx, thread, request.message_record, Posted).body.relayed
     # What the user sent from a thread is answered to that thread.
     asker = THREAD_PREFIX + asked.source if asked and asked.source else request.sender
-    replier = {"source": request.thread, "title": tx.get(THREADS, request.thread).title}
+    replier = {"source": thread, "title": tx.get(THREADS, thread).title}
     is_there = access.is_known(tx, asker)
     goes_back = is_there and asker.startswith(NODE_PREFIX)
     if goes_back and not outbox.has_way_back(tx, delivery):
@@ -94,7 +95,7 @@ def answer(tx: Transaction, delivery: str, text: str) -> PostRow:
     inbox = thread_of(asker) if is_there else None
     reply = post(
         tx,
-        inbox or request.thread,
+        inbox or thread,
         request.recipient,
         [asker] if is_there else [],
         text,
@@ -125,7 +126,7 @@ def require_text(text: str) -> None:
 
 def require_room(db: Reader, address: str) -> None:
     counting = "SELECT count(*) FROM deliveries WHERE state = 'pending' AND recipient = ?"
-    [(waiting,)] = db.fetch(counting, address)
+    [(waiting,)] = db.plain_query(counting, address)
     if waiting >= limits.PENDING_DELIVERIES:
         message = (
             f"{limits.PENDING_DELIVERIES:,} messages already wait for {address}, which is the "
@@ -135,7 +136,7 @@ def require_room(db: Reader, address: str) -> None:
 
 
 def deliveries_of(db: Reader, post: str) -> list[DeliveryRow]:
-    return db.where(DELIVERIES, "post = ? ORDER BY ordinal", post)
+    return db.plain_all(DELIVERIES, "post = ? ORDER BY ordinal", post)
 
 
 def is_settled(db: Reader, row: PostRow) -> bool:

@@ -14,18 +14,18 @@ _FREE_TO_GO = f"{_QUEUED} AND hold IS NOT 'held'"
 
 
 def queue_of(db: Reader, thread: str) -> list[DeliveryRow]:
-    return db.where(DELIVERIES, f"{_QUEUED} AND recipient = ? ORDER BY place", thread)
+    return db.plain_all(DELIVERIES, f"{_QUEUED} AND recipient = ? ORDER BY place", thread)
 
 
 def head_of(db: Reader, thread: str) -> DeliveryRow | None:
     """The next to go. A fresh send passes the runs that are held for the user."""
-    return db.first_where(DELIVERIES, f"{_FREE_TO_GO} AND recipient = ? ORDER BY place", thread)
+    return db.plain_first(DELIVERIES, f"{_FREE_TO_GO} AND recipient = ? ORDER BY place", thread)
 
 
 def heads(db: Reader) -> list[DeliveryRow]:
     """The next of each thread, with the one that has waited longest first."""
     found: dict[str, DeliveryRow] = {}
-    for row in db.where(DELIVERIES, f"{_FREE_TO_GO} ORDER BY place"):
+    for row in db.plain_all(DELIVERIES, f"{_FREE_TO_GO} ORDER BY place"):
         found.setdefault(row.recipient, row)
     return sorted(found.values(), key=lambda row: row.ordinal)
 

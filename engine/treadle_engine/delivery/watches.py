@@ -91,7 +91,7 @@ def describe(watch: WatchRow) -> Watch:
 
 def due(db: Reader, *conditions: Condition) -> list[WatchRow]:
     # Nearly every commit asks, and as a rule nothing is watched.
-    if not db.first_where(WATCHES, "outcome IS NULL"):
+    if not db.plain_first(WATCHES, "outcome IS NULL"):
         return []
     # Sorted here, since ordering the query would take it off the index of open watches.
     return sorted(db.all(WATCHES, _IS_DUE, *conditions))

@@ -14,7 +14,7 @@ def read_feed(db: Reader, cursor: int | None) -> FeedPage:
     if cursor is None:
         newest = db.first(FEED, order=FEED.c.cursor.desc())
         return FeedPage(items=[], cursor=newest.cursor if newest else 0)
-    rows = db.where(FEED, "cursor > ? ORDER BY cursor LIMIT ?", cursor, limits.PAGE_ITEMS)
+    rows = db.plain_all(FEED, "cursor > ? ORDER BY cursor LIMIT ?", cursor, limits.PAGE_ITEMS)
     entries = [FeedEntry(cursor=row.cursor, topic=row.topic, id=row.id) for row in rows]
     return FeedPage(items=entries, cursor=rows[-1].cursor if rows else cursor)
 

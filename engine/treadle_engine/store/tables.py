@@ -202,7 +202,7 @@ class DeliveryRow(NamedTuple):
     ordinal: int
     id: str
     kind: DeliveryKind
-    thread: str
+    thread: str | None
     message_record: int
     sender: str
     recipient: str
@@ -217,6 +217,11 @@ class DeliveryRow(NamedTuple):
     claim: str | None
     expires_at: float | None
     withdrawn: bool
+
+    @property
+    def required_thread(self) -> str:
+        assert self.thread is not None, "only a delivery to another node may have no thread"
+        return self.thread
 
 
 class PostRow(NamedTuple):

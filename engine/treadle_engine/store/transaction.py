@@ -1,4 +1,9 @@
-"""Reading the store, and changing it inside a transaction."""
+"""Reading the store, and changing it inside a transaction.
+
+A method whose name starts with `plain_` takes SQL as text. It is for a fixed statement that runs
+with every send or commit, since it takes a tenth of the time. Those that take conditions or
+statements go through SQLAlchemy. Those that take a key or a row write their own plain SQL.
+"""
 
 import secrets
 import sqlite3
@@ -73,21 +78,21 @@ class Reader:
     def query(self, statement: sql.Executable, **values: object) -> Sequence[Any]:
         return self._connection.execute(statement, values).all()
 
-    def fetch(self, plain_sql: str, *values: object) -> list[Any]:
-        """For a fixed query that runs with every commit or keystroke. Its rows are bare tuples."""
-        return self._driver.execute(plain_sql, values).fetchall()
-
-    def where(self, table: Table[RowT], plain_sql: str, *values: object) -> list[RowT]:
-        """Like `fetch`, for whole rows. `plain_sql` is all that follows WHERE."""
-        query = f"SELECT {table.columns} FROM {table.name} WHERE {plain_sql}"
-        return list(map(table.row._make, self._driver.execute(query, values)))
-
-    def first_where(self, table: Table[RowT], plain_sql: str, *values: object) -> RowT | None:
-        return next(iter(self.where(table, f"{plain_sql} LIMIT 1", *values)), None)
-
     def stream(self, statement: sql.Executable) -> Iterator[Any]:
         with self._connection.execute(statement) as rows:
             yield from rows
+
+    def plain_all(self, table: Table[RowT], where: str, *values: object) -> list[RowT]:
+        """`where` is all that follows WHERE."""
+        query = f"SELECT {table.columns} FROM {table.name} WHERE {where}"
+        return list(map(table.row._make, self._driver.execute(query, values)))
+
+    def plain_first(self, table: Table[RowT], where: str, *values: object) -> RowT | None:
+        return next(iter(self.plain_all(table, f"{where} LIMIT 1", *values)), None)
+
+    def plain_query(self, statement: str, *values: object) -> list[Any]:
+        """Its rows are bare tuples."""
+        return self._driver.execute(statement, values).fetchall()
 
     def meta(self, name: str) -> str | None:
         row = self.find(META, name)
@@ -129,7 +134,7 @@ class Transaction(Reader):
 
     def insert_all(self, table: Table[Any], rows: Iterable[Sequence[object]]) -> None:
         """Each row has a value for every column, in the order of the table's row type."""
-        self.execute_each(table.insert(table.row._fields), rows)
+        self.plain_execute(table.insert(table.row._fields), rows)
 
     def update(self, table: Table[Any], /, *key: object, **values: object) -> None:
         self._driver.execute(table.update_by_key(tuple(values)), (*values.values(), *key))
@@ -144,8 +149,9 @@ class Transaction(Reader):
     def execute(self, statement: sql.Executable, **values: object) -> None:
         self._connection.execute(statement, values)
 
-    def execute_each(self, plain_sql: str, rows: Iterable[Sequence[object]]) -> None:
-        self._driver.executemany(plain_sql, rows)
+    def plain_execute(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        """Once for each row of values."""
+        self._driver.executemany(statement, rows)
 
     def write_blob(self, holder: str, content: bytes) -> str:
         digest = self.blobs.write(content)

@@ -58,7 +58,7 @@ def advance(tx: Transaction, fence: Fence, batch: int) -> Fence | None:
 
     Returns None for a batch that was committed before, which must add nothing.
     """
-    if not (found := tx.fetch(_STANDING, fence.attempt)):
+    if not (found := tx.plain_query(_STANDING, fence.attempt)):
         raise gone()
     [(epoch, checkpoint, revision)] = found
     if fence.epoch != epoch:

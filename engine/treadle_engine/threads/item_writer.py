@@ -73,13 +73,13 @@ class ItemWriter:
 
     def of_run(self, kind: str) -> list[OpenItem]:
         self.write()
-        rows = self._tx.where(ITEMS, "run = ? AND kind = ?", self.record.run, kind)
+        rows = self._tx.plain_all(ITEMS, "run = ? AND kind = ?", self.record.run, kind)
         return [self._hold(OpenItem(row, is_new=False)) for row in rows]
 
     def take_position(self) -> int:
         """The one after all others."""
         if self._last_position is None:
-            [(last,)] = self._tx.fetch(_LAST_POSITION, self._thread)
+            [(last,)] = self._tx.plain_query(_LAST_POSITION, self._thread)
             self._last_position = int(last or 0)
         self._last_position += 1
         return self._last_position
@@ -148,4 +148,4 @@ class ItemWriter:
         if row.position != item.row.position:
             tx.update(ITEMS, *key, position=row.position)
         if item.kept_chunks < item.row.text_length // CHUNK_CHARS:
-            tx.execute_each(_DROP_CHUNKS, [key])
+            tx.plain_execute(_DROP_CHUNKS, [key])

@@ -32,7 +32,7 @@ def read_slice(db: Reader, item: ItemRow, start: int, end: int) -> str:
     first, last = start // CHUNK_CHARS, (end - 1) // CHUNK_CHARS
     chunks, text = item.text_length // CHUNK_CHARS, ""
     if first < chunks:
-        found = db.fetch(_CHUNKS_BETWEEN, item.thread, item.id, first, last)
+        found = db.plain_query(_CHUNKS_BETWEEN, item.thread, item.id, first, last)
         text = "".join(chunk for (chunk,) in found)
     if last >= chunks:
         text += item.tail

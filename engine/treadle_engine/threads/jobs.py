@@ -29,7 +29,7 @@ def unfinished(db: Reader, *conditions: Condition) -> list[JobRow]:
 
 def all_unfinished(db: Reader) -> list[JobRow]:
     """They are few, and this is the quick way for what is asked at each commit."""
-    return db.where(JOBS, f"{_UNFINISHED} ORDER BY +ordinal")
+    return db.plain_all(JOBS, f"{_UNFINISHED} ORDER BY +ordinal")
 
 
 def begin(

@@ -22,7 +22,7 @@ class _TooLargeError(Exception):
 
 
 def next_number(db: Reader, thread: str) -> int:
-    [(last,)] = db.fetch(_LAST_NUMBER, thread)
+    [(last,)] = db.plain_query(_LAST_NUMBER, thread)
     return int(last or 0) + 1
 
 

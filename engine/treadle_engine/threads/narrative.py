@@ -64,11 +64,11 @@ def changed_rows(
 ) -> tuple[list[ItemRow], int]:
     """About that many items that changed after a version, and the version that they reach."""
     version = thread.narrative_cursor
-    rows = db.where(ITEMS, _CHANGED, thread.id, since, version, limit)
+    rows = db.plain_all(ITEMS, _CHANGED, thread.id, since, version, limit)
     if len(rows) == limit:
         # One record can change many items, and a page must not end among them.
         version = rows[-1].version
-        rows = db.where(ITEMS, _CHANGED, thread.id, since, version, _NO_LIMIT)
+        rows = db.plain_all(ITEMS, _CHANGED, thread.id, since, version, _NO_LIMIT)
     return sorted(rows, key=lambda row: row.position), version
 
 
@@ -88,7 +88,7 @@ def read_changes(
 def find_answer(db: Reader, thread: str, run: str) -> ItemRow | None:
     """The agent's last message in a run. What it says after the run has ended is no answer."""
     evidence = db.find(ITEMS, thread, evidence_id(run))
-    return db.first_where(
+    return db.plain_first(
         ITEMS,
         "run = ? AND kind = 'message' AND position < ? AND json_extract(fields, '$.role') = 'agent'"
         " ORDER BY position DESC",

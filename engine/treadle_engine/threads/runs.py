@@ -42,15 +42,15 @@ def attempt_over(tx: Transaction, run: RunRow) -> None:
 
 
 def started_run(db: Reader, thread: str) -> RunRow | None:
-    return db.first_where(RUNS, f"{_STARTED} AND thread = ?", thread)
+    return db.plain_first(RUNS, f"{_STARTED} AND thread = ?", thread)
 
 
 def all_started(db: Reader) -> list[RunRow]:
-    return db.where(RUNS, _STARTED)
+    return db.plain_all(RUNS, _STARTED)
 
 
 def count_live(db: Reader) -> int:
-    return int(db.fetch(f"SELECT count(*) FROM runs WHERE {_LIVE}")[0][0])
+    return int(db.plain_query(f"SELECT count(*) FROM runs WHERE {_LIVE}")[0][0])
 
 
 def start_of(db: Reader, run: RunRow) -> Record[RunStarted] | None:

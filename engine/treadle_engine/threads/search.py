@@ -52,7 +52,7 @@ def search(db: Reader, request: Search, project: str | None, reader: str) -> Pag
     span = {"after": 0, "before": before}
     if project:
         # A small project has too few hits to end the search early, so look only where it lies.
-        [(count, first, last)] = db.fetch(_SPAN_OF_PROJECT, project, _SMALL_PROJECT_ENTRIES)
+        [(count, first, last)] = db.plain_query(_SPAN_OF_PROJECT, project, _SMALL_PROJECT_ENTRIES)
         if not count:
             return Page[SearchHit](items=[])
         if count < _SMALL_PROJECT_ENTRIES:

@@ -76,7 +76,7 @@ def index_batch(tx: Transaction, thread: ThreadRow, limit: int = BATCH_ITEMS) ->
             is_allowed = row.kind == "action" and fields["action"]["decision"] in _ALLOWED
             labels = [] if is_allowed else labels_of(row.kind, fields)
             texts[row.id] = "\n".join([*labels, _searched_text(tx, row)])
-    entries = tx.fetch(_ENTRIES, thread.id, thread.search_cursor + 1, version)
+    entries = tx.plain_query(_ENTRIES, thread.id, thread.search_cursor + 1, version)
     _put(tx, thread.id, texts, {item: (ordinal, words) for item, ordinal, words in entries})
     tx.update(THREADS, thread.id, search_cursor=version)
     return len(rows)
@@ -110,8 +110,8 @@ def _put(
             outdated.append((ordinal,))
         if words:
             fresh[item] = words
-    tx.execute_each(_DROP_ENTRY, outdated)
-    [(last,)] = tx.fetch(_LAST_ORDINAL)
+    tx.plain_execute(_DROP_ENTRY, outdated)
+    [(last,)] = tx.plain_query(_LAST_ORDINAL)
     tx.insert_all(SEARCH_ENTRIES, [(n, thread, item) for n, item in enumerate(fresh, last + 1)])
     # All in a row: most other writes between them would make FTS5 write a segment for each.
-    tx.execute_each(_ADD_TEXT, enumerate(fresh.values(), last + 1))
+    tx.plain_execute(_ADD_TEXT, enumerate(fresh.values(), last + 1))

@@ -71,7 +71,7 @@ def _admit(
     follows: str | None,
     place: int | None,
 ) -> str:
-    if len(tx.where(RUNS, "status = 'queued' AND thread = ?", thread)) >= limits.QUEUED_RUNS:
+    if len(tx.plain_all(RUNS, "status = 'queued' AND thread = ?", thread)) >= limits.QUEUED_RUNS:
         message = f"The thread already has {limits.QUEUED_RUNS} queued runs. Drop some, or wait."
         raise TreadleError(Code.LIMIT, message)
     run = new_id()

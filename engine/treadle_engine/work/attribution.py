@@ -114,7 +114,7 @@ def has_own_worktree(db: Reader, thread: ThreadRow) -> bool:
     if not db.get(ENVIRONMENTS, thread.environment).managed:
         return False
     others = "environment = ? AND id != ? AND deleted_at IS NULL"
-    return not db.first_where(THREADS, others, thread.environment, thread.id)
+    return not db.plain_first(THREADS, others, thread.environment, thread.id)
 
 
 def _estimated_span(db: Reader, run: RunRow, ending: Ending, calls: list[_Call]) -> TurnSpan:
@@ -153,7 +153,7 @@ def _overlapping(db: Reader, run: RunRow) -> list[RunRow]:
     """The runs of other threads that were at work in the same folder."""
     start, thread = runs.start_of(db, run), db.get(THREADS, run.thread)
     began = start.at if start else 0
-    return db.where(RUNS, _OVERLAPPING, thread.environment, thread.id, began)
+    return db.plain_all(RUNS, _OVERLAPPING, thread.environment, thread.id, began)
 
 
 def _calls_of(db: Reader, run: RunRow) -> list[_Call]:

@@ -146,7 +146,7 @@ def _status(outcome: Outcome, delivery: DeliveryState, stopping: bool) -> FinalS
 
 def _close_deliveries(tx: Transaction, run: RunRow, outcome: Outcome) -> None:
     unsettled = f"run = ? AND +state {one_of(deliveries.UNDER_CLAIM)}"
-    for delivery in tx.where(DELIVERIES, unsettled, run.id):
+    for delivery in tx.plain_all(DELIVERIES, unsettled, run.id):
         state: DeliveryState
         if delivery.state == "claimed":
             state = "cancelled" if outcome == "cancelled" else "failed"

@@ -48,7 +48,7 @@ def _of_queue(db: Reader, deliveries: list[DeliveryRow]) -> Need:
     return Need(
         kind=state,
         project=db.get(THREADS, first.thread).project,
-        thread=first.thread,
+        thread=first.required_thread,
         action=None,
         item=None,
         title=f"{counted(len(deliveries), 'queued message')} {state}",

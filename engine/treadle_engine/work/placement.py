@@ -17,7 +17,7 @@ def host_of(db: Reader, thread: str) -> str:
 
 
 def started_on(db: Reader, host: str) -> list[RunRow]:
-    return db.where(RUNS, _STARTED_ON, host)
+    return db.plain_all(RUNS, _STARTED_ON, host)
 
 
 def free_places(db: Reader, host: str) -> int:

@@ -314,7 +314,7 @@ class Preflights:
 
     def _last_digests(self, thread: ThreadRow) -> dict[str, str] | None:
         numbered = "thread = ? AND number = ? ORDER BY ordinal DESC"
-        last = self._db.first_where(RUNS, numbered, thread.id, thread.runs) if thread.runs else None
+        last = self._db.plain_first(RUNS, numbered, thread.id, thread.runs) if thread.runs else None
         start = runs.start_of(self._db, last) if last else None
         return start.body.instruction_digests if start else None
 

@@ -106,7 +106,8 @@ class TurnControl:
     def steer_again(self, tx: Transaction, delivery_id: str) -> None:
         """For a steer that its host never got."""
         delivery = tx.get(DELIVERIES, delivery_id)
-        content, live = deliveries.content_of(tx, delivery), self._live_turn(tx, delivery.thread)
+        content = deliveries.content_of(tx, delivery)
+        live = self._live_turn(tx, delivery.required_thread)
         # Another thread's steer was allowed for that moment, and its sender is told that it failed.
         if live is None or content.relayed:
             deliveries.move(tx, delivery.id, "failed")

@@ -180,7 +180,8 @@ def hold_of(db: Reader, delivery: DeliveryRow) -> Hold | None:
     if delivery.hold == "held":
         message = "Held because the run before it did not succeed. Resume it, or drop it."
         return Hold(reason="held", message=message)
-    if runs.started_run(db, delivery.thread) or queue.head_of(db, delivery.thread) != delivery:
+    thread = delivery.required_thread
+    if runs.started_run(db, thread) or queue.head_of(db, thread) != delivery:
         return Hold(reason="earlier_run", message="Waits for the run before it.")
     if delivery.hold == "blocker":
         blockers = json.loads(delivery.blockers or "[]")
@@ -188,6 +189,6 @@ def hold_of(db: Reader, delivery: DeliveryRow) -> Hold | None:
         return Hold(reason="blocker", message=message, blockers=blockers)
     if delivery.hold == "cap":
         cap = read_settings(db).working_runs
-        there = on_host(host_of(db, delivery.thread))
+        there = on_host(host_of(db, thread))
         return Hold(reason="cap", message=f"Waits for a place{there}: {cap} may work at once.")
     return None

@@ -84,7 +84,8 @@ class Watchdog:
             for listener in self.on_sweep:
                 listener(tx)
             # Renewing comes first, so that only a claim which nobody works on can run out.
-            worked_on = [row.id for row in deliveries.under_claim(tx) if self._works_on(row.thread)]
+            claimed = deliveries.under_claim(tx)
+            worked_on = [row.id for row in claimed if self._works_on(row.required_thread)]
             deliveries.renew(tx, worked_on)
             expired = {delivery.id for delivery in deliveries.expire_claims(tx)}
             abandoned = [run for run in started if run.delivery in expired]

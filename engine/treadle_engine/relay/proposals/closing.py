@@ -32,7 +32,7 @@ class Closing:
         changed = {thread for topic, thread in tx.published if topic == "thread"}
         if not changed:
             return
-        for row in tx.where(RELAYS, _IS_PROPOSED):
+        for row in tx.plain_all(RELAYS, _IS_PROPOSED):
             if changed & {row.source, row.target_thread} and (cause := self._cause(tx, row)):
                 code, why = cause
                 self._sending.refuse(tx, row.id, "cancelled", f"It lapsed because {why}.", code)
@@ -60,7 +60,7 @@ class Closing:
 
 def lapse_after_restore(tx: Transaction) -> None:
     """Otherwise one approval could be used a second time."""
-    for row in tx.where(RELAYS, _IS_PROPOSED):
+    for row in tx.plain_all(RELAYS, _IS_PROPOSED):
         why = f"It lapsed because {_RESTORED}."
         receipts.settle(tx, row.id, "uncertain", why, Code.ENGINE_STOPPED)
         _tell_agent(tx, row, f"lapsed, because {_RESTORED}")

@@ -56,7 +56,7 @@ def describe(db: Reader, pair: PairRow) -> ProjectPair:
 
 
 def within_reach(db: Reader, project: str) -> list[str]:
-    pairs = db.where(PAIRS, "first = ? OR second = ?", project, project)
+    pairs = db.plain_all(PAIRS, "first = ? OR second = ?", project, project)
     return [project, *(pair.second if pair.first == project else pair.first for pair in pairs)]
 
 

@@ -52,9 +52,9 @@ class Follower:
         if not changed:
             return
         threads = json.dumps(list(changed))
-        for (relay,) in tx.fetch(_TO_FOLLOW, threads):
+        for (relay,) in tx.plain_query(_TO_FOLLOW, threads):
             self.follow(tx, tx.get(RELAYS, relay))
-        for source, target in tx.fetch(_ENDS, threads):
+        for source, target in tx.plain_query(_ENDS, threads):
             kept = [thread for thread in (source, target) if kept_thread(tx, thread)]
             if target in changed:
                 for thread in kept:

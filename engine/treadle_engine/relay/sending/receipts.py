@@ -65,7 +65,7 @@ def is_relayed(db: Reader, run: str) -> bool:
 def require_room(db: Reader, source: str | None) -> None:
     """With no source, only those that are held back count. Its target bounds the others."""
     counted = "source IS ?1 AND settled_at IS NULL AND (?1 IS NOT NULL OR admitted_at IS NULL)"
-    outstanding = db.where(RELAYS, f"{counted} ORDER BY ordinal", source)
+    outstanding = db.plain_all(RELAYS, f"{counted} ORDER BY ordinal", source)
     if len(outstanding) >= limits.RELAY_OUTSTANDING:
         named = ", ".join(f"{row.id[:8]} ({_why_outstanding(row)})" for row in outstanding)
         message = (

@@ -62,7 +62,7 @@ class Releaser:
             due = [row for row in self._held() if _may_have_moved(row, news)]
 
     def _held(self) -> list[RelayRow]:
-        unsettled = self._db.where(RELAYS, "settled_at IS NULL ORDER BY ordinal")
+        unsettled = self._db.plain_all(RELAYS, "settled_at IS NULL ORDER BY ordinal")
         return [row for row in unsettled if row.delivery and row.admitted_at is None]
 
     def _still_held(self, relay: str) -> RelayRow | None:

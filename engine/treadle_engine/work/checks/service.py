@@ -157,7 +157,7 @@ class Checks:
     # Results.
 
     def of_run(self, run: RunRow) -> list[Check]:
-        if not self._db.first_where(JOBS, "run = ?", run.id):
+        if not self._db.plain_first(JOBS, "run = ?", run.id):
             return []
         return [results.as_check(job) for job in results.latest(self._db, JOBS.c.run == run.id)]
 

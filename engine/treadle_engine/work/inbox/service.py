@@ -56,7 +56,7 @@ class Inboxes:
         db = self._store.db
         run = db.find(RUNS, run_id)
         # The agent's proof may have come first, so the note's state says nothing here.
-        if run and (note := db.first_where(NOTES, "attempt = ? ORDER BY ordinal", run.attempt)):
+        if run and (note := db.plain_first(NOTES, "attempt = ? ORDER BY ordinal", run.attempt)):
             with self._store.transaction() as tx:
                 inbox_offers.mark_piped(tx, note)
 

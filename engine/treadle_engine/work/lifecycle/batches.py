@@ -26,7 +26,9 @@ class Batches:
     def next(self, busy: set[str]) -> dict[str, list[str]]:
         """Each step's threads. `busy` names the threads and the steps that have to wait."""
         # Any commit asks again, and thousands of rows may be waiting for one slow step.
-        [(deleted,)] = self._db.fetch("SELECT count(*) FROM threads WHERE deleted_at IS NOT NULL")
+        [(deleted,)] = self._db.plain_query(
+            "SELECT count(*) FROM threads WHERE deleted_at IS NOT NULL"
+        )
         state = (deleted, busy)
         if not deleted or state == self._fruitless:
             return {}

@@ -30,7 +30,7 @@ def still_at_work(work: "Workshop") -> list[ThreadRow]:
     live |= {carrier.thread for carrier in work.carriers.serving()}
     live |= {terminal.thread for terminal in work.terminals.all() if terminal.thread}
     with_jobs = {job.thread for job in jobs.all_unfinished(db)}
-    found = db.where(THREADS, _PUT_AWAY_AMONG, json.dumps([*live, *with_jobs]))
+    found = db.plain_all(THREADS, _PUT_AWAY_AMONG, json.dumps([*live, *with_jobs]))
     return [thread for thread in found if thread.id in live or jobs_to_stop(db, thread)]
 
 

@@ -109,7 +109,7 @@ class Sweep:
         for step in list(batches)[: _STEPS_AT_ONCE - len(self._purging)]:
             self._purging.add(step)
             self._begin(step, partial(purge_threads, self._work, batches[step]))
-        for project in db.where(PROJECTS, "deleted_at IS NOT NULL"):
+        for project in db.plain_all(PROJECTS, "deleted_at IS NOT NULL"):
             if not db.first(THREADS, THREADS.c.project == project.id):
                 self._begin(project.id, partial(purge_project, self._work, project.id))
 

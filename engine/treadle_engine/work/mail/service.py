@@ -103,7 +103,7 @@ class Mail:
 
     def _may_run_out(self) -> bool:
         """A quick look, since each note wakes the sweep and few messages have a time limit."""
-        return any(self._store.db.first_where(DELIVERIES, each) for each in _TIMED)
+        return any(self._store.db.plain_first(DELIVERIES, each) for each in _TIMED)
 
     def _committed(self, subjects: Collection[Subject]) -> None:
         if any(topic == "mail" for topic, _ in subjects):

@@ -13,7 +13,7 @@ _BRIEFED_PATHS = 50
 
 def brief(db: Reader, thread: ThreadRow) -> str | None:
     reverts = "thread = ? AND kind = 'revert' AND +status = 'succeeded' ORDER BY ordinal"
-    done = db.where(JOBS, reverts, thread.id)
+    done = db.plain_all(JOBS, reverts, thread.id)
     if not done:
         return None
     since = _last_heard(db, thread)

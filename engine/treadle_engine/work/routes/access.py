@@ -97,7 +97,7 @@ class Routes:
 
     def choices(self, agent: KnownAgent) -> list[RouteChoice]:
         choices = []
-        for route in self._db.where(ROUTES, "true ORDER BY ordinal"):
+        for route in self._db.plain_all(ROUTES, "true ORDER BY ordinal"):
             works = shared_api(route, agent.profile) is not None
             note = route.url if works else _mismatch(route, agent)
             choices.append(RouteChoice(name=route.name, works=works, note=note))
