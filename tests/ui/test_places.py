@@ -73,7 +73,7 @@ def test_a_worktree_is_chosen_set_up_shared_opened_and_listed(
     opened = tmp_path / "opened"
     editor = tmp_path / "my editor.py"
     editor.write_text(f"import sys\nopen({str(opened)!r}, 'w').write(sys.argv[1])\n")
-    window.bench.open_settings("editor")
+    window.command("Settings: editor")
     window.field("Editor command").clear()
     window.qtbot.keyClicks(window.field("Editor command"), f"{sys.executable} '{editor}'")
     window.until(lambda: window.bench.link.settings.editor.endswith("py'"))

@@ -62,7 +62,7 @@ class Lifetime(QObject):
     def open_folder(self, folder: Path | None) -> None:
         self._frame.come_forward()
         if folder and self.workbench and not self._stopped:
-            self.workbench.open_folder(folder)
+            self.workbench.opener.open_folder(folder)
         elif folder:
             self._folders.append(folder)
         if self._stopped:
@@ -184,7 +184,7 @@ class Lifetime(QObject):
                 "Any run that this interrupted says so in its thread."
             )
         while self._folders:
-            workbench.open_folder(self._folders.pop(0))
+            workbench.opener.open_folder(self._folders.pop(0))
 
     async def _connect(self) -> "Connection":
         """Start an engine, or attach to the one there is, which may itself be ending."""

@@ -19,8 +19,8 @@ from treadle.ui.kit.controls import Button, one_line
 from treadle.ui.kit.folder_drop import FolderDrop
 from treadle.ui.kit.layouts import row
 from treadle.ui.kit.placard import Placard
-from treadle.ui.kit.sheet import choose_folder, dialogs_closed
 from treadle.ui.link import EngineLink
+from treadle.ui.opener import Opener
 from treadle.ui.overview import Overview
 from treadle.ui.race.racing import Racing
 from treadle.ui.remote.complaints import Complaints
@@ -31,15 +31,11 @@ from treadle.ui.theme import theme
 from treadle.ui.thread.archiving import Archiver
 from treadle.ui.thread.desk import Desk
 from treadle.ui.thread.page import ThreadPage
-from treadle.ui.thread.starting import ThreadStarter
 from treadle.ui.thread.windows import ThreadWindow, ThreadWindows
 from treadle.ui.thread_index import latest
-from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import Need
-from treadle_engine.contracts.base import LOCAL_HOST
-from treadle_engine.contracts.projects import AddProject
 from treadle_engine.contracts.relay import RelayThread
-from treadle_engine.contracts.threads import ShowThread, Thread
+from treadle_engine.contracts.threads import Thread
 
 if TYPE_CHECKING:
     from treadle.ui.welcome import Welcome
@@ -62,7 +58,7 @@ class Workbench(QWidget):
         self._last_project = ""
         self.overview: Overview = Overview(link, self)
         self.drafts = Drafts(link, self)
-        self._starter = ThreadStarter(link, self.overview)
+        self.opener: Opener = Opener(self)
         self.archiver: Archiver = Archiver(link, self.overview, self, self.show_thread)
         self.racing: Racing = Racing(self)
         self.sidebar = Sidebar(self.overview)
@@ -71,7 +67,9 @@ class Workbench(QWidget):
         self.desk: Desk = self._make_desk()
         self.windows: ThreadWindows = ThreadWindows(self._make_desk, frame, self)
         self._commands = Commands(self, self.desk, self)
-        start = Button("New thread", lambda: self.new_thread(self.current_project), "primary")
+        start = Button(
+            "New thread", lambda: self.opener.new_thread(self.current_project), "primary"
+        )
         self._vacant = Placard("No thread is open", "Archived threads are in the sidebar.", start)
         self._vacant.setFocusProxy(start)
         self._centre.addWidget(self.desk)
@@ -84,21 +82,21 @@ class Workbench(QWidget):
         threads.thread_chosen.connect(self.show_thread)
         threads.thread_entered.connect(self._start_writing)
         threads.window_requested.connect(self.windows.open)
-        threads.new_thread_requested.connect(self.new_thread)
+        threads.new_thread_requested.connect(self.opener.new_thread)
         threads.menu_requested.connect(self._show_row_menu)
         self.sidebar.search_requested.connect(self._commands.open_palette)
-        self.sidebar.project_requested.connect(self.add_project)
-        self.sidebar.settings_requested.connect(self.open_settings)
-        self.sidebar.archived_requested.connect(lambda: self.list_archived(self))
-        self.sidebar.worktrees_requested.connect(lambda: self.list_worktrees(self))
+        self.sidebar.project_requested.connect(self.opener.add_project)
+        self.sidebar.settings_requested.connect(lambda: self._commands.target().open_settings())
+        self.sidebar.archived_requested.connect(lambda: self._commands.target().list_archived())
+        self.sidebar.worktrees_requested.connect(lambda: self._commands.target().list_worktrees())
         self.overview.gone.connect(self._leave)
         self.overview.changed.connect(self._show_vacancy)
         self.sidebar.need_chosen.connect(self._show_need)
-        FolderDrop(self.sidebar).dropped.connect(self.open_folder)
+        FolderDrop(self.sidebar).dropped.connect(self.opener.open_folder)
         self.visits.addressed.connect(self.show_thread)
         self.visits.project_gone.connect(self._vacate)
         self.visits.forked.connect(lambda fork: self.take_up(fork, self.desk))
-        self.visits.menu_requested.connect(self._show_foreign_menu)
+        self.visits.menu_requested.connect(self._commands.show_window_menu)
         self.desk.changed.connect(self._follow_desk)
         self.desk.pane_toggled.connect(self._fit_sidebar)
         self.windows.opened.connect(self._equip_window)
@@ -114,22 +112,22 @@ class Workbench(QWidget):
         """Put the windows back as they were left, and open the folders named at launch."""
         threads = self.overview.threads
         for folder in folders:
-            self.open_folder(folder)
+            self.opener.open_folder(folder)
         if thread := threads.get(str(saved_state().value(_OPEN_THREAD_KEY))) or latest(
             threads.values()
         ):
             self.show_thread(thread.id)
         elif self.overview.projects and not folders:
-            self.new_thread(next(iter(self.overview.projects)))
+            self.opener.new_thread(next(iter(self.overview.projects)))
         else:
             self.welcome.setFocus()
         self.windows.reopen(lambda thread_id: thread_id in threads)
 
     @cached_property
     def welcome(self) -> "Welcome":
-        welcome = on_demand.Welcome(self.link, self.add_project)
-        welcome.project_added.connect(self.open_project)
-        FolderDrop(welcome).dropped.connect(self.open_folder)
+        welcome = on_demand.Welcome(self.link, self.opener.add_project)
+        welcome.project_added.connect(self.opener.open_project)
+        FolderDrop(welcome).dropped.connect(self.opener.open_folder)
         self._centre.addWidget(welcome)
         return welcome
 
@@ -181,7 +179,7 @@ class Workbench(QWidget):
             desk.show_side_chat(made.id)
             desk.focus_side_chat()
         else:
-            self.show_item(made.id, None)
+            self.show_item(made.id)
 
     def _put_on_desk(self, thread_id: str) -> None:
         if thread_id == self.desk.thread_id:
@@ -211,7 +209,7 @@ class Workbench(QWidget):
         if not browsing:
             self.visits.focus()
 
-    def show_item(self, thread_id: str, item_id: str | None, *, focus: bool = False) -> None:
+    def show_item(self, thread_id: str, item_id: str | None = None, *, focus: bool = False) -> None:
         """In the main window, unless the user is already in that thread's own."""
         desk = self._active_desk_of(thread_id) or self.desk
         if desk is self.desk:
@@ -243,67 +241,8 @@ class Workbench(QWidget):
         self._uncover_sidebar()
         self.sidebar.threads.setFocus()
 
-    def add_project(self) -> None:
-        choose_folder(self, "Choose a project's folder", self.open_folder)
-
-    def open_folder(self, folder: Path) -> None:
-        self.link.spawn(self._open_folder(folder), self)
-
-    def open_project(self, project_id: str) -> None:
-        self.link.spawn(self._open_project(project_id), self)
-
-    def new_thread(
-        self, project_id: str, *, manager: bool = False, host: str | None = None
-    ) -> None:
-        self.link.spawn(self._open_unused_thread(project_id, manager=manager, host=host), self)
-
-    def open_pairs(self, project_id: str, over: QWidget) -> None:
-        on_demand.SettingsSheet(self.link, self.overview, over, "pairs", project_id).open()
-
-    def open_settings(self, page: str | None = None, over: QWidget | None = None) -> None:
-        on_demand.SettingsSheet(self.link, self.overview, over or self, page).open()
-
-    def list_archived(self, over: QWidget) -> None:
-        on_demand.ArchivedSheet(self.link, self.overview, over, self._go_to).open()
-
-    def list_worktrees(self, over: QWidget) -> None:
-        on_demand.WorktreesSheet(self.link, self.overview, over, self._go_to).open()
-
-    def show_shortcuts(self, over: QWidget) -> None:
-        on_demand.show_shortcuts(self.link, over)
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_sidebar()
-
-    async def _open_folder(self, folder: Path) -> None:
-        project = await self.link.call(operations.PROJECT_ADD, AddProject(path=str(folder)))
-        await self._open_project(project.id, LOCAL_HOST)
-
-    async def _open_project(self, project_id: str, host: str | None = None) -> None:
-        await dialogs_closed()
-        threads = self.overview.threads_of(project_id)
-        if thread := latest(each for each in threads if host in (None, each.host)):
-            self.show_thread(thread.id)
-        else:
-            await self._open_unused_thread(project_id, host=host)
-
-    async def _open_unused_thread(
-        self, project_id: str, *, manager: bool = False, host: str | None = None
-    ) -> None:
-        thread = await self._starter.unused_thread(project_id, manager=manager, host=host)
-        self.show_thread(thread.id)
-        self.desk.focus_composer()
-
-    def _take_over_thread(self, thread_id: str) -> None:
-        """One that was made because the user chose another agent."""
-
-        async def take_over() -> None:
-            made = await self.link.call(operations.THREAD_SHOW, ShowThread(thread=thread_id))
-            made = await self._starter.carry_over(made)
-            self.overview.include(await self._starter.keep_apart(made))
-            self.show_item(thread_id, None)
-
-        self.link.spawn(take_over(), self)
 
     def _make_desk(self) -> Desk:
         desk = Desk(self.link, self.overview, self.drafts)
@@ -315,10 +254,10 @@ class Workbench(QWidget):
 
     def _equip_page(self, page: ThreadPage | None) -> None:
         if page:
-            page.thread_created.connect(self._take_over_thread)
-            page.narrative.thread_requested.connect(self._go_to)
-            page.relations.thread_requested.connect(self._go_to)
-            page.thread_requested.connect(self._go_to)
+            page.thread_created.connect(self.opener.take_over)
+            page.narrative.thread_requested.connect(self.show_item)
+            page.relations.thread_requested.connect(self.show_item)
+            page.thread_requested.connect(self.show_item)
             self.visits.equip(page.origin)
 
     def _start_writing(self) -> None:
@@ -328,9 +267,6 @@ class Workbench(QWidget):
             self.desk.focus_side_chat()
         else:
             self.desk.focus_composer()
-
-    def _go_to(self, thread_id: str) -> None:
-        self.show_item(thread_id, None)
 
     def _leave(self, thread_id: str) -> None:
         """It has been archived or deleted, perhaps by a script."""
@@ -387,11 +323,6 @@ class Workbench(QWidget):
             return
         on = Target(self, self.desk, row.thread.id if row.thread else "", row.project.id)
         self._commands.menu(on, "Thread" if row.thread else "Project").popup(at)
-
-    def _show_foreign_menu(self, top_right: QPoint) -> None:
-        on = Target(self, self.desk, "", self.current_project)
-        menu = self._commands.menu(on, "Project", "Treadle")
-        menu.popup(top_right - QPoint(menu.sizeHint().width(), 0))
 
     def _follow_desk(self) -> None:
         threads, title = self.sidebar.threads, self.visits.title

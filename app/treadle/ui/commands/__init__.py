@@ -1,1 +1,1 @@
-"""Every command of the window is declared once, in `table`, for menus, shortcuts and palette."""
+"""The window's commands. Each is declared once, in an `of_` module, for menus, keys and palette."""

@@ -8,7 +8,9 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from treadle.ui import on_demand
-from treadle.ui.commands.table import COMMANDS, PALETTE, Command, Group, offered
+from treadle.ui.commands.command import Command
+from treadle.ui.commands.of_window import PALETTE
+from treadle.ui.commands.table import COMMANDS, Group, offered
 from treadle.ui.commands.target import Target
 from treadle.ui.kit.toast import Toast
 from treadle.ui.palette.entries import Entry
@@ -36,13 +38,13 @@ class Commands(QObject):
         desk.pane_toggled.connect(self._update)
         desk.side_made.connect(self._adopt_side)
         desk.palette_requested.connect(self.open_palette)
-        desk.page.header.menu_requested.connect(self._show_window_menu)
+        desk.page.header.menu_requested.connect(self.show_window_menu)
         bench.archiver.changed.connect(self._update)
         bench.link.settings_changed.connect(self._assign_keys)
         self._assign_keys()
 
     def open_palette(self) -> None:
-        bench, on = self._bench, self._target()
+        bench, on = self._bench, self.target()
         entries = [
             Entry(command.title, partial(_run, command, on), self._aside(command, on))
             for command in _all_offered(on)
@@ -52,6 +54,9 @@ class Commands(QObject):
         on_demand.Palette(
             bench.link, bench.overview, window, entries, bench.show_item, on.thread_id
         ).open()
+
+    def show_window_menu(self, top_right: QPoint) -> None:
+        _drop_down(self.menu(self.target(), "Thread", "Work", "Project", "Treadle"), top_right)
 
     def menu(self, on: Target, *groups: Group) -> QMenu:
         menu = QMenu(self._desk.window())
@@ -70,9 +75,10 @@ class Commands(QObject):
         if absence := command.held_by(on):
             return f"{absence.host} · {absence.state}"
         # A shortcut acts on the open thread, so another row's menu does not show it.
-        return key_names(self._keys(command)) if on == self._target() else ""
+        return key_names(self._keys(command)) if on == self.target() else ""
 
-    def _target(self) -> Target:
+    def target(self) -> Target:
+        """The open thread, if there is one."""
         if thread := self._desk.open_thread:
             return Target(self._bench, self._desk, thread.id, thread.project)
         return Target(self._bench, self._desk, "", self._bench.current_project)
@@ -81,11 +87,11 @@ class Commands(QObject):
         return command.keys(self._bench.link.settings)
 
     def _press(self, command: Command, _checked: bool = False) -> None:
-        _run(command, self._target())
+        _run(command, self.target())
 
     def _update(self) -> None:
         """The shortcut of a command that is not offered is free."""
-        available = set(_all_offered(self._target()))
+        available = set(_all_offered(self.target()))
         for command, action in self._shortcuts.items():
             action.setEnabled(command in available)
 
@@ -99,12 +105,12 @@ class Commands(QObject):
             side.header.menu_requested.connect(self._show_side_menu)
 
     def _show_side_menu(self, top_right: QPoint) -> None:
-        menu = self.menu(Target(self._bench, self._desk, self._desk.side_chat_id or ""), "Thread")
-        menu.popup(top_right - QPoint(menu.sizeHint().width(), 0))
+        on = Target(self._bench, self._desk, self._desk.side_chat_id or "")
+        _drop_down(self.menu(on, "Thread"), top_right)
 
-    def _show_window_menu(self, top_right: QPoint) -> None:
-        menu = self.menu(self._target(), "Thread", "Work", "Project", "Treadle")
-        menu.popup(top_right - QPoint(menu.sizeHint().width(), 0))
+
+def _drop_down(menu: QMenu, top_right: QPoint) -> None:
+    menu.popup(top_right - QPoint(menu.sizeHint().width(), 0))
 
 
 def _all_offered(on: Target) -> list[Command]:

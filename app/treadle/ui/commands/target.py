@@ -41,6 +41,10 @@ class Target:
         return self.project_id in self.bench.overview.projects
 
     @property
+    def has_other_hosts(self) -> bool:
+        return bool(self.bench.overview.hosts.others)
+
+    @property
     def thread(self) -> Thread:
         thread = self.bench.overview.find(self.thread_id)
         assert thread
@@ -55,11 +59,6 @@ class Target:
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> None:
         self.link.spawn(work, self.bench)
-
-    def choose(self, fact: str) -> None:
-        """Press one of the preflight line's buttons."""
-        if dock := self.desk.page.dock:
-            getattr(dock.line, fact).click()
 
     def archive(self) -> None:
         is_open = self.thread_id == self.desk.thread_id
@@ -98,6 +97,18 @@ class Target:
             await self.link.call(operations.PROJECT_UPDATE, request)
 
         ask_for_name(self.link, self.desk, "Rename the project", self.project.name, rename)
+
+    def open_settings(self, page: str | None = None) -> None:
+        overview = self.bench.overview
+        on_demand.SettingsSheet(self.link, overview, self.desk, page, self.project_id).open()
+
+    def list_archived(self) -> None:
+        overview = self.bench.overview
+        on_demand.ArchivedSheet(self.link, overview, self.desk, self.bench.show_item).open()
+
+    def list_worktrees(self) -> None:
+        overview = self.bench.overview
+        on_demand.WorktreesSheet(self.link, overview, self.desk, self.bench.show_item).open()
 
     def resize_text(self, by_percent: int) -> None:
         percent = max(80, min(self.link.settings.text_percent + by_percent, 200))

@@ -31,7 +31,7 @@ class Racing:
     def _follow(self, race: Race) -> None:
         for entry in race.entries:
             self._bench.overview.include(entry.thread)
-        self._bench.show_item(race.entries[0].thread.id, None)
+        self._bench.show_item(race.entries[0].thread.id)
 
     async def _compare(self, desk: Desk, race_id: str) -> None:
         race = await self._link.call(operations.RACE_SHOW, ShowRace(race=race_id))

@@ -39,13 +39,12 @@ _INSTALL_GLANCE_MILLISECONDS = 1000
 
 
 class AgentsPage(QWidget):
-    def __init__(self, link: EngineLink, host: str) -> None:
+    def __init__(self, link: EngineLink) -> None:
         super().__init__()
         self._link = link
         self._enrolled = enrolled(link)
         self._agents = AgentList(link, manage=True)
         self._host = Picker("Host")
-        self._host.value = host
         self._host.setMinimumWidth(200)
         self._state = label(scale=SMALL)
         self._mend = Button(

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
 from treadle.ui.hosts.listing import HostsPage
 from treadle.ui.hosts.nodes import NodesPage
+from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import Button
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
-from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.settings.agents import AgentsPage
@@ -24,28 +23,28 @@ from treadle.ui.settings.routes import routes_page
 _TITLES = {"pairs": "Project pairs"}
 
 
-class SettingsSheet(Sheet):
+class SettingsSheet(CarefulSheet):
     def __init__(
         self,
         link: EngineLink,
         overview: Overview,
         parent: QWidget,
         page: str | None = None,
-        subject: str = "",
+        project: str = "",
     ) -> None:
-        """`subject` is the project or host that a page offers first."""
+        """`project` is the one that the page of pairs offers first."""
         super().__init__(link, parent, "Settings", dismiss="Close", width=820)
         preferences = Preferences(link, self)
         preferences.failed.connect(self.show_problem)
         # A page is made when it is first opened, since some ask the keyring or the desktop.
         self._makers: dict[str, Callable[[], QWidget]] = {
-            "agents": partial(AgentsPage, link, subject),
+            "agents": partial(AgentsPage, link),
             "routes": partial(routes_page, link),
             "hosts": partial(HostsPage, link),
             "approvals": partial(approvals_page, link, overview),
             "clients": partial(clients_page, link, overview),
             "nodes": partial(NodesPage, link, overview),
-            "pairs": partial(pairs_page, link, overview, subject),
+            "pairs": partial(pairs_page, link, overview, project),
             "appearance": preferences.appearance_page,
             "sending": preferences.sending_page,
             "editor": preferences.editor_page,
@@ -79,8 +78,3 @@ class SettingsSheet(Sheet):
             self._stack.addWidget(self._pages[name])
         self._stack.setCurrentWidget(self._pages[name])
         self.problem.hide()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        # Enter in a number confirms that number, and must not press Close as well.
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            super().keyPressEvent(event)
