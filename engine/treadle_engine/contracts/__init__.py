@@ -1,5 +1,5 @@
 """Models, errors and limits shared by every room. Nothing here does I/O.
 
-Import from the submodules. `errors` and `limits` load without pydantic, so that the command
-line starts quickly.
+Import from the submodules. `errors` and `limits` load no model, so that the command line
+starts quickly.
 """
