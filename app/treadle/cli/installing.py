@@ -49,7 +49,7 @@ def _cancel(agent: Json, reply: Future[Json]) -> None:
         call("agent.cancel_install", **agent)
         wait([reply], REFRESH_SECONDS)
     if isinstance(error := reply.exception(), TreadleError) and error.code == Code.CANCELLED:
-        raise TreadleError("interrupted", error.message)
+        raise TreadleError(Code.INTERRUPTED, error.message)
 
 
 def _show_log(agent: Json, error: TreadleError) -> None:

@@ -43,3 +43,11 @@ def ask(prompt: str, still_wanted: Callable[[], bool] = lambda: True) -> str:
         return typed.decode(errors="replace").strip()
     finally:
         err.end_line()
+
+
+def agrees(question: str) -> bool:
+    """Anything but a yes is a no."""
+    try:
+        return ask(f"{question} [y/N]").lower() in ("y", "yes")
+    except NoAnswer:
+        return False

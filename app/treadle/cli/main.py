@@ -59,7 +59,7 @@ def _outcome(arguments: list[str], options: Options) -> Reply:
         return refusal(error)
     except KeyboardInterrupt:
         out.end_line()
-        return refusal(TreadleError("interrupted", "Interrupted."))
+        return refusal(TreadleError(Code.INTERRUPTED, "Interrupted."))
     except BrokenPipeError:
         raise
     except OSError as error:

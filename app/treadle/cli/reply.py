@@ -26,15 +26,17 @@ _EXIT_CODES: dict[str, Exit] = {
     Code.BLOCKED: Exit.BLOCKED,
     Code.TIMEOUT: Exit.FAILED,
     Code.ENGINE_UNAVAILABLE: Exit.FAILED,
+    Code.ENGINE_STOPPED: Exit.FAILED,
     Code.STORE_DAMAGED: Exit.FAILED,
     Code.STORE_NEWER: Exit.FAILED,
     Code.STORE_FAILED: Exit.FAILED,
     Code.AGENT_FAILED: Exit.FAILED,
     Code.AGENT_EXITED: Exit.FAILED,
+    Code.GIT_FAILED: Exit.FAILED,
     Code.INSTALL_FAILED: Exit.FAILED,
     Code.CANCELLED: Exit.FAILED,
     Code.INTERNAL: Exit.FAILED,
-    "interrupted": Exit.INTERRUPTED,
+    Code.INTERRUPTED: Exit.INTERRUPTED,
 }
 
 
@@ -60,8 +62,9 @@ def done(data: Json, sentence: str) -> Reply:
     return Reply(data, lambda _: out.line(sentence))
 
 
-def waited_for(run: Json, show: Callable[[Json], None]) -> Reply:
-    return Reply(run, show, Exit.DONE if run["status"] == "succeeded" else Exit.FAILED)
+def waited_for(ended: Json, show: Callable[[Json], None]) -> Reply:
+    """For a run or a job."""
+    return Reply(ended, show, Exit.DONE if ended["status"] == "succeeded" else Exit.FAILED)
 
 
 def refusal(error: TreadleError) -> Reply:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from treadle.cli import views, words
-from treadle.cli.keyboard import NoAnswer, ask, can_ask
+from treadle.cli.keyboard import agrees, can_ask
 from treadle.cli.reply import Exit, Reply
 from treadle.cli.terminal import Screen, Span, bold, dim, err, green, out, red, yellow
 from treadle_engine.client.blocking import Json
@@ -55,11 +55,7 @@ def confirm(config: Json) -> None:
     err.line(yellow(_RISK.format("this machine" if config["host"] == "local" else config["host"])))
     if not can_ask():
         raise TreadleError(Code.INVALID, "Nothing was trusted. Add --yes to trust this text.")
-    try:
-        answer = ask("Trust this text? [y/N]")
-    except NoAnswer:
-        answer = ""
-    if answer.lower() not in ("y", "yes"):
+    if not agrees("Trust this text?"):
         raise TreadleError(Code.CANCELLED, "Nothing was trusted.")
 
 

@@ -46,8 +46,10 @@ class Code(StrEnum):
     ENGINE_STOPPED = "engine_stopped"
     CLAIM_EXPIRED = "claim_expired"
 
+    # Why a call or a command was not finished.
     INSTALL_FAILED = "install_failed"
     CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
 
     # Why a job did not succeed.
     CHECK_FAILED = "check_failed"

@@ -1,14 +1,13 @@
 """`treadle host`."""
 
 import shlex
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from treadle.cli import inputs, views, words
 from treadle.cli.engine import call
-from treadle.cli.keyboard import NoAnswer, ask, can_ask
+from treadle.cli.keyboard import agrees, can_ask
 from treadle.cli.progress import Progress
 from treadle.cli.reply import Exit, Reply
 from treadle.cli.terminal import Text, bold, dim, err, out, yellow
@@ -135,12 +134,10 @@ def browse(
 
 
 def _agrees_to_install(error: TreadleError, destination: str) -> bool:
-    if can_ask():
-        err.line(error.message)
-        with suppress(NoAnswer):
-            answer = ask(f"Install this version in the home of {destination}? [y/N]:")
-            return answer.lower() in ("y", "yes")
-    return False
+    if not can_ask():
+        return False
+    err.line(error.message)
+    return agrees(f"Install this version in the home of {destination}?")
 
 
 def _show_host(host: Json) -> None:

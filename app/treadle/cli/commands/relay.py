@@ -8,7 +8,7 @@ import typer
 from treadle.cli import attaching, durations, inputs, relays, views, words
 from treadle.cli.engine import call
 from treadle.cli.following import wait_for_relay
-from treadle.cli.keyboard import NoAnswer, ask, can_ask
+from treadle.cli.keyboard import agrees, can_ask
 from treadle.cli.reply import Exit, Reply, done
 from treadle.cli.terminal import Text, dim, err, out, yellow
 from treadle_engine.client.blocking import Json
@@ -208,10 +208,9 @@ def _confirming(operation: str, closed_elsewhere: bool, **request: object) -> Js
         if error.code != Code.CONFIRM_CLOSED or not can_ask():
             raise
         err.line(error.message)
-        with suppress(NoAnswer):
-            if ask("Is it closed in every other client? [y/N]:").lower() in ("y", "yes"):
-                return call(operation, closed_elsewhere=True, **request)
-        raise
+        if not agrees("Is it closed in every other client?"):
+            raise
+    return call(operation, closed_elsewhere=True, **request)
 
 
 def _receipt(receipt: Json, wait: bool) -> Reply:

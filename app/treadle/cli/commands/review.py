@@ -7,7 +7,7 @@ import typer
 
 from treadle.cli import inputs, jobs, views, words
 from treadle.cli.engine import call
-from treadle.cli.reply import Exit, Reply, done
+from treadle.cli.reply import Exit, Reply, done, waited_for
 from treadle.cli.terminal import Text, bold, dim, out, red, yellow
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -81,7 +81,7 @@ def revert(
         job = call("run.revert", tree=tree, **choice)
         if not job["ended_at"]:
             job = jobs.follow_job(job)
-        return Reply(job, jobs.show_job, Exit.DONE if job["status"] == "succeeded" else Exit.FAILED)
+        return waited_for(job, jobs.show_job)
     preview = call("run.preview_revert", **choice)
     _add_patches(call("run.show", run=run)["thread"], preview)
     return Reply(preview, _show_preview, Exit.REFUSED if preview["conflicts"] else Exit.DONE)

@@ -1,6 +1,5 @@
 """`treadle thread`."""
 
-from contextlib import suppress
 from functools import cache
 from typing import Annotated
 
@@ -18,7 +17,7 @@ from treadle.cli.commands import (
     worktrees,
 )
 from treadle.cli.engine import all_items, call, project_names
-from treadle.cli.keyboard import NoAnswer, ask, can_ask
+from treadle.cli.keyboard import agrees, can_ask
 from treadle.cli.reply import Reply, done
 from treadle.cli.terminal import Text, bold, err, out, yellow
 from treadle_engine.client.blocking import Json
@@ -199,10 +198,8 @@ def _confirm_recap(text: str) -> None:
         )
     err.line("The agent will know only this of the thread:")
     err.indented(text)
-    with suppress(NoAnswer):
-        if ask("Start a fresh session? [y/N]").lower() in ("y", "yes"):
-            return
-    raise TreadleError(Code.DENIED, "Not confirmed, so the thread keeps its session.")
+    if not agrees("Start a fresh session?"):
+        raise TreadleError(Code.CANCELLED, "Not confirmed, so the thread keeps its session.")
 
 
 def _show_thread(thread: Json) -> None:
