@@ -24,7 +24,9 @@ Name = Annotated[str, typer.Argument(metavar="CLIENT", help="The client's name."
 Grants = Annotated[list[str], typer.Argument(metavar="GRANT...", help=_GRANTS_HELP)]
 Ttl = Annotated[
     str | None,
-    typer.Option(metavar="TIME", help="How long the secret lasts: 90m, 12h or 30d. Else for good."),
+    typer.Option(
+        metavar="TIME", help="How long the secret lasts: 12h or 30d. By default for good."
+    ),
 ]
 
 

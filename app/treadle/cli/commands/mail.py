@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from treadle.cli import inputs, views, words
-from treadle.cli.durations import seconds_of
+from treadle.cli.durations import Timeout, seconds_of
 from treadle.cli.engine import all_items, call
 from treadle.cli.reply import Exit, Reply, done
 from treadle.cli.subscribing import Narrator, pages_of
@@ -26,9 +26,6 @@ thread_group = typer.Typer()
 
 Message = Annotated[str, typer.Argument(metavar="MESSAGE", help="A message's id.")]
 InThread = Annotated[str | None, typer.Option("--thread", help="Only this thread's messages.")]
-Timeout = Annotated[
-    float | None, typer.Option(min=0, metavar="SECONDS", help="Give up waiting after this long.")
-]
 
 
 @group.command()
@@ -40,9 +37,7 @@ def send(
     ],
     ttl: Annotated[
         str | None,
-        typer.Option(
-            metavar="TIME", help="Let it expire unless claimed within 30s, 5m, 12h or the like."
-        ),
+        typer.Option(metavar="TIME", help="How long it may wait to be claimed: 90, 5m or 12h."),
     ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the replies.")] = False,
     timeout: Timeout = None,
@@ -153,10 +148,9 @@ def follow(
     return Reply(None)
 
 
-def _deadline(timeout: float | None) -> float:
-    if timeout is not None and math.isnan(timeout):
-        raise typer.BadParameter("--timeout takes a number of seconds.")
-    return math.inf if timeout is None else time.monotonic() + timeout
+def _deadline(timeout: str | None) -> float:
+    seconds = seconds_of(timeout)
+    return math.inf if seconds is None else time.monotonic() + seconds
 
 
 def _turns(deadline: float) -> Iterator[float]:

@@ -83,7 +83,7 @@ def send(
     key: _Key = None,
     ttl: Annotated[
         str | None,
-        typer.Option(metavar="SECONDS", help="How long it may wait to be admitted: 90, 5m, 12h."),
+        typer.Option(metavar="TIME", help="How long it may wait to be admitted: 90, 5m or 12h."),
     ] = None,
     expect_revision: Annotated[
         int | None, typer.Option(help="Refuse unless the target is at this revision.")
@@ -108,7 +108,7 @@ def send(
         "text": inputs.read_message(text, may_be_empty=bool(paths)),
         "intent": intent,
         "key": key,
-        "ttl_seconds": durations.seconds_of(ttl, unit="s"),
+        "ttl_seconds": durations.seconds_of(ttl),
         "expected_revision": expect_revision,
         "expected_turn": expect_turn,
         "after_run": when_passes,

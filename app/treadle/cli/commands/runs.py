@@ -1,6 +1,5 @@
 """`treadle run`."""
 
-import math
 from typing import Annotated
 
 import typer
@@ -9,6 +8,7 @@ from treadle.cli import inputs, views, words
 from treadle.cli.attaching import attached, paths_of
 from treadle.cli.checks import verdict
 from treadle.cli.commands import review
+from treadle.cli.durations import Timeout, seconds_of
 from treadle.cli.engine import call
 from treadle.cli.following import wait_for
 from treadle.cli.reply import Reply, done, waited_for
@@ -16,13 +16,12 @@ from treadle.cli.terminal import Text, bold, dim, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
 
-_SHORTEST_ID = 6
-
 app = typer.Typer()
 group = typer.Typer(help="Inspect runs, wait for them, and manage the queue.")
 group.add_typer(review.run_group)
 app.add_typer(group, name="run")
 
+_SHORTEST_ID = 6
 _ANSWER_CHARS = 64 * 1024
 _ANSWER_LINES = 1000
 
@@ -34,16 +33,9 @@ def show(run: inputs.Run) -> Reply:
 
 
 @group.command()
-def wait(
-    run: inputs.Run,
-    timeout: Annotated[
-        float | None, typer.Option(min=0, metavar="SECONDS", help="Give up after this long.")
-    ] = None,
-) -> Reply:
+def wait(run: inputs.Run, timeout: Timeout = None) -> Reply:
     """Wait until a run and its checks have ended. Exits with 1 unless the run succeeded."""
-    if timeout is not None and math.isnan(timeout):
-        raise typer.BadParameter("--timeout takes a number of seconds.")
-    return waited_for(wait_for(run, timeout), _show_run)
+    return waited_for(wait_for(run, seconds_of(timeout)), _show_run)
 
 
 @group.command("list")
