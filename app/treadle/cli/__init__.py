@@ -1,6 +1,6 @@
 """The command line. It never imports Qt, and loads only the module of the command it runs."""
 
-# Each command's module in `treadle.cli.commands`, in the order that help lists them.
+# Each command's module in `treadle.cli.commands`. Help lists the modules in this order.
 COMMAND_MODULES = {
     "do": "work",
     "send": "work",
@@ -16,14 +16,14 @@ COMMAND_MODULES = {
     "run": "runs",
     "worktree": "worktrees",
     "check": "checks",
-    "job": "checks",
+    "job": "jobs",
     "comment": "review",
     "collisions": "landing",
     "commit": "landing",
     "land": "landing",
     "push": "landing",
     "pull-request": "landing",
-    "race": "lifecycle",
+    "race": "races",
     "relay": "relay",
     "attachment": "attachments",
     "action": "actions",

@@ -15,6 +15,13 @@ Thread = Annotated[str, typer.Argument(metavar="THREAD", help="A thread's id.")]
 Run = Annotated[str, typer.Argument(metavar="RUN", help="A run's id.")]
 Message = Annotated[str, typer.Argument(metavar="TEXT", help="The message, or - to read stdin.")]
 
+OfProject = Annotated[str, typer.Option("--project", help="A project's name or id.")]
+OfThread = Annotated[str, typer.Option("--thread", help="A thread's id.")]
+OnlyProject = Annotated[str | None, typer.Option("--project", help="Only those of this project.")]
+OnlyThread = Annotated[str | None, typer.Option("--thread", help="Only those of this thread.")]
+Key = Annotated[
+    str | None, typer.Option("--key", help="Again under the same key, it is sent only once.")
+]
 Agent = Annotated[str | None, typer.Option("--agent", help="One of `treadle agent list`.")]
 Model = Annotated[str | None, typer.Option("--model", help="One of the agent's models.")]
 Route = Annotated[str | None, typer.Option("--route", help="One of `treadle route list`.")]
@@ -35,6 +42,7 @@ Attach = Annotated[
 AllowSecret = Annotated[
     bool, typer.Option("--allow-secret", help="Send it although it seems to hold a key.")
 ]
+NoWait = Annotated[bool, typer.Option("--no-wait", help="Return as soon as it is on record.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
 Title = Annotated[str | None, typer.Option("--title", help="The thread's title.")]
 Authority = Annotated[
@@ -108,6 +116,14 @@ def pairs(option: str, words: list[str] | None) -> dict[str, str]:
             raise TreadleError(Code.INVALID, f"{option} takes NAME=VALUE.")
         values[name] = value
     return values
+
+
+def grants(words: list[str] | None) -> list[dict[str, str | None]]:
+    """Each is `GRANT` or `GRANT=ADDRESS`."""
+    parts = (word.partition("=") for word in words or [])
+    return [
+        {"grant": name.replace("-", "_"), "address": address or None} for name, _, address in parts
+    ]
 
 
 def require_a_change(*values: object) -> None:

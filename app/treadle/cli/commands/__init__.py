@@ -1,1 +1,5 @@
-"""The commands. Each module has an `app`, and each command returns a `Reply`."""
+"""The commands. Each returns a `Reply`.
+
+A module's `app` holds its top-level commands, and its `thread_group` or `run_group` those that it
+adds to `treadle thread` or `treadle run`.
+"""

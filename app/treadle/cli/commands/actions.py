@@ -21,7 +21,7 @@ app.add_typer(rules, name="rule")
 
 @actions.command("list")
 def list_actions(
-    thread: Annotated[str | None, typer.Option(help="Only this thread's actions.")] = None,
+    thread: inputs.OnlyThread = None,
     limit: inputs.Limit = None,
     cursor: inputs.Cursor = None,
 ) -> Reply:

@@ -1,7 +1,6 @@
 """`treadle client`, and the members of a thread."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -30,12 +29,6 @@ Ttl = Annotated[
 ]
 
 
-class Role(StrEnum):
-    OBSERVER = "observer"
-    PARTICIPANT = "participant"
-    OWNER = "owner"
-
-
 @group.command()
 def add(
     name: Name,
@@ -46,7 +39,7 @@ def add(
     ttl: Ttl = None,
 ) -> Reply:
     """Add a client, and show its secret this once."""
-    added = call("client.add", name=name, grants=_parse(grant or []), ttl_seconds=seconds_of(ttl))
+    added = call("client.add", name=name, grants=inputs.grants(grant), ttl_seconds=seconds_of(ttl))
     return Reply(added, _show_secret)
 
 
@@ -71,13 +64,13 @@ def show(
 @group.command()
 def grant(name: Name, grants: Grants) -> Reply:
     """Give a client grants. An address is user, client:NAME or thread:ID."""
-    return Reply(call("client.grant", client=name, grants=_parse(grants)), _show_client)
+    return Reply(call("client.grant", client=name, grants=inputs.grants(grants)), _show_client)
 
 
 @group.command()
 def ungrant(name: Name, grants: Grants) -> Reply:
     """Take grants back from a client."""
-    return Reply(call("client.ungrant", client=name, grants=_parse(grants)), _show_client)
+    return Reply(call("client.ungrant", client=name, grants=inputs.grants(grants)), _show_client)
 
 
 @group.command()
@@ -99,29 +92,23 @@ def members(thread: inputs.Thread) -> Reply:
     return Reply(call("member.list", thread=thread), _show_members)
 
 
-@thread_group.command("add-member")
+@thread_group.command()
 def add_member(
     thread: inputs.Thread,
     name: Name,
     role: Annotated[
-        Role, typer.Option(help="An observer reads, a participant also sends, an owner manages.")
-    ] = Role.PARTICIPANT,
+        Literal["observer", "participant", "owner"],
+        typer.Option(help="An observer reads, a participant also sends, an owner manages."),
+    ] = "participant",
 ) -> Reply:
     """Let a client into a thread, or change its role there."""
     return Reply(call("member.add", thread=thread, member=name, role=role), _show_members)
 
 
-@thread_group.command("remove-member")
+@thread_group.command()
 def remove_member(thread: inputs.Thread, name: Name) -> Reply:
     """Take a client out of a thread."""
     return Reply(call("member.remove", thread=thread, member=name), _show_members)
-
-
-def _parse(grants: list[str]) -> list[Json]:
-    parts = (grant.partition("=") for grant in grants)
-    return [
-        {"grant": name.replace("-", "_"), "address": address or None} for name, _, address in parts
-    ]
 
 
 def _grants(client: Json) -> str:

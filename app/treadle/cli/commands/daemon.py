@@ -36,7 +36,7 @@ def stop() -> Reply:
     return done({"stopped": stopped}, sentence)
 
 
-@group.command()
+@group.command(hidden=True)
 def serve(node: Node, context: typer.Context) -> Reply:
     """Run a daemon in the foreground. An engine that connects starts one by itself."""
 
@@ -50,7 +50,7 @@ def serve(node: Node, context: typer.Context) -> Reply:
     return Reply(None)
 
 
-@group.command()
+@group.command(hidden=True)
 def link(node: Node) -> Reply:
     """Join the standard streams to a daemon. An engine runs this over SSH."""
     treadle_engine.host_daemon.link(default_home(), node, list(TREADLE))

@@ -27,7 +27,7 @@ _Address = Annotated[
 ]
 _Note = Annotated[str, typer.Argument(metavar="NOTE", help="A note's id.")]
 _WHOLE_ID = re.compile(r"[0-9a-f]{16}")
-_AS_DESCRIBED = "As `inbox describe` gave it. What is left out is looked up."
+_AS_DESCRIBED = "As `inbox describe` gave it. By default it is looked up."
 
 
 @group.command()
@@ -77,13 +77,14 @@ def send(
     address: _Address,
     text: inputs.Message,
     project: Annotated[str | None, typer.Option(help=_AS_DESCRIBED)] = None,
-    node: Annotated[str | None, typer.Option(help="Likewise.")] = None,
-    epoch: Annotated[int | None, typer.Option(help="Likewise.")] = None,
+    node: Annotated[str | None, typer.Option(help=_AS_DESCRIBED)] = None,
+    epoch: Annotated[int | None, typer.Option(help=_AS_DESCRIBED)] = None,
+    key: inputs.Key = None,
     allow_secret: inputs.AllowSecret = False,
 ) -> Reply:
     """Leave a note. It starts no run, and reaches the agent beside a later prompt."""
     message, address = inputs.read_message(text, may_be_empty=False), _whole(address)
-    terms: Json = {"project": project, "node": node, "epoch": epoch}
+    terms: Json = {"project": project, "node": node, "epoch": epoch, "key": key}
     note = call("inbox.send", address=address, text=message, allow_secret=allow_secret, **terms)
     return done(note, f"Left note {words.short(note['id'])}. {note['status']}")
 
@@ -91,7 +92,7 @@ def send(
 @group.command()
 def sent(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
     """List the notes that you left, newest first."""
-    page = call("note.sent", limit=limit or 100, cursor=cursor)
+    page = call("note.sent", limit=limit, cursor=cursor)
 
     def row(note: Json) -> list[Text]:
         thread, state = words.short(note["thread"]), note["waits"] or note["state"]
@@ -109,7 +110,7 @@ def sent(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
     )
 
 
-@group.command(name="note")
+@group.command("note")
 def show_note(
     note: _Note,
     wait: Annotated[
@@ -163,7 +164,7 @@ def watches(limit: inputs.Limit = None, cursor: inputs.Cursor = None) -> Reply:
         ids = [words.short(each[name]) for name in ("id", "run", "notify")]
         return [*ids, words.spaced(each["outcome"] or "not yet")]
 
-    page = call("watch.list", limit=limit or 100, cursor=cursor)
+    page = call("watch.list", limit=limit, cursor=cursor)
     headings = ["Watch", "Run", "Notifies", "Outcome"]
     return Reply(page, views.listing(headings, row, "You watch nothing."))
 
@@ -177,10 +178,8 @@ def unwatch(watch: Annotated[str, typer.Argument(metavar="WATCH", help="A watch'
 def _whole(address: str) -> str:
     if address.startswith("thread:"):
         return address
-    if "@" in address:
-        return f"thread:{address}"
     # Only a member can look up the start of an id, and a writer need not be one.
-    if _WHOLE_ID.fullmatch(address):
+    if "@" in address or _WHOLE_ID.fullmatch(address):
         return f"thread:{address}"
     return str(call("inbox.show", thread=address)["address"])
 

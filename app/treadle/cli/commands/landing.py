@@ -57,7 +57,7 @@ def push(
     return _follow(context, "thread.push", thread=thread, message=message, tree=tree)
 
 
-@app.command("pull-request")
+@app.command()
 def pull_request(
     context: typer.Context,
     thread: inputs.Thread,
@@ -74,7 +74,7 @@ def pull_request(
 
 
 @app.command()
-def collisions(project: Annotated[str, typer.Option(help="A project's name or id.")]) -> Reply:
+def collisions(project: inputs.OfProject) -> Reply:
     """List where a project's worktrees change the same files as each other, or as their base."""
 
     def show(page: Json) -> None:

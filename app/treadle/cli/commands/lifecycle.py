@@ -1,19 +1,16 @@
-"""`treadle thread archive`, `unarchive`, `losses` and `delete`, and `treadle race`."""
+"""`treadle thread archive`, `unarchive`, `losses` and `delete`."""
 
 from typing import Annotated
 
 import typer
 
 from treadle.cli import inputs, views, words
-from treadle.cli.commands import races
 from treadle.cli.engine import call
 from treadle.cli.reply import Reply, done
 from treadle.cli.terminal import bold, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
 
-app = typer.Typer()
-app.add_typer(races.group, name="race")
 thread_group = typer.Typer()
 
 
@@ -75,7 +72,9 @@ def losses(
 def delete_thread(
     context: typer.Context,
     thread: inputs.Thread,
-    yes: Annotated[bool, typer.Option("--yes", help="Without it, list what would go.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Do it. Without this, list what would go.")
+    ] = False,
 ) -> Reply:
     """Delete a thread for good, with the threads it owns and the worktrees that only they use."""
     if yes:

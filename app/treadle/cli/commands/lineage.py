@@ -10,7 +10,6 @@ from treadle.cli.reply import Reply
 from treadle.cli.terminal import bold, out
 from treadle_engine.client.blocking import Json
 
-app = typer.Typer()
 thread_group = typer.Typer()
 
 Owner = Annotated[

@@ -25,7 +25,6 @@ app.add_typer(group, name="message")
 thread_group = typer.Typer()
 
 Message = Annotated[str, typer.Argument(metavar="MESSAGE", help="A message's id.")]
-InThread = Annotated[str | None, typer.Option("--thread", help="Only this thread's messages.")]
 
 
 @group.command()
@@ -39,6 +38,7 @@ def send(
         str | None,
         typer.Option(metavar="TIME", help="How long it may wait to be claimed: 90, 5m or 12h."),
     ] = None,
+    key: inputs.Key = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the replies.")] = False,
     timeout: Timeout = None,
 ) -> Reply:
@@ -52,6 +52,7 @@ def send(
         to=[name if name == "user" or ":" in name else f"client:{name}" for name in to],
         text=inputs.read_message(text, may_be_empty=False),
         ttl_seconds=seconds_of(ttl),
+        key=key,
     )
     if not wait:
         return done(sent, f"Sent message {words.short(sent['id'])} to {fates(sent)}.")
@@ -68,8 +69,7 @@ def send(
 
 @group.command("wait")
 def wait_for_messages(
-    thread: InThread = None,
-    limit: Annotated[
+    thread:     limit: Annotated[
         int, typer.Option(min=1, max=limits.CLAIM_BATCH, help="Take up to this many.")
     ] = 1,
     timeout: Timeout = None,
@@ -112,8 +112,7 @@ def show(message: Message) -> Reply:
 
 @group.command("list")
 def list_messages(
-    thread: InThread = None,
-    state: Annotated[
+    thread:     state: Annotated[
         str | None, typer.Option(help="Only those with a delivery in this state, such as pending.")
     ] = None,
     limit: inputs.Limit = None,

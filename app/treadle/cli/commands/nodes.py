@@ -117,18 +117,18 @@ def allow(name: _Name, thread: inputs.Thread) -> Reply:
 @group.command()
 def grant(name: _Name, grants: _Grants) -> Reply:
     """Give a node single grants. To send, it also needs `treadle inbox allow THREAD node:NAME`."""
-    return Reply(call("node.grant", node=name, grants=_granted(grants)), _show_node)
+    return Reply(call("node.grant", node=name, grants=inputs.grants(grants)), _show_node)
 
 
 @group.command()
 def ungrant(name: _Name, grants: _Grants) -> Reply:
     """Take grants from a node."""
-    return Reply(call("node.ungrant", node=name, grants=_granted(grants)), _show_node)
+    return Reply(call("node.ungrant", node=name, grants=inputs.grants(grants)), _show_node)
 
 
 @group.command()
 def outbox(
-    name: Annotated[str | None, typer.Argument(metavar="NAME", help="Only this node's.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Only this node's.")] = None,
     limit: inputs.Limit = None,
     cursor: inputs.Cursor = None,
 ) -> Reply:
@@ -154,11 +154,6 @@ def link() -> Reply:
         problem = {"code": Code.ENGINE_UNAVAILABLE, "message": f"Its engine says: {error}"}
         out.write_raw(json.dumps({"kind": "bye", "problem": problem}) + "\n")
     return Reply(None)
-
-
-def _granted(given: list[str]) -> list[Json]:
-    pairs = (each.partition("=") for each in given)
-    return [{"grant": name, "address": address or None} for name, _, address in pairs]
 
 
 def _show_node(node: Json) -> None:

@@ -13,11 +13,11 @@ from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 group = typer.Typer(help="Add and manage projects.")
-sources = typer.Typer(help="A project's folders on other hosts.")
+sources = typer.Typer(help="Add and remove a project's folders on other hosts.")
 group.add_typer(sources, name="source")
 app.add_typer(group, name="project")
 
-Folder = Annotated[str, typer.Argument(metavar="FOLDER")]
+Folder = Annotated[str, typer.Argument(metavar="FOLDER", help="The project's folder.")]
 _SourceHost = Annotated[str, typer.Option("--host", help="One of `treadle host list`.")]
 
 
@@ -53,7 +53,10 @@ def relocate(project: inputs.Project, folder: Folder, host: inputs.Host = None) 
 
 
 @group.command()
-def rename(project: inputs.Project, name: Annotated[str, typer.Argument(metavar="NAME")]) -> Reply:
+def rename(
+    project: inputs.Project,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Its new name.")],
+) -> Reply:
     """Rename a project. Its folder stays as it is."""
     return Reply(call("project.update", project=project, name=name), _show_project)
 
@@ -63,7 +66,7 @@ def instructions(
     project: inputs.Project,
     text: Annotated[
         str | None,
-        typer.Argument(metavar="TEXT", help="New instructions, - for stdin, or '' for none."),
+        typer.Argument(metavar="[TEXT]", help="New instructions, - for stdin, or '' for none."),
     ] = None,
 ) -> Reply:
     """Show or set the instructions that Treadle sends beside each prompt."""
@@ -83,7 +86,7 @@ def config(project: inputs.Project, host: inputs.Host = None) -> Reply:
 @group.command()
 def trust(
     project: inputs.Project,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not show the text and ask.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Go on without asking.")] = False,
     on_demand: trusting.OnDemand = False,
     host: inputs.Host = None,
 ) -> Reply:
@@ -108,7 +111,9 @@ def distrust(project: inputs.Project, host: inputs.Host = None) -> Reply:
 @group.command()
 def delete(
     project: inputs.Project,
-    yes: Annotated[bool, typer.Option("--yes", help="Really delete it.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Do it. Without this, list what would go.")
+    ] = False,
 ) -> Reply:
     """Delete a project with its threads and their worktrees. Its own folder stays."""
     found = call("project.show", project=project)

@@ -14,7 +14,9 @@ from treadle.cli.terminal import Text, bold, dim, green, out, red, yellow
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
 
+app = typer.Typer()
 group = typer.Typer(help="Send one outcome to several agents, and keep the best.")
+app.add_typer(group, name="race")
 
 _Race = Annotated[str, typer.Argument(metavar="RACE", help="A race's id.")]
 
@@ -22,7 +24,7 @@ _Race = Annotated[str, typer.Argument(metavar="RACE", help="A race's id.")]
 @group.command()
 def start(
     text: inputs.Message,
-    project: Annotated[str, typer.Option(help="A project's name or id.")],
+    project: inputs.OfProject,
     agents: Annotated[
         list[str],
         typer.Option("--agent", metavar="AGENT[:MODEL]", help="An entrant. Give two to four."),

@@ -12,13 +12,13 @@ from treadle.cli.terminal import Text, dim, out
 from treadle.cli.transcript import SHORTENED, Transcript
 from treadle_engine.client.blocking import Json
 
-group = typer.Typer()
+thread_group = typer.Typer()
 
 _SHOWN_FINDS = 50
 _CHARS_BEFORE_FIND = 30
 
 
-@group.command()
+@thread_group.command()
 def read(
     context: typer.Context,
     thread: inputs.Thread,
@@ -31,20 +31,20 @@ def read(
     return Reply(page, lambda _: _show_narrative(thread, page))
 
 
-@group.command()
+@thread_group.command()
 def recap(thread: inputs.Thread) -> Reply:
     """Say where a thread stands."""
     summary = call("thread.recap", thread=thread)
     return done(summary, summary["text"].rstrip("\n"))
 
 
-@group.command()
+@thread_group.command()
 def news(thread: inputs.Thread) -> Reply:
     """Say what happened since you last looked."""
     return Reply(call("thread.news", thread=thread), _show_news)
 
 
-@group.command()
+@thread_group.command()
 def mark_read(
     thread: inputs.Thread,
     unread: Annotated[bool, typer.Option("--unread", help="Make its last run unread.")] = False,
@@ -57,7 +57,7 @@ def mark_read(
     return done(marked, f"Marked as {'unread' if unread else 'read'}.")
 
 
-@group.command()
+@thread_group.command()
 def find(
     thread: inputs.Thread,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="Found as it stands, in any case.")],
@@ -67,7 +67,7 @@ def find(
     return Reply(found, lambda _: _show_found(thread, found))
 
 
-@group.command()
+@thread_group.command()
 def export(
     thread: inputs.Thread,
     form: Annotated[

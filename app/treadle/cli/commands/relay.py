@@ -24,7 +24,6 @@ app.add_typer(group, name="relay")
 _LOCATOR = "A thread's id, or a locator from `treadle relay list`."
 _Locator = Annotated[str, typer.Argument(metavar="LOCATOR", help=_LOCATOR)]
 _Delivery = Annotated[str, typer.Argument(metavar="DELIVERY", help="A delivery's id.")]
-_Key = Annotated[str | None, typer.Option(help="The same key again gives the first receipt.")]
 _Wait = Annotated[bool, typer.Option("--wait", help="Wait until the delivery has settled.")]
 _Closed = Annotated[
     bool,
@@ -37,7 +36,7 @@ _ARRIVED = ("delivered", "acknowledged", "answered")
 
 @group.command("list")
 def list_threads(
-    project: Annotated[str, typer.Option(help="A project's name or id.")],
+    project: inputs.OfProject,
     agent: Annotated[str | None, typer.Option(help="Only this agent's threads.")] = None,
     origin: Annotated[
         Literal["all", "own", "foreign"],
@@ -80,8 +79,7 @@ def send(
         Literal["follow_up", "steer", "message"],
         typer.Option(help="Queue a run, enter the live turn, or leave a note."),
     ] = "follow_up",
-    key: _Key = None,
-    ttl: Annotated[
+    key:     ttl: Annotated[
         str | None,
         typer.Option(metavar="TIME", help="How long it may wait to be admitted: 90, 5m or 12h."),
     ] = None,
@@ -157,8 +155,7 @@ def cancel(delivery: _Delivery) -> Reply:
 
 @group.command()
 def resend(
-    delivery: _Delivery, key: _Key = None, closed_elsewhere: _Closed = False, wait: _Wait = False
-) -> Reply:
+    delivery: _Delivery, key: ) -> Reply:
     """Send an expired or failed delivery again, as a new one."""
     return _receipt(_confirming("relay.resend", closed_elsewhere, delivery=delivery, key=key), wait)
 

@@ -40,7 +40,7 @@ def wait(run: inputs.Run, timeout: Timeout = None) -> Reply:
 
 @group.command("list")
 def list_runs(
-    thread: Annotated[str, typer.Option(help="A thread's id.")],
+    thread: inputs.OfThread,
     limit: inputs.Limit = None,
     cursor: inputs.Cursor = None,
 ) -> Reply:

@@ -21,7 +21,7 @@ def search(
     query: Annotated[
         list[str], typer.Argument(metavar="QUERY", help="Words, and phrases in double quotes.")
     ],
-    project: Annotated[str | None, typer.Option(help="Only this project's threads.")] = None,
+    project: inputs.OnlyProject = None,
     limit: inputs.Limit = None,
     cursor: inputs.Cursor = None,
 ) -> Reply:

@@ -19,7 +19,7 @@ app = typer.Typer()
 settings = typer.Typer(help="Show and change settings.")
 app.add_typer(settings, name="settings")
 
-File = Annotated[str, typer.Argument(metavar="FILE")]
+File = Annotated[str, typer.Argument(metavar="FILE", help="The backup's file.")]
 
 
 @app.command()
@@ -123,9 +123,15 @@ def change_settings(
     send_key: Annotated[
         Literal["enter", "ctrl-enter"] | None, typer.Option(help="The key that sends a message.")
     ] = None,
-    notify_finished: Annotated[bool | None, typer.Option(help="When a run has finished.")] = None,
-    notify_failed: Annotated[bool | None, typer.Option(help="When a run has failed.")] = None,
-    notify_needs_you: Annotated[bool | None, typer.Option(help="When work waits for you.")] = None,
+    notify_finished: Annotated[
+        bool | None, typer.Option(help="Notify when a run has finished.")
+    ] = None,
+    notify_failed: Annotated[
+        bool | None, typer.Option(help="Notify when a run has failed.")
+    ] = None,
+    notify_needs_you: Annotated[
+        bool | None, typer.Option(help="Notify when work waits for you.")
+    ] = None,
     close_to_tray: Annotated[
         bool | None, typer.Option(help="Closing the window leaves Treadle in the tray.")
     ] = None,

@@ -20,7 +20,7 @@ Terminal = Annotated[str, typer.Argument(metavar="ID", help="A terminal's id.")]
 
 @group.command("list")
 def list_terminals(
-    thread: Annotated[str | None, typer.Option(help="Only this thread's terminals.")] = None,
+    thread: inputs.OnlyThread = None,
 ) -> Reply:
     """List terminals."""
     view = views.listing(["Terminal", "State", "Thread", "Title"], _row, "No terminals.")

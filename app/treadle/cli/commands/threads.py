@@ -25,7 +25,7 @@ from treadle_engine.contracts.errors import Code, TreadleError
 
 app = typer.Typer()
 group = typer.Typer(help="Create, read and steer threads.")
-group.add_typer(reading.group)
+group.add_typer(reading.thread_group)
 group.add_typer(mail.thread_group)
 group.add_typer(lineage.thread_group)
 group.add_typer(clients.thread_group)
@@ -37,7 +37,7 @@ app.add_typer(group, name="thread")
 
 @group.command()
 def new(
-    project: Annotated[str, typer.Option(help="A project's name or id.")],
+    project: inputs.OfProject,
     agent: inputs.Agent = None,
     title: inputs.Title = None,
     authority: inputs.Authority = None,
@@ -94,7 +94,7 @@ def workspace(
 @group.command("list")
 def list_threads(
     context: typer.Context,
-    project: Annotated[str | None, typer.Option(help="Only this project's threads.")] = None,
+    project: inputs.OnlyProject = None,
     archived: Annotated[bool, typer.Option("--archived", help="Archived threads.")] = False,
     limit: inputs.Limit = None,
     cursor: inputs.Cursor = None,
@@ -136,7 +136,9 @@ def change(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="An option of the agent's own. Repeatable."),
     ] = None,
-    pin: Annotated[bool | None, typer.Option("--pin/--unpin", help="Pin it.")] = None,
+    pin: Annotated[
+        bool | None, typer.Option("--pin/--unpin", help="Keep it at the top of the window's list.")
+    ] = None,
 ) -> Reply:
     """Change a thread's title or settings. --model '' and --route '' select the agent's own."""
     inputs.require_a_change(title, agent, model, route, authority, option or None, pin)

@@ -79,9 +79,7 @@ def send(
     text: inputs.Message,
     attach: inputs.Attach = None,
     allow_secret: inputs.AllowSecret = False,
-    key: Annotated[
-        str | None, typer.Option(help="Sending again under the same key gives the same run.")
-    ] = None,
+    key: inputs.Key = None,
     steer: Annotated[bool, typer.Option("--steer", help="Enter the live turn.")] = False,
     wait: Annotated[bool, typer.Option("--wait", help="Watch the run. Ctrl+C stops it.")] = False,
 ) -> Reply:

@@ -19,10 +19,9 @@ Share = Annotated[str | None, typer.Option(metavar="THREAD", help="Work where th
 SkipSetup = Annotated[
     bool, typer.Option("--skip-setup", help="Work in a worktree, without its setup command.")
 ]
-Project = Annotated[str, typer.Argument(help="A project's name or id.")]
 
 app = typer.Typer()
-group = typer.Typer(help="List and remove worktrees.")
+group = typer.Typer(help="List and remove worktrees, and see what they can start from.")
 app.add_typer(group, name="worktree")
 
 
@@ -32,7 +31,7 @@ def choice(worktree: bool, base: str | None, share: str | None) -> Json:
 
 @group.command("list")
 def list_worktrees(
-    project: Annotated[str | None, typer.Option(help="Only this project's.")] = None,
+    project: inputs.OnlyProject = None,
     sizes: Annotated[bool, typer.Option(help="Measure each on the disk.")] = True,
     limit: inputs.Limit = None,
     cursor: inputs.Cursor = None,
@@ -59,7 +58,10 @@ def list_worktrees(
 
 @group.command()
 def remove(
-    worktree: Annotated[str, typer.Argument(help="The id of one whose threads are all archived.")],
+    worktree: Annotated[
+        str,
+        typer.Argument(metavar="WORKTREE", help="The id of one whose threads are all archived."),
+    ],
     discard: Annotated[
         bool, typer.Option("--discard", help="Also when it holds work that cannot be saved.")
     ] = False,
@@ -70,7 +72,7 @@ def remove(
 
 
 @group.command()
-def bases(project: Project, host: inputs.Host = None) -> Reply:
+def bases(project: inputs.Project, host: inputs.Host = None) -> Reply:
     """List the branches that a worktree can start from."""
 
     def show(branches: Json) -> None:
@@ -81,7 +83,7 @@ def bases(project: Project, host: inputs.Host = None) -> Reply:
 
 
 @group.command()
-def first_commit(project: Project, host: inputs.Host = None) -> Reply:
+def first_commit(project: inputs.Project, host: inputs.Host = None) -> Reply:
     """Commit all of a folder that has no commit yet, so that it can have worktrees."""
     branches = call("project.commit_all", project=project, host=host)
     return done(branches, f"Committed the folder on {branches['current'] or 'HEAD'}.")
