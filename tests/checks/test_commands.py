@@ -33,7 +33,7 @@ def test_checks_from_trust_to_a_fix(treadle, tmp_path):
     assert treadle.text("job", "output", failed["job"][:8]) == "forty-one\n"
 
     (project / "answer").write_text("42\n")
-    assert "stale" in treadle.text("check", "list", thread)
+    assert "stale" in treadle.text("check", "list", "--thread", thread)
     gate = Gate(tmp_path)
     treadle.run("check", "add", "shop", f"slow={gate.command}")
     with treadle.piped("send", thread, "touch more", "--wait") as sending:

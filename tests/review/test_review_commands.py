@@ -14,7 +14,7 @@ def test_a_change_is_read_commented_on_and_reverted_from_the_command_line(home, 
 
         comment = treadle.json("comment", "add", thread, "a.txt", "2", "Keep it", "--old")
         assert (comment["quote"], comment["side"]) == ("two", "old")
-        assert "a.txt:2 (old)" in treadle.text("comment", "list", thread)
+        assert "a.txt:2 (old)" in treadle.text("comment", "list", "--thread", thread)
 
         assert "add --yes" in treadle.text("run", "revert", run)
         assert file.read_bytes() == b"one\n2\n"

@@ -1,6 +1,7 @@
 """What a command returns: its JSON, how people see that, and the exit code."""
 
 import json
+import re
 from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
@@ -60,6 +61,18 @@ class Reply(NamedTuple):
 
 def done(data: Json, sentence: str) -> Reply:
     return Reply(data, lambda _: out.line(sentence))
+
+
+def page_of(whole: Json, limit: int | None, cursor: str | None) -> Json:
+    """For a list that the engine gives whole, so that every list command takes the same options."""
+    if not re.fullmatch("[0-9]{1,9}", cursor or "0"):
+        raise TreadleError(Code.INVALID, "That cursor is not one of this list's.")
+    items, start = whole["items"], int(cursor or 0)
+    end = start + limit if limit else len(items)
+    return whole | {
+        "items": items[start:end],
+        "next_cursor": str(end) if end < len(items) else None,
+    }
 
 
 def waited_for(ended: Json, show: Callable[[Json], None]) -> Reply:

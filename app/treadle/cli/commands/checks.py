@@ -7,7 +7,7 @@ import typer
 from treadle.cli import inputs, jobs, trusting, views, words
 from treadle.cli.checks import show_checks
 from treadle.cli.engine import call
-from treadle.cli.reply import Exit, Reply
+from treadle.cli.reply import Exit, Reply, page_of
 from treadle.cli.terminal import Text, bold, dim, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -40,9 +40,11 @@ def run(
 
 
 @group.command("list")
-def list_checks(thread: inputs.Thread) -> Reply:
-    """Show the latest result of each check in a thread's workspace."""
-    return Reply(call("thread.checks", thread=thread) | {"next_cursor": None}, _show_standing)
+def list_checks(
+    thread: inputs.OfThread, limit: inputs.Limit = None, cursor: inputs.Cursor = None
+) -> Reply:
+    """List the latest result of each check in a thread's workspace."""
+    return Reply(page_of(call("thread.checks", thread=thread), limit, cursor), _show_standing)
 
 
 @group.command()
@@ -94,6 +96,7 @@ def _show_ended(page: Json) -> None:
 def _show_standing(standing: Json) -> None:
     config = standing["config"]
     show_checks(standing["items"])
+    views.show_more(standing)
     if standing["not_run"]:
         out.line(bold("Not run yet"), ": ", ", ".join(standing["not_run"]))
     if standing["reported"]:

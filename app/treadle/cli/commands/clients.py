@@ -7,7 +7,7 @@ import typer
 from treadle.cli import inputs, views, words
 from treadle.cli.durations import seconds_of
 from treadle.cli.engine import call
-from treadle.cli.reply import Reply, done
+from treadle.cli.reply import Reply, done, page_of
 from treadle.cli.terminal import Text, bold, green, out, red
 from treadle_engine.client.blocking import Json
 from treadle_engine.client.endpoint import TOKEN_VARIABLE
@@ -87,9 +87,11 @@ def renew(name: Name, ttl: Ttl = None) -> Reply:
 
 
 @thread_group.command()
-def members(thread: inputs.Thread) -> Reply:
+def members(
+    thread: inputs.Thread, limit: inputs.Limit = None, cursor: inputs.Cursor = None
+) -> Reply:
     """List who is in a thread, with their roles."""
-    return Reply(call("member.list", thread=thread), _show_members)
+    return Reply(page_of(call("member.list", thread=thread), limit, cursor), _show_members)
 
 
 @thread_group.command()

@@ -7,7 +7,7 @@ import typer
 from treadle.cli import inputs, views, words
 from treadle.cli.engine import call
 from treadle.cli.jobs import follow_job, show_job
-from treadle.cli.reply import Reply, waited_for
+from treadle.cli.reply import Reply, page_of, waited_for
 from treadle.cli.terminal import Text, bold, dim, out, red, yellow
 from treadle_engine.client.blocking import Json
 
@@ -74,15 +74,18 @@ def pull_request(
 
 
 @app.command()
-def collisions(project: inputs.OfProject) -> Reply:
+def collisions(
+    project: inputs.OfProject, limit: inputs.Limit = None, cursor: inputs.Cursor = None
+) -> Reply:
     """List where a project's worktrees change the same files as each other, or as their base."""
 
     def show(page: Json) -> None:
         _show_collisions(page["items"])
         if not page["items"]:
             out.line("No worktree collides with another, or with its base.")
+        views.show_more(page)
 
-    return Reply(call("project.collisions", project=project), show)
+    return Reply(page_of(call("project.collisions", project=project), limit, cursor), show)
 
 
 @thread_group.command()

@@ -79,7 +79,7 @@ def wait_for_messages(
         if claim := call("message.wait", thread=thread, limit=limit, timeout=seconds)["claim"]:
             call("claim.confirm", claim=claim["id"])
             taken = [call("message.show", message=each["id"]) for each in claim["messages"]]
-            return Reply({"items": taken}, lambda page: _show_all(page["items"]))
+            return Reply({"items": taken, "next_cursor": None}, lambda _: _show_all(taken))
     raise TreadleError(Code.TIMEOUT, "No message came in that time.")
 
 

@@ -7,7 +7,7 @@ import typer
 
 from treadle.cli import inputs, jobs, views, words
 from treadle.cli.engine import call
-from treadle.cli.reply import Exit, Reply, done, waited_for
+from treadle.cli.reply import Exit, Reply, done, page_of, waited_for
 from treadle.cli.terminal import Text, bold, dim, out, red, yellow
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -103,10 +103,12 @@ def add(
 
 
 @comment_group.command("list")
-def list_comments(thread: inputs.Thread) -> Reply:
+def list_comments(
+    thread: inputs.OfThread, limit: inputs.Limit = None, cursor: inputs.Cursor = None
+) -> Reply:
     """List the comments that are not sent yet."""
     view = views.listing(["Comment", "Line", "Text"], _row, "There are no comments.", cut=True)
-    return Reply(call("comment.list", thread=thread), view)
+    return Reply(page_of(call("comment.list", thread=thread), limit, cursor), view)
 
 
 @comment_group.command()

@@ -6,7 +6,7 @@ import typer
 
 from treadle.cli import inputs, views, words
 from treadle.cli.engine import call
-from treadle.cli.reply import Reply, done
+from treadle.cli.reply import Reply, done, page_of
 from treadle.cli.terminal import Text, dim, green, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts import limits
@@ -20,11 +20,11 @@ Terminal = Annotated[str, typer.Argument(metavar="ID", help="A terminal's id.")]
 
 @group.command("list")
 def list_terminals(
-    thread: inputs.OnlyThread = None,
+    thread: inputs.OnlyThread = None, limit: inputs.Limit = None, cursor: inputs.Cursor = None
 ) -> Reply:
     """List terminals."""
     view = views.listing(["Terminal", "State", "Thread", "Title"], _row, "No terminals.")
-    return Reply(call("terminal.list", thread=thread), view)
+    return Reply(page_of(call("terminal.list", thread=thread), limit, cursor), view)
 
 
 @group.command("open")

@@ -6,7 +6,7 @@ import typer
 
 from treadle.cli import inputs, views, words
 from treadle.cli.engine import call
-from treadle.cli.reply import Reply, done
+from treadle.cli.reply import Reply, done, page_of
 from treadle.cli.terminal import Text, out
 from treadle_engine.client.blocking import Json
 
@@ -72,14 +72,20 @@ def remove(
 
 
 @group.command()
-def bases(project: inputs.Project, host: inputs.Host = None) -> Reply:
+def bases(
+    project: inputs.Project,
+    host: inputs.Host = None,
+    limit: inputs.Limit = None,
+    cursor: inputs.Cursor = None,
+) -> Reply:
     """List the branches that a worktree can start from."""
 
     def show(branches: Json) -> None:
         for name in branches["items"] or ["None: the project has no commit."]:
             out.line(name)
+        views.show_more(branches)
 
-    return Reply(call("project.branches", project=project, host=host), show)
+    return Reply(page_of(call("project.branches", project=project, host=host), limit, cursor), show)
 
 
 @group.command()
