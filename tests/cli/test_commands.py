@@ -158,13 +158,13 @@ def test_a_fresh_session_needs_consent(treadle, tmp_path):
 
 
 def test_settings_capabilities_and_call(treadle):
-    treadle.run("settings", "set", "--theme=dark", "--send-key=ctrl-enter", "--no-notify-failed")
+    treadle.run("settings", "set", "--theme=dark", "--send-key=ctrl_enter", "--no-notify-failed")
     assert treadle.json("call", "settings.update", '{"working_runs": 9}')["theme"] == "dark"
     assert treadle.text("settings", "show").splitlines() == [
         "Working runs   9",
         "Theme          dark",
         "Text size      100%",
-        "Send key       ctrl-enter",
+        "Send key       ctrl_enter",
         "Notifications  finished, needs you",
         "Close to tray  yes",
     ]

@@ -40,7 +40,9 @@ def add(
         str | None,
         typer.Option(metavar="VARIABLE", help="The login shell's variable that holds the key."),
     ] = None,
-    no_key: Annotated[bool, typer.Option("--no-key", help="Do not ask for a key.")] = False,
+    no_key: Annotated[
+        bool, typer.Option("--no-key", help="It has no key. --replace takes one away.")
+    ] = False,
     replace: Annotated[
         bool, typer.Option("--replace", help="Change the route. With no new key it keeps its own.")
     ] = False,
@@ -57,6 +59,7 @@ def add(
         models=model,
         secret=secret or None,
         key_variable=key_variable,
+        no_key=no_key,
         replace=replace,
     )
     return Reply(route, _show_route)

@@ -121,7 +121,7 @@ def change_settings(
         int | None, typer.Option(min=80, max=200, help="The size of the window's text.")
     ] = None,
     send_key: Annotated[
-        Literal["enter", "ctrl-enter"] | None, typer.Option(help="The key that sends a message.")
+        Literal["enter", "ctrl_enter"] | None, typer.Option(help="The key that sends a message.")
     ] = None,
     notify_finished: Annotated[
         bool | None, typer.Option(help="Notify when a run has finished.")
@@ -135,17 +135,22 @@ def change_settings(
     close_to_tray: Annotated[
         bool | None, typer.Option(help="Closing the window leaves Treadle in the tray.")
     ] = None,
+    editor: Annotated[
+        str | None,
+        typer.Option(metavar="COMMAND", help="What opens a folder, or '' for one that is found."),
+    ] = None,
 ) -> Reply:
     """Change settings."""
     changes = {
         "working_runs": working_runs,
         "theme": theme,
         "text_percent": text_percent,
-        "send_key": send_key and send_key.replace("-", "_"),
+        "send_key": send_key,
         "notify_finished": notify_finished,
         "notify_failed": notify_failed,
         "notify_needs_you": notify_needs_you,
         "close_to_tray": close_to_tray,
+        "editor": editor,
     }
     inputs.require_a_change(*changes.values())
     return Reply(call("settings.update", **changes), _show_settings)
@@ -171,9 +176,10 @@ def _show_settings(values: Json) -> None:
             ("Working runs", str(values["working_runs"])),
             ("Theme", values["theme"]),
             ("Text size", f"{values['text_percent']}%"),
-            ("Send key", values["send_key"].replace("_", "-")),
+            ("Send key", values["send_key"]),
             ("Notifications", ", ".join(map(words.spaced, kinds)) or "none"),
             ("Close to tray", "yes" if values["close_to_tray"] else "no"),
+            ("Editor", values["editor"]),
         ]
     )
 
