@@ -153,7 +153,7 @@ def test_a_fresh_session_needs_consent(treadle, tmp_path):
         command.expect("made")
         command.expect("[y/N]")
         command.type("\n")
-        assert command.finish() == 4
+        assert command.finish() == 1
     assert treadle.json("thread", "fresh-session", thread, "--yes")["id"] == thread
 
 

@@ -69,7 +69,8 @@ def send(
 
 @group.command("wait")
 def wait_for_messages(
-    thread:     limit: Annotated[
+    thread: inputs.OnlyThread = None,
+    limit: Annotated[
         int, typer.Option(min=1, max=limits.CLAIM_BATCH, help="Take up to this many.")
     ] = 1,
     timeout: Timeout = None,
@@ -112,7 +113,8 @@ def show(message: Message) -> Reply:
 
 @group.command("list")
 def list_messages(
-    thread:     state: Annotated[
+    thread: inputs.OnlyThread = None,
+    state: Annotated[
         str | None, typer.Option(help="Only those with a delivery in this state, such as pending.")
     ] = None,
     limit: inputs.Limit = None,

@@ -79,7 +79,8 @@ def send(
         Literal["follow_up", "steer", "message"],
         typer.Option(help="Queue a run, enter the live turn, or leave a note."),
     ] = "follow_up",
-    key:     ttl: Annotated[
+    key: inputs.Key = None,
+    ttl: Annotated[
         str | None,
         typer.Option(metavar="TIME", help="How long it may wait to be admitted: 90, 5m or 12h."),
     ] = None,
@@ -155,7 +156,11 @@ def cancel(delivery: _Delivery) -> Reply:
 
 @group.command()
 def resend(
-    delivery: _Delivery, key: ) -> Reply:
+    delivery: _Delivery,
+    key: inputs.Key = None,
+    closed_elsewhere: _Closed = False,
+    wait: _Wait = False,
+) -> Reply:
     """Send an expired or failed delivery again, as a new one."""
     return _receipt(_confirming("relay.resend", closed_elsewhere, delivery=delivery, key=key), wait)
 
