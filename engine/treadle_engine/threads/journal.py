@@ -55,11 +55,10 @@ def append_all(
     origin: Origin | None = None,
 ) -> int:
     """Returns the last record's number."""
-    first, left = next_number(tx, thread), list(reversed(bodies))
+    number, left = next_number(tx, thread), list(reversed(bodies))
     records: list[Record[Model]] = []
     rows = []
     while left:
-        number = first + len(records)
         record = Record(thread, number, tx.now, actor, left.pop(), run, attempt, origin)
         try:
             envelope = encode(record, partial(_write_body, tx, record))
@@ -68,6 +67,7 @@ def append_all(
         else:
             records.append(record)
             rows.append((thread, number, record.family, record.type, run, envelope))
+            number += 1
     tx.insert_all(RECORDS, rows)
     fold(tx, thread, records)
     tx.update(THREADS, thread, narrative_cursor=records[-1].number)

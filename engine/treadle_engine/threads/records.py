@@ -1,6 +1,8 @@
 """The typed records of a journal, and their canonical JSON envelope.
 
-Each `type` is a stored name, so it never changes. Encoding and decoding are pure.
+Each `type` is a stored name, so it never changes. Nor does the default of any field within a
+record, since a field that has its default is not stored. `tests/threads/stored_defaults.txt` pins
+them. Encoding and decoding are pure.
 """
 
 import json
@@ -247,22 +249,32 @@ class Record(NamedTuple, Generic[BodyT]):
 
 def encode(record: Record[Model], write_blob: Callable[[bytes], str]) -> str:
     """The same as `canonical` gives for the whole envelope, whose keys stand here in order."""
-    body = canonical(record.body.model_dump(mode="json", exclude_defaults=True))
-    if len(encoded := body.encode()) > limits.INLINE_BODY_BYTES:
+    thread, number, at, actor, body, run, attempt, origin = record
+    model = type(body)
+    text = canonical(
+        model.__pydantic_serializer__.to_python(body, mode="json", exclude_defaults=True)
+    )
+    if len(encoded := text.encode()) > limits.INLINE_BODY_BYTES:
         content = f'"blob":"{write_blob(encoded)}"'
     else:
-        content = f'"body":{body}'
-    first = _members(actor=record.actor, at=record.at, attempt=record.attempt)
-    last = _members(origin=record.origin, run=record.run, thread=record.thread)
+        content = f'"body":{text}'
+    first, last = _shared_members(actor, at, attempt, origin, run, thread)
     return (
-        f'{{{first},{content},"family":"{record.family}","number":{record.number},'
-        f'{last},"type":"{record.type}","v":1}}'
+        f'{{{first},{content},"family":"{_FAMILY_OF[model]}","number":{number},'
+        f'{last},"type":"{_TYPE_OF[model]}","v":1}}'
     )
 
 
-@lru_cache(maxsize=256, typed=True)
+@lru_cache(maxsize=64, typed=True)
+def _shared_members(
+    actor: str, at: float, attempt: str | None, origin: str | None, run: str | None, thread: str
+) -> tuple[str, str]:
+    """They are the same for all records of a batch."""
+    first = _members(actor=actor, at=at, attempt=attempt)
+    return first, _members(origin=origin, run=run, thread=thread)
+
+
 def _members(**values: object) -> str:
-    """The records of a batch share these."""
     return canonical({name: value for name, value in values.items() if value is not None})[1:-1]
 
 

@@ -44,8 +44,8 @@ log = logging.getLogger(__name__)
 _CANNOT_WRITE = (Code.STORE_FAILED, Code.STALE)
 _RETRY_SECONDS = 5
 _Ending = events.TurnEnded | events.AgentExited
-_RECORDED = {*get_args(Observation), events.TurnStarted, events.TurnEnded}
-_ONLY_SHOWN = set(get_args(Observation)) - {events.UsageUpdated}
+_OBSERVATIONS = set(get_args(Observation))
+_MERGE_USAGE = "UPDATE threads SET usage = json_patch(ifnull(usage, '{}'), ?) WHERE id = ?"
 
 
 class Observer:
@@ -172,14 +172,19 @@ class Observer:
                 unwritten.clear()
 
         for event in in_order:
-            if type(event) in _RECORDED:
+            if type(event) in _OBSERVATIONS:
                 unwritten.append(event)
-            if type(event) not in _ONLY_SHOWN:
-                write()
-                run = tx.get(RUNS, attempt.run)
-                self._react(tx, run, event)
-                if isinstance(event, _Ending):
-                    on_ending(run, event)
+                if event.type == "usage_updated":
+                    _merge_usage(tx, attempt.thread, event.usage)
+                continue
+            if isinstance(event, events.TurnStarted | events.TurnEnded):
+                unwritten.append(event)
+            # What it sets off may write records of its own, which must come after these.
+            write()
+            run = tx.get(RUNS, attempt.run)
+            self._react(tx, run, event)
+            if isinstance(event, _Ending):
+                on_ending(run, event)
         write()
 
     def _react(self, tx: Transaction, run: RunRow, event: events.AgentEvent) -> None:
@@ -192,8 +197,6 @@ class Observer:
                 self._approvals.ask(tx, run, event)
             case events.RequestWithdrawn():
                 self._approvals.withdraw(tx, run, event.request)
-            case events.UsageUpdated():
-                _merge_usage(tx, run.thread, event.usage)
             case events.SessionUpdated():
                 _store_offers(tx, run.thread, event)
 
@@ -252,9 +255,7 @@ def _take_proof(tx: Transaction, run: RunRow, message: str) -> None:
 
 
 def _merge_usage(tx: Transaction, thread: str, update: Usage) -> None:
-    known = Usage.model_validate_json(tx.get(THREADS, thread).usage or "{}")
-    merged = known.model_copy(update=update.model_dump(exclude_none=True))
-    tx.update(THREADS, thread, usage=merged.model_dump_json(exclude_none=True))
+    tx.plain_execute(_MERGE_USAGE, [(update.model_dump_json(exclude_none=True), thread)])
     tx.show("thread", thread)
 
 
