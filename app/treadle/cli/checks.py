@@ -21,7 +21,7 @@ def verdict(checks: list[Json]) -> Text:
             return words.state(status)
     if any(check["stale"] for check in checks):
         return yellow("Unverified" if any(check["unverified"] for check in checks) else "Stale")
-    return jobs.status_word("passed") if checks else ""
+    return words.state("passed") if checks else ""
 
 
 def show_checks(checks: list[Json], *, with_output: bool = True) -> None:
@@ -39,7 +39,7 @@ def _row(check: Json) -> list[Text]:
     stale = "stale: the files are no longer those that it ran on" * check["stale"]
     if check["unverified"]:
         stale = "unverified: its host is out of reach"
-    return [check["name"], jobs.status_word(check["status"]), dim(took), yellow(stale)]
+    return [check["name"], words.state(check["status"]), dim(took), yellow(stale)]
 
 
 def _show_failure(job: Json, with_output: bool) -> None:

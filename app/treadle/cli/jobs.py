@@ -2,7 +2,7 @@
 
 from treadle.cli import words
 from treadle.cli.engine import all_items, call
-from treadle.cli.terminal import Screen, Span, bold, cyan, dim, err, green, out
+from treadle.cli.terminal import Screen, Span, bold, cyan, dim, err, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import TreadleError
 
@@ -57,11 +57,7 @@ def title(job: Json) -> str:
 
 def state(job: Json) -> Span:
     as_check = {"succeeded": "passed", "cancelled": "skipped"} if job["kind"] == "check" else {}
-    return status_word(as_check.get(job["status"]) or job["status"])
-
-
-def status_word(status: str) -> Span:
-    return green("Passed") if status == "passed" else words.state(status)
+    return words.state(as_check.get(job["status"]) or job["status"])
 
 
 def show_job(job: Json, screen: Screen = out) -> None:

@@ -46,10 +46,10 @@ class Needs(StrEnum):
     PARTICIPANT = "participant"
     OWNER = "owner"
     CREATE_THREADS = "create_threads"
+    # These three need the grant, and the role of a participant.
     OBSERVE = "observe"
     CARRY = "carry"
     LIFECYCLE = "lifecycle"
-    """These three need the grant, and the role of a participant."""
     AGENT = "agent"
     """One of the four tools. They act for the caller's thread, so only an agent can call them."""
 

@@ -95,17 +95,12 @@ class MakeBackup(Mutation):
 
 
 class FeedEntry(Model):
-    """Says what to read again.
-
-    `project` names a project in `id`, and `thread`, `narrative`, `attachments`, `jobs`,
-    `review` and `relay` a thread, which may since have been deleted.
-    `thread` covers its runs, queue, actions and preflight. The other topics stand for a whole
-    list and have no id.
-    """
+    """Says what to read again."""
 
     cursor: int
     topic: Topic
     id: str
+    """A project, thread, node or address, which may be gone since. Empty for a whole list."""
 
 
 class ReadFeed(Request):

@@ -80,7 +80,8 @@ def wait_for_messages(
         if claim := call("message.wait", thread=thread, limit=limit, timeout=seconds)["claim"]:
             call("claim.confirm", claim=claim["id"])
             taken = [call("message.show", message=each["id"]) for each in claim["messages"]]
-            return Reply({"items": taken, "next_cursor": None}, lambda _: _show_all(taken))
+            page = {"items": taken, "next_cursor": None}
+            return Reply(page, lambda shown: _show_all(shown["items"]))
     raise TreadleError(Code.TIMEOUT, "No message came in that time.")
 
 

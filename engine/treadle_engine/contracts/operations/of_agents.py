@@ -1,10 +1,6 @@
 """The operations of agents and routes."""
 
-from treadle_engine.contracts import (
-    agents,
-    routes,
-    terminals,
-)
+from treadle_engine.contracts import agents, routes, terminals
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Done, Page, PageRequest, Request
 from treadle_engine.contracts.operations.registry import declare

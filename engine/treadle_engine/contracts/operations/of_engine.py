@@ -1,8 +1,6 @@
 """The operations of the engine itself."""
 
-from treadle_engine.contracts import (
-    system,
-)
+from treadle_engine.contracts import system
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Done, Mutation, Request, SavedFile
 from treadle_engine.contracts.operations.registry import declare

@@ -1,11 +1,6 @@
 """The operations of landing."""
 
-from treadle_engine.contracts import (
-    jobs,
-    landing,
-    projects,
-    threads,
-)
+from treadle_engine.contracts import jobs, landing, projects, threads
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Page
 from treadle_engine.contracts.operations.registry import declare

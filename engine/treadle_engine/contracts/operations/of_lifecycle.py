@@ -1,11 +1,6 @@
 """The operations of archiving, deleting and races."""
 
-from treadle_engine.contracts import (
-    environments,
-    projects,
-    races,
-    threads,
-)
+from treadle_engine.contracts import environments, projects, races, threads
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.operations.registry import declare
 

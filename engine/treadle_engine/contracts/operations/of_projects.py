@@ -1,8 +1,6 @@
 """The operations of projects."""
 
-from treadle_engine.contracts import (
-    projects,
-)
+from treadle_engine.contracts import projects
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Page, PageRequest
 from treadle_engine.contracts.operations.registry import declare

@@ -1,10 +1,6 @@
 """The operations of reading, searching and exporting."""
 
-from treadle_engine.contracts import (
-    attention,
-    search,
-    threads,
-)
+from treadle_engine.contracts import attention, search, threads
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Done, Mutation, Page, PageRequest
 from treadle_engine.contracts.operations.registry import declare

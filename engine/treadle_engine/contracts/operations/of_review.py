@@ -1,12 +1,6 @@
 """The operations of review."""
 
-from treadle_engine.contracts import (
-    evidence,
-    jobs,
-    review,
-    runs,
-    threads,
-)
+from treadle_engine.contracts import evidence, jobs, review, runs, threads
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Done, Page
 from treadle_engine.contracts.operations.registry import declare

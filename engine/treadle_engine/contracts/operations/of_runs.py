@@ -1,10 +1,6 @@
 """The operations of runs, actions and attachments."""
 
-from treadle_engine.contracts import (
-    actions,
-    attachments,
-    runs,
-)
+from treadle_engine.contracts import actions, attachments, runs
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Done, Page, PageRequest, SavedFile
 from treadle_engine.contracts.operations.registry import declare

@@ -1,8 +1,6 @@
 """The operations of terminals."""
 
-from treadle_engine.contracts import (
-    terminals,
-)
+from treadle_engine.contracts import terminals
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Done, Page
 from treadle_engine.contracts.operations.registry import declare

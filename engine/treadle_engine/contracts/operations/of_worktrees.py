@@ -1,10 +1,6 @@
 """The operations of worktrees and jobs."""
 
-from treadle_engine.contracts import (
-    environments,
-    jobs,
-    threads,
-)
+from treadle_engine.contracts import environments, jobs, threads
 from treadle_engine.contracts.access import Needs
 from treadle_engine.contracts.base import Done, Page
 from treadle_engine.contracts.operations.registry import declare
