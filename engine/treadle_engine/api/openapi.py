@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from treadle_engine.api.described import DescribedSchema
 from treadle_engine.api.refusals import OTHER_STATUS, STATUSES
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.base import Model
@@ -27,6 +28,7 @@ class RefusalDetail(Model):
     message: str
     blockers: list[Finding] = []
     host: str = ""
+    """The host whose being out of reach was the cause, where that is known."""
 
 
 class Refusal(Model):
@@ -75,7 +77,9 @@ def _schemas() -> tuple[Schemas, Json]:
         models += [operation.request, operation.reply]
     mode: Literal["validation"] = "validation"
     references, definitions = models_json_schema(
-        [(model, mode) for model in models], ref_template="#/components/schemas/{model}"
+        [(model, mode) for model in models],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=DescribedSchema,
     )
     return {model: references[model, mode] for model in models}, definitions["$defs"]
 
