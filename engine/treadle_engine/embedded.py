@@ -17,7 +17,6 @@ from treadle_engine.contracts.operations import FEED_READ
 from treadle_engine.contracts.system import FeedPage, ReadFeed
 from treadle_engine.engine import Engine
 from treadle_engine.store.backups import restore_backup
-from treadle_engine.store.backups import rolling_backups as rolling_backups
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.ownership import owning
 
