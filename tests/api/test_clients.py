@@ -8,11 +8,10 @@ from threading import Thread
 
 import pytest
 
-from treadle_engine import start_engine
+from treadle_engine import connect, start_engine
 from treadle_engine.client.blocking import Client, find_engine
 from treadle_engine.client.data_folder import owns_folder
 from treadle_engine.client.endpoint import Endpoint, write_endpoint
-from treadle_engine.client.remote import connect
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import Request
 from treadle_engine.contracts.errors import TreadleError

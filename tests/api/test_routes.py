@@ -4,12 +4,17 @@ import asyncio
 import io
 import json
 import re
+from pathlib import Path
+from typing import get_args
 
 import aiohttp
 import pytest
 
+from treadle_engine.api.refusals import STATUSES
 from treadle_engine.contracts import limits
+from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.operations import OPERATIONS
+from treadle_engine.contracts.system import Topic
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -135,7 +140,19 @@ async def test_the_openapi_document_describes_every_operation(http):
         assert name in document["components"][section]
     send = document["paths"]["/v1/thread.send"]["post"]["requestBody"]["content"]
     name = send["application/json"]["schema"]["$ref"].rpartition("/")[2]
-    assert document["components"]["schemas"][name]["required"] == ["thread", "text"]
+    schema = document["components"]["schemas"][name]
+    assert schema["required"] == ["thread", "text"]
+    assert "live turn" in schema["properties"]["steer"]["description"]
+    assert "Idempotency" in schema["properties"]["key"]["description"]
+
+
+def test_the_manual_has_every_code_status_and_topic():
+    pages = {page.stem: page.read_text() for page in Path(__file__).parents[2].glob("docs/*.md")}
+    explained = pages["api"] + pages["relay"] + pages["hosts"]
+    assert [code for code in Code if f"`{code}`" not in explained] == []
+    assert [topic for topic in get_args(Topic) if f"`{topic}`" not in pages["api"]] == []
+    for code, status in STATUSES.items():
+        assert re.search(rf"\| {status.value} \|.*`{code}`", pages["api"]), code
 
 
 async def test_the_feed_follows_commits_and_resumes_from_a_cursor(http, tmp_path):

@@ -168,6 +168,7 @@ def test_settings_capabilities_and_call(treadle):
         "Notifications  finished, needs you",
         "Close to tray  yes",
     ]
+    assert treadle.json("settings", "set", "--editor", "ed -s")["editor"] == "ed -s"
     assert "thread.send" in treadle.text("capabilities")
     assert treadle.error("call", "settings.update", "{", code=2)["code"] == "invalid"
     assert treadle.error("call", "no such/thing?", code=4)["code"] == "not_found"

@@ -46,8 +46,16 @@ def test_people_get_the_marked_ends_of_a_flood(treadle, tmp_path):
 
 
 def test_a_terminal_takes_input(treadle, tmp_path):
-    terminal = treadle.json("terminal", "open", treadle.new_thread(tmp_path))["id"][:8]
+    thread = treadle.new_thread(tmp_path)
+    terminal = treadle.json("terminal", "open", thread)["id"][:8]
     assert f"{terminal}  Live" in treadle.text("terminal", "list")
+    other = treadle.call("terminal.open", thread=thread)["id"]
+    first = treadle.json("terminal", "list", "--limit", "1")
+    rest = treadle.json("terminal", "list", "--cursor", first["next_cursor"])
+    assert [each["id"][:8] for each in first["items"] + rest["items"]] == [terminal, other[:8]]
+    assert rest["next_cursor"] is None
+    assert treadle.error("terminal", "list", "--cursor", "-1", code=2)["code"] == "invalid"
+    treadle.call("terminal.close", terminal=other)
     treadle.run("terminal", "send", terminal, "echo $((6 * 7)); exit 3")
     wait_until(lambda: not treadle.call("terminal.list")["items"][0]["live"])
     shown = treadle.text("terminal", "read", terminal).splitlines()

@@ -79,6 +79,7 @@ def test_a_route_is_added_checked_used_and_removed(treadle, model_server, tmp_pa
     assert "$GATEWAY_KEY" in treadle.text("route", "list")
     assert treadle.json("route", "check", "gateway")["models"]
     assert treadle.json(*add, "--replace")["key_variable"] == "GATEWAY_KEY"
+    assert treadle.json(*add, "--replace", "--no-key")["key_source"] == "none"
 
     treadle.call("agent.add", name="plain", protocol="acp", command=fake_agent.COMMAND)
     blocked = treadle.error("do", "ls", "--agent=plain", "--route=gateway", cwd=tmp_path, code=3)

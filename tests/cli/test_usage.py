@@ -51,6 +51,7 @@ def test_a_command_wins_over_a_folder_of_its_name(fresh, tmp_path):
         (["thread", "list", "--limit", "0"], "--limit"),
         (["do", "x", "--authority", "all"], "read-only"),
         (["route", "add", "r", "http://127.0.0.1:9", "--api", "openai"], "openai-chat"),
+        (["run", "wait", "r", "--timeout", "nan"], "no length of time"),
         (["do", " "], "empty"),
         (["send", "thread", b"caf\xe9"], "UTF-8"),
         (["agent", "add", "a", "--protocol", "acp", "--env", "KEY", "--", "a"], "NAME=VALUE"),
@@ -123,3 +124,18 @@ def test_help_and_the_manual_list_every_command(fresh, commands):
         for subcommand in getattr(command, "commands", [""])
     ]
     assert [each for each in spelt if each not in manual] == []
+
+
+def leaves(commands, path="treadle"):
+    for name, command in commands.items():
+        if hasattr(command, "commands"):
+            yield from leaves(command.commands, f"{path} {name}")
+        else:
+            yield f"{path} {name}", command
+
+
+def test_every_parameter_has_help_and_every_list_has_pages(commands):
+    for path, command in leaves(commands):
+        assert command.help and all(parameter.help for parameter in command.params), path
+        options = {option for parameter in command.params for option in parameter.opts}
+        assert not path.endswith(" list") or {"--limit", "--cursor"} <= options, path
