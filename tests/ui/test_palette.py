@@ -2,11 +2,12 @@ import pytest
 from PySide6.QtCore import Qt
 
 from treadle.ui.commands.table import COMMANDS
-from treadle.ui.palette.entries import Entry, matching
+from treadle.ui.palette.entries import Entry, matching, thread_entries
 from treadle.ui.palette.view import Palette
 from treadle.ui.theme import theme
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.system import Settings
+from treadle_engine.contracts.threads import STARTED_ELSEWHERE
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -109,3 +110,12 @@ def test_no_two_commands_share_a_shortcut(send_key):
     settings = Settings(send_key=send_key)
     keys = [each.keys(settings) for group in COMMANDS.values() for each in group if each.shortcut]
     assert len(keys) == len(set(keys))
+
+
+def test_a_stand_in_is_found_by_the_title_that_the_sidebar_shows(window, shell_thread):
+    overview = window.bench.overview
+    fields = {"id": "stand-in", "foreign": "codex:1", "title": f"Codex thread {STARTED_ELSEWHERE}"}
+    overview.include(shell_thread.model_copy(update=fields))
+    overview.foreign.note_title("codex:1", "Profile the import")
+    [found] = thread_entries("profile", overview, None, window.bench.show_item)
+    assert (found.thread, found.title) == ("stand-in", "Profile the import")

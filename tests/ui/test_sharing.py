@@ -190,3 +190,18 @@ def test_a_carried_thread_names_its_carrier_and_is_taken_back(
     window.click("Take the thread back")
     window.until(lambda: "carried" not in window.fact("agent"))
     assert window.activity.thread.carried_by is None
+
+
+def test_a_secret_is_left_anyway_only_as_it_was_refused(window, shell_thread, call):
+    secret = "Use AKIA" + "Q" * 16
+    window.open_thread(shell_thread)
+    window.command("Inbox and notes…")
+    window.field("Note").setPlainText(secret)
+    window.click("Leave the note")
+    window.until(lambda: window.buttons("Leave it anyway"))
+    window.field("Note").setPlainText(f"{secret} again")
+    assert not window.buttons("Leave it anyway")
+    window.click("Leave the note")
+    window.click("Leave it anyway")
+    notes = window.until(lambda: call(operations.NOTE_LIST, thread=shell_thread.id).items)
+    assert [each.text for each in notes] == [f"{secret} again"]

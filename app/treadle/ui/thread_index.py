@@ -73,9 +73,9 @@ class ThreadIndex(Mapping[str, Thread]):
             groups.replace(old, new)
         if old:
             by_use = self._by_use[old.project]
-            del by_use[bisect_left(by_use, _last_use(old))]
+            del by_use[bisect_left(by_use, last_use(old))]
         if new:
-            insort(self._by_use[new.project], _last_use(new))
+            insort(self._by_use[new.project], last_use(new))
 
 
 class _Groups:
@@ -104,13 +104,13 @@ def above(thread: Thread) -> str:
 
 
 def latest(threads: Iterable[Thread]) -> Thread | None:
-    return max(threads, key=_last_use, default=None)
+    return max(threads, key=last_use, default=None)
 
 
 def _is_marked(thread: Thread) -> bool:
     return thread.status != "idle" or thread.unread or thread.pinned or thread.collides
 
 
-def _last_use(thread: Thread) -> tuple[float, str]:
+def last_use(thread: Thread) -> tuple[float, str]:
     # Comparing two parsed times asks each for its zone's offset, which is slow.
     return thread.updated_at.timestamp(), thread.id

@@ -39,15 +39,19 @@ _AGE_UNITS = [(365 * 86400, "y"), (86400, "d"), (3600, "h"), (60, "min")]
 
 
 def age(moment: datetime) -> str:
+    return _elapsed(moment) or "now"
+
+
+def ago(moment: datetime) -> str:
+    return f"{elapsed} ago" if (elapsed := _elapsed(moment)) else "just now"
+
+
+def _elapsed(moment: datetime) -> str | None:
     seconds = (datetime.now(UTC) - moment).total_seconds()
     for length, unit in _AGE_UNITS:
         if seconds >= length:
             return f"{int(seconds // length)} {unit}"
-    return "now"
-
-
-def ago(moment: datetime) -> str:
-    return "just now" if age(moment) == "now" else f"{age(moment)} ago"
+    return None
 
 
 def counted(count: int, noun: str) -> str:

@@ -57,12 +57,12 @@ class JobSheet(CarefulSheet):
         self._offers = row()
         self._buttons.addLayout(self._offers)
         self._reader = Refresher(link, self, self._read)
-        link.changed.connect(self._on_changed)
+        link.changed.connect(self._note_change)
         self._present()
         self._output.setFocus()
         self._reader.request()
 
-    def _on_changed(self, topic: str, subject: str) -> None:
+    def _note_change(self, topic: str, subject: str) -> None:
         if (topic, subject) == ("jobs", self._job.thread):
             self._reader.request()
 

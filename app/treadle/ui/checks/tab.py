@@ -14,7 +14,7 @@ from treadle.ui.checks.wording import (
     obstacle,
     verdict,
 )
-from treadle.ui.kit.controls import SMALL, Button, font, frame, label, paragraph, restyle
+from treadle.ui.kit.controls import SMALL, Button, frame, label, paragraph, restyle
 from treadle.ui.kit.entries import Entries
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
@@ -60,20 +60,18 @@ class ChecksTab(QWidget):
         self._problem = paragraph(tone="danger")
         self._obstacle = paragraph()
         self._notice = frame("notice")
-        read = Button("Read and trust…", self._ask_to_trust)
-        self._read_and_trust = read
-        column(self._obstacle, row(read, STRETCH), on=self._notice, margins=(12, 12, 12, 12))
+        self._read_and_trust = Button("Read and trust…", self._ask_to_trust)
+        way_on = row(self._read_and_trust, STRETCH)
+        column(self._obstacle, way_on, on=self._notice, margins=(12, 12, 12, 12))
         self._checks: Entries[Listed] = Entries("Checks", lambda: CheckEntry(link), "")
         self._reported = paragraph(tone="muted")
         self._reported_part = _part("Only reported by the agent", self._reported)
         self._suggestions: Entries[SuggestedCheck] = Entries(
             "Suggested checks", lambda: SuggestionEntry(link, self._add), ""
         )
-        caution = paragraph(OUTSIDE_THE_SANDBOX, "muted")
-        caution.setFont(font(SMALL))
+        caution = paragraph(OUTSIDE_THE_SANDBOX, "muted", scale=SMALL)
         self._suggested_part = _part("Suggested by its files", self._suggestions, caution)
-        self._when = paragraph(tone="muted")
-        self._when.setFont(font(SMALL))
+        self._when = paragraph(tone="muted", scale=SMALL)
         self._change_trust = Button("Change trust…", self._ask_to_trust, "link")
         add = Button("Add a check…", self._ask_for_check, "link")
         self._content = QWidget()

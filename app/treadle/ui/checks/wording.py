@@ -48,7 +48,7 @@ OFFER_NAMES: dict[JobOffer, str] = {
     "land_anyway": "Land anyway…",
 }
 OUTSIDE_THE_SANDBOX = (
-    "Checks run the agent’s code on this computer, as you and outside any sandbox, "
+    "Checks run the agent’s code on the thread’s machine, as you and outside any sandbox, "
     "whatever authority the thread has."
 )
 

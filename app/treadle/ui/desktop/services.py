@@ -17,9 +17,7 @@ async def missing_services() -> list[str]:
     has_tray = QSystemTrayIcon.isSystemTrayAvailable()
     # Elsewhere, notifications go through the tray icon.
     notifies = await _has_notification_service() if sys.platform == "linux" else has_tray
-    return [
-        said for said, there in ((NO_TRAY, has_tray), (NO_NOTIFICATIONS, notifies)) if not there
-    ]
+    return ([] if has_tray else [NO_TRAY]) + ([] if notifies else [NO_NOTIFICATIONS])
 
 
 async def _has_notification_service() -> bool:

@@ -77,13 +77,11 @@ class Tray(QObject):
             self.open_requested.emit()
 
     def _follow_overview(self) -> None:
-        threads = self._overview.threads
+        threads, title_of = self._overview.threads, self._overview.title_of
         waiting = [
-            _MenuEntry(
-                f"{threads[need.thread].title}: {need.detail or need.title}", need.thread, need.item
-            )
+            _MenuEntry(f"{title_of(thread)}: {need.detail or need.title}", thread.id, need.item)
             for need in self._overview.needs
-            if need.thread in threads
+            if (thread := threads.get(need.thread))
         ]
         working = [
             _MenuEntry(self._overview.describe(thread), thread.id, None)

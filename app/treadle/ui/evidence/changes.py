@@ -72,7 +72,7 @@ class ChangesTab(QWidget):
         self.view.remove_requested.connect(self._remove_comment)
         self.editor.toggled.connect(self._show_footer)
         self.editor.finished.connect(self.view.setFocus)
-        link.changed.connect(self._follow)
+        link.changed.connect(self._note_change)
         link.resumed.connect(self._refresh)
 
     def _build(self) -> None:
@@ -143,7 +143,7 @@ class ChangesTab(QWidget):
         if self.isVisible():
             self._reader.request()
 
-    def _follow(self, topic: str, subject: str) -> None:
+    def _note_change(self, topic: str, subject: str) -> None:
         if topic == "hosts" and any(file.problem for file in self.view.files.values()):
             self._start_over(self.scope, self._run)
         elif topic == "hosts":

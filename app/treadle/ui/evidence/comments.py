@@ -8,14 +8,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from treadle.ui.anyway_button import AnywayButton
 from treadle.ui.evidence.files import QUOTE_CHARS
 from treadle.ui.evidence.patch import Line
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, explain, holds_secret
+from treadle.ui.link import EngineLink, explain
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.review import (
     AddComment,
     Comment,
@@ -174,9 +174,8 @@ class ReviewSheet(Sheet):
         self._message = self.add_text("Message", "")
         self._message.setPlaceholderText("Anything to say first? This can stay empty.")
         self._message.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 8)
-        self._anyway = Button("Send anyway", self._send_anyway)
-        self.add_button(self._anyway)
-        self._anyway.hide()
+        send_anyway = partial(self._send, allow_secret=True)
+        self._anyway = AnywayButton(self, "Send anyway", self._message, send_anyway)
         self.add_submit("Send", self._send)
 
     def _entry(self, comment: Comment) -> QWidget:
@@ -193,9 +192,6 @@ class ReviewSheet(Sheet):
         row(words, button, on=entry).setStretch(0, 1)
         return entry
 
-    def _send_anyway(self) -> None:
-        self.attempt(partial(self._send, allow_secret=True), self._anyway, close=True)
-
     async def _send(self, *, allow_secret: bool = False) -> None:
         request = SendReview(
             thread=self._thread,
@@ -203,11 +199,8 @@ class ReviewSheet(Sheet):
             tree=self._reviewed,
             allow_secret=allow_secret,
         )
-        try:
+        with self._anyway.offered_if_refused():
             await self._link.call(operations.COMMENT_SEND, request)
-        except TreadleError as error:
-            self._anyway.setVisible(holds_secret(error))
-            raise
 
 
 def _place(comment: Comment, *, short: bool = False) -> str:

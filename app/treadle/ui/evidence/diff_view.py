@@ -15,7 +15,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
-from treadle.ui import wording
 from treadle.ui.evidence.diff_canvas import DiffCanvas
 from treadle.ui.evidence.files import Row
 from treadle.ui.evidence.row_painter import Act
@@ -133,9 +132,7 @@ class DiffView(DiffCanvas):
             kind = "Line" if line.kind == "context" else f"{line.kind.capitalize()} line"
             return f"{kind} {line.number}: {line.shown}"
         if row.kind == "heading" and (file := row.file):
-            counts = wording.line_counts(file.change.added, file.change.removed)
-            state = "expanded" if file.open else "collapsed"
-            return ", ".join([row.text, *file.flags, *(text for text, _ in counts), state])
+            return f"{file.summary}, {'expanded' if file.open else 'collapsed'}"
         return f"Comment: {row.text}" if row.comment else row.text
 
     def _destination(self, key: int, row: Row) -> Row | None:
@@ -193,8 +190,8 @@ class DiffView(DiffCanvas):
             self.viewport().update()
         elif isinstance(event, QHelpEvent):
             row = self.row_at(event.pos())
-            text = self._describe(row) if row and row.kind == "heading" else ""
-            QToolTip.showText(event.globalPos(), tooltip(text.rpartition(", ")[0]), self)
+            text = row.file.summary if row and row.file and row.kind == "heading" else ""
+            QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().viewportEvent(event)
 

@@ -73,6 +73,12 @@ class DiffFile:
         ]
         return [flag for flag in flags if flag]
 
+    @property
+    def summary(self) -> str:
+        """All that its heading says."""
+        counts = wording.line_counts(self.change.added, self.change.removed)
+        return ", ".join([visible(self.change.path), *self.flags, *(text for text, _ in counts)])
+
     def make_rows(self, *, split: bool, revertible: bool) -> list[Row]:
         rows = [Row("heading", self, visible(self.change.path))]
         if not self.open:

@@ -46,10 +46,10 @@ class EvidencePane(QFrame):
         self.checks = ChecksTab(link)
         self.terminal = TerminalTab(link)
         self.relay = RelayTab(link)
-        self.add_tab("Changes", self.changes)
-        self.add_tab("Checks", self.checks)
-        self.add_tab("Terminal", self.terminal)
-        self.add_tab("Relay", self.relay)
+        self._add_tab("Changes", self.changes)
+        self._add_tab("Checks", self.checks)
+        self._add_tab("Terminal", self.terminal)
+        self._add_tab("Relay", self.relay)
         self.tabs.currentChanged.connect(self._show_page)
         self._on_the_host: dict[QWidget | None, str] = {
             self.changes: "The changes",
@@ -57,7 +57,7 @@ class EvidencePane(QFrame):
             self.terminal: "The terminal",
         }
 
-    def add_tab(self, title: str, widget: QWidget) -> None:
+    def _add_tab(self, title: str, widget: QWidget) -> None:
         self._pages.addWidget(widget)
         self.tabs.addTab(title)
 

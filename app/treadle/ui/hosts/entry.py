@@ -41,7 +41,7 @@ class MachineEntry(Entry[MachineT]):
     def bring_back(self) -> None:
         self.edit()
 
-    def offer_removal(self, popover: Popover) -> None:
+    def offer_revoking(self, popover: Popover) -> None:
         raise NotImplementedError
 
     def present(self, thing: MachineT) -> None:
@@ -82,5 +82,5 @@ class MachineEntry(Entry[MachineT]):
         if self.machine.way and self.machine.problem:
             detail = "See what ssh says, and answer it."
             popover.add_option("Open a terminal…", self._open_terminal, detail=detail)
-        self.offer_removal(popover)
+        self.offer_revoking(popover)
         popover.open()

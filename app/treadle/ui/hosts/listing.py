@@ -105,7 +105,7 @@ class HostEntry(MachineEntry[HostInfo]):
     def edit(self) -> None:
         ask_to_edit(self.link, self, self.machine)
 
-    def offer_removal(self, popover: Popover) -> None:
+    def offer_revoking(self, popover: Popover) -> None:
         revoke = partial(ask_to_revoke, self.link, self, self.machine)
         popover.add_option("Revoke…", revoke, detail="Stop using it. Its threads stay.")
 

@@ -7,11 +7,11 @@ from pydantic import ValidationError
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui.anyway_button import AnywayButton
 from treadle.ui.hosts.revoking import RevokeSheet
 from treadle.ui.hosts.way_sheet import WaySheet
 from treadle.ui.kit.careful_sheet import CarefulSheet
-from treadle.ui.kit.controls import Button
-from treadle.ui.link import EngineLink, holds_secret
+from treadle.ui.link import EngineLink
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.access import THREAD_PREFIX
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -46,7 +46,7 @@ def ask_to_readmit(link: EngineLink, parent: QWidget, node: NodeInfo) -> None:
     sheet.open()
 
 
-def ask_to_remove(link: EngineLink, parent: QWidget, node: NodeInfo) -> None:
+def ask_to_revoke(link: EngineLink, parent: QWidget, node: NodeInfo) -> None:
     about = "Its link and its grants end, and it is refused until you bring it back."
     loss = f"This drops what waits for it in the outbox: {node.queued:,} in all."
     request = RemoveNode(node=node.name, discard=node.queued > 0)
@@ -69,23 +69,15 @@ class NoteSheet(CarefulSheet):
         self._address = self.add_line("Address", placeholder="Paste the inbox’s address")
         self._text = self.add_text("Note", "")
         self._text.setPlaceholderText("A note for the agent. Ctrl+Enter sends")
-        self._anyway: Button = Button(
-            "Leave it anyway",
-            lambda: self.attempt(lambda: self._leave(allow_secret=True), self._anyway, close=True),
-        )
-        self.add_button(self._anyway)
-        self._anyway.hide()
-        self._text.textChanged.connect(self._anyway.hide)
+        leave_anyway = partial(self._leave, allow_secret=True)
+        self._anyway = AnywayButton(self, "Leave it anyway", self._text, leave_anyway)
         submit = self.add_submit("Leave the note", self._leave)
         QShortcut(QKeySequence("Ctrl+Return"), self, submit.click)
 
     async def _leave(self, *, allow_secret: bool = False) -> None:
         request = self._request(allow_secret)
-        try:
+        with self._anyway.offered_if_refused():
             await self._link.call(operations.INBOX_SEND, request)
-        except TreadleError as error:
-            self._anyway.setVisible(holds_secret(error))
-            raise
 
     def _request(self, allow_secret: bool) -> SendNote:
         thread, _, node = self._address.text().strip().removeprefix(THREAD_PREFIX).partition("@")

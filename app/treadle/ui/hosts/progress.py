@@ -7,7 +7,7 @@ from typing import TypeVar
 from PySide6.QtWidgets import QProgressBar, QWidget
 from shiboken6 import isValid
 
-from treadle.ui.kit.controls import SMALL, font, paragraph
+from treadle.ui.kit.controls import SMALL, paragraph
 from treadle.ui.kit.layouts import column
 from treadle.ui.link import EngineLink
 
@@ -21,8 +21,7 @@ class Progress(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._words = paragraph(tone="muted")
-        self._words.setFont(font(SMALL))
+        self._words = paragraph(tone="muted", scale=SMALL)
         self._bar = QProgressBar(textVisible=False, maximum=0)
         column(self._words, self._bar, on=self, spacing=4)
         self.hide()

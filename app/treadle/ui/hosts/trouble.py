@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame
 
-from treadle.ui.kit.controls import SMALL, Button, font, label, paragraph, restyle
+from treadle.ui.kit.controls import SMALL, Button, label, paragraph, restyle
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.hosts import SshWay
@@ -41,8 +41,7 @@ class Trouble(QFrame):
         super().__init__()
         self._can_install = install is not None
         self._heading = label(strong=True, wrap=True)
-        self._message = paragraph()
-        self._message.setFont(font(SMALL))
+        self._message = paragraph(scale=SMALL)
         self._install = Button("Install this version", install)
         self._terminal = Button("Open a terminal…", open_terminal)
         self._retry = Button("Retry", retry)

@@ -47,9 +47,9 @@ def label(
     return made
 
 
-def paragraph(text: str = "", tone: Tone = "text") -> QLabel:
+def paragraph(text: str = "", tone: Tone = "text", *, scale: float = 1) -> QLabel:
     """A wrapped label whose text can be copied."""
-    made = label(text, tone, wrap=True)
+    made = label(text, tone, scale=scale, wrap=True)
     made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return made

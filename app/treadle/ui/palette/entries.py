@@ -3,12 +3,16 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from heapq import nlargest
+from typing import TypeVar
 
 from treadle.ui import wording
 from treadle.ui.overview import Overview
+from treadle.ui.thread_index import last_use
 from treadle_engine.contracts.search import SearchHit
 from treadle_engine.contracts.threads import Thread
 
+ThingT = TypeVar("ThingT")
 Span = tuple[int, int]
 ShowItem = Callable[[str, str | None], object]
 
@@ -38,13 +42,20 @@ def section(heading: str, entries: list[Entry]) -> list[Entry]:
 
 def matching(query: str, entries: Iterable[Entry]) -> list[Entry]:
     """Those whose titles hold every word. Matches at the start of a word come first."""
-    words = [re.compile(re.escape(word), re.IGNORECASE) for word in query.split()]
-    found = []
-    for entry in entries:
-        spans = [match.span() for word in words if (match := word.search(entry.title))]
-        if len(spans) == len(words):
-            found.append(replace(entry, marks=tuple(sorted(spans))))
-    return sorted(found, key=_matches_inside_words)
+    found = _ranked(query, entries, lambda entry: entry.title)
+    return [replace(entry, marks=marks) for entry, marks in found]
+
+
+def matching_threads(
+    query: str,
+    threads: Iterable[Thread],
+    title_of: Callable[[Thread], str],
+    entry: Callable[[Thread], Entry],
+    most: int,
+) -> list[Entry]:
+    """As `matching`, the last used first. Only those that will show get an entry made."""
+    found = _ranked(query, sorted(threads, key=last_use, reverse=True), title_of)
+    return [replace(entry(thread), marks=marks) for thread, marks in found[:most]]
 
 
 def thread_entries(query: str, overview: Overview, here: str | None, show: ShowItem) -> list[Entry]:
@@ -55,12 +66,14 @@ def thread_entries(query: str, overview: Overview, here: str | None, show: ShowI
         status = wording.THREAD_STATUSES[thread.status] or ("Unread" if thread.unread else "")
         facts = [status, project.name if project else "", wording.age(thread.updated_at)]
         aside = " · ".join(filter(None, facts))
-        return Entry(thread.title, lambda: show(thread.id, None), aside, thread=thread.id)
+        title = overview.title_of(thread)
+        return Entry(title, lambda: show(thread.id, None), aside, thread=thread.id)
 
-    threads = sorted(overview.threads.values(), key=lambda each: each.updated_at, reverse=True)
-    if not query:
-        return [entry(each) for each in threads[: _RECENT_THREADS + 1] if each.id != here]
-    return matching(query, map(entry, threads))[:_MATCHING_THREADS]
+    threads = overview.threads.values()
+    if query:
+        return matching_threads(query, threads, overview.title_of, entry, _MATCHING_THREADS)
+    others = (each for each in threads if each.id != here)
+    return list(map(entry, nlargest(_RECENT_THREADS, others, key=last_use)))
 
 
 def hit_entry(hit: SearchHit, overview: Overview, show: ShowItem) -> Entry:
@@ -80,5 +93,16 @@ def hit_entry(hit: SearchHit, overview: Overview, show: ShowItem) -> Entry:
     )
 
 
-def _matches_inside_words(entry: Entry) -> int:
-    return sum(start > 0 and entry.title[start - 1].isalnum() for start, _ in entry.marks)
+def _ranked(
+    query: str, things: Iterable[ThingT], title_of: Callable[[ThingT], str]
+) -> list[tuple[ThingT, tuple[Span, ...]]]:
+    words = [re.compile(re.escape(word), re.IGNORECASE) for word in query.split()]
+    found = []
+    for thing in things:
+        title = title_of(thing)
+        spans = [match.span() for word in words if (match := word.search(title))]
+        if len(spans) == len(words):
+            inside_words = sum(start > 0 and title[start - 1].isalnum() for start, _ in spans)
+            found.append((inside_words, thing, tuple(sorted(spans))))
+    found.sort(key=lambda each: each[0])
+    return [(thing, marks) for _, thing, marks in found]

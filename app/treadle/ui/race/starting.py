@@ -1,10 +1,12 @@
 """The sheet that sends the composer's message to several agents or models."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from treadle.ui import wording
+from treadle.ui.anyway_button import AnywayButton
 from treadle.ui.composer.drafts import Draft
 from treadle.ui.hosts.wording import on_host
 from treadle.ui.kit.controls import SMALL, Button, label
@@ -12,7 +14,7 @@ from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.kit.picker import Picker
 from treadle.ui.kit.segments import Segments
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, holds_secret
+from treadle.ui.link import EngineLink
 from treadle.ui.race.entrants import Candidates, EntrantRow, read_candidates
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.environments import ShowSource
@@ -51,7 +53,7 @@ class RaceSheet(Sheet):
         self._draft = draft
         self._candidates = candidates
         self._begun = begun
-        self._add_outcome()
+        outcome = self._add_outcome()
         self.entrants: list[EntrantRow] = []
         self._rows = column(spacing=6)
         self._more = Button("+ Add another", self._add_rival, "link")
@@ -68,12 +70,11 @@ class RaceSheet(Sheet):
                 column(label("Start from", "muted", scale=SMALL), self._base, spacing=4),
             )
         )
-        self._anyway = Button("Start it anyway", self._start_anyway)
-        self.add_button(self._anyway)
-        self._anyway.hide()
+        start_anyway = partial(self._start, allow_secret=True)
+        self._anyway = AnywayButton(self, "Start it anyway", outcome, start_anyway)
         self.add_submit("Start the race", self._start)
 
-    def _add_outcome(self) -> None:
+    def _add_outcome(self) -> QPlainTextEdit:
         """It is the composer's draft, so closing the sheet loses nothing."""
         text = self.add_text("Outcome", self._draft.text)
         text.setPlaceholderText("Describe the outcome")
@@ -83,13 +84,13 @@ class RaceSheet(Sheet):
         def keep() -> None:
             self._draft.edit(text.toPlainText())
             text.document().setModified(False)
-            self._anyway.hide()
             self.problem.hide()
 
         text.textChanged.connect(keep)
         if count := len(self._draft.attachments.slots):
             attached = f"Each also gets {wording.counted(count, 'attachment')}."
             self.body.addWidget(label(attached, "muted", scale=SMALL))
+        return text
 
     def _add_rival(self) -> None:
         last = self.entrants[-1]
@@ -119,9 +120,6 @@ class RaceSheet(Sheet):
         for each in self.entrants:
             each.leave.setEnabled(len(self.entrants) > _FEWEST)
 
-    def _start_anyway(self) -> None:
-        self.attempt(lambda: self._start(allow_secret=True), self._anyway, close=True)
-
     async def _start(self, *, allow_secret: bool = False) -> None:
         if not self._draft.can_send:
             raise TreadleError(Code.INVALID, "Describe the outcome first.")
@@ -135,11 +133,11 @@ class RaceSheet(Sheet):
             allow_secret=allow_secret,
         )
         try:
-            race = await self._draft.start_race(request)
+            with self._anyway.offered_if_refused():
+                race = await self._draft.start_race(request)
         except TreadleError as error:
             if not error.blockers:
                 raise
-            self._anyway.setVisible(holds_secret(error))
             reasons = dict.fromkeys(blocker["message"] for blocker in error.blockers)
             raise TreadleError(error.code, "\n".join(["Nothing was started.", *reasons])) from None
         self._begun(race)

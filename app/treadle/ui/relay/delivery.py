@@ -11,7 +11,6 @@ from treadle.ui.kit.controls import (
     SMALL,
     Button,
     ElidedLabel,
-    font,
     frame,
     label,
     paragraph,
@@ -53,13 +52,13 @@ class DeliveryCard(QFrame):
         self._direction = label(tone="muted")
         self._other = ElidedLabel(strong=True)
         self._state = label(scale=SMALL)
-        self._facts = _small()
+        self._facts = paragraph(tone="muted", scale=SMALL)
         self._text = paragraph()
-        self._progress = _small()
+        self._progress = paragraph(tone="muted", scale=SMALL)
         self._answer = paragraph()
         self._quote = QWidget()
         row(frame("quote"), self._answer, on=self._quote)
-        self._evidence = _small()
+        self._evidence = paragraph(tone="muted", scale=SMALL)
         self._refusal = RefusalCard(link)
         self._refusal.retry_requested.connect(self._send_again)
         self._refusal.forked.connect(lambda fork: show(fork.id, None))
@@ -161,12 +160,6 @@ class DeliveryCard(QFrame):
                 self._resend.setText("It is closed. Send")
         finally:
             self._is_busy = False
-
-
-def _small() -> QLabel:
-    made = paragraph(tone="muted")
-    made.setFont(font(SMALL))
-    return made
 
 
 def _say(line: QLabel, text: str) -> None:

@@ -7,10 +7,10 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from treadle.ui.kit.controls import SMALL, font, frame, paragraph
+from treadle.ui.kit.controls import SMALL, frame, paragraph
 from treadle.ui.kit.layouts import column
 from treadle.ui.overview import Overview
-from treadle.ui.palette.entries import Entry, matching, section
+from treadle.ui.palette.entries import Entry, matching, matching_threads, section
 from treadle.ui.palette.results import Results
 from treadle.ui.wording import THREAD_STATUSES, ago
 from treadle_engine.contracts.relay import RelayThread
@@ -55,8 +55,7 @@ class RecipientList(QWidget):
         card = frame("card")
         card.setFixedHeight(_LIST_HEIGHT)
         column(self.results, on=card, margins=(4, 4, 4, 4))
-        self._note = paragraph(tone="muted")
-        self._note.setFont(font(SMALL))
+        self._note = paragraph(tone="muted", scale=SMALL)
         self._note.hide()
         column(self._filter, card, self._note, on=self, spacing=4)
         self.setFocusProxy(self._filter)
@@ -92,18 +91,15 @@ class RecipientList(QWidget):
         self.results.show_entries(entries or [Entry("No other thread matches.")])
 
     def _project_entries(self, project: str, query: str) -> list[Entry]:
-        threads = [
-            each
-            for each in self._overview.threads_of(project)
-            if each.id != self._source and not each.foreign
-        ]
-        threads.sort(key=lambda each: each.updated_at, reverse=True)
-        entries = [
-            self._entry(Recipient.own(each), THREAD_STATUSES[each.status] or ago(each.updated_at))
-            for each in threads
-        ]
-        name = self._overview.projects[project].name
-        return section(name, matching(query, entries)[:_MOST_OF_A_PROJECT])
+        def entry(thread: Thread) -> Entry:
+            aside = THREAD_STATUSES[thread.status] or ago(thread.updated_at)
+            return self._entry(Recipient.own(thread), aside)
+
+        overview = self._overview
+        threads = overview.threads.in_project(project)
+        others = (each for each in threads if each.id != self._source and not each.foreign)
+        entries = matching_threads(query, others, overview.title_of, entry, _MOST_OF_A_PROJECT)
+        return section(overview.projects[project].name, entries)
 
     def _foreign_entries(self, query: str) -> list[Entry]:
         listings = self._overview.foreign

@@ -13,6 +13,7 @@ from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.threads import ShowThread
 
 _NOW = ""
+_AT_ONCE = {_NOW: "Send now"}
 _EXPIRIES = (limits.RELAY_DEFAULT_TTL_SECONDS, 2 * 3600, 8 * 3600, limits.RELAY_TTL_SECONDS)
 
 
@@ -24,7 +25,7 @@ class Timing(QWidget):
         self._link = link
         self._overview = overview
         self._project = project
-        self._conditions = {_NOW: "Send now"}
+        self._conditions = _AT_ONCE
         self._when = Picker("When")
         self._when.offer(self._conditions, _NOW)
         self._expiry = Picker("Expiry")
@@ -59,8 +60,8 @@ class Timing(QWidget):
         self.changed.emit()
 
     async def _read_runs(self) -> None:
-        conditions = {_NOW: "Send now"}
-        for thread in self._overview.threads_of(self._project):
+        conditions = dict(_AT_ONCE)
+        for thread in list(self._overview.threads.marked(self._project)):
             if thread.status in ("idle", "failed"):
                 continue
             now = await self._link.call(operations.THREAD_ACTIVITY, ShowThread(thread=thread.id))

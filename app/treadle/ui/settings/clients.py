@@ -66,10 +66,11 @@ class ClientEntry(Entry[Client]):
         self._overview = overview
         self._among = among
         self._open: list[Instance] = []
+        self._revoking = Button("Revoke…", self._revoke, "quiet")
         self._actions = {
             "Grants": Button("Grants…", self._change_grants),
             "New secret": Button("New secret…", self._renew, "quiet"),
-            "Revoke": Button("Revoke…", self._revoke, "quiet"),
+            "Revoke": self._revoking,
         }
         for button in self._actions.values():
             self.buttons.addWidget(button)
@@ -83,7 +84,7 @@ class ClientEntry(Entry[Client]):
         self.state.setText(state)
         restyle(self.state, "tone", tone)
         self.detail.setText(f"{self._grants()}\n{self._facts()}")
-        self._actions["Revoke"].setEnabled(thing.state != "revoked")
+        self._revoking.setEnabled(thing.state != "revoked")
         for action, button in self._actions.items():
             button.setAccessibleName(f"{action}: {thing.name}")
         if thing.instances != self._open:

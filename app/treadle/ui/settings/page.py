@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui.kit.controls import SMALL, font, frame, label, paragraph
+from treadle.ui.kit.controls import SMALL, frame, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, column, row
 
 
@@ -36,8 +36,7 @@ def card(*settings: tuple[str, str, QWidget]) -> QWidget:
     for name, meaning, control in settings:
         if rows.count():
             rows.addWidget(frame("divider"))
-        detail = paragraph(meaning, "muted")
-        detail.setFont(font(SMALL))
+        detail = paragraph(meaning, "muted", scale=SMALL)
         control.setAccessibleDescription(meaning)
         words = column(label(name, wrap=True), detail, spacing=2)
         line = row(words, control, spacing=16, margins=(12, 10, 12, 10))
@@ -47,7 +46,7 @@ def card(*settings: tuple[str, str, QWidget]) -> QWidget:
 
 
 class Caution(QWidget):
-    """Says what this desktop lacks. It is hidden while there is nothing to say."""
+    """A warning in a box. It is hidden while there is nothing to say."""
 
     def __init__(self) -> None:
         super().__init__()

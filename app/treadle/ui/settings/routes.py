@@ -59,8 +59,9 @@ class RouteEntry(Entry[Listed]):
     def __init__(self, link: EngineLink) -> None:
         super().__init__(link)
         self._offered: list[str] = []
+        self._testing = Button("Test", lambda: self.attempt("Asking for its models…", self._test))
         self._actions = {
-            "Test": Button("Test", lambda: self.attempt("Asking for its models…", self._test)),
+            "Test": self._testing,
             "Edit": Button("Edit…", self._edit, "quiet"),
             "Remove": Button("Remove…", self._ask_to_remove, "quiet"),
         }
@@ -94,7 +95,7 @@ class RouteEntry(Entry[Listed]):
         default = self._route.models[:1]
         models = sorted(self._offered, key=lambda model: model not in default)
         await self.link.call(operations.ROUTE_ADD, route_request(self._route, models=models))
-        self._actions["Test"].setFocus()
+        self._testing.setFocus()
         self._take.hide()
         self.say(f"Its default model is {models[0]}.")
 

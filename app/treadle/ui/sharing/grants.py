@@ -1,6 +1,7 @@
 """Choosing what a client is granted."""
 
 from functools import partial
+from heapq import nlargest
 
 from PySide6.QtWidgets import QWidget
 
@@ -11,6 +12,7 @@ from treadle.ui.kit.switch import Switch
 from treadle.ui.overview import Overview
 from treadle.ui.settings.page import card
 from treadle.ui.sharing.wording import GRANT_MEANINGS, GRANT_NAMES, address_name, grant_name
+from treadle.ui.thread_index import last_use
 from treadle_engine.contracts.access import ADDRESSED_GRANTS, THREAD_PREFIX, USER, Grant
 from treadle_engine.contracts.clients import Granted
 
@@ -52,11 +54,8 @@ class GrantsForm(QWidget):
 
     def _addresses(self, others: list[str]) -> dict[str, str]:
         overview = self._overview
-        threads = sorted(overview.threads.values(), key=lambda each: each.updated_at, reverse=True)
-        inboxes = {
-            THREAD_PREFIX + each.id: f"Inbox: {overview.describe(each)}"
-            for each in threads[:_THREADS_OFFERED]
-        }
+        threads = nlargest(_THREADS_OFFERED, overview.threads.values(), key=last_use)
+        inboxes = {THREAD_PREFIX + each.id: f"Inbox: {overview.describe(each)}" for each in threads}
         clients = {each: f"Client: {address_name(each, overview)}" for each in others}
         return {"": "Add an address…", USER.id: "You", **clients, **inboxes}
 

@@ -1,24 +1,25 @@
 """A thread's inbox: the notes that wait for its agent, and who may leave one."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from treadle.ui import wording
+from treadle.ui.anyway_button import AnywayButton
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import Button, label, restyle
 from treadle.ui.kit.entries import Entries, Entry
 from treadle.ui.kit.inert import without_controls
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.picker import Picker
-from treadle.ui.link import EngineLink, Refresher, holds_secret
+from treadle.ui.link import EngineLink, Refresher
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.access import USER, Grant
 from treadle_engine.contracts.base import PageRequest
 from treadle_engine.contracts.clients import ChangeGrants, Client, Granted
-from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.inbox import (
     WRITER_CLASSES,
     AllowWriters,
@@ -59,17 +60,12 @@ class InboxSheet(CarefulSheet):
         self._text.setAccessibleName("Note")
         self._text.setFixedHeight(64)
         self.body.addWidget(self._text)
-        self._anyway: Button = Button(
-            "Leave it anyway",
-            lambda: self.attempt(lambda: self._leave(allow_secret=True), self._anyway),
-        )
+        leave_anyway = partial(self._leave, allow_secret=True)
+        self._anyway = AnywayButton(self, "Leave it anyway", self._text, leave_anyway, close=False)
         self._submit: Button = Button(
             "Leave the note", lambda: self.attempt(self._leave, self._submit), "primary"
         )
-        self.add_button(self._anyway)
         self.add_button(self._submit)
-        self._anyway.hide()
-        self._text.textChanged.connect(self._anyway.hide)
         QShortcut(QKeySequence("Ctrl+Return"), self, self._submit.click)
         self._text.setFocus()
         self._reader = Refresher(link, self, self._read)
@@ -144,12 +140,9 @@ class InboxSheet(CarefulSheet):
     async def _leave(self, *, allow_secret: bool = False) -> None:
         text, inbox = self._text.toPlainText(), await self._read_inbox()
         card = inbox.model_dump(include={"address", "project", "node", "epoch"})
-        try:
-            request = SendNote(**card, text=text, allow_secret=allow_secret)
+        request = SendNote(**card, text=text, allow_secret=allow_secret)
+        with self._anyway.offered_if_refused():
             await self._link.call(operations.INBOX_SEND, request)
-        except TreadleError as error:
-            self._anyway.setVisible(holds_secret(error))
-            raise
         if self._text.toPlainText() == text:
             self._text.setPlainText("")
         self._text.setFocus()

@@ -64,7 +64,11 @@ class MembersSheet(CarefulSheet):
         members = {each.member: each for each in listed.items}
         self._members.present(members)
         self._clients = [each.id for each in clients]
-        free = {c.id: c.name for c in clients if c.state == "active" and c.id not in members}
+        free = {
+            each.id: each.name
+            for each in clients
+            if each.state == "active" and each.id not in members
+        }
         self._client.offer(free or {"": "No other client"}, self._client.value)
         for control in (self._client, self._role, self._add):
             control.setEnabled(bool(free))

@@ -27,7 +27,8 @@ _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 def plus_rect(row: QRect) -> QRect:
     """Where a row has its button: for a new thread, or to refresh a group."""
-    return QRect(row.right() - _PLUS_WIDTH + 1, row.bottom() - _ROW_HEIGHT + 1, *(_PLUS_WIDTH,) * 2)
+    left, top = row.right() - _PLUS_WIDTH + 1, row.bottom() - _ROW_HEIGHT + 1
+    return QRect(left, top, _PLUS_WIDTH, _ROW_HEIGHT)
 
 
 def mark_area(rect: QRect, row: Row) -> QRect:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
 from treadle.ui.hosts.enrolled import enrolled
-from treadle.ui.hosts.wording import place_on
+from treadle.ui.hosts.wording import on_host, place_on
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import SMALL, Button, Tone, label, restyle, tooltip
 from treadle.ui.kit.entries import Entries, Entry
@@ -120,7 +120,7 @@ class _WorktreeEntry(Entry[Worktree]):
         self._worktree = place, project, threads, size, absence = thing
         state, tone = _state_of(thing)
         titles = ", ".join(f"“{each.title}”" for each in threads) or "no thread"
-        host = "" if place.host == LOCAL_HOST else f"on {place.host}"
+        host = on_host(place.host).strip()
         facts = [project, host, titles, f"from {place.base}" if place.base else ""]
         self.title.setText(place.branch or "New worktree")
         self.title.setToolTip(tooltip(place_on(place.host, place.path)))
@@ -130,7 +130,7 @@ class _WorktreeEntry(Entry[Worktree]):
         self._thread.setVisible(bool(threads))
         is_there = place.state in ("ready", "retired")
         self._editor.setVisible(is_there)
-        self._files.setVisible(is_there and not host)
+        self._files.setVisible(is_there and place.host == LOCAL_HOST)
         self._remove.setVisible(all(each.archived for each in threads) and not absence)
         for button in self.findChildren(Button):
             button.setAccessibleDescription(self.title.text())
