@@ -227,10 +227,14 @@ def test_long_text_is_a_chip_to_read_and_save(window, thread, clipboard, tmp_pat
     assert window.field("Preview").toPlainText().startswith("<b>Größe</b> 日本\n")
     viewer = window.front()
     screenshot(viewer, "attachment-text")
+    (tmp_path / "saved.txt").write_text("mine")
     window.click("Save as…")
     dialog = viewer.findChild(QFileDialog)
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "saved.txt"))
     dialog.accept()
+    window.see("Replace the file?")
+    assert (tmp_path / "saved.txt").read_text() == "mine"
+    window.click("Replace")
     window.see("Saved as")
     assert (tmp_path / "saved.txt").read_text() == log
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from treadle.ui.kit.sheet import choose_folder, dialogs_closed
+from treadle.ui.kit.file_dialogs import choose_folder
+from treadle.ui.kit.sheet import dialogs_closed
 from treadle.ui.thread.starting import ThreadStarter
 from treadle.ui.thread_index import latest
 from treadle_engine.contracts import operations

@@ -16,7 +16,7 @@ from treadle.ui.composer.drafts import Drafts
 from treadle.ui.foreign.visits import Visits
 from treadle.ui.frame import Frame
 from treadle.ui.kit.controls import Button, one_line
-from treadle.ui.kit.folder_drop import FolderDrop
+from treadle.ui.kit.drops import FolderDrop
 from treadle.ui.kit.layouts import row
 from treadle.ui.kit.placard import Placard
 from treadle.ui.link import EngineLink

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from treadle.ui.attachments.offers import is_attachable
 from treadle.ui.kit.controls import TITLE, label
+from treadle.ui.kit.drops import accept_as_copy
 from treadle.ui.kit.layouts import STRETCH, column
 from treadle.ui.theme import theme
 from treadle_engine.contracts import limits
@@ -35,9 +36,7 @@ class AttachmentDrop(QObject):
         composer = self._composer()
         if composer is None or not is_attachable(event.mimeData()):
             return False
-        # Never a move, after which the source would delete its file.
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
+        accept_as_copy(event)
         if event.type() == QEvent.Type.Drop:
             self.overlay.hide()
             composer.take(event.mimeData())

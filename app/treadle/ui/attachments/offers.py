@@ -1,15 +1,11 @@
 """What a drag or the clipboard offers."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 
+from treadle.ui.kit.drops import local_paths
+
 _PNG = "image/png"
-
-
-def local_paths(offer: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in offer.urls() if url.isLocalFile()]
 
 
 def is_picture(offer: QMimeData) -> bool:

@@ -1,15 +1,15 @@
 """A look at one attachment."""
 
 import asyncio
-from pathlib import Path
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from treadle.ui.attachments.thumbnails import decoded
 from treadle.ui.attachments.wording import summary
 from treadle.ui.kit.controls import Button, paragraph
+from treadle.ui.kit.file_dialogs import choose_destination, write_or_ask
 from treadle.ui.kit.layouts import Scroller, column, height_at
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
@@ -45,8 +45,7 @@ class Viewer(Sheet):
         try:
             preview = await self._link.call(operations.ATTACHMENT_PREVIEW, request)
         except TreadleError as error:
-            self.problem.setText(error.message)
-            self.problem.show()
+            self.show_problem(error.message)
             self._save_button.setEnabled(False)
             self._say("")
             return
@@ -57,11 +56,8 @@ class Viewer(Sheet):
             self._say("")
         elif preview.text:
             self.add_code("Preview", preview.text).setMinimumHeight(240)
-            self._say(
-                "This is how it starts. Save it to see it all."
-                if self._is_cut(preview.text)
-                else ""
-            )
+            is_cut = self._is_cut(preview.text)
+            self._say("This is how it starts. Save it to see it all." if is_cut else "")
         elif self._attached.size:
             self._say("There is no preview for this kind of file. Save it to open it.")
         else:
@@ -94,21 +90,15 @@ class Viewer(Sheet):
 
     def _ask_where(self) -> None:
         name = self._attached.name + (".tar" if self._attached.kind == "folder" else "")
-        dialog = QFileDialog(self, "Save the attachment", str(Path.home()))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.selectFile(name)
-        dialog.fileSelected.connect(self.save_to)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        choose_destination(self, "Save the attachment", name, self._save)
 
-    def save_to(self, path: str) -> None:
-        async def save() -> None:
-            # The file dialog has asked about overwriting.
-            request = SaveAttachment(attachment=self._attached.id, path=path, overwrite=True)
-            await self._link.call(operations.ATTACHMENT_SAVE, request)
-            self._say(f"Saved as {short_path(path)}")
+    def _save(self, path: str) -> None:
+        self.attempt(lambda: write_or_ask(self._link, self, path, self._write), self._save_button)
 
-        self.attempt(save, self._save_button)
+    async def _write(self, path: str, overwrite: bool) -> None:
+        request = SaveAttachment(attachment=self._attached.id, path=path, overwrite=overwrite)
+        await self._link.call(operations.ATTACHMENT_SAVE, request)
+        self._say(f"Saved as {short_path(path)}")
 
 
 class Picture(QWidget):

@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QObject
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from treadle.ui.attachments import offers
 from treadle.ui.attachments.unsent import UnsentAttachments
 from treadle.ui.composer.editor import Editor
 from treadle.ui.composer.mentions import mention_instead
+from treadle.ui.kit.drops import local_paths
+from treadle.ui.kit.file_dialogs import choose_files, choose_folder
 from treadle.ui.kit.popover import Popover
-from treadle.ui.kit.sheet import choose_folder
 from treadle.ui.thread.watch import ThreadWatch
 
 LONG_TEXT_CHARS = 10_000
@@ -25,7 +26,7 @@ class Attaching(QObject):
 
     def take(self, offer: QMimeData) -> bool:
         """False for what is simply text for the message."""
-        paths, is_shell = offers.local_paths(offer), self._watch.runs_commands
+        paths, is_shell = local_paths(offer), self._watch.runs_commands
         # The picture comes before its file, which a screenshot tool may soon use again.
         if offers.is_picture(offer) and not (paths and is_shell):
             self._attachments.add_content("Pasted image", ".png", offers.picture_of(offer))
@@ -53,15 +54,7 @@ class Attaching(QObject):
         popover.open()
 
     def choose_files(self) -> None:
-        dialog = QFileDialog(self._editor.window(), "Attach files")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-        dialog.filesSelected.connect(self._take_names)
-        dialog.finished.connect(dialog.deleteLater)
-        self.destroyed.connect(dialog.reject)
-        dialog.open()
+        choose_files(self._editor, "Attach files", self.take_paths)
 
     def choose_folder(self) -> None:
         choose_folder(self._editor, "Attach a folder", lambda folder: self.take_paths([folder]))
-
-    def _take_names(self, names: list[str]) -> None:
-        self.take_paths([Path(name) for name in names])

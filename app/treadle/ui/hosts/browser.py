@@ -14,9 +14,9 @@ from treadle.ui.hosts.folder_list import FolderList
 from treadle.ui.hosts.sheet import open_host
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, one_line
+from treadle.ui.kit.file_dialogs import choose_folder
 from treadle.ui.kit.layouts import row
 from treadle.ui.kit.picker import Picker
-from treadle.ui.kit.sheet import choose_folder
 from treadle.ui.kit.switch import Switch
 from treadle.ui.link import EngineLink, explain
 from treadle_engine.contracts import operations

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from PySide6.QtWidgets import QFrame, QWidget
 
-from treadle.ui.kit.controls import SMALL, ElidedLabel, Tone, font, label, paragraph, restyle
+from treadle.ui.kit.controls import SMALL, ElidedLabel, Tone, label, paragraph, restyle
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.link import EngineLink, explain
 
@@ -19,12 +19,10 @@ class Entry(QFrame, Generic[ThingT]):
         self.setProperty("role", "listed")
         self.title = ElidedLabel(strong=True)
         self.state = label(scale=SMALL)
-        self.detail = paragraph(tone="muted")
-        self._outcome = paragraph()
+        self.detail = paragraph(tone="muted", scale=SMALL)
+        self._outcome = paragraph(scale=SMALL)
         self._outcome.hide()
         self._busy = False
-        for line in (self.detail, self._outcome):
-            line.setFont(font(SMALL))
         words = column(row(self.title, self.state, STRETCH), self.detail, spacing=2)
         self.buttons = row(spacing=4)
         top = row(words, self.buttons, spacing=12)

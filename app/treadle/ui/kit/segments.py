@@ -29,7 +29,7 @@ class Segments(QWidget, Generic[ValueT]):
             button.setAutoExclusive(True)
             button.setChecked(each == value)
 
-    def set_value(self, value: ValueT) -> None:
+    def show_value(self, value: ValueT) -> None:
         """Show a choice that was made elsewhere, without emitting `chosen`."""
         self.value = value
         self._buttons[value].setChecked(True)

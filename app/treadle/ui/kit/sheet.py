@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
+    QBoxLayout,
     QDialog,
-    QFileDialog,
     QLayout,
     QLineEdit,
     QPlainTextEdit,
@@ -17,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from treadle.ui.kit.controls import SMALL, Button, label, paragraph
-from treadle.ui.kit.layouts import STRETCH, column, height_at, row
+from treadle.ui.kit.layouts import STRETCH, Part, column, height_at, row
 from treadle.ui.link import EngineLink, explain
 from treadle.ui.theme import theme
 from treadle_engine.contracts import limits
@@ -58,7 +57,9 @@ class Sheet(QDialog):
     def add_line(self, name: str, text: str = "", placeholder: str = "") -> QLineEdit:
         line = QLineEdit(text, placeholderText=placeholder)
         line.selectAll()
-        self._add_field(name, line)
+        line.setAccessibleName(name)
+        self.body.addLayout(captioned(name, line))
+        self._focus_if_first(line)
         return line
 
     def add_text(self, name: str, text: str, *, read_only: bool = False) -> QPlainTextEdit:
@@ -127,14 +128,14 @@ class Sheet(QDialog):
         else:
             super().keyPressEvent(event)
 
-    def _add_field(self, name: str, field: QWidget) -> None:
-        field.setAccessibleName(name)
-        self.body.addLayout(column(label(name, "muted", scale=SMALL), field, spacing=4))
-        self._focus_if_first(field)
-
     def _focus_if_first(self, field: QWidget) -> None:
         if self.focusWidget() is None:
             field.setFocus()
+
+
+def captioned(name: str, *parts: Part, on: QWidget | None = None) -> QBoxLayout:
+    """A field beneath its name."""
+    return column(label(name, "muted", scale=SMALL), *parts, on=on, spacing=4)
 
 
 def ask_for_name(
@@ -157,12 +158,3 @@ async def dialogs_closed() -> None:
         closed = asyncio.Event()
         dialog.finished.connect(closed.set)
         await closed.wait()
-
-
-def choose_folder(parent: QWidget, title: str, chosen: Callable[[Path], object]) -> None:
-    dialog = QFileDialog(parent.window(), title, str(Path.home()))
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
-    dialog.fileSelected.connect(lambda path: chosen(Path(path)))
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()

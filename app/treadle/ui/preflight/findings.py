@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from treadle.ui import on_demand
-from treadle.ui.kit.controls import SMALL, Button, Variant, font, frame, label, paragraph
+from treadle.ui.kit.controls import SMALL, Button, Variant, frame, label, paragraph
 from treadle.ui.kit.layouts import Scroller, clear, column, row
 from treadle.ui.preflight.choices import Choices
 from treadle.ui.thread.watch import ThreadWatch
@@ -59,16 +59,14 @@ class Findings(QWidget):
     def _outage(self, blocker: Finding) -> QWidget:
         card = frame("card")
         card.setAccessibleName("Blockers")
-        cause = paragraph(blocker.message, "muted")
-        cause.setFont(font(SMALL))
+        cause = paragraph(blocker.message, "muted", scale=SMALL)
         outlook = paragraph(f"You can send when {self._watch.host} is back.")
         line = row(column(outlook, cause, spacing=2), on=card, margins=(12, 7, 8, 7))
         self._add_fixes(line, blocker, "bordered")
         return card
 
     def _warning(self, warning: Finding) -> QWidget:
-        message = paragraph(warning.message, "muted")
-        message.setFont(font(SMALL))
+        message = paragraph(warning.message, "muted", scale=SMALL)
         made = QWidget()
         line = row(label("▲", "warning", scale=0.75), message, on=made, spacing=5)
         line.setContentsMargins(6, 0, 0, 0)

@@ -89,8 +89,7 @@ class InstallSheet(Sheet):
             self._show_failure(error)
 
     def _show_failure(self, error: Exception) -> None:
-        self.problem.setText(explain(error))
-        self.problem.show()
+        self.show_problem(explain(error))
         self._show_running(False)
         self._retry.setFocus()
 

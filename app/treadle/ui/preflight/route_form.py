@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import ValidationError
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from treadle.ui.kit.controls import SMALL, ElidedLabel, font, label, paragraph, restyle
+from treadle.ui.kit.controls import SMALL, ElidedLabel, paragraph, restyle
 from treadle.ui.kit.layouts import column, row
 from treadle.ui.kit.segments import Segments
-from treadle.ui.kit.sheet import Sheet
+from treadle.ui.kit.sheet import Sheet, captioned
 from treadle.ui.kit.switch import Switch
 from treadle.ui.link import EngineLink
 from treadle_engine.contracts import limits, operations
@@ -52,12 +52,11 @@ class KeyFields(QWidget):
         self._variable.setAccessibleName("Variable")
         self._variable.setPlaceholderText("GATEWAY_KEY")
         self._variable.textEdited.connect(lambda: restyle(self._variable, "mistaken", False))
-        self._note = paragraph(tone="muted")
-        self._note.setFont(font(SMALL))
+        self._note = paragraph(tone="muted", scale=SMALL)
         fields = row(self._source, self._secret, self._variable)
         fields.setStretch(1, 1)
         fields.setStretch(2, 1)
-        column(label("Key", "muted", scale=SMALL), fields, self._note, on=self, spacing=4)
+        captioned("Key", fields, self._note, on=self)
         self._source.chosen.connect(self._show_source)
         self._show_source()
 
@@ -109,9 +108,8 @@ async def _open_form(
     sheet = Sheet(link, parent, f"Edit {route.name}" if route else "Add a route", width=660)
     name = None if route else sheet.add_line("Name", placeholder="gateway")
     url = sheet.add_line("Address", route.url if route else "", "http://localhost:8080/v1")
-    switches = _add_apis(
-        sheet, agents, route.apis if route else [api] if api else _needed_by(agents)
-    )
+    needed = [api] if api else _needed_by(agents)
+    switches = _add_apis(sheet, agents, route.apis if route else needed)
     key = KeyFields(keyring, route, may_keep=True)
     sheet.body.addWidget(key)
     hint = "Separated by commas, the default first. Leave it empty to allow any."
@@ -151,9 +149,7 @@ def _add_apis(sheet: Sheet, agents: list[Agent], spoken: list[ModelApi]) -> dict
         words = column(ElidedLabel(API_NAMES[api]), detail, spacing=0)
         grid.addLayout(row(switch, words), *divmod(place, 2))
         grid.setColumnStretch(place % 2, 1)
-    sheet.body.addLayout(
-        column(label("APIs that it speaks", "muted", scale=SMALL), grid, spacing=4)
-    )
+    sheet.body.addLayout(captioned("APIs that it speaks", grid))
     return switches
 
 

@@ -147,7 +147,7 @@ class SendSheet(CarefulSheet):
         foreign = None if recipient.thread else recipient.foreign
         self._asks_if_closed = foreign is not None and foreign.confirm_closed
         self._closed.reset()
-        self._intent.set_value("follow_up")
+        self._intent.show_value("follow_up")
         self._destination = to = Destination(
             self._link, self._overview, self._home if self._source else None, recipient, self
         )

@@ -82,7 +82,7 @@ class Preferences(QObject):
 
     def _choice(self, field: str, name: str, meaning: str, titles: Mapping[str, str]) -> Setting:
         segments = Segments(name, titles, "")
-        self._bind(field, segments.set_value)
+        self._bind(field, segments.show_value)
         segments.chosen.connect(lambda: self._save(field, segments.value))
         return name, meaning, segments
 

@@ -4,10 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui.kit.controls import SMALL, label
-from treadle.ui.kit.layouts import column
 from treadle.ui.kit.segments import Segments
-from treadle.ui.kit.sheet import Sheet
+from treadle.ui.kit.sheet import Sheet, captioned
 from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.race.entrants import EntrantRow, read_candidates
@@ -28,7 +26,7 @@ def ask_to_fork(link: EngineLink, parent: QWidget, thread: Thread, begun: Begun)
     title = sheet.add_line("Title", placeholder="By default, named after this thread")
     title.setMaxLength(limits.NAME_CHARS)
     place = Segments("Where it works", _PLACES, False)
-    sheet.body.addLayout(column(label("Where it works", "muted", scale=SMALL), place, spacing=4))
+    sheet.body.addLayout(captioned("Where it works", place))
 
     async def fork() -> None:
         named = title.text().strip() or None

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, frame, label, paragraph
+from treadle.ui.kit.controls import ElidedLabel, frame, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, Scroller, clear, column, row
-from treadle.ui.kit.sheet import Sheet
+from treadle.ui.kit.sheet import Sheet, captioned
 from treadle.ui.link import EngineLink
 from treadle.ui.wording import counted, line_counts
 from treadle.ui.work.standing import read_standing
@@ -79,14 +79,9 @@ class ActSheet(Sheet):
         self._message.setAccessibleName("Commit message")
         self._message.setFixedHeight(_MESSAGE_HEIGHT)
         self._message_field = QWidget()
-        name = label("Commit message", "muted", scale=SMALL)
-        column(name, self._message, on=self._message_field, spacing=4)
+        captioned("Commit message", self._message, on=self._message_field)
         self.body.addWidget(self._message_field)
-        self._submit: Button = Button(
-            self.verb, lambda: self.attempt(self._begin, self._submit), "primary"
-        )
-        self.add_button(self._submit)
-        self._submit.setDefault(True)
+        self._submit = self.add_submit(self.verb, self._begin)
         QShortcut(QKeySequence("Ctrl+Return"), self, self._submit.click)
         self.present()
         if self.focusWidget() is None:
@@ -114,7 +109,8 @@ class ActSheet(Sheet):
         return bool(self.situation.work.uncommitted)
 
     def message(self) -> str | None:
-        return self._message.toPlainText().strip() or None if self.makes_a_commit() else None
+        typed = self._message.toPlainText().strip()
+        return typed if typed and self.makes_a_commit() else None
 
     def present(self) -> None:
         for layout in (self._summary, self._files, self.notes):

@@ -1,10 +1,20 @@
-"""Lets a widget take folders that are dropped on it."""
+"""Taking files and folders that are dropped."""
 
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QWidget
+
+
+def local_paths(offer: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in offer.urls() if url.isLocalFile()]
+
+
+def accept_as_copy(event: QDropEvent) -> None:
+    """Never as a move, after which the source would delete what was dropped."""
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.accept()
 
 
 class FolderDrop(QObject):
@@ -19,10 +29,9 @@ class FolderDrop(QObject):
         if not isinstance(event, QDropEvent):
             return False
         # A file is taken too: the engine then says why it cannot be a project.
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        if not paths:
+        if not (paths := local_paths(event.mimeData())):
             return False
-        event.acceptProposedAction()
+        accept_as_copy(event)
         if event.type() == QEvent.Type.Drop:
             for path in paths:
                 self.dropped.emit(path)
