@@ -150,12 +150,16 @@ class User:
     async def screenshot(self, path):
         assert self.frame.grab().save(path)
 
-    async def press_row(self, row_id):
-        """Returns the moment of the press."""
+    async def scroll_to_row(self, row_id):
         threads = self.bench.sidebar.threads
         await self._until(lambda: threads.rows.index_of(row_id).isValid())
         threads.scrollTo(threads.rows.index_of(row_id))
         await self.rest()
+
+    async def press_row(self, row_id):
+        """Returns the moment of the press."""
+        threads = self.bench.sidebar.threads
+        await self.scroll_to_row(row_id)
         index = threads.rows.index_of(row_id)
         began = time.monotonic()
         click(threads.viewport(), threads.visualRect(index).center())
@@ -233,7 +237,8 @@ class User:
     async def rename(self, thread, title):
         """From the call to the paint of the sidebar that has the new title."""
         threads, known = self.bench.sidebar.threads, self.bench.overview
-        await self.rest()
+        # A row that is out of sight is not painted.
+        await self.scroll_to_row(thread)
         began = time.monotonic()
         paint = asyncio.ensure_future(
             painted(threads.viewport(), lambda: known.threads[thread].title == title)
