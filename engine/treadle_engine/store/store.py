@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -27,6 +28,8 @@ from treadle_engine.store.transaction import Reader, Subject, Transaction, gone
 ResultT = TypeVar("ResultT")
 
 _PREPARED_STATEMENTS = 512
+# The allocator keeps a reader's cache for each worker thread that has ever read.
+_ASIDE_CACHE_KIB = 256
 _PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
@@ -65,9 +68,11 @@ class Store:
         self._connection = connections.adopt(self._driver)
         self.db = Reader(self._connection, self._blobs)
         self._path = path
+        self._searcher = ThreadPoolExecutor(1, thread_name_prefix="treadle-search")
         self._take_incarnation()
 
     def close(self) -> None:
+        self._searcher.shutdown(wait=False, cancel_futures=True)
         self._connection.close()
 
     @contextmanager
@@ -97,13 +102,16 @@ class Store:
 
     async def read_aside(self, read: Callable[[Reader], ResultT]) -> ResultT:
         """A long read, of one moment's state, on a worker thread."""
+        return await asyncio.to_thread(self._read_apart, read)
 
-        def run() -> ResultT:
-            with connections.adopt(open_read_only(self._path)) as connection:
-                connection.exec_driver_sql("BEGIN")
-                return read(Reader(connection, self._blobs))
+    async def search_aside(self, read: Callable[[Reader], ResultT]) -> ResultT:
+        """Like `read_aside`, always on the same thread.
 
-        return await asyncio.to_thread(run)
+        FTS5 holds all matches of a prefix in memory, and the allocator would keep that much for
+        each thread that has ever searched.
+        """
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._searcher, self._read_apart, read)
 
     async def read_with_blobs(self, read: Callable[[Reader], ResultT]) -> ResultT:
         """Like `read_aside`, and no blob of that moment is deleted meanwhile."""
@@ -127,6 +135,12 @@ class Store:
                         self._blobs.path(blob.id).unlink(missing_ok=True)
         finally:
             self.backing_up.release()
+
+    def _read_apart(self, read: Callable[[Reader], ResultT]) -> ResultT:
+        with connections.adopt(open_read_only(self._path)) as connection:
+            connection.exec_driver_sql(f"PRAGMA cache_size = -{_ASIDE_CACHE_KIB}")
+            connection.exec_driver_sql("BEGIN")
+            return read(Reader(connection, self._blobs))
 
     def _take_incarnation(self) -> None:
         with self._writing():

@@ -1,40 +1,33 @@
-"""Searching all threads by words, and finding an exact text in one. These reads can be long."""
+"""Searching all threads by words, newest first."""
 
-import json
 import re
 
-import sqlalchemy as sql
-
-from treadle_engine.contracts import limits
 from treadle_engine.contracts.base import Page
-from treadle_engine.contracts.search import Found, FoundInThread, Search, SearchHit
+from treadle_engine.contracts.search import Search, SearchHit
 from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.store.clock import moment
 from treadle_engine.store.paging import parse_cursor
 from treadle_engine.store.tables import ITEMS, THREADS
 from treadle_engine.store.transaction import Reader
-from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_text
-from treadle_engine.threads.search_index import TITLE, WORD_BREAK, as_words, labels_of
-from treadle_engine.threads.wording import without_markup
+from treadle_engine.threads.search_index import TITLE, WORD_BREAK, as_words
 
 # No indexed text holds a control character, so these cannot be forged.
 _MARK_START, _MARK_END = "\x02", "\x03"
 _TERMS = re.compile(r'["“]([^"“”]*)["”]|([^\s"“”]+)')
 _CHARS_BEFORE, _CHARS_AFTER = 60, 160
 # SQLite's own snippet() takes time with the square of a text's matches.
-_HITS = sql.text("""
-    SELECT entry.ordinal, entry.thread, entry.item,
-        highlight(search_text, 0, char(2), char(3)) AS marked
+_HITS = """
+    SELECT entry.ordinal, entry.thread, entry.item, highlight(search_text, 0, char(2), char(3))
     FROM search_text
     CROSS JOIN search_entries AS entry ON entry.ordinal = search_text.rowid
     CROSS JOIN threads ON threads.id = entry.thread
-    WHERE search_text MATCH :match AND search_text.rowid > :after AND search_text.rowid < :before
+    WHERE search_text MATCH ?1 AND search_text.rowid > ?2 AND search_text.rowid < ?3
         AND threads.deleted_at IS NULL
-        AND (:project IS NULL OR threads.project = :project)
-        AND (:reader = 'user' OR threads.id IN (SELECT thread FROM members WHERE member = :reader))
+        AND (?4 IS NULL OR threads.project = ?4)
+        AND (?5 = 'user' OR threads.id IN (SELECT thread FROM members WHERE member = ?5))
     ORDER BY search_text.rowid DESC
-    LIMIT :limit
-""")
+    LIMIT ?6
+"""
 _SMALL_PROJECT_ENTRIES = 20_000
 _SPAN_OF_PROJECT = """
     SELECT count(*), min(ordinal), max(ordinal) FROM (
@@ -45,25 +38,22 @@ _SPAN_OF_PROJECT = """
 
 
 def search(db: Reader, request: Search, project: str | None, reader: str) -> Page[SearchHit]:
-    before = parse_cursor(request.cursor) if request.cursor else 2**62
+    after, before = 0, parse_cursor(request.cursor) if request.cursor else 2**62
     match = _match_expression(request.query)
     if not match:
         return Page[SearchHit](items=[])
-    span = {"after": 0, "before": before}
     if project:
         # A small project has too few hits to end the search early, so look only where it lies.
         [(count, first, last)] = db.plain_query(_SPAN_OF_PROJECT, project, _SMALL_PROJECT_ENTRIES)
         if not count:
             return Page[SearchHit](items=[])
         if count < _SMALL_PROJECT_ENTRIES:
-            span = {"after": first - 1, "before": min(before, last + 1)}
-    rows = db.query(
-        _HITS, match=match, project=project, reader=reader, limit=request.limit + 1, **span
-    )
+            after, before = first - 1, min(before, last + 1)
+    rows = db.plain_query(_HITS, match, after, before, project, reader, request.limit + 1)
     page = rows[: request.limit]
     return Page[SearchHit](
-        items=[_hit(db, row.thread, row.item, row.marked) for row in page],
-        next_cursor=str(page[-1].ordinal) if len(rows) > len(page) else None,
+        items=[_hit(db, thread, item, marked) for _, thread, item, marked in page],
+        next_cursor=str(page[-1][0]) if len(rows) > len(page) else None,
     )
 
 
@@ -116,31 +106,3 @@ def _around_first_match(marked: str) -> str:
     if first + len(after) < len(marked):
         after = after.rsplit(" ", 1)[0] + "…"
     return re.sub(" +", " ", before + after)
-
-
-def find_in_thread(db: Reader, thread: str, text: str) -> FoundInThread:
-    pattern = re.compile(re.escape(text), re.IGNORECASE)
-    # Fields are stored as JSON, and are parsed only where the text shows in that spelling.
-    in_json = re.compile(re.escape(json.dumps(text, ensure_ascii=False)[1:-1]), re.IGNORECASE)
-    longest_word = re.compile(max(re.findall(r"\w*", text), key=len), re.IGNORECASE)
-    told = ITEMS.select.where(ITEMS.c.thread == thread, ITEMS.c.position < QUEUE_POSITION)
-    found: list[Found] = []
-    for item in map(ITEMS.row._make, db.stream(told.order_by(ITEMS.c.position.desc()))):
-        whole, count, offset = read_text(db, item), 0, None
-        if first := pattern.search(whole):
-            count, offset = len(pattern.findall(whole)), first.start()
-        elif "/message/" in item.id and _may_show(whole, longest_word):
-            count = len(pattern.findall(without_markup(whole)))
-        if in_json.search(item.fields):
-            count += len(pattern.findall("\n".join(labels_of(item.kind, read_fields(item)))))
-        if count and len(found) == limits.FOUND_ITEMS:
-            return FoundInThread(items=found[::-1], more=True)
-        if count:
-            found.append(Found(item=item.id, position=item.position, count=count, offset=offset))
-    return FoundInThread(items=found[::-1], more=False)
-
-
-def _may_show(markdown: str, word: re.Pattern[str]) -> bool:
-    """A quick look that spares most messages the slow removal of their markup."""
-    unmarked = markdown.replace("`", "").replace("*", "").replace("~", "")
-    return "](" in markdown or bool(word.search(unmarked))

@@ -15,7 +15,7 @@ from treadle_engine.contracts.search import (
 from treadle_engine.store.files import writing_for_user
 from treadle_engine.store.tables import ENVIRONMENTS
 from treadle_engine.store.transaction import Reader
-from treadle_engine.threads import export, search
+from treadle_engine.threads import export, finding, search
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project
 from treadle_engine.work.reach import reached
@@ -28,7 +28,7 @@ handles = Handlers()
 async def search_threads(call: Call, request: Search) -> Page[SearchHit]:
     project = find_project(call.db, request.project).id if request.project else None
     await call.work.indexer.catch_up()
-    return await call.work.store.read_aside(
+    return await call.work.store.search_aside(
         lambda db: search.search(db, request, project, call.actor.id)
     )
 
@@ -37,7 +37,7 @@ async def search_threads(call: Call, request: Search) -> Page[SearchHit]:
 async def find(call: Call, request: FindInThread) -> FoundInThread:
     thread = find_thread(call.db, request.thread).id
     return await call.work.store.read_aside(
-        lambda db: search.find_in_thread(db, thread, request.text)
+        lambda db: finding.find_in_thread(db, thread, request.text)
     )
 
 
