@@ -142,6 +142,13 @@ def expire_claims(tx: Transaction) -> list[DeliveryRow]:
     return expired
 
 
+def doubt_unfinished(tx: Transaction, kind: DeliveryKind, *, restored: bool) -> None:
+    """At a start. A restored backup cannot tell what went out after it was taken."""
+    states = ["dispatching", "pending"] if restored else ["dispatching"]
+    for row in tx.all(DELIVERIES, DELIVERIES.c.kind == kind, DELIVERIES.c.state.in_(states)):
+        move(tx, row.id, "uncertain")
+
+
 def advance(tx: Transaction, delivery: str, state: DeliveryState, *, actor: str = ENGINE) -> None:
     """To `delivered` or beyond. The recipient's own word proves each step that it skipped."""
     before = tx.get(DELIVERIES, delivery).state

@@ -14,8 +14,6 @@ from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import journal, runs
 from treadle_engine.threads.records import NoteOffered
 
-IS_NOTE = DELIVERIES.c.kind == "note"
-
 
 def offer(tx: Transaction, attempt: AttemptRow) -> NoteRow | None:
     """Commit the intent to hand over the oldest unread note. Asking again changes nothing."""
@@ -78,10 +76,7 @@ def reply(tx: Transaction, note: NoteRow, text: str) -> None:
 
 
 def recover(tx: Transaction, *, restored: bool) -> None:
-    """A restored backup cannot tell which of its unread notes went out after it was taken."""
-    in_doubt = DELIVERIES.c.state.in_(["dispatching", "pending"] if restored else ["dispatching"])
-    for delivery in tx.all(DELIVERIES, IS_NOTE, in_doubt):
-        deliveries.move(tx, delivery.id, "uncertain")
+    deliveries.doubt_unfinished(tx, "note", restored=restored)
 
 
 @runs.follows_endings

@@ -92,10 +92,8 @@ def state_of(db: Reader, delivery: str) -> DeliveryState | None:
 
 
 def recover(tx: Transaction, *, restored: bool) -> None:
-    """No lease outlives its engine, and a backup cannot tell what left after it was taken."""
-    in_doubt = DELIVERIES.c.state.in_(["dispatching", "pending"] if restored else ["dispatching"])
-    for row in tx.all(DELIVERIES, IS_FORWARD, in_doubt):
-        deliveries.move(tx, row.id, "uncertain")
+    """No lease outlives its engine. What was settled long ago, in no thread, is forgotten."""
+    deliveries.doubt_unfinished(tx, "forward", restored=restored)
     old = sql.select(PARCELS.c.id).where(
         PARCELS.c.changed_at < tx.now - limits.NOTE_FATE_SECONDS,
         PARCELS.c.fate.is_(None) | PARCELS.c.fate.not_in(OPEN_FATES),

@@ -3,6 +3,7 @@
 import sqlalchemy as sql
 
 from treadle_engine.contracts import limits
+from treadle_engine.contracts.access import THREAD_PREFIX
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.inbox import Watch, WatchOutcome
 from treadle_engine.delivery import posts
@@ -113,7 +114,7 @@ def _tell_of_ending(tx: Transaction, run: RunRow) -> None:
 
 
 def _outcome(db: Reader, watch: WatchRow) -> WatchOutcome:
-    if not access.is_known(db, f"thread:{watch.watched}"):
+    if not access.is_known(db, THREAD_PREFIX + watch.watched):
         return "deleted"
     if not _may_read(db, watch, watch.watched):
         return "withheld"

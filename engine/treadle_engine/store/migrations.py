@@ -27,6 +27,7 @@ def carried_migrations() -> list[Migration]:
     return sorted(
         Migration(script.name.removesuffix(".sql"), script.read_text(encoding="utf-8"))
         for script in scripts
+        if script.name.endswith(".sql")
     )
 
 

@@ -34,7 +34,7 @@ def note_ending(tx: Transaction, thread: str, run: str, receipt: RunEnded) -> No
     item = evidence_id(run)
     tx.update(THREADS, thread, news_position=tx.get(ITEMS, thread, item).position)
     if receipt.status == "succeeded":
-        changed = sum(not change.meanwhile for change in receipt.changes)
+        changed = len(receipt.own_changes)
         outcome = f"Finished, and changed {counted(changed, 'file')}." if changed else "Finished."
         said = find_answer(tx, thread, run)
         answer = without_markup(read_text(tx, said, _ANSWER_CHARS)) if said else ""

@@ -39,7 +39,7 @@ def recap(db: Reader, thread: str) -> Recap:
                 if runs[record.run] != "queued":
                     outcome = receipt.status
                 runs[record.run] = receipt.status
-                files |= {change.path: None for change in receipt.changes if not change.meanwhile}
+                files |= {change.path: None for change in receipt.own_changes}
             case records.ActionOpened(action=action):
                 open_actions.add(action.id)
             case records.ActionClosed(action=closed):

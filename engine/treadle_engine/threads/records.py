@@ -115,6 +115,10 @@ class RunEnded(Model):
     skipped: list[Skipped] = []
     usage: Usage | None = None
 
+    @property
+    def own_changes(self) -> list[Change]:
+        return [change for change in self.changes if not change.meanwhile]
+
 
 class ThreadChanged(Model):
     type: Literal["thread_changed"] = "thread_changed"

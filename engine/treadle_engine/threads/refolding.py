@@ -9,6 +9,7 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.base import Model
 from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.store import connections
 from treadle_engine.store.clock import Clock
 from treadle_engine.store.tables import CHUNKS, ITEMS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
@@ -16,10 +17,10 @@ from treadle_engine.threads import journal, search_index
 from treadle_engine.threads.folding import fold
 from treadle_engine.threads.records import Record
 
-_PROJECTION_SCHEMA = sql.text(
-    "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL "
-    "AND tbl_name IN ('items', 'item_chunks', 'search_entries', 'search_text') ORDER BY rowid"
-)
+_PROJECTION_SCHEMA = """
+    SELECT sql FROM sqlite_master WHERE sql IS NOT NULL
+    AND tbl_name IN ('items', 'item_chunks', 'search_entries', 'search_text') ORDER BY rowid
+"""
 _ITEM_ROWS = sql.text(
     "SELECT items.id, items.*, chunks.number, chunks.text FROM items "
     "LEFT JOIN item_chunks AS chunks ON chunks.thread = items.thread AND chunks.item = items.id "
@@ -51,12 +52,10 @@ class Refolder:
         driver = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         driver.execute("PRAGMA foreign_keys = ON")
         driver.execute("CREATE TABLE threads (id TEXT PRIMARY KEY, search_cursor INTEGER)")
-        for (statement,) in db.query(_PROJECTION_SCHEMA):
+        for (statement,) in db.plain_query(_PROJECTION_SCHEMA):
             driver.execute(statement)
         driver.execute("BEGIN")
-        self._connection = sql.create_engine(
-            "sqlite://", creator=lambda: driver, poolclass=sql.NullPool
-        ).connect()
+        self._connection = connections.adopt(driver)
         self._scratch = Transaction(self._connection, db.blobs, Clock(), incarnation=0)
         self._thread = ""
         self.folded = 0
@@ -68,7 +67,7 @@ class Refolder:
         """Start over with this thread. Raises `store_damaged` if its records cannot be folded."""
         self._scratch.delete(THREADS)
         self._scratch.published.clear()
-        self._scratch.execute(sql.text("INSERT INTO threads VALUES (:id, 0)"), id=thread.id)
+        self._scratch.insert(THREADS, id=thread.id, search_cursor=0)
         self._thread, self.folded = thread.id, 0
         self._fold_new_records(db)
         if self.folded < thread.narrative_cursor:

@@ -91,7 +91,7 @@ def end(tx: Transaction, run: RunRow, receipt: RunEnded, actor: str = ENGINE) ->
         return
     reading.note_ending(tx, run.thread, run.id, receipt)
     thread = tx.get(THREADS, run.thread)
-    own = [change for change in receipt.changes if not change.meanwhile]
+    own = receipt.own_changes
     tx.update(
         THREADS,
         thread.id,

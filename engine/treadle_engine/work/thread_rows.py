@@ -16,11 +16,13 @@ def ids_of(*conditions: Condition) -> sql.Select[tuple[str]]:
     return sql.select(THREADS.c.id).where(*conditions).correlate(None)
 
 
+def kept_thread(db: Reader, thread: str | None) -> ThreadRow | None:
+    row = db.find(THREADS, thread)
+    return row if row and row.deleted_at is None else None
+
+
 def find_thread(db: Reader, reference: str) -> ThreadRow:
-    thread = db.find(THREADS, reference)
-    if thread and thread.deleted_at is None:
-        return thread
-    return db.resolve(THREADS, reference, "thread", IS_KEPT)
+    return kept_thread(db, reference) or db.resolve(THREADS, reference, "thread", IS_KEPT)
 
 
 def require_revision(thread: ThreadRow, expected: int | None) -> None:

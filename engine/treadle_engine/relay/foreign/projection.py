@@ -16,11 +16,11 @@ from treadle_engine.relay.foreign.locators import cursor_at
 from treadle_engine.relay.foreign.sources import Found
 from treadle_engine.relay.reading.bounds import fit_page, safe_title
 from treadle_engine.relay.target import Target
-from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RUNS, THREADS, DeliveryRow
+from treadle_engine.relay.turns import active_turn
+from treadle_engine.store.tables import DELIVERIES, RUNS, THREADS, DeliveryRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import runs
 from treadle_engine.threads.secrets import redact
-from treadle_engine.work.ending import turn_is_live
 from treadle_engine.work.views import describe_threads
 
 
@@ -38,6 +38,7 @@ def project_page(
     newest_first = [_as_it_was_sent(message, sent) for message in page.messages]
     messages = fit_page(newest_first, known_keys, len(newest_first))
     has_older = page.has_older or len(messages) < len(newest_first)
+    older = cursor_at(found.locator, page.messages[len(messages) - 1].place) if has_older else None
     status = status_of(db, target.thread)
     unsupported = ["revision", "message", "relationships", "route"]
     if status == "unknown":
@@ -55,25 +56,16 @@ def project_page(
         revision=None,
         created_at=session.created_at,
         updated_at=session.updated_at,
-        active_turn=_active_turn(db, target.thread),
+        active_turn=active_turn(db, target.thread),
         route=None,
         model=session.model,
         relationships=Relationships(),
         messages=messages,
-        cursor=cursor_at(found.locator, page.messages[len(messages) - 1].place)
-        if has_older
-        else None,
+        cursor=older,
         omitted=["reasoning", "tool_calls", *(["older_messages"] if has_older else [])],
         redacted=any(each.redacted for each in messages) or redact(session.title, known_keys)[1],
         unsupported=unsupported,
     )
-
-
-def _active_turn(db: Reader, stand_in: str | None) -> str | None:
-    run = runs.started_run(db, stand_in) if stand_in else None
-    if run is None or run.status == "stopping" or not turn_is_live(db, run):
-        return None
-    return db.get(ATTEMPTS, run.attempt).turn or run.id
 
 
 def _sent_by_treadle(db: Reader, stand_in: str | None) -> list[tuple[DeliveryRow, str]]:

@@ -11,7 +11,6 @@ from treadle_engine.contracts.relay import RelayThread, SourceProblem
 from treadle_engine.contracts.relay_models import ThreadLocatorV1, ThreadReadProjectionV1
 from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.relay.foreign import locators, stand_ins
-from treadle_engine.relay.foreign.locators import is_foreign
 from treadle_engine.relay.foreign.projection import project_page, status_of
 from treadle_engine.relay.foreign.sources import Found, Sources, environment_of
 from treadle_engine.relay.target import Target
@@ -22,8 +21,6 @@ from treadle_engine.work import findings
 from treadle_engine.work.projects import sources_of
 from treadle_engine.work.reach import if_in_reach
 from treadle_engine.work.workshop import Workshop
-
-__all__ = ["Foreign", "is_foreign"]
 
 
 class Foreign:

@@ -20,7 +20,8 @@ from treadle_engine.contracts.relay import (
 )
 from treadle_engine.contracts.relay_models import ThreadDeliveryReceiptV1
 from treadle_engine.contracts.system import Topic
-from treadle_engine.relay.foreign.service import is_foreign
+from treadle_engine.relay.foreign.locators import is_foreign
+from treadle_engine.relay.foreign.stand_ins import stand_in_of
 from treadle_engine.relay.operations.table import handles
 from treadle_engine.relay.sending import envelopes
 from treadle_engine.relay.sending.letters import Letter, require_sound
@@ -30,11 +31,11 @@ from treadle_engine.relay.service import Relay
 from treadle_engine.relay.target import Target
 from treadle_engine.store.idempotency import KeyedRequest
 from treadle_engine.store.paging import page_of_rows
-from treadle_engine.store.tables import NOTICES, RELAYS, RUNS, THREADS, RelayRow, ThreadRow
+from treadle_engine.store.tables import NOTICES, RELAYS, RUNS, RelayRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import notices, runs
 from treadle_engine.work.operations.call import Call
-from treadle_engine.work.thread_rows import IS_KEPT, find_thread
+from treadle_engine.work.thread_rows import find_thread
 
 Receipt = ThreadDeliveryReceiptV1
 
@@ -157,10 +158,7 @@ async def _prepare(
 
 
 def _live_run(db: Reader, locator: str) -> str | None:
-    if is_foreign(locator):
-        thread = db.first(THREADS, THREADS.c.stands_for == locator, IS_KEPT)
-    else:
-        thread = find_thread(db, locator)
+    thread = stand_in_of(db, locator) if is_foreign(locator) else find_thread(db, locator)
     run = runs.started_run(db, thread.id) if thread else None
     return run.id if run else None
 

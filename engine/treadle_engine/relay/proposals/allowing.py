@@ -75,7 +75,7 @@ class Allowing:
 
             def admit_all(tx: Transaction) -> list[RelayRow]:
                 for each in allowed:
-                    cards.decide(tx, each.action, "allow", actor.id, _outcome(each))
+                    actions.resolve_action(tx, each.action, "allow", actor.id, _outcome(each))
                 return [admit(tx) for admit in admissions]
 
             yield admit_all
@@ -121,7 +121,8 @@ class Allowing:
             return
         with self._work.store.transaction() as tx:
             for each, fresh in renewed:
-                cards.lapse(tx, each.action, f"{fresh.asked_again} So you were asked again.")
+                why = f"{fresh.asked_again} So you were asked again."
+                actions.lapse_actions(tx, why, ACTIONS.c.id == each.action.id)
                 cards.ask(tx, each.source, fresh, run=None)
         changes = dict.fromkeys(str(fresh.asked_again) for _, fresh in renewed)
         message = " ".join(["Nothing was sent.", *changes, "Look again, and decide afresh."])

@@ -11,7 +11,6 @@ from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import PROJECTS, THREADS, ActionRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import actions
-from treadle_engine.threads.records import ActionClosed
 from treadle_engine.threads.wording import one_line
 from treadle_engine.work.agents import title_of
 from treadle_engine.work.known_agent import KnownAgent
@@ -105,14 +104,6 @@ def read(db: Reader, action: ActionRow) -> Proposal:
     proposal = actions.read_action(db, action).proposal
     assert proposal, "only the action of a proposal comes here"
     return proposal
-
-
-def decide(tx: Transaction, action: ActionRow, option: str, by: str, outcome: str) -> None:
-    actions.resolve_action(tx, action, option, by, outcome)
-
-
-def lapse(tx: Transaction, action: ActionRow, why: str) -> None:
-    actions.close_action(tx, ActionClosed(action=action.id, status="lapsed", outcome=why))
 
 
 def _of_agent(agent: KnownAgent) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from treadle_engine.relay.sending import receipts
 from treadle_engine.relay.sending.letters import Letter, require_sound
 from treadle_engine.relay.sending.service import Sending
 from treadle_engine.relay.target import Target
+from treadle_engine.relay.turns import active_turn
 from treadle_engine.store.tables import RelayRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import runs
@@ -49,8 +50,8 @@ class Proposing:
     ) -> ThreadSendReply:
         source, turn = _require_able(tx, thread), None
         self._targets.require_reach(tx, source, target)
-        if request.intent == "steer" and target.thread:
-            turn = request.expected_turn or self._targets.active_turn(tx, target.thread)
+        if request.intent == "steer":
+            turn = request.expected_turn or active_turn(tx, target.thread)
         letter = Letter(
             request.text,
             request.intent,

@@ -20,7 +20,7 @@ class Proposals:
     def __init__(self, work: Workshop, targets: Targets, sending: Sending) -> None:
         self.proposing = Proposing(work, targets, sending)
         self.allowing = Allowing(work, targets, sending)
-        self._closing = Closing(targets, sending)
+        self._closing = Closing(sending)
         work.hooks.checked_deciders["proposal"] = self._decide
         work.hooks.advisers.append(partial(children.advise, work))
         work.mail.on_restore.append(lapse_after_restore)

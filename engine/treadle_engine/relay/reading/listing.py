@@ -4,11 +4,11 @@ from treadle_engine.contracts.relay import ListRelayThreads, RelayThread, RelayT
 from treadle_engine.contracts.relay_models import Intent
 from treadle_engine.relay.reading import capability
 from treadle_engine.relay.reading.bounds import safe_title
-from treadle_engine.relay.reading.targets import IS_KEPT
 from treadle_engine.relay.service import Relay
 from treadle_engine.store.paging import page_of_rows, parse_cursor
 from treadle_engine.store.tables import THREADS, ThreadRow
 from treadle_engine.work.carrying import standing
+from treadle_engine.work.thread_rows import IS_KEPT
 from treadle_engine.work.views import describe_threads
 
 _FOREIGN = "f"

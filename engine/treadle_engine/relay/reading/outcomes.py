@@ -5,13 +5,13 @@ from treadle_engine.contracts.evidence import Check
 from treadle_engine.contracts.tool_replies import RunOutcome, SentMessage
 from treadle_engine.relay.reading import pairs
 from treadle_engine.relay.reading.bounds import needed_chars, safe_end, safe_text, safe_title
-from treadle_engine.relay.sending.answers import target_title
-from treadle_engine.relay.sending.receipts import kept_thread
+from treadle_engine.relay.sending.receipts import target_title
 from treadle_engine.store.tables import ACTIONS, RUNS, THREADS, RelayRow, RunRow, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import actions, runs
 from treadle_engine.threads.items import read_end
 from treadle_engine.threads.narrative import find_answer
+from treadle_engine.work.thread_rows import kept_thread
 from treadle_engine.work.workshop import Workshop
 
 _PATHS = 20
@@ -28,7 +28,7 @@ async def outcome_of(
         return RunOutcome(status=run.status)
     said, error = find_answer(db, run.thread, run.id), receipt.body.error
     end = read_end(db, said, needed_chars(answer_chars)) if said else None
-    changes = [change for change in receipt.body.changes if not change.meanwhile]
+    changes = receipt.body.own_changes
     return RunOutcome(
         status=run.status,
         answer=end and safe_end(end, keys, answer_chars).text,

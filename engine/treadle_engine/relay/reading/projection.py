@@ -17,14 +17,16 @@ from treadle_engine.contracts.relay_models import (
 )
 from treadle_engine.contracts.threads import Thread
 from treadle_engine.relay.reading import bounds, pairs
-from treadle_engine.relay.reading.targets import IS_KEPT, Targets
+from treadle_engine.relay.reading.targets import Targets
 from treadle_engine.relay.service import Relay
 from treadle_engine.relay.target import Target
+from treadle_engine.relay.turns import active_turn
 from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import ITEMS, ROUTES, THREADS, ItemRow, ThreadRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_text
 from treadle_engine.threads.secrets import REDACTED
+from treadle_engine.work.thread_rows import IS_KEPT
 from treadle_engine.work.views import describe_threads
 
 _ALWAYS_OMITTED = ["reasoning", "tool_calls", "attachments", "notes", "queued_messages"]
@@ -61,7 +63,7 @@ def _project(
         revision=row.revision,
         created_at=thread.created_at,
         updated_at=thread.updated_at,
-        active_turn=targets.active_turn(db, row.id),
+        active_turn=active_turn(db, row.id),
         route=route.name if route else None,
         model=row.model,
         relationships=_relationships(db, row),

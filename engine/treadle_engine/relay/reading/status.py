@@ -16,6 +16,7 @@ from treadle_engine.delivery.inbox_tables import WATCHES
 from treadle_engine.relay.reading import notes, outcomes, pairs
 from treadle_engine.relay.reading.projection import status_of
 from treadle_engine.relay.service import Relay
+from treadle_engine.relay.turns import active_turn
 from treadle_engine.store.tables import JOBS, RELAYS, RUNS, THREADS
 from treadle_engine.store.transaction import Condition, Subject, Transaction
 from treadle_engine.threads import jobs, runs
@@ -91,13 +92,13 @@ class Status:
         return self._reply(locator, finished, title=target.title, sent=sent, next=advice, **fields)
 
     async def _standing(self, thread: str) -> dict[str, object]:
-        db, targets = self._db, self._relay.targets
-        row = targets.own_thread(thread, self._source)
+        db = self._db
+        row = self._relay.targets.own_thread(thread, self._source)
         last = db.find(RUNS, row.last_run)
         return {
             "status": status_of(describe_threads(db, [row], missing=set())[0]),
             "revision": row.revision,
-            "active_turn": targets.active_turn(db, row.id),
+            "active_turn": active_turn(db, row.id),
             "last_run": await outcomes.outcome_of(self._relay.work, last) if last else None,
         }
 

@@ -4,21 +4,19 @@ from treadle_engine.contracts.access import THREAD_PREFIX, USER
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.relay_models import ThreadLocatorV1
 from treadle_engine.contracts.threads import UNTITLED
-from treadle_engine.relay.foreign.service import Foreign, is_foreign
+from treadle_engine.relay.foreign.locators import is_foreign
+from treadle_engine.relay.foreign.service import Foreign
 from treadle_engine.relay.reading import capability, pairs
 from treadle_engine.relay.reading.bounds import safe_title
 from treadle_engine.relay.target import Target
-from treadle_engine.store.tables import ATTEMPTS, THREADS, ThreadRow
+from treadle_engine.store.tables import THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, gone
-from treadle_engine.threads import runs
 from treadle_engine.work.carrying import standing
-from treadle_engine.work.ending import turn_is_live
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.projects import workspace_of
-from treadle_engine.work.thread_rows import find_thread
+from treadle_engine.work.thread_rows import IS_KEPT, find_thread, kept_thread
 from treadle_engine.work.workshop import Workshop
 
-IS_KEPT = THREADS.c.deleted_at.is_(None)
 # With a shorter prefix, an agent could count the threads of other projects by their refusals.
 _TELLING_PREFIX = 8
 
@@ -66,8 +64,8 @@ class Targets:
         if source is None:
             return find_thread(self._db, reference)
         projects = pairs.within_reach(self._db, source.project)
-        named = self._db.find(THREADS, reference)
-        if named and named.deleted_at is None and named.project in projects:
+        named = kept_thread(self._db, reference)
+        if named and named.project in projects:
             return named
         reached = THREADS.c.project.in_(projects)
         try:
@@ -89,13 +87,6 @@ class Targets:
                 message = "That thread has another agent now. Read it again."
                 raise TreadleError(Code.STALE_REVISION, message)
         capability.require_as_it_was(db, target.agent, target.locator.capability_revision)
-
-    def active_turn(self, db: Reader, thread: str) -> str | None:
-        """The agent's id for the live turn, or else the id of the run."""
-        run = runs.started_run(db, thread)
-        if run is None or run.status == "stopping" or not turn_is_live(db, run):
-            return None
-        return db.get(ATTEMPTS, run.attempt).turn or run.id
 
     def title_of(self, thread: ThreadRow) -> str:
         return safe_title(thread.title or UNTITLED, self.known_keys())

@@ -3,13 +3,12 @@
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import THREAD_PREFIX
 from treadle_engine.contracts.runs import Relayed
-from treadle_engine.contracts.threads import UNTITLED
 from treadle_engine.delivery import posts
 from treadle_engine.delivery.inbox_wording import quote
-from treadle_engine.relay.foreign.service import is_foreign
+from treadle_engine.relay.foreign.locators import is_foreign
 from treadle_engine.relay.reading.bounds import needed_chars, safe_end, safe_title
 from treadle_engine.relay.sending.introductions import thread_name
-from treadle_engine.relay.sending.receipts import kept_thread
+from treadle_engine.relay.sending.receipts import target_title
 from treadle_engine.store.tables import RELAYS, RelayRow, RunRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import runs
@@ -17,11 +16,6 @@ from treadle_engine.threads.items import read_end
 from treadle_engine.threads.narrative import find_answer
 from treadle_engine.threads.secrets import redact
 from treadle_engine.threads.wording import counted, one_line
-
-
-def target_title(db: Reader, row: RelayRow) -> str:
-    thread = kept_thread(db, row.target_thread)
-    return (thread.title if thread else None) or row.target_title or UNTITLED
 
 
 def answer_of(db: Reader, run: RunRow, known_keys: set[str]) -> str | None:
@@ -60,7 +54,7 @@ def send_back(
 def _evidence(db: Reader, run: RunRow, known_keys: set[str]) -> list[str]:
     receipt, paragraphs = runs.receipt_of(db, run), []
     assert receipt, "the run has ended"
-    if changes := [change for change in receipt.body.changes if not change.meanwhile]:
+    if changes := receipt.body.own_changes:
         paragraphs.append(f"It changed {counted(len(changes), 'file')}.")
     if error := receipt.body.error:
         words = one_line(redact(error.message, known_keys)[0], limits.RELAY_REASON_CHARS)

@@ -3,11 +3,11 @@
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.runs import LIVE
 from treadle_engine.relay.sending.holding import RUN_DELETED
-from treadle_engine.relay.sending.receipts import kept_thread
 from treadle_engine.store.tables import RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.work.checks import trust
 from treadle_engine.work.reach import if_in_reach
+from treadle_engine.work.thread_rows import kept_thread
 from treadle_engine.work.workshop import Workshop
 
 

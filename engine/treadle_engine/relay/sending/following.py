@@ -13,10 +13,10 @@ from treadle_engine.contracts.relay_models import RelayStatus
 from treadle_engine.contracts.runs import LIVE, DeliveryState, RunStatus
 from treadle_engine.delivery import deliveries, inbox_notes
 from treadle_engine.relay.sending import answers, holding, receipts
-from treadle_engine.relay.sending.receipts import kept_thread
 from treadle_engine.store.tables import ATTEMPTS, DELIVERIES, RELAYS, RUNS, RelayRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import runs
+from treadle_engine.work.thread_rows import kept_thread
 
 _CHANGED = "(SELECT value FROM json_each(?1))"
 _TOUCHING = f"source IN {_CHANGED} OR target_thread IN {_CHANGED}"

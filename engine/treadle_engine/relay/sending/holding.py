@@ -8,12 +8,12 @@ from pydantic_core import to_json
 from treadle_engine.contracts.errors import Code
 from treadle_engine.delivery import deliveries
 from treadle_engine.relay.sending import receipts
-from treadle_engine.relay.sending.answers import target_title
-from treadle_engine.relay.sending.receipts import IS_OUTSTANDING, kept_thread
+from treadle_engine.relay.sending.receipts import IS_OUTSTANDING, target_title
 from treadle_engine.store.tables import DELIVERIES, ITEMS, NOTICES, RELAYS, RUNS, RelayRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.threads import notices
 from treadle_engine.threads.folding import relay_id
+from treadle_engine.work.thread_rows import kept_thread
 
 IS_HELD = IS_OUTSTANDING & RELAYS.c.admitted_at.is_(None) & RELAYS.c.delivery.is_not(None)
 RUN_DELETED = "The thread of the run that it waited for was deleted."

@@ -14,10 +14,10 @@ from treadle_engine.delivery import inbox_notes
 from treadle_engine.delivery.inbox_tables import NOTES, NoteRow
 from treadle_engine.relay.sending import answers, receipts
 from treadle_engine.relay.sending.conditions import awaited_run
-from treadle_engine.relay.sending.receipts import kept_thread
 from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, THREADS, RelayRow
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads import actions
+from treadle_engine.work.thread_rows import kept_thread
 from treadle_engine.work.workshop import Workshop
 
 _OF_RUNS: dict[RunStatus, str] = {
@@ -66,7 +66,7 @@ def _describe(work: Workshop, row: RelayRow, run: Run | None) -> RelayProgress:
         receipt=receipts.receipt_of(row),
         text=row.text,
         source_title=(source.title or UNTITLED) if source else None,
-        target_title=answers.target_title(db, row),
+        target_title=receipts.target_title(db, row),
         target_thread=target.id if target else None,
         child=row.child,
         action=proposals[0].id if proposals else None,

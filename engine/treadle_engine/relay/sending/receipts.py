@@ -12,15 +12,14 @@ from treadle_engine.store.tables import (
     ITEMS,
     RELAYS,
     RUNS,
-    THREADS,
     RelayRow,
-    ThreadRow,
 )
 from treadle_engine.store.transaction import Condition, Reader, Transaction, new_id
 from treadle_engine.threads import actions, journal
 from treadle_engine.threads.folding import relay_id
 from treadle_engine.threads.records import RelayChanged
 from treadle_engine.threads.wording import one_line
+from treadle_engine.work.thread_rows import kept_thread
 
 IS_OUTSTANDING = RELAYS.c.settled_at.is_(None)
 
@@ -29,9 +28,9 @@ def find_relay(db: Reader, reference: str) -> RelayRow:
     return db.resolve(RELAYS, reference, "delivery")
 
 
-def kept_thread(db: Reader, thread: str | None) -> ThreadRow | None:
-    row = db.find(THREADS, thread) if thread else None
-    return row if row and row.deleted_at is None else None
+def target_title(db: Reader, row: RelayRow) -> str:
+    thread = kept_thread(db, row.target_thread)
+    return (thread.title if thread else None) or row.target_title or UNTITLED
 
 
 def proposal_of(row: RelayRow) -> Condition:

@@ -11,11 +11,11 @@ from treadle_engine.relay.foreign.service import Foreign
 from treadle_engine.relay.reading.targets import Targets
 from treadle_engine.relay.sending import admission, conditions, holding
 from treadle_engine.relay.sending.holding import IS_HELD
-from treadle_engine.relay.sending.receipts import kept_thread
 from treadle_engine.relay.target import Target
 from treadle_engine.store.tables import RELAYS, THREADS, RelayRow
 from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.work.message_findings import Outgoing
+from treadle_engine.work.thread_rows import kept_thread
 from treadle_engine.work.workshop import Workshop
 
 log = logging.getLogger(__name__)

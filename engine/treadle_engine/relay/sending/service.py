@@ -16,9 +16,9 @@ from treadle_engine.relay.sending.letters import Letter, digest_of, require_soun
 from treadle_engine.relay.sending.progress import offers_of
 from treadle_engine.relay.sending.releasing import Releaser
 from treadle_engine.relay.target import Target
+from treadle_engine.relay.turns import active_turn, is_active_turn
 from treadle_engine.store.tables import RELAYS, RUNS, THREADS, RelayRow, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
-from treadle_engine.threads import runs
 from treadle_engine.work.admission import drop_run
 from treadle_engine.work.attachments import rows as attachments
 from treadle_engine.work.known_agent import KnownAgent
@@ -48,7 +48,7 @@ class Sending:
 
     async def check(self, source: ThreadRow | None, target: Target, letter: Letter) -> None:
         """All that needs the host. It changes nothing."""
-        self.require_fit(self._db, source, target, letter)
+        _require_fit(self._db, source, target, letter)
         await self.check_message(source.id if source else target.thread, target.agent, letter)
         if letter.after_run:
             await conditions.require_possible(self._work, letter.after_run)
@@ -76,27 +76,6 @@ class Sending:
                 " ".join(["Nothing was sent.", *(blocker.message for blocker in blockers)]),
                 [_for_relay(blocker).model_dump(mode="json") for blocker in blockers],
             )
-
-    def require_fit(
-        self, db: Reader, source: ThreadRow | None, target: Target, letter: Letter
-    ) -> None:
-        """All that the store can tell. Each commit asks again."""
-        require_sound(letter)
-        if source and source.id == target.thread:
-            message = "A thread cannot relay to itself. Choose another thread."
-            raise TreadleError(Code.INVALID, message)
-        if target.is_foreign and letter.expected_revision is not None:
-            message = "A thread that was started elsewhere has no revision. Send without one."
-            raise TreadleError(Code.UNSUPPORTED, message)
-        if target.thread:
-            thread = find_thread(db, target.thread)
-            require_unarchived(thread)
-            admission.require_revision(thread, letter.expected_revision)
-        if letter.intent not in target.intents:
-            message = f"“{target.title}” cannot take {_INTENTS[letter.intent]}. Send a follow-up."
-            raise TreadleError(Code.UNSUPPORTED, message)
-        if letter.intent == "steer":
-            self._require_turn(db, target, letter.expected_turn)
 
     # In the commit.
 
@@ -129,7 +108,7 @@ class Sending:
         """With no target it is for a child. Open its action with `request` set to its id."""
         require_sound(letter)
         if target:
-            self.require_fit(tx, source, target, letter)
+            _require_fit(tx, source, target, letter)
         receipts.require_room(tx, source.id)
         title = target.title if target else child_title
         return _add(tx, source, target, title, letter, THREAD_PREFIX + source.id)
@@ -139,10 +118,8 @@ class Sending:
         row = tx.get(RELAYS, relay)
         source = find_thread(tx, row.source) if row.source else None
         self._targets.require_reach(tx, source, target)
-        self.require_fit(tx, source, target, letter)
-        turn = None
-        if letter.intent == "steer" and target.thread:
-            turn = self._targets.active_turn(tx, target.thread)
+        _require_fit(tx, source, target, letter)
+        turn = active_turn(tx, target.thread) if letter.intent == "steer" else None
         row = _seal(tx, row, letter, target.locator.capability_revision, turn=turn)
         return holding.hold(tx, row) if letter.after_run else self._enter(tx, row, target)
 
@@ -187,16 +164,34 @@ class Sending:
         require_unarchived(tx.get(THREADS, thread))
         return admission.enter(tx, self._work.turns, row, thread)
 
-    def _require_turn(self, db: Reader, target: Target, expected: str | None) -> None:
-        turn = self._targets.active_turn(db, target.thread) if target.thread else None
-        run = runs.started_run(db, target.thread) if target.thread else None
-        if turn is None or run is None or run.status == "stopping":
-            message = "No turn is at work there, so there is nothing to steer. Send a follow-up."
-            raise TreadleError(Code.WRONG_TURN, message)
-        # Until the agent has named its turn, the run's id stands for it.
-        if expected not in (turn, run.id):
-            message = "That is not the turn that is at work there. Read the thread again."
-            raise TreadleError(Code.WRONG_TURN, message)
+
+def _require_fit(db: Reader, source: ThreadRow | None, target: Target, letter: Letter) -> None:
+    """All that the store can tell. Each commit asks again."""
+    require_sound(letter)
+    if source and source.id == target.thread:
+        message = "A thread cannot relay to itself. Choose another thread."
+        raise TreadleError(Code.INVALID, message)
+    if target.is_foreign and letter.expected_revision is not None:
+        message = "A thread that was started elsewhere has no revision. Send without one."
+        raise TreadleError(Code.UNSUPPORTED, message)
+    if target.thread:
+        thread = find_thread(db, target.thread)
+        require_unarchived(thread)
+        admission.require_revision(thread, letter.expected_revision)
+    if letter.intent not in target.intents:
+        message = f"“{target.title}” cannot take {_INTENTS[letter.intent]}. Send a follow-up."
+        raise TreadleError(Code.UNSUPPORTED, message)
+    if letter.intent == "steer":
+        _require_turn(db, target, letter.expected_turn)
+
+
+def _require_turn(db: Reader, target: Target, expected: str | None) -> None:
+    if active_turn(db, target.thread) is None:
+        message = "No turn is at work there, so there is nothing to steer. Send a follow-up."
+        raise TreadleError(Code.WRONG_TURN, message)
+    if not is_active_turn(db, target.thread, expected):
+        message = "That is not the turn that is at work there. Read the thread again."
+        raise TreadleError(Code.WRONG_TURN, message)
 
 
 def _add(
