@@ -78,14 +78,21 @@ async def add_comment(call: Call, request: AddComment) -> Comment:
 
 
 @handles(ops.COMMENT_EDIT)
-@handles(ops.COMMENT_REMOVE)
-async def change_comment(call: Call, request: EditComment | RemoveComment) -> Done:
+async def edit_comment(call: Call, request: EditComment) -> Done:
     def change(tx: Transaction) -> Done:
         comment = tx.resolve(COMMENTS, request.comment, "comment")
-        if isinstance(request, RemoveComment):
-            tx.delete(COMMENTS, COMMENTS.c.id == comment.id)
-        else:
-            tx.update(COMMENTS, comment.id, text=request.text)
+        tx.update(COMMENTS, comment.id, text=request.text)
+        tx.publish("review", find_thread(tx, comment.thread).id)
+        return Done()
+
+    return call.commit(change)
+
+
+@handles(ops.COMMENT_REMOVE)
+async def remove_comment(call: Call, request: RemoveComment) -> Done:
+    def change(tx: Transaction) -> Done:
+        comment = tx.resolve(COMMENTS, request.comment, "comment")
+        tx.delete(COMMENTS, COMMENTS.c.id == comment.id)
         tx.publish("review", find_thread(tx, comment.thread).id)
         return Done()
 
