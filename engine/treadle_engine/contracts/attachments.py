@@ -34,6 +34,21 @@ class Attachment(Attached):
     """Why it is `failed` or `missing`."""
 
 
+class PromptAttachment(Model):
+    """An attachment as it goes to an agent."""
+
+    name: str
+    kind: AttachmentKind
+    media_type: str
+    path: str
+    """Of the copy that the agent can read."""
+    picture: str | None = None
+    picture_type: str | None = None
+    """The path of a PNG or JPEG to give the agent as an image. Only if it takes images."""
+    remark: str = ""
+    """What the agent should know of it, such as that it is a copy of a file in the workspace."""
+
+
 class AddAttachment(Mutation):
     thread: Ref
     path: AbsolutePath

@@ -16,7 +16,7 @@ from treadle_engine.contracts.agents import (
     AgentProgram,
     Installation,
 )
-from treadle_engine.contracts.attachments import AttachmentKind
+from treadle_engine.contracts.attachments import PromptAttachment
 from treadle_engine.contracts.base import Authority, Model
 from treadle_engine.contracts.events import AgentEvent
 from treadle_engine.contracts.evidence import Change, Skipped
@@ -73,19 +73,6 @@ class Shelve(Model):
     content: str
     """A file on the engine's machine. For a folder it is a tar file of plain files and folders."""
     is_folder: bool = False
-
-
-class PromptAttachment(Model):
-    name: str
-    kind: AttachmentKind
-    media_type: str
-    path: str
-    """From `shelve`."""
-    picture: str | None = None
-    picture_type: str | None = None
-    """A shelved PNG or JPEG to give the agent as an image. Only for one that takes images."""
-    remark: str = ""
-    """What the agent should know of it, such as that it is a copy of a file in the workspace."""
 
 
 class Prompt(Model):

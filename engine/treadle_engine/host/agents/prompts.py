@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from treadle_engine.contracts.host import Prompt, PromptAttachment
+from treadle_engine.contracts.attachments import PromptAttachment
+from treadle_engine.contracts.host import Prompt
 from treadle_engine.host.agents.wire import Json
 
 _HEADING = "The user attached these to the message. They are copies that you can read:"

@@ -2,8 +2,9 @@
 
 from pathlib import Path, PurePath
 
+from treadle_engine.contracts.attachments import PromptAttachment
 from treadle_engine.contracts.base import LOCAL_HOST
-from treadle_engine.contracts.host import Host, PromptAttachment, Shelve
+from treadle_engine.contracts.host import Host, Shelve
 from treadle_engine.delivery.deliveries import Content
 from treadle_engine.store.tables import ATTACHMENTS, AttachmentRow
 from treadle_engine.store.transaction import Reader
