@@ -223,11 +223,12 @@ def test_a_change_looks_at_few_of_many_threads(window, shell_thread, call, monke
     monkeypatch.setattr(Thread, "__getattribute__", note_look)
     call(operations.THREAD_UPDATE, thread=shell_thread.id, title="Renamed")
     window.until(lambda: row_of(window, shell_thread.id).title == "Renamed")
-    assert 0 < len(looked_at) < 100
+    assert 0 < len(looked_at) < 100 < len(window.bench.overview.threads)
 
 
 def test_rows_that_follow_changes_are_those_of_a_fresh_start(window, shell_thread):
     overview, rows = window.bench.overview, window.bench.sidebar.threads.rows
+    window.until(lambda: rows.index_of(shell_thread.id).isValid())
     add_threads(overview, shell_thread, 30)
     fresh = Rows(overview, window.bench)
     overview.threads_changed.disconnect(fresh._follow_threads)
