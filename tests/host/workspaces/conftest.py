@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from treadle_engine.host.login_environment import LoginEnvironment
-from treadle_engine.host.workspaces import Workspaces
+from treadle_engine.host.workspaces import Workspaces, amending
 
 GIT = shutil.which("git")
 
@@ -138,6 +138,12 @@ def before_git(scratch, home):
     (home / ".profile").write_text(f"export PATH='{path}'\n")
     install.path = path
     return install
+
+
+@pytest.fixture
+def all_by_git(monkeypatch):
+    """Even a few changed files are read by git."""
+    monkeypatch.setattr(amending, "_MOST_FILES", 0)
 
 
 @pytest.fixture

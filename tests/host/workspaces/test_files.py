@@ -197,7 +197,7 @@ async def test_a_long_list_of_skipped_paths_is_cut_and_none_is_deleted(repo, run
     [("rm -f new/2", set()), ("rm -f new/2; mkfifo new/2", {"new/2"})],
 )
 async def test_a_file_that_goes_during_the_snapshot_spoils_no_other(
-    repo, run, hooked, before_git, meddling, skipped
+    repo, run, hooked, before_git, all_by_git, meddling, skipped
 ):
     async with run(repo, hooked) as seen:
         repo.write({f"new/{n}": f"{n}\n" for n in range(4)})

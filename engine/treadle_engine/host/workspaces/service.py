@@ -56,6 +56,7 @@ class Workspaces:
                 deadline.reschedule(0)
         for ended in under_way.values():
             await ended.wait()
+        await self._snapshotter.close()
 
     async def resolve_folder(self, path: str) -> str:
         return await asyncio.to_thread(folders.resolve_folder, path)

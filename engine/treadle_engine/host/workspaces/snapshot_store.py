@@ -9,6 +9,7 @@ import os
 import secrets
 import shutil
 import time
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -106,9 +107,28 @@ class SnapshotStore:
         if not (self._refs / tree).exists():
             self._write(self._refs / tree, f"{tree}\n")
 
-    def has_tree(self, tree: str) -> bool:
-        """False too for one that somebody has packed, which is then only written again."""
-        return (self.folder / "objects" / tree[:2] / tree[2:]).exists()
+    def has_object(self, name: str) -> bool:
+        """False too for one that is packed, which is then only written again."""
+        return self._loose(name).exists()
+
+    def read_object(self, name: str) -> bytes | None:
+        """With its header. None for one that is packed, lost or damaged."""
+        try:
+            return zlib.decompress(self._loose(name).read_bytes())
+        except (FileNotFoundError, zlib.error):
+            return None
+
+    def write_object(self, name: str, stored: bytes) -> None:
+        draft, path = self.new_draft(), self._loose(name)
+        with draft.open("wb") as file:
+            file.write(zlib.compress(stored, level=1))
+            file.flush()
+            os.fsync(file.fileno())
+        path.parent.mkdir(exist_ok=True)
+        draft.replace(path)
+
+    def _loose(self, name: str) -> Path:
+        return self.folder / "objects" / name[:2] / name[2:]
 
     def _write(self, path: Path, text: str) -> None:
         draft = self.new_draft()

@@ -1,7 +1,8 @@
-"""Bring a workspace's index up to date with its files, and write the tree."""
+"""Write the tree of a workspace's files, and bring its index up to date with them."""
 
 import asyncio
 import heapq
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,16 +13,20 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.evidence import Skipped
 from treadle_engine.contracts.host import Snapshot
 from treadle_engine.host.workspaces import names
+from treadle_engine.host.workspaces.amending import amend
 from treadle_engine.host.workspaces.git import Git, GitError, listed
 from treadle_engine.host.workspaces.plan import UNREADABLE, Plan, make_plan
 from treadle_engine.host.workspaces.snapshot_store import SKIPPED_MODE, SnapshotStore
 from treadle_engine.host.workspaces.survey import DamagedIndexError, Survey, Surveyor, use_index
+
+log = logging.getLogger(__name__)
 
 # The index is saved after each batch, so a snapshot that runs out of time helps the next one.
 _BATCH_FILES = 5000
 _BATCH_BYTES = 128 * 1024 * 1024
 # From this many files on, one pack is quicker and smaller than a file for each object.
 _PACK_FILES = 200
+_CLOSING_SECONDS = 1
 _SKIPPED_ENTRY = SKIPPED_MODE + b" " + b"1" * 40
 _DROPPED_ENTRY = b"0 " + b"0" * 40
 
@@ -32,9 +37,19 @@ class Snapshotter:
     def __init__(self, store: SnapshotStore) -> None:
         self._store = store
         self._surveyor = Surveyor(store)
+        self._catching_up: dict[Path, asyncio.Task[None]] = {}
+
+    async def close(self) -> None:
+        if tasks := list(self._catching_up.values()):
+            await asyncio.wait(tasks, timeout=_CLOSING_SECONDS)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
     async def take(self, user: Git, own: list[bytes]) -> Snapshot:
         """Of the folder that `user` runs in, less Treadle's `own` folders there."""
+        if catching_up := self._catching_up.get(user.folder):
+            await asyncio.wait([catching_up])
         try:
             return await self._take(user, own)
         except DamagedIndexError:
@@ -45,11 +60,33 @@ class Snapshotter:
     async def _take(self, user: Git, own: list[bytes]) -> Snapshot:
         survey = await self._surveyor.survey(user, own)
         plan = await asyncio.to_thread(make_plan, user.folder, survey, own)
-        tree = survey.tree
-        is_same = not (plan.read or plan.drop) and plan.skip == survey.skipped
-        if not (tree and is_same and self._store.has_tree(tree)):
-            tree = await self._write(user, own, plan, survey)
+        tree = await self._from_last(user, own, plan, survey)
+        tree = tree or await self._write(user, own, plan, survey)
         return Snapshot(tree=tree, skipped=_report(plan))
+
+    async def _from_last(
+        self, user: Git, own: list[bytes], plan: Plan, survey: Survey
+    ) -> str | None:
+        """The tree, where the last snapshot's needs little or no change."""
+        if not (survey.tree and plan.skip == survey.skipped):
+            return None
+        if not (plan.read or plan.drop):
+            return survey.tree if self._store.has_object(survey.tree) else None
+        if tree := await amend(self._store, user.folder, survey.tree, plan):
+            catching_up = self._catch_up(user, own, plan, survey)
+            self._catching_up[user.folder] = asyncio.create_task(catching_up)
+        return tree
+
+    async def _catch_up(self, user: Git, own: list[bytes], plan: Plan, survey: Survey) -> None:
+        """Git reads the files again, so the index is true to itself even if they have changed."""
+        try:
+            async with asyncio.timeout(limits.SNAPSHOT_SECONDS):
+                await self._write(user, own, plan, survey)
+        except (GitError, OSError) as error:
+            # The next snapshot finds the index behind, and meets the fault itself.
+            log.info("The index of %s was not brought up to date: %r", user.folder, error)
+        finally:
+            del self._catching_up[user.folder]
 
     async def _write(self, user: Git, own: list[bytes], plan: Plan, survey: Survey) -> str:
         store, workspace = self._store, user.folder
