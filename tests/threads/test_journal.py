@@ -1,5 +1,6 @@
 import json
 import sqlite3
+from itertools import combinations
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -10,9 +11,10 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.events import TextAdded, UnknownEvent
 from treadle_engine.contracts.host import EventBatch
-from treadle_engine.store.tables import RECORDS, RUNS
+from treadle_engine.store.tables import ITEMS, RECORDS, RUNS
 from treadle_engine.store.transaction import new_id
 from treadle_engine.threads import attempts, journal, narrative, records
+from treadle_engine.threads.items import CHUNK_CHARS, read_slice
 
 pieces = st.tuples(
     st.text(max_size=5), st.sampled_from([1, 1, 4096, 8191, 8192, 70_000]), st.booleans()
@@ -39,6 +41,17 @@ async def test_streamed_text_reads_back_whole_however_it_was_cut(world, thread, 
             expected = text * times if replace else expected + text * times
     read = narrative.read_item(world.store.db, thread, f"None/message/{item}")
     assert (read.text, read.text_length) == (expected, len(expected))
+
+
+async def test_any_slice_reads_across_chunks_and_the_tail(world, thread):
+    for length in (CHUNK_CHARS - 1, 2 * CHUNK_CHARS, 2 * CHUNK_CHARS + 2):
+        text = "".join(chr(0x100 + place % 251) for place in range(length))
+        with world.store.transaction() as tx:
+            journal.append(tx, thread, said(text, replace=True))
+        row = world.store.db.get(ITEMS, thread, "None/message/late")
+        edges = [edge + step for edge in range(0, length + 2, CHUNK_CHARS) for step in (-1, 0, 1)]
+        for start, end in combinations([edge for edge in edges if 0 <= edge <= length], 2):
+            assert read_slice(world.store.db, row, start, end) == text[start:end]
 
 
 async def test_the_envelope_is_canonical_and_the_columns_mirror_it(world, thread):
