@@ -56,9 +56,7 @@ class Frame(QMainWindow):
         self._body.show_starting(SIDEBAR_WIDTH)
 
     def name_after(self, subject: str) -> None:
-        # Qt reads "[*]" as the place for a modified mark, unless it is doubled.
-        subject = subject.replace("[*]", "[*][*]")
-        self.setWindowTitle(f"{subject} · Treadle" if subject else "Treadle")
+        self.setWindowTitle(window_title(subject))
 
     def come_forward(self) -> None:
         self.setWindowState(self.windowState() & ~QtCore.Qt.WindowState.WindowMinimized)
@@ -77,6 +75,11 @@ class Frame(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
         self.close_requested.emit()
+
+
+def window_title(subject: str) -> str:
+    # Qt reads "[*]" as the place for a modified mark, unless it is doubled.
+    return f"{subject.replace('[*]', '[*][*]')} · Treadle" if subject else "Treadle"
 
 
 def _outline() -> QWidget:

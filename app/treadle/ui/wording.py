@@ -58,6 +58,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def with_and(parts: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
 def size(byte_count: int) -> str:
     for length, unit in _SIZE_UNITS:
         if byte_count >= length:

@@ -95,7 +95,7 @@ def choose(desk, label, reason=QContextMenuEvent.Reason.Mouse, point=None):
 def test_a_message_or_a_selection_is_offered_to_another_thread(desk):
     desk.old_thread([asked("Why is it slow?"), said("One **bold** word")])
     desk.sees("One bold")
-    sent = heard(desk.view.send_to_thread)
+    sent = heard(desk.view.relay_requested)
     assert desk.view.text_to_send() == "One **bold** word"
 
     choose(desk, "Send to thread…", point=desk.point_at("slow"))
@@ -145,7 +145,7 @@ def test_what_was_sent_shows_its_progress_its_sender_and_its_answer_once(desk, s
     desk.click("Send again")
     desk.until(lambda: not desk.buttons("Send again") and desk.buttons("Cancel"))
 
-    sent, shown = heard(desk.view.send_to_thread), heard(desk.view.delivery_requested)
+    sent, shown = heard(desk.view.relay_requested), heard(desk.view.delivery_requested)
     choose(desk, "Send to thread…", point=desk.point_at("42 cents"))
     assert [text.strip() for text in sent] == ["42 cents"]
     desk.activateWindow()

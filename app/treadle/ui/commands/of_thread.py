@@ -3,12 +3,10 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
 
 from treadle.ui import on_demand
 from treadle.ui.commands.command import Command
 from treadle.ui.commands.target import Target
-from treadle.ui.link import EngineLink
 from treadle.ui.preflight.line import Fact, PreflightLine
 from treadle.ui.thread import branching
 from treadle.ui.thread.export import export_thread
@@ -19,6 +17,7 @@ from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.checks import RunChecks
+from treadle_engine.contracts.landing import WorkOffer
 
 
 def _has_run(on: Target) -> bool:
@@ -60,11 +59,15 @@ def _can_branch(on: Target) -> bool:
 
 def _act(
     title: str,
-    ask: Callable[[EngineLink, QWidget, str], None],
+    act: WorkOffer,
     offered: Callable[[Target], object] = _has_work,
 ) -> Command:
     return Command(
-        title, lambda on: ask(on.link, on.desk, on.thread_id), "", offered, in_menus=False
+        title,
+        lambda on: acts.ask_to_act(on.link, on.desk, on.thread_id, act),
+        "",
+        offered,
+        in_menus=False,
     )
 
 
@@ -191,10 +194,10 @@ WORK = [
     Command("Show the terminal", lambda on: on.desk.show_terminal(), "Ctrl+`"),
     Command("Show relayed messages", lambda on: on.desk.show_relay(), in_menus=False),
     Command("Run checks", _run_checks, offered=_can_work, in_menus=False),
-    _act("Land…", acts.ask_to_land, lambda on: _has_work(on) and on.thread.worktree),
-    _act("Commit…", acts.ask_to_commit),
-    _act("Push…", acts.ask_to_push),
-    _act("Open a pull request…", acts.ask_for_pull_request),
+    _act("Land…", "land", lambda on: _has_work(on) and on.thread.worktree),
+    _act("Commit…", "commit"),
+    _act("Push…", "push"),
+    _act("Open a pull request…", "pull_request"),
     Command(
         "Revert the last run…",
         _revert_last_run,

@@ -20,6 +20,7 @@ from treadle.ui.theme import theme
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.preflight import Fix
+from treadle_engine.contracts.runs import Run
 from treadle_engine.contracts.threads import StopThread
 
 _KEY_NAMES = {"enter": "Enter", "ctrl_enter": "Ctrl+Enter"}
@@ -85,6 +86,10 @@ class Composer(QFrame):
         return self._watch.runs_commands
 
     @property
+    def _live(self) -> Run | None:
+        return self._watch.activity.live if self._watch.activity else None
+
+    @property
     def _is_side_chat(self) -> bool:
         return self._watch.activity is not None and self._watch.activity.thread.side_chat
 
@@ -94,8 +99,7 @@ class Composer(QFrame):
 
     @property
     def can_stop(self) -> bool:
-        live = self._watch.activity.live if self._watch.activity else None
-        return live is not None and live.status != "stopping"
+        return self._live is not None and self._live.status != "stopping"
 
     @property
     def can_steer(self) -> bool:
@@ -110,8 +114,7 @@ class Composer(QFrame):
             self._send(steer=True)
 
     def stop(self) -> None:
-        link = self._watch.link
-        live = self._watch.activity.live if self._watch.activity else None
+        link, live = self._watch.link, self._live
         request = StopThread(thread=self._watch.thread_id, run=live.id if live else None)
         link.spawn(link.call(operations.THREAD_STOP, request), link)
 
@@ -167,41 +170,50 @@ class Composer(QFrame):
         restyle(self, "focused", focused)
 
     def _show_state(self) -> None:
-        activity, preflight, draft = self._watch.activity, self._watch.preflight, self.draft
-        live = activity and activity.live
-        blocker = preflight.blockers[0].message if preflight and preflight.blockers else ""
-        commands = self.runs_commands
+        blockers = self._watch.preflight.blockers if self._watch.preflight else []
+        self.chips.mark(blockers)
+        self.attach_button.setVisible(not self.runs_commands)
+        self._show_editor()
+        self._show_race()
+        self._show_sending(blockers[0].message if blockers else "")
+        self._show_draft()
 
+    def _show_editor(self) -> None:
         self.editor.send_key = self._watch.link.settings.send_key
-        self.editor.invite(self._invitation(commands))
-        if (font := theme().mono_font() if commands else theme().ui_font()) != self.editor.font():
+        self.editor.invite(self._invitation())
+        font = theme().mono_font() if self.runs_commands else theme().ui_font()
+        if font != self.editor.font():
             self.editor.setFont(font)
-        self.chips.mark(preflight.blockers if preflight else [])
-        self.attach_button.setVisible(not commands)
-        self.race_button.setVisible(
-            not (commands or live or self._is_side_chat or self._is_manager)
-        )
+
+    def _show_race(self) -> None:
+        cannot_race = self.runs_commands or self._live or self._is_side_chat or self._is_manager
         absence = absence_of(self._watch.link, self._watch.host)
-        no_race = absence.puts_off("You can start a race") if absence else ""
-        self.race_button.setEnabled(not no_race)
-        self.race_button.setToolTip(tooltip(no_race or _ABOUT_RACES))
-        self.race_button.setAccessibleDescription(no_race)
+        not_now = absence.puts_off("You can start a race") if absence else ""
+        self.race_button.setVisible(not cannot_race)
+        self.race_button.setEnabled(not not_now)
+        self.race_button.setToolTip(tooltip(not_now or _ABOUT_RACES))
+        self.race_button.setAccessibleDescription(not_now)
+
+    def _show_sending(self, blocker: str) -> None:
+        live = self._live
         self.stop_button.setVisible(live is not None)
         self.stop_button.setEnabled(self.can_stop)
         self.stop_button.setText("Stopping…" if live and live.status == "stopping" else "Stop")
         self.steer_button.setVisible(self.can_steer)
-        self.steer_button.setEnabled(draft.can_send)
+        self.steer_button.setEnabled(self.draft.can_send)
         self.send_button.setText("Queue" if live else "Send")
-        self.send_button.setEnabled(draft.can_send and not blocker)
+        self.send_button.setEnabled(self.draft.can_send and not blocker)
         self.send_button.setToolTip(tooltip(blocker or _KEY_NAMES[self.editor.send_key]))
         self.send_button.setAccessibleDescription(blocker)
+
+    def _show_draft(self) -> None:
         self.problem.setText(self._problems())
         self.problem.setVisible(bool(self.problem.text()))
-        if draft.sending:
+        if self.draft.sending:
             self.status.setText("Sending…")
-        elif draft.save_problem or not draft.can_send:
+        elif self.draft.save_problem or not self.draft.can_send:
             self.status.setText("")
-        elif draft.saved:
+        elif self.draft.saved:
             self.status.setText("Draft saved")
 
     def _problems(self) -> str:
@@ -211,14 +223,14 @@ class Composer(QFrame):
             lines.append(f"{more} more could not be attached.")
         return "\n".join(filter(None, lines))
 
-    def _invitation(self, commands: bool) -> str:
+    def _invitation(self) -> str:
         activity = self._watch.activity
-        if commands:
+        if self.runs_commands:
             return "Run a command"
-        if activity and activity.live:
-            return (
-                "Queue a follow-up, or steer this turn" if self.can_steer else "Queue a follow-up"
-            )
+        if self._live and self.can_steer:
+            return "Queue a follow-up, or steer this turn"
+        if self._live:
+            return "Queue a follow-up"
         if self._is_side_chat:
             return "Ask a quick question"
         if self._is_manager:

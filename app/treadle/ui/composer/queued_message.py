@@ -1,14 +1,15 @@
 """Changing a message that waits in the queue."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui.anyway_button import AnywayButton
 from treadle.ui.attachments.chips import Chips
 from treadle.ui.attachments.unsent import Slot
-from treadle.ui.kit.controls import Button
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
 from treadle_engine.contracts import operations
-from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.runs import ChangeRun, EditRun, Run
 
 
@@ -24,19 +25,14 @@ class QueuedMessageSheet(Sheet):
         self.body.addWidget(self._chips)
         self._chips.show_slots(self._slots)
         self._chips.remove_requested.connect(self._leave_out)
-        self._anyway = Button("Save it anyway", self._save_anyway)
-        self.add_button(self._anyway)
-        self._anyway.hide()
-        self._text.textChanged.connect(self._anyway.hide)
+        save_anyway = partial(self._save, allow_secret=True)
+        self._anyway = AnywayButton(self, "Save it anyway", self._text, save_anyway)
         self.add_submit("Save", self._save)
 
     def _leave_out(self, slot: Slot) -> None:
         self._slots.remove(slot)
         self._text.setFocus()
         self._chips.show_slots(self._slots)
-
-    def _save_anyway(self) -> None:
-        self.attempt(lambda: self._save(allow_secret=True), self._anyway, close=True)
 
     async def _save(self, *, allow_secret: bool = False) -> None:
         request = EditRun(
@@ -45,12 +41,8 @@ class QueuedMessageSheet(Sheet):
             attachments=[slot.attachment.id for slot in self._slots if slot.attachment],
             allow_secret=allow_secret,
         )
-        try:
+        with self._anyway.offered_if_refused():
             await self._link.call(operations.RUN_EDIT, request)
-        except TreadleError as error:
-            codes = [blocker["code"] for blocker in error.blockers]
-            self._anyway.setVisible(Code.SECRET_IN_MESSAGE in codes)
-            raise
 
 
 async def leave_out(link: EngineLink, run: Run, attachment_id: str) -> None:

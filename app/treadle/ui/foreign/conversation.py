@@ -20,7 +20,7 @@ from treadle.ui.narrative.rows import Button, Code, Line, Row, Span, muted
 from treadle.ui.narrative.scroller import Place, Scroller
 from treadle.ui.narrative.surface import LINE_STEP, Surface
 from treadle.ui.narrative.text_rows import markdown_blocks
-from treadle.ui.narrative.tiles import Attachments
+from treadle.ui.narrative.tiles import TileContents
 from treadle.ui.theme import theme
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.narrative import MessageItem
@@ -31,7 +31,7 @@ _LOAD_WITHIN_ROWS = 10
 
 
 class Conversation(Surface):
-    send_to_thread = Signal(str)
+    relay_requested = Signal(str)
 
     def __init__(self, link: EngineLink, reading: Reading) -> None:
         super().__init__(Scroller(self._lay_out), None)
@@ -47,7 +47,7 @@ class Conversation(Surface):
         self._typesetter = Typesetter()
         self._keyboard = Keyboard(self, self._perform)
         self._labels = RowLabels(self.viewport(), self.scroller)
-        self._controls = Controls(self, self._perform, lambda _: "", Attachments(link, self))
+        self._controls = Controls(self, self._perform, lambda _: "", TileContents(link, self))
         bar = self.verticalScrollBar()
         bar.setSingleStep(LINE_STEP)
         bar.actionTriggered.connect(self._on_scroll_bar)
@@ -67,7 +67,7 @@ class Conversation(Surface):
         if position is not None and -position <= len(self._reading.messages):
             text = self._reading.messages[position].text
             menu.addAction("Copy message", lambda: QApplication.clipboard().setText(text))
-            offer = partial(self.send_to_thread.emit, self.selection.text() or text)
+            offer = partial(self.relay_requested.emit, self.selection.text() or text)
             menu.addAction("Send to thread…", offer)
 
     def _retell(self) -> None:

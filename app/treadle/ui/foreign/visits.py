@@ -65,7 +65,7 @@ class Visits(QObject):
 
     def equip(self, origin: Origin) -> None:
         origin.forked.connect(partial(self._take_up_fork, origin))
-        origin.history.conversation.send_to_thread.connect(partial(self._pass_on, origin))
+        origin.history.conversation.relay_requested.connect(partial(self._pass_on, origin))
 
     def _add_page(self) -> "ForeignPage":
         self.page = page = on_demand.ForeignPage(self._link, self._overview)

@@ -9,7 +9,7 @@ from treadle.ui.narrative.rows import Row
 from treadle.ui.narrative.scroller import Scroller
 from treadle_engine.contracts.threads import Activity
 
-_SETTLE_MS = 250
+_SETTLE_MILLISECONDS = 250
 _MARKS = {"✓": "Done:", "●": "In progress:", "○": "To do:", "−": "Stopped:", "•": "", "·": ""}
 
 
@@ -52,7 +52,7 @@ class RowLabels(QObject):
         self._scroller = scroller
         self._labels: list[QLabel] = []
         self._left = 0
-        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._settle.timeout.connect(self._arrange)
 
     def keep_up(self, left: int) -> None:

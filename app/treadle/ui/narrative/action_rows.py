@@ -6,12 +6,9 @@ from treadle.ui.hosts.wording import path_on, place_on
 from treadle.ui.narrative.intents import Decide, Fold
 from treadle.ui.narrative.rows import Button, Form, Line, Row, Span, boxed, indented, muted
 from treadle.ui.narrative.text import first_line
-from treadle.ui.narrative.text_rows import diff_rows, plain_rows, spaced
-from treadle.ui.wording import counted
+from treadle.ui.narrative.text_rows import diff_rows, length_notice, plain_rows, spaced
 from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.narrative import ActionItem
-
-_LONG_COMMAND_LINES = 12
 
 
 def card_rows(item: ActionItem, answers: Mapping[str, str], host: str) -> list[Row]:
@@ -77,9 +74,8 @@ def _subject(item: ActionItem, host: str) -> list[Row]:
         command = Span(action.command, mono=True)
         text = plain_rows(f"{key}/command", position, command, reveal=True)
         rows += boxed("inset", spaced(text, 4, 4))
-        # Blank lines can push the start of a command out of sight of the buttons.
-        if (lines := action.command.count("\n") + 1) > _LONG_COMMAND_LINES:
-            facts.append(counted(lines, "line"))
+        if length := length_notice(action.command):
+            facts.append(length)
     for file in diff_rows(f"{key}/diff", position, action.diffs, host):
         rows += boxed("inset", file)
     if action.folder:

@@ -14,7 +14,7 @@ from treadle.ui.theme import theme
 
 REACTION_SECONDS = 0.6
 _NEAR = QMargins(48, 48, 48, 48)
-_CONFIRMATION_MS = 1500
+_CONFIRMATION_MILLISECONDS = 1500
 
 
 class IntentButton(QPushButton):
@@ -61,7 +61,7 @@ class RowButton(IntentButton):
 
     def confirm(self, text: str) -> None:
         self._show_text(text)
-        QTimer.singleShot(_CONFIRMATION_MS, self, self._restore_label)
+        QTimer.singleShot(_CONFIRMATION_MILLISECONDS, self, self._restore_label)
 
     def _restore_label(self) -> None:
         self._show_text(self._label)

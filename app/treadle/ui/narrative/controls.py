@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import pairwise
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
@@ -14,7 +15,10 @@ from treadle.ui.narrative.question_form import QuestionForm
 from treadle.ui.narrative.row_layout import RowLayout
 from treadle.ui.narrative.rows import Form
 from treadle.ui.narrative.scroller import Placed
-from treadle.ui.narrative.tiles import Attachments, Tile
+from treadle.ui.narrative.tiles import Tile, TileContents
+
+KeyT = TypeVar("KeyT")
+WidgetT = TypeVar("WidgetT", bound=QWidget)
 
 
 class Controls(QObject):
@@ -26,13 +30,13 @@ class Controls(QObject):
         view: QAbstractScrollArea,
         perform: Callable[[Intent], None],
         saved_answer: Callable[[Form], str],
-        attachments: Attachments,
+        tile_contents: TileContents,
     ) -> None:
         super().__init__(view)
         self._view = view
         self._perform = perform
         self._saved_answer = saved_answer
-        self._attachments = attachments
+        self._tile_contents = tile_contents
         self._tiles: dict[tuple[str, str], Tile] = {}
         self._buttons: dict[tuple[str, str, Intent], RowButton] = {}
         self._disclosures: dict[str, Disclosure] = {}
@@ -69,10 +73,10 @@ class Controls(QObject):
                 widget.show()
                 stops = widget.tab_stops if isinstance(widget, QuestionForm) else [widget]
                 self._row_keys |= dict.fromkeys(stops, layout.row.key)
-        self._buttons = {k: each for k, each in self._buttons.items() if self._keep(each, used)}
-        self._forms = {k: each for k, each in self._forms.items() if self._keep(each, used)}
-        self._disclosures = {k: v for k, v in self._disclosures.items() if self._keep(v, used)}
-        self._tiles = {k: each for k, each in self._tiles.items() if self._keep(each, used)}
+        self._buttons = self._only(self._buttons, used)
+        self._forms = self._only(self._forms, used)
+        self._disclosures = self._only(self._disclosures, used)
+        self._tiles = self._only(self._tiles, used)
         if list(before) != list(self._row_keys):
             for first, second in pairwise([self._view, *self._row_keys]):
                 QWidget.setTabOrder(first, second)
@@ -94,7 +98,7 @@ class Controls(QObject):
             yield form
         for attached, rect in zip(row.attachments, layout.tile_rects, strict=True):
             if (tile := self._tiles.get((row.key, attached.id))) is None:
-                tile = Tile(attached, self._attachments, self._perform, viewport)
+                tile = Tile(attached, self._tile_contents, self._perform, viewport)
                 self._tiles[row.key, attached.id] = tile
             tile.setGeometry(rect.translated(corner))
             yield tile
@@ -123,12 +127,14 @@ class Controls(QObject):
             if button.intent == intent:
                 button.click()
 
-    def _keep(self, widget: QWidget, used: set[QWidget]) -> bool:
-        if widget not in used:
-            self._release_focus(widget)
-            widget.hide()
-            widget.deleteLater()
-        return widget in used
+    def _only(self, widgets: dict[KeyT, WidgetT], used: set[QWidget]) -> dict[KeyT, WidgetT]:
+        """Deletes the rest."""
+        for widget in widgets.values():
+            if widget not in used:
+                self._release_focus(widget)
+                widget.hide()
+                widget.deleteLater()
+        return {key: widget for key, widget in widgets.items() if widget in used}
 
     def _release_focus(self, widget: QWidget) -> None:
         # Left to itself, Qt would pass the focus to the next button, which may be Allow.

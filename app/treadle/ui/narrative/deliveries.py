@@ -27,7 +27,7 @@ class Deliveries(QObject):
         self._thread: str | None = None
         self._wanted: set[str] = set()
         self._reader = Refresher(link, self, self._read)
-        link.changed.connect(self._on_changed)
+        link.changed.connect(self._note_change)
         link.resumed.connect(self.refresh)
 
     def show_thread(self, thread: str | None) -> None:
@@ -43,7 +43,7 @@ class Deliveries(QObject):
         if self._wanted:
             self._reader.request()
 
-    def _on_changed(self, topic: str, subject: str) -> None:
+    def _note_change(self, topic: str, subject: str) -> None:
         if (topic, subject) == ("relay", self._thread):
             self.refresh()
 

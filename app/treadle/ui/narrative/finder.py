@@ -16,7 +16,7 @@ from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.search import FindInThread, FoundInThread
 
-_TYPING_PAUSE_MS = 150
+_TYPING_PAUSE_MILLISECONDS = 150
 _NOTHING = FoundInThread(items=[], more=False)
 
 
@@ -36,7 +36,7 @@ class Finder(QObject):
         self._is_stale = False
         self._focused_before: QWidget | None = None
         self._updater = Refresher(link, self, self._update)
-        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._updater.request)
         self.bar = FindBar(surface)
         self.bar.field.textChanged.connect(lambda: self._pause.start())

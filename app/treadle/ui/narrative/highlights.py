@@ -8,7 +8,7 @@ from treadle.ui.narrative.recap_rows import RECAP
 from treadle.ui.narrative.row_layout import RowLayout, Tint
 from treadle.ui.theme import theme
 
-_FLASH_MS = 1600
+_FLASH_MILLISECONDS = 1600
 _HALO = 8
 
 
@@ -21,7 +21,7 @@ class Highlights(QObject):
         """The current match: its row's key, and which one it is in that row."""
         self.flashed: int | None = None
         """The position of an item."""
-        self._fade = QTimer(self, singleShot=True, interval=_FLASH_MS)
+        self._fade = QTimer(self, singleShot=True, interval=_FLASH_MILLISECONDS)
         self._fade.timeout.connect(self._end_flash)
 
     def show_matches(self, text: str, match: tuple[str, int] | None = None) -> None:

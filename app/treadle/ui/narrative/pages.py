@@ -16,8 +16,8 @@ from treadle_engine.contracts.narrative import (
 )
 
 PAGE_ITEMS = 100
-TEXT_CHARS = 48_000
-END_CHARS = 8_000
+_TEXT_CHARS = 48_000
+_END_CHARS = 8_000
 TRIM_ABOVE_ITEMS = 600
 _PAGES_TO_FINISH_A_RUN = 4
 
@@ -130,7 +130,7 @@ class Pages:
     async def _catch_up(self) -> None:
         self._stale = False
         request = ReadSince(
-            thread=self.thread, since=self._version, max_text=TEXT_CHARS, max_end=END_CHARS
+            thread=self.thread, since=self._version, max_text=_TEXT_CHARS, max_end=_END_CHARS
         )
         changes = await self._link.call(operations.THREAD_READ_SINCE, request)
         if not changes.more:
@@ -189,8 +189,8 @@ class Pages:
             after=after,
             queued=False,
             limit=PAGE_ITEMS,
-            max_text=TEXT_CHARS,
-            max_end=END_CHARS,
+            max_text=_TEXT_CHARS,
+            max_end=_END_CHARS,
         )
         return await self._link.call(operations.THREAD_READ, request)
 

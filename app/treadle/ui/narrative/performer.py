@@ -22,7 +22,7 @@ class Performer(QObject):
     """The intent whose text is now on the clipboard."""
     items_changed = Signal()
     send_again_requested = Signal(str)
-    send_to_thread = Signal(str)
+    relay_requested = Signal(str)
 
     def __init__(self, link: EngineLink, parent: QObject) -> None:
         super().__init__(parent)
@@ -52,7 +52,7 @@ class Performer(QObject):
             case intents.SendAgain(item):
                 self.send_again_requested.emit((await pages.whole_item(item)).text)
             case intents.SendToThread(item):
-                self.send_to_thread.emit((await pages.whole_item(item)).text)
+                self.relay_requested.emit((await pages.whole_item(item)).text)
             case intents.CopyItem(item):
                 self._copy((await pages.whole_item(item)).text, intent)
             case intents.CopyCode(item, block):

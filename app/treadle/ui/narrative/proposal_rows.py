@@ -6,14 +6,13 @@ from treadle.ui.narrative import intents
 from treadle.ui.narrative.rows import Button, Line, Row, Span, Text, boxed, indented, muted
 from treadle.ui.narrative.senders import thread_name
 from treadle.ui.narrative.text import first_line
-from treadle.ui.narrative.text_rows import plain_rows, spaced
-from treadle.ui.wording import AUTHORITY_NAMES, counted
+from treadle.ui.narrative.text_rows import length_notice, plain_rows, spaced
+from treadle.ui.wording import AUTHORITY_NAMES, with_and
 from treadle_engine.contracts.actions import Action, Proposal
 from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.narrative import ActionItem
 from treadle_engine.contracts.preflight import Finding
 
-_LONG_TEXT_LINES = 12
 _EFFECTS = {
     "follow_up": "Starts a run of {agent}",
     "steer": "Enters the turn that {agent} is on",
@@ -31,7 +30,7 @@ def allowing(*actions: Action) -> intents.Allow:
     )
 
 
-def authority_span(authority: Authority) -> Span:
+def _authority_span(authority: Authority) -> Span:
     """Those that act unasked stand out, and Full as it does in the preflight line."""
     color = "warning" if authority == "full" else "text"
     return Span(AUTHORITY_NAMES[authority], color, bold=authority in ("edit", "full"))
@@ -46,7 +45,7 @@ def consequences(proposal: Proposal) -> tuple[Span, ...]:
         effect = f"Runs as a command in {agent}"
     place = ", in a new worktree," if proposal.child else ""
     answer = "The answer returns here." if proposal.answer_returns else "No answer returns."
-    authority = authority_span(proposal.authority)
+    authority = _authority_span(proposal.authority)
     return muted(f"{effect}{place} with authority "), authority, muted(f". {answer}")
 
 
@@ -67,9 +66,8 @@ def card_rows(item: ActionItem, proposal: Proposal, refusal: Refusal | None) -> 
     rows = plain_rows(f"{key}/title", position, Span(action.title, bold=True), reveal=True)
     rows += _exact_text(item, proposal)
     facts = consequences(proposal)
-    # Blank lines can push the start of the text out of sight of the buttons.
-    if (lines := proposal.text.count("\n") + 1) > _LONG_TEXT_LINES:
-        facts = (muted(f"{counted(lines, 'line')}. "), *facts)
+    if length := length_notice(proposal.text):
+        facts = (muted(f"{length}. "), *facts)
     rows.append(Row(f"{key}/facts", position, Text(facts), above=2))
     again = [f"Asking again. {proposal.asked_again}"] if proposal.asked_again else []
     for number, caution in enumerate(cautions(proposal) + again):
@@ -96,14 +94,13 @@ def allow_all_rows(items: Sequence[ActionItem], refusal: Refusal | None) -> list
     proposals = [each.action.proposal for each in items if each.action.proposal]
     titles = [f"“{first_line(each.target_title)}”" for each in proposals]
     are_children = all(each.child for each in proposals)
-    *others, last = titles if are_children else dict.fromkeys(titles)
-    named = f"{', '.join(others)} and {last}" if others else last
+    named = with_and(titles if are_children else list(dict.fromkeys(titles)))
     verb = "Start" if are_children else "Send these to"
     authorities = {each.authority for each in proposals}
     highest = max(authorities, key=list(AUTHORITY_NAMES).index)
     up_to = "up to " if len(authorities) > 1 else ""
     lead = Span(f"{verb} {named} together, with authority {up_to}")
-    text = Text((lead, authority_span(highest), Span(".")))
+    text = Text((lead, _authority_span(highest), Span(".")))
     allow = "Closed elsewhere: allow" if any(p.confirm_closed for p in proposals) else "Allow"
     button = Button(f"{allow} all {len(items)}", allowing(*(each.action for each in items)))
     choice = Row(key, position, text, buttons=(button,), waits=True, decoration=True)
@@ -138,17 +135,13 @@ def _refusal_rows(
 ) -> list[Row]:
     if refusal is None:
         return []
-    told = [(each.message, _fix_buttons(each, target)) for each in refusal]
-    return [
-        Row(
-            f"{key}/refusal/{number}",
-            position,
-            Text((Span("" if number else "Not sent. ", "danger", bold=True), Span(text, "danger"))),
-            above=8,
-            buttons=buttons,
-        )
-        for number, (text, buttons) in enumerate(told)
-    ]
+    rows = []
+    for number, finding in enumerate(refusal):
+        lead = Span("" if number else "Not sent. ", "danger", bold=True)
+        text = Text((lead, Span(finding.message, "danger")))
+        buttons = _fix_buttons(finding, target)
+        rows.append(Row(f"{key}/refusal/{number}", position, text, above=8, buttons=buttons))
+    return rows
 
 
 def _fix_buttons(blocker: Finding, target: str | None) -> tuple[Button, ...]:

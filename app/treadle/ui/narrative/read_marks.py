@@ -9,7 +9,7 @@ from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import MarkRead, News
 from treadle_engine.contracts.threads import ShowThread
 
-_THROTTLE_MS = 500
+_THROTTLE_MILLISECONDS = 500
 
 
 class ReadMarks(QObject):
@@ -19,7 +19,7 @@ class ReadMarks(QObject):
         self._surface = surface
         self._due: dict[str, tuple[Visit, int]] = {}
         self._sender = Refresher(link, self, self._send)
-        self._throttle = QTimer(self, singleShot=True, interval=_THROTTLE_MS)
+        self._throttle = QTimer(self, singleShot=True, interval=_THROTTLE_MILLISECONDS)
         self._throttle.timeout.connect(self._send_due)
 
     async def open(self, visit: Visit) -> bool:

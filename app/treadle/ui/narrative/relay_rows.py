@@ -24,10 +24,9 @@ from treadle.ui.relay.wording import INTENT_NAMES, delivery_state
 from treadle.ui.wording import counted
 from treadle_engine.contracts.narrative import PostItem, RelayItem
 from treadle_engine.contracts.relay import RelayProgress
-from treadle_engine.contracts.runs import Relayed, RunStatus
+from treadle_engine.contracts.runs import LIVE, Relayed
 
 _MARKS: dict[Tone, str] = {"muted": "○", "text": "●", "warning": "●", "success": "✓", "danger": "✗"}
-_ENDED: tuple[RunStatus, ...] = ("succeeded", "failed", "cancelled", "interrupted", "uncertain")
 _OFFERS = {"cancel": "Cancel", "resend": "Send again"}
 
 
@@ -149,7 +148,8 @@ def _details(item: RelayItem) -> list[Row]:
 
 
 def _evidence(key: str, position: int, progress: RelayProgress) -> list[Row]:
-    if progress.run_status not in _ENDED or not (progress.child or progress.files):
+    is_unfinished = progress.run_status is None or progress.run_status in LIVE
+    if is_unfinished or not (progress.child or progress.files):
         return []
     changes = Span(counted(progress.files, "file")) if progress.files else muted("No changes")
     spans = [changes, *line_counts(progress.added, progress.removed), muted("   ")]

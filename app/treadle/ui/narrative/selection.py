@@ -74,7 +74,8 @@ class Selection:
             return ""
         parts: list[str] = []
         before: Row | None = None
-        for number in range(bounds[0][0], bounds[1][0] + 1):
+        (first, _), (last, _) = bounds
+        for number in range(first, last + 1):
             row, characters = self._scroller.rows[number], self.within(number)
             if characters is None or row.body is None:
                 continue
@@ -84,12 +85,7 @@ class Selection:
                 continue
             if before:
                 parts.append(_separator(before, row))
-            if (
-                row.marker
-                and row.marker.text
-                and characters[0] == 0
-                and bounds[0][0] < bounds[1][0]
-            ):
+            if row.marker and row.marker.text and characters[0] == 0 and first < last:
                 parts.append(f"{row.marker.text} ")
             parts.append(text)
             before = row

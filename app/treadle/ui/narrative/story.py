@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from treadle.ui.narrative import (
     absence_rows,
@@ -106,12 +106,18 @@ def steps_key(run: str) -> str:
     return f"{run}/steps"
 
 
+class _Told(NamedTuple):
+    recipe: tuple[object, ...]
+    """The function that built the rows, and its arguments."""
+    rows: list[Row]
+
+
 class StoryTeller:
     """Keeps each item's rows from one telling to the next, unless the item changed."""
 
     def __init__(self) -> None:
-        self._told: dict[str, tuple[tuple[object, ...], list[Row]]] = {}
-        self._earlier: dict[str, tuple[tuple[object, ...], list[Row]]] = {}
+        self._told: dict[str, _Told] = {}
+        self._earlier: dict[str, _Told] = {}
         """The telling before, while another is under way."""
         self._reading = Reading()
         self._present = Present()
@@ -137,7 +143,7 @@ class StoryTeller:
     def tell_more(self, story: Story, item: Item) -> bool:
         """Tell only a reply or a thought at the story's end that has grown. False for all else."""
         is_streamed = item.kind == "reasoning" or (item.kind == "message" and item.role == "agent")
-        _, before = self._told.get(item.id, ((), []))
+        before = self._told[item.id].rows if item.id in self._told else []
         if not (is_streamed and before and story.rows and story.rows[-1] is before[-1]):
             return False
         story.rows = story.rows[: -len(before)] + self._item_rows(item)
@@ -303,10 +309,10 @@ class StoryTeller:
     def _kept(self, key: str, build: Callable[..., list[Row]], *arguments: Any) -> list[Row]:
         recipe = (build, *arguments)
         told = self._earlier.get(key)
-        if told is None or told[0] != recipe:
-            told = (recipe, build(*arguments))
+        if told is None or told.recipe != recipe:
+            told = _Told(recipe, build(*arguments))
         self._told[key] = told
-        return told[1]
+        return told.rows
 
 
 def _steps_head(header: RunItem, key: str, steps: list[Item], is_open: bool) -> list[Row]:

@@ -29,9 +29,9 @@ from treadle.ui.narrative.selection import Selection
 from treadle.ui.theme import theme
 
 COLUMN_WIDTH = 760
-MARGIN = 20
+_MARGIN = 20
 LINE_STEP = 24
-_DRAG_SCROLL_MS = 30
+_DRAG_SCROLL_MILLISECONDS = 30
 _LINK_CHARS = 60
 _BY_KEYBOARD = (
     Qt.FocusReason.TabFocusReason,
@@ -55,7 +55,7 @@ class Surface(QAbstractScrollArea):
         self.row_cursor = RowCursor(scroller)
         self.is_pointed_at = False
         """It was given the focus by a click, so the arrow keys scroll."""
-        self.left = MARGIN
+        self.left = _MARGIN
         self._bar: QWidget | None = None
         self._pictures = Pictures()
         self._drawn: set[tuple[int, RowLayout]] = set()
@@ -63,7 +63,7 @@ class Surface(QAbstractScrollArea):
         self._pointer = QPoint()
         self._wheel_remainder = 0.0
         self._since_double_click = QElapsedTimer()
-        self._drag_scroll = QTimer(self, interval=_DRAG_SCROLL_MS)
+        self._drag_scroll = QTimer(self, interval=_DRAG_SCROLL_MILLISECONDS)
         self._drag_scroll.timeout.connect(self._scroll_towards_pointer)
         # With click focus, Qt would also take it from the composer for a click on a button here.
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -109,7 +109,7 @@ class Surface(QAbstractScrollArea):
 
     def _measure(self) -> None:
         # From the whole width, so that the column stays put when the scroll bar appears.
-        self.scroller.width = max(200, min(COLUMN_WIDTH, self.width() - 2 * MARGIN))
+        self.scroller.width = max(200, min(COLUMN_WIDTH, self.width() - 2 * _MARGIN))
         self.scroller.height = self.viewport().height()
         self.left = (self.width() - self.scroller.width) // 2
         if self._bar:

@@ -29,9 +29,10 @@ from treadle.ui.wording import counted
 from treadle_engine.contracts.evidence import ReportedDiff
 from treadle_engine.contracts.narrative import BaseItem
 
-MARKDOWN_CHARS = 200_000
+_MARKDOWN_CHARS = 200_000
 """Longer text is shown verbatim, because parsing it would stall the window."""
 _BRIEF_LINES = 40
+_LINES_SURELY_IN_SIGHT = 12
 _LEXED_LEAD_CHARS = 8000
 _TABLE_ROWS = 25
 _TABLE_COLUMNS = 16
@@ -53,6 +54,12 @@ def spaced(rows: list[Row], above: int, below: int) -> list[Row]:
         rows[0] = replace(rows[0], above=above)
         rows[-1] = replace(rows[-1], below=below)
     return rows
+
+
+def length_notice(text: str) -> str:
+    """For a text that is decided on. Blank lines can push its start out of sight of the buttons."""
+    lines = text.count("\n") + 1
+    return counted(lines, "line") if lines > _LINES_SURELY_IN_SIGHT else ""
 
 
 def output_rows(item: BaseItem, color: str, *, brief: bool) -> list[Row]:
@@ -107,7 +114,7 @@ def markdown_rows(item: BaseItem) -> list[Row]:
 
 
 def markdown_text_rows(key: str, position: int, text: str) -> list[Row]:
-    if len(text) > MARKDOWN_CHARS:
+    if len(text) > _MARKDOWN_CHARS:
         return plain_rows(key, position, Span(without_controls(text)))
     rows: list[Row] = []
     numbered = enumerate(markdown_blocks(text))

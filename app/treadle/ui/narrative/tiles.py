@@ -21,8 +21,8 @@ _RADIUS = 8
 _PADDING = 12
 
 
-class Attachments(QObject):
-    """Learns the picture and the state of those that come on screen."""
+class TileContents(QObject):
+    """Learns the picture and the state of the attachments that come on screen."""
 
     changed = Signal()
 
@@ -64,20 +64,20 @@ class Tile(IntentButton):
     def __init__(
         self,
         attached: Attached,
-        attachments: Attachments,
+        contents: TileContents,
         perform: Callable[[Intent], None],
         parent: QWidget,
     ) -> None:
         super().__init__(ShowAttachment(attached), perform, parent)
         self._attached = attached
-        self._attachments = attachments
+        self._contents = contents
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
-        attachments.changed.connect(self._describe)
+        contents.changed.connect(self._describe)
         self._describe()
 
     @property
     def picture(self) -> QPixmap | None:
-        return self._attachments.picture(self._attached)
+        return self._contents.picture(self._attached)
 
     def _describe(self) -> None:
         description = f"{first_line(self._attached.name)}, {self._caption()[0]}"
@@ -87,7 +87,7 @@ class Tile(IntentButton):
 
     def _caption(self) -> tuple[str, str]:
         attached = self._attached
-        if self._attachments.is_missing(attached):
+        if self._contents.is_missing(attached):
             return "Missing", "danger"
         if attached.left_out:
             return f"{attached.kind.capitalize()} · {len(attached.left_out):,} left out", "warning"

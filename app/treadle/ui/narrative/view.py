@@ -21,7 +21,7 @@ from treadle.ui.narrative.row_layout import RowLayout
 from treadle.ui.narrative.rows import Form, Row
 from treadle.ui.narrative.scroller import Scroller
 from treadle.ui.narrative.surface import Surface
-from treadle.ui.narrative.tiles import Attachments
+from treadle.ui.narrative.tiles import TileContents
 from treadle.ui.narrative.visits import Sought, Visit
 from treadle.ui.narrative.work_performer import WorkPerformer
 from treadle_engine.contracts.base import LOCAL_HOST
@@ -35,14 +35,14 @@ class NarrativeView(Surface):
     review_requested = Signal(str)
     """The id of a run."""
     checks_requested = Signal()
-    items_loaded = Signal()
+    began = Signal()
     """The thread, which showed nothing so far, has something to show."""
     thread_requested = Signal(str)
     send_again_requested = Signal(str)
     """The whole text of a steer that the agent did not take in."""
-    send_to_thread = Signal(str)
+    relay_requested = Signal(str)
     """A message or a selection that the user wants to send to another thread."""
-    tell_thread = Signal(str, str)
+    tell_requested = Signal(str, str)
     """A thread that this one collides with, and a message to suggest."""
     delivery_requested = Signal(str)
     """The id of a delivery, to be shown in the Relay tab."""
@@ -53,19 +53,19 @@ class NarrativeView(Surface):
         self.setAccessibleDescription("Up and Down read row by row. Tab reaches a row’s buttons.")
         self._link = link
         self._narrator = narrator = Narrator(link, self)
-        narrator.began.connect(self.items_loaded)
+        narrator.began.connect(self.began)
         self._circumstances = narrator.circumstances
         self.other_threads = self._circumstances.other_threads
-        self._attachments = Attachments(link, self)
+        self._tile_contents = TileContents(link, self)
         self._keyboard = Keyboard(self, self._perform)
         self._labels = RowLabels(self.viewport(), self.scroller)
-        self._controls = Controls(self, self._perform, self._saved_answer, self._attachments)
+        self._controls = Controls(self, self._perform, self._saved_answer, self._tile_contents)
         self._controls.answered.connect(self._note_answer)
         self._performer = Performer(link, self)
         self._performer.copied.connect(self._confirm_copy)
         self._performer.items_changed.connect(narrator.retell_in_place)
         self._performer.send_again_requested.connect(self.send_again_requested)
-        self._performer.send_to_thread.connect(self.send_to_thread)
+        self._performer.relay_requested.connect(self.relay_requested)
         self._work_performer = WorkPerformer(link, self, self._circumstances.standing)
         self._relay_performer = RelayPerformer(link, self, self.other_threads)
         self._relay_performer.refusals_changed.connect(narrator.retell)
@@ -77,7 +77,7 @@ class NarrativeView(Surface):
         if thread_id != self._narrator.thread_id:
             self.selection.clear()
             self.highlights.clear()
-            self._attachments.forget()
+            self._tile_contents.forget()
             self._narrator.show_thread(thread_id)
 
     def set_activity(self, activity: Activity, plain_output: bool) -> None:
@@ -186,7 +186,7 @@ class NarrativeView(Surface):
             case intents.OpenThread(thread):
                 self.thread_requested.emit(thread)
             case intents.TellThread(thread, text):
-                self.tell_thread.emit(thread, text)
+                self.tell_requested.emit(thread, text)
             case intents.ShowDelivery(delivery):
                 self.delivery_requested.emit(delivery)
             case _ if isinstance(intent, intents.WorkIntent):
@@ -228,7 +228,7 @@ class NarrativeView(Surface):
             label = "Copy message" if _is_said(item) else "Copy whole text"
             menu.addAction(label, partial(self._perform, intents.CopyItem(item.id)))
         if text := self.selection.text() or answer:
-            menu.addAction(_SEND_TO_THREAD, partial(self.send_to_thread.emit, text))
+            menu.addAction(_SEND_TO_THREAD, partial(self.relay_requested.emit, text))
         elif item and _is_said(item):
             menu.addAction(_SEND_TO_THREAD, partial(self._perform, intents.SendToThread(item.id)))
 

@@ -11,7 +11,7 @@ from treadle.ui.checks.job_output import show_job
 from treadle.ui.link import EngineLink
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.presses import Presses
-from treadle.ui.work.acts import ask
+from treadle.ui.work.acts import open_sheet
 from treadle.ui.work.offers import take_offer
 from treadle.ui.work.standing import StandingWatch
 from treadle_engine.contracts import operations
@@ -37,7 +37,7 @@ class WorkPerformer:
                 standing = self._watch.standing
                 seen = standing.work.tree if standing and standing.work else None
                 self._watch.refresh()
-                await ask(link, view, thread, act, seen=seen)
+                await open_sheet(link, view, thread, act, seen=seen)
             case intents.RevertRun(run):
                 on_demand.ask_to_revert(link, view, thread, run)
             case intents.RunChecks():

@@ -12,7 +12,7 @@ from treadle.ui.link import EngineLink
 from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.preflight import Instruction
+from treadle_engine.contracts.preflight import Instruction, Preflight
 from treadle_engine.contracts.projects import ShowProject, UpdateProject
 
 
@@ -25,14 +25,11 @@ def explain_instructions(watch: ThreadWatch, anchor: QWidget) -> None:
 
     def add(title: str, instruction: Instruction) -> None:
         change = f"{instruction.change} since the last run" if instruction.change else ""
+        path = instruction.path
         popover.add_option(
             title,
-            partial(_show_file, watch.link, anchor, instruction, host)
-            if instruction.path
-            else edit,
-            detail=place_on(host, instruction.path)
-            if instruction.path
-            else "Kept by Treadle, for every agent",
+            partial(_show_file, watch.link, anchor, instruction, host) if path else edit,
+            detail=place_on(host, path) if path else "Kept by Treadle, for every agent",
             aside=" · ".join(filter(None, [change, wording.size(instruction.size)])),
             aside_tone="warning" if change else "muted",
         )
@@ -44,14 +41,8 @@ def explain_instructions(watch: ThreadWatch, anchor: QWidget) -> None:
     popover.add_heading(f"{agent} {reads}, in this order" if read else "Instructions")
     for number, instruction in enumerate(read, start=1):
         add(f"{number}. {instruction.name}", instruction)
-    if preflight.workspace.state == "provisioning":
-        popover.add_note(f"The files that {agent} reads are known once the worktree is made.")
-    elif preflight.workspace.state != "ready":
-        popover.add_note(f"The files that {agent} reads are known once the folder is back.")
-    elif preflight.instructions_assumed:
-        popover.add_note(f"Treadle does not know which files {agent} reads, and assumes AGENTS.md.")
-    elif not read:
-        popover.add_note(f"This workspace has no instruction file that {agent} reads.")
+    if caveat := _caveat(preflight, reads_any=bool(read)):
+        popover.add_note(caveat)
     for instruction in preflight.instructions:
         if instruction.change == "removed":
             popover.add_note(f"Removed since the last run: {instruction.name}", "warning")
@@ -65,6 +56,17 @@ def explain_instructions(watch: ThreadWatch, anchor: QWidget) -> None:
     popover.add_divider()
     popover.add_option("Edit project instructions…", edit)
     popover.open()
+
+
+def _caveat(preflight: Preflight, *, reads_any: bool) -> str:
+    agent = preflight.agent.title
+    if preflight.workspace.state == "provisioning":
+        return f"The files that {agent} reads are known once the worktree is made."
+    if preflight.workspace.state != "ready":
+        return f"The files that {agent} reads are known once the folder is back."
+    if preflight.instructions_assumed:
+        return f"Treadle does not know which files {agent} reads, and assumes AGENTS.md."
+    return "" if reads_any else f"This workspace has no instruction file that {agent} reads."
 
 
 def _show_file(link: EngineLink, parent: QWidget, instruction: Instruction, host: str) -> None:

@@ -163,11 +163,13 @@ def _model_words(preflight: Preflight, activity: Activity | None) -> Words:
         return []
     names = {model.id: model.name for model in preflight.models}
     model = names.get(preflight.model, preflight.model) if preflight.model else "default model"
+    if activity is None:
+        return [(model, "muted")]
     options = [
         (f"· {choice.name}", "muted")
-        for option in (activity.options or preflight.agent.options if activity else [])
+        for option in activity.options or preflight.agent.options
         for choice in option.choices
-        if activity and choice.id == activity.thread.options.get(option.id)
+        if choice.id == activity.thread.options.get(option.id)
     ]
     return [(model, "muted"), *options]
 
@@ -175,11 +177,9 @@ def _model_words(preflight: Preflight, activity: Activity | None) -> Words:
 def _route_words(preflight: Preflight) -> Words:
     if preflight.agent.runs_commands:
         return []
-    return (
-        [("via", "muted"), (preflight.route, "text")]
-        if preflight.route
-        else [("own sign-in", "muted")]
-    )
+    if preflight.route:
+        return [("via", "muted"), (preflight.route, "text")]
+    return [("own sign-in", "muted")]
 
 
 def _workspace_words(preflight: Preflight) -> Words:
@@ -189,10 +189,8 @@ def _workspace_words(preflight: Preflight) -> Words:
         tone = "danger" if workspace.state == "missing" else "muted"
         return [("worktree" if workspace.managed else name, "text"), (workspace.state, tone)]
     if not workspace.managed:
-        return [
-            (name, "text"),
-            *([(f"on {workspace.branch}", "muted")] if workspace.branch else []),
-        ]
+        branch = [(f"on {workspace.branch}", "muted")] if workspace.branch else []
+        return [(name, "text"), *branch]
     kind = "new worktree" if workspace.state == "provisioning" else "worktree"
     return [(kind, "text"), *([(f"from {workspace.base}", "muted")] if workspace.base else [])]
 

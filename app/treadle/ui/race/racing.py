@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from treadle.ui import on_demand, wording
 from treadle.ui.thread.desk import Desk
-from treadle.ui.work.acts import ask_to_land
+from treadle.ui.work.acts import ask_to_act
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.races import FinishRace, Race, ShowRace
 
@@ -49,7 +49,8 @@ class Racing:
     def _land(self, race_id: str, thread_id: str) -> None:
         self._bench.come_forward()
         self._bench.show_thread(thread_id)
-        ask_to_land(self._link, self._bench, thread_id, partial(self._keep, race_id, thread_id))
+        keep = partial(self._keep, race_id, thread_id)
+        ask_to_act(self._link, self._bench, thread_id, "land", keep)
 
     def _keep(self, race_id: str, thread_id: str) -> None:
         self._link.spawn(self._finish(race_id, thread_id), self._bench)

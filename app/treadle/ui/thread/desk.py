@@ -63,6 +63,11 @@ class Desk(QSplitter):
         return self._overview.find(self.thread_id)
 
     @property
+    def title(self) -> str:
+        thread = self.open_thread
+        return self._overview.title_of(thread) if thread else ""
+
+    @property
     def side_chat_id(self) -> str | None:
         return self.side.thread_id if self.side else None
 

@@ -1,4 +1,4 @@
-"""A thread's header and narrative, and beneath them all that leads to Send."""
+"""One thread on screen: its header, its narrative and its dock."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -6,9 +6,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from treadle.ui import on_demand
 from treadle.ui.attachments.drop import AttachmentDrop
 from treadle.ui.composer.box import Composer
-from treadle.ui.composer.drafts import Draft, Drafts
-from treadle.ui.composer.queue import Queue
-from treadle.ui.foreign.gate import StandInGate
+from treadle.ui.composer.drafts import Drafts
 from treadle.ui.foreign.origin import Origin
 from treadle.ui.kit.layouts import centred, clear, column
 from treadle.ui.kit.placard import Placard
@@ -16,37 +14,12 @@ from treadle.ui.link import EngineLink
 from treadle.ui.narrative.surface import COLUMN_WIDTH
 from treadle.ui.narrative.view import NarrativeView
 from treadle.ui.overview import Overview
-from treadle.ui.preflight.choices import Choices
-from treadle.ui.preflight.findings import Findings
-from treadle.ui.preflight.line import PreflightLine
+from treadle.ui.thread.dock import Dock
 from treadle.ui.thread.header import Header
 from treadle.ui.thread.relations import Relations
-from treadle.ui.thread.watch import ThreadWatch
 from treadle_engine.contracts.agents import SHELL_AGENT
 from treadle_engine.contracts.mail import name_of
 from treadle_engine.contracts.threads import Thread
-
-
-class Dock(QWidget):
-    """Queue, findings, preflight line and composer of one thread.
-
-    Each thread gets a new one, so nothing that was read or opened for one acts on another.
-    """
-
-    def __init__(
-        self, link: EngineLink, overview: Overview, thread_id: str, draft: Draft, page: QWidget
-    ) -> None:
-        super().__init__(page)
-        self.watch = ThreadWatch(link, thread_id, self)
-        self.choices = Choices(self.watch, overview, self)
-        self.queue = Queue(self.watch)
-        self.findings = Findings(self.watch, self.choices)
-        self.line = PreflightLine(self.watch, self.choices)
-        self.composer = Composer(self.watch, overview, draft)
-        self.gate = StandInGate(self.watch, overview, draft)
-        self.gate.retry_requested.connect(self.composer.send)
-        above = column(self.queue, self.findings, self.gate)
-        column(above, self.line, self.composer, on=self, spacing=4, margins=(0, 8, 0, 16))
 
 
 class ThreadPage(QWidget):
@@ -74,9 +47,9 @@ class ThreadPage(QWidget):
         self.narrative = NarrativeView(link)
         self.narrative.other_threads.follow(overview)
         self.narrative.send_again_requested.connect(self._offer_again)
-        self.narrative.items_loaded.connect(self._show_heading)
-        self.narrative.send_to_thread.connect(self.send_to_thread)
-        self.narrative.tell_thread.connect(self._tell)
+        self.narrative.began.connect(self._show_heading)
+        self.narrative.relay_requested.connect(self.send_to_thread)
+        self.narrative.tell_requested.connect(self._tell)
         self.empty = Placard()
         self._body = QStackedWidget()
         self._body.addWidget(self.narrative)
@@ -105,19 +78,7 @@ class ThreadPage(QWidget):
             self.dock, self._narrating = None, False
             self.narrative.show_thread(None)
             return
-        draft = self._drafts.of(thread_id)
-        self.dock = dock = Dock(self._link, self._overview, thread_id, draft, self)
-        self._dock_place.addLayout(centred(dock, COLUMN_WIDTH))
-        dock.show()
-        dock.watch.activity_changed.connect(self._show_activity)
-        dock.watch.preflight_changed.connect(self.changed)
-        dock.choices.thread_created.connect(self.thread_created)
-        dock.choices.forked.connect(self.origin.forked)
-        self._overview.status_changed.connect(dock.watch.refresh_preflight)
-        dock.composer.sent.connect(self.narrative.jump_to_latest)
-        dock.composer.sent.connect(self.origin.show_runs)
-        dock.gate.forked.connect(self.origin.forked)
-        dock.composer.race_button.clicked.connect(self.race_requested)
+        self.dock = self._add_dock(thread_id)
         # Until the narrative is told that a thread holds commands, it would set them as Markdown.
         listed = self._overview.find(thread_id)
         self._narrating = listed is not None and listed.agent != SHELL_AGENT
@@ -134,6 +95,22 @@ class ThreadPage(QWidget):
 
     def send_to_thread(self, text: str = "") -> None:
         on_demand.ask_to_send(self._link, self._overview, self, self.thread_id, text)
+
+    def _add_dock(self, thread_id: str) -> Dock:
+        draft = self._drafts.of(thread_id)
+        dock = Dock(self._link, self._overview, thread_id, draft, self)
+        self._dock_place.addLayout(centred(dock, COLUMN_WIDTH))
+        dock.show()
+        dock.watch.activity_changed.connect(self._show_activity)
+        dock.watch.preflight_changed.connect(self.changed)
+        dock.choices.thread_created.connect(self.thread_created)
+        dock.choices.forked.connect(self.origin.forked)
+        self._overview.status_changed.connect(dock.watch.refresh_preflight)
+        dock.composer.sent.connect(self.narrative.jump_to_latest)
+        dock.composer.sent.connect(self.origin.show_runs)
+        dock.gate.forked.connect(self.origin.forked)
+        dock.composer.race_button.clicked.connect(self.race_requested)
+        return dock
 
     def _tell(self, other: str, text: str) -> None:
         on_demand.ask_to_send(self._link, self._overview, self, self.thread_id, text, other)

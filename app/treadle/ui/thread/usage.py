@@ -33,8 +33,8 @@ def explain_usage(anchor: QWidget, usage: Usage | None) -> None:
         tokens = f"{usage.context_used:,} of {usage.context_size:,} tokens"
         _add_meter(popover, "Context", context, tokens)
     if (quota := _quota_share(usage)) is not None:
-        resets = usage.quota_resets_at
-        when = f"Resets {resets.astimezone():%a %-d %b, %H:%M}" if resets else "Of the account"
+        resets = usage.quota_resets_at and usage.quota_resets_at.astimezone()
+        when = f"Resets {resets:%a} {resets.day} {resets:%b, %H:%M}" if resets else "Of the account"
         _add_meter(popover, "Quota", quota, when)
     figures = {
         "Tokens in": "" if usage.input_tokens is None else f"{usage.input_tokens:,}",

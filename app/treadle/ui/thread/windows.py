@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.desktop.geometry import remember_geometry
-from treadle.ui.frame import Frame
+from treadle.ui.frame import Frame, window_title
 from treadle.ui.frame_body import Banner
 from treadle.ui.kit.controls import Button, one_line
 from treadle.ui.kit.layouts import column
@@ -38,8 +38,7 @@ class ThreadWindow(QWidget):
         desk.focus_composer()
 
     def come_forward(self) -> None:
-        if self.isMinimized():
-            self.showNormal()
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
         self.activateWindow()
@@ -73,9 +72,8 @@ class ThreadWindow(QWidget):
         self.deleteLater()
 
     def _name_after_thread(self) -> None:
-        if thread := self.desk.open_thread:
-            # Qt reads "[*]" as the place for a modified mark, unless it is doubled.
-            self.setWindowTitle(f"{one_line(thread.title)} · Treadle".replace("[*]", "[*][*]"))
+        if title := self.desk.title:
+            self.setWindowTitle(window_title(one_line(title)))
 
 
 class ThreadWindows(QObject):

@@ -28,23 +28,13 @@ _SHEETS: dict[WorkOffer, type[ActSheet]] = {
 }
 
 
-def ask_to_land(link: EngineLink, parent: QWidget, thread_id: str, after: After = None) -> None:
-    link.spawn(ask(link, parent, thread_id, "land", after=after), parent)
+def ask_to_act(
+    link: EngineLink, parent: QWidget, thread_id: str, act: WorkOffer, after: After = None
+) -> None:
+    link.spawn(open_sheet(link, parent, thread_id, act, after=after), parent)
 
 
-def ask_to_commit(link: EngineLink, parent: QWidget, thread_id: str) -> None:
-    link.spawn(ask(link, parent, thread_id, "commit"), parent)
-
-
-def ask_to_push(link: EngineLink, parent: QWidget, thread_id: str) -> None:
-    link.spawn(ask(link, parent, thread_id, "push"), parent)
-
-
-def ask_for_pull_request(link: EngineLink, parent: QWidget, thread_id: str) -> None:
-    link.spawn(ask(link, parent, thread_id, "pull_request"), parent)
-
-
-async def ask(
+async def open_sheet(
     link: EngineLink,
     parent: QWidget,
     thread_id: str,

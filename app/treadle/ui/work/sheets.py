@@ -125,7 +125,7 @@ class LandSheet(ActSheet):
         self._squash.chosen.connect(self.present)
         self.body.addWidget(self._squash)
         self._checks_reader = Refresher(self._link, self, self._read_checks)
-        self._link.changed.connect(self._on_changed)
+        self._link.changed.connect(self._note_change)
 
     def makes_a_commit(self) -> bool:
         return self._squash.value or super().makes_a_commit()
@@ -154,7 +154,7 @@ class LandSheet(ActSheet):
             unchecked = "This project has no checks, so nothing will test the merged files."
             self.notes.addWidget(paragraph(unchecked, "warning"))
 
-    def _on_changed(self, topic: str, subject: str) -> None:
+    def _note_change(self, topic: str, subject: str) -> None:
         if (topic, subject) == ("project", self.situation.thread.project):
             self._checks_reader.request()
 

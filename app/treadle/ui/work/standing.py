@@ -76,7 +76,7 @@ class StandingWatch(QObject):
         self._verifier = Refresher(link, self, self._verify)
         self._vigil = QTimer(self, singleShot=True, interval=_VIGIL_MILLISECONDS)
         self._vigil.timeout.connect(self._verifier.request)
-        link.changed.connect(self._on_changed)
+        link.changed.connect(self._note_change)
         link.resumed.connect(self.refresh)
         widget.installEventFilter(self)
 
@@ -98,7 +98,7 @@ class StandingWatch(QObject):
             self.refresh()
         return False
 
-    def _on_changed(self, topic: str, subject: str) -> None:
+    def _note_change(self, topic: str, subject: str) -> None:
         # Another thread's run or landing can change this one's folder, base and collisions.
         # Collisions that change are told only as a change of the thread.
         if topic in _TOPICS or (self._with_work and (topic, subject) == ("thread", self.thread_id)):

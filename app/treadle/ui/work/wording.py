@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from treadle.ui.kit.controls import Tone
 from treadle.ui.kit.inert import spelled_out
+from treadle.ui.wording import with_and
 from treadle_engine.contracts.landing import Collision
 
 _FILES_NAMED = 3
@@ -14,7 +15,7 @@ def file_names(paths: Sequence[str]) -> str:
     names = [path_name(path) for path in paths[:_FILES_NAMED]]
     if (rest := len(paths) - _FILES_NAMED) > 0:
         names.append(f"{rest:,} more")
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    return with_and(names)
 
 
 def path_name(path: str) -> str:
