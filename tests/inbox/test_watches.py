@@ -90,9 +90,11 @@ async def test_access_limits_and_the_sweep(world, monkeypatch):
     await world.join(own, manager, "observer")
     assert await refused() == "denied"
     await world.join(own, manager)
-    monkeypatch.setattr(limits, "WATCHES", 1)
     watch = await manager.call("watch.add", run=first, notify=own)
-    assert await refused() == "limit"
+    for limit in ("WATCHES", "WATCHES_OF_RUN"):
+        with monkeypatch.context() as patch:
+            patch.setattr(limits, limit, 1)
+            assert await refused() == "limit"
     await manager.call("watch.cancel", watch=watch.id)
     watch = await manager.call("watch.add", run=first, notify=own)
 

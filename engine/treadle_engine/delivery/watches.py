@@ -53,6 +53,11 @@ def add(
     if tx.count(WATCHES, WATCHES.c.watcher == watcher, IS_OPEN) >= limits.WATCHES:
         message = f"You have {limits.WATCHES:,} open watches, which is the limit. Cancel some."
         raise TreadleError(Code.LIMIT, message)
+    # The commit that ends the run writes all of its notices, and the engine waits for that.
+    of_run = (WATCHES.c.watcher == watcher, WATCHES.c.run == run.id, IS_OPEN)
+    if tx.count(WATCHES, *of_run) >= limits.WATCHES_OF_RUN:
+        message = f"You have {limits.WATCHES_OF_RUN} open watches on that run, which is the limit."
+        raise TreadleError(Code.LIMIT, message)
     watch = new_id()
     tx.insert(
         WATCHES,
