@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from PySide6.QtWidgets import QPlainTextEdit
 
+from treadle.ui.failures import holds_secret
 from treadle.ui.kit.controls import Button
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import holds_secret
 from treadle_engine.contracts.errors import TreadleError
 
 

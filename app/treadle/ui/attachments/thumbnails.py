@@ -7,7 +7,8 @@ from collections import OrderedDict
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage, QPixmap
 
-from treadle.ui.link import EngineLink, Refresher, is_engine_lost
+from treadle.ui.failures import is_engine_lost
+from treadle.ui.link import EngineLink, Refresher
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attachments import PreviewAttachment
 from treadle_engine.contracts.errors import TreadleError

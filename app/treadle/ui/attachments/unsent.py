@@ -11,7 +11,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
-from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.failures import explain
+from treadle.ui.link import EngineLink, Refresher
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.attachments import (
     AddAttachment,

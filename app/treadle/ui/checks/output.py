@@ -6,8 +6,9 @@ from collections.abc import AsyncIterator
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
+from treadle.ui.failures import explain
 from treadle.ui.kit.inert import without_escapes
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 from treadle.ui.theme import theme
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.errors import TreadleError

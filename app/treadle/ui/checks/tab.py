@@ -14,11 +14,12 @@ from treadle.ui.checks.wording import (
     obstacle,
     verdict,
 )
+from treadle.ui.failures import explain, is_out_of_reach
 from treadle.ui.kit.controls import SMALL, Button, frame, label, paragraph, restyle
 from treadle.ui.kit.entries import Entries
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, Refresher, explain, is_out_of_reach
+from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative.text import first_line
 from treadle.ui.work.standing import Standing, StandingWatch
 from treadle_engine.contracts import operations

@@ -7,7 +7,8 @@ from collections.abc import Awaitable, Callable
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from treadle.ui.attachments.unsent import Slot, UnsentAttachments
-from treadle.ui.link import EngineLink, explain, is_engine_lost
+from treadle.ui.failures import explain, is_engine_lost
+from treadle.ui.link import EngineLink
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.races import Race, StartRace

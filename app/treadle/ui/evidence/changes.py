@@ -11,10 +11,11 @@ from treadle.ui.evidence.comments import CommentEditor, ReviewSheet
 from treadle.ui.evidence.diff_view import DiffView
 from treadle.ui.evidence.patches import Patches
 from treadle.ui.evidence.revert import ask_to_revert
+from treadle.ui.failures import explain
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, font, frame, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, clear, column, row
 from treadle.ui.kit.popover import Popover
-from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.saved_state import saved_state
 from treadle.ui.worktrees.opening import open_in_editor
 from treadle_engine.contracts import operations

@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from treadle.ui.anyway_button import AnywayButton
 from treadle.ui.evidence.files import QUOTE_CHARS
 from treadle.ui.evidence.patch import Line
+from treadle.ui.failures import explain
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.review import (
     AddComment,

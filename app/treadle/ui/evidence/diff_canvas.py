@@ -12,8 +12,9 @@ from treadle.ui.evidence.patch import Fold, lines_of, visible
 from treadle.ui.evidence.patches import Patch, Patches
 from treadle.ui.evidence.row_painter import GAP, RowPainter
 from treadle.ui.evidence.selection import Selection
+from treadle.ui.failures import explain
 from treadle.ui.kit.lexers import lexers
-from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.theme import theme
 from treadle.ui.wording import counted
 from treadle_engine.contracts.errors import TreadleError

@@ -7,11 +7,12 @@ from treadle.ui import wording
 from treadle.ui.evidence.diff_view import DiffView
 from treadle.ui.evidence.patch import visible
 from treadle.ui.evidence.patches import Patches
+from treadle.ui.failures import explain
 from treadle.ui.kit.controls import Button, label, paragraph
 from treadle.ui.kit.layouts import column, row
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.kit.toast import Toast
-from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.work.wording import file_names
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import SHELL_AGENT

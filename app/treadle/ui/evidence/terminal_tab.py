@@ -4,9 +4,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui.failures import explain
 from treadle.ui.kit.controls import Button, Tone, paragraph, restyle
 from treadle.ui.kit.layouts import STRETCH, column, row
-from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.terminal.view import TerminalView
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.errors import TreadleError

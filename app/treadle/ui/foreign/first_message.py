@@ -8,11 +8,12 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.composer.editor import Editor
+from treadle.ui.failures import explain
 from treadle.ui.foreign.gate import Gate
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, frame, paragraph, restyle
 from treadle.ui.kit.layouts import column, row
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.remote.absence import absence_of
 from treadle.ui.saved_state import saved_state

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from treadle.ui.composer.drafts import Draft
+from treadle.ui.failures import is_engine_lost
 from treadle.ui.kit.layouts import column
-from treadle.ui.link import EngineLink, is_engine_lost
+from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.relay.refusal import ClosedElsewhere, RefusalCard
 from treadle.ui.thread.watch import ThreadWatch

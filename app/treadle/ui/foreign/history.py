@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from treadle.ui.failures import is_for_want_of_host
 from treadle.ui.foreign.conversation import Conversation
 from treadle.ui.foreign.listings import Listings
 from treadle.ui.foreign.reading import Reading
@@ -9,7 +10,7 @@ from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import paragraph
 from treadle.ui.kit.layouts import centred, column
 from treadle.ui.kit.placard import Placard
-from treadle.ui.link import EngineLink, is_for_want_of_host
+from treadle.ui.link import EngineLink
 from treadle.ui.narrative.surface import COLUMN_WIDTH
 from treadle.ui.relay.refusal import RefusalCard
 from treadle.ui.remote.absence import absence_of

@@ -6,9 +6,10 @@ from itertools import chain
 
 from PySide6.QtCore import QObject, Signal
 
+from treadle.ui.failures import explain
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import one_line
-from treadle.ui.link import EngineLink, Refresher, explain
+from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.remote.absence import absence_of
 from treadle.ui.wording import clipped
 from treadle_engine.contracts import limits, operations

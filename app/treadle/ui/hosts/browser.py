@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from treadle.ui import wording
+from treadle.ui.failures import explain
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.hosts.folder_list import FolderList
 from treadle.ui.hosts.sheet import open_host
@@ -18,7 +19,7 @@ from treadle.ui.kit.file_dialogs import choose_folder
 from treadle.ui.kit.layouts import row
 from treadle.ui.kit.picker import Picker
 from treadle.ui.kit.switch import Switch
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.hosts import BrowseHost, Folders

@@ -5,9 +5,10 @@ from typing import Generic, TypeVar
 
 from PySide6.QtWidgets import QFrame, QWidget
 
+from treadle.ui.failures import explain
 from treadle.ui.kit.controls import SMALL, ElidedLabel, Tone, label, paragraph, restyle
 from treadle.ui.kit.layouts import STRETCH, column, row
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 
 ThingT = TypeVar("ThingT")
 

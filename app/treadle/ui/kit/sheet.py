@@ -15,9 +15,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from treadle.ui.failures import explain
 from treadle.ui.kit.controls import SMALL, Button, label, paragraph
 from treadle.ui.kit.layouts import STRETCH, Part, column, height_at, row
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 from treadle.ui.theme import theme
 from treadle_engine.contracts import limits
 

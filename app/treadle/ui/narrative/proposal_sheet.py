@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable
 from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui.failures import is_engine_lost
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import paragraph, restyle
-from treadle.ui.link import EngineLink, is_engine_lost
+from treadle.ui.link import EngineLink
 from treadle.ui.narrative.proposal_rows import Refusal, cautions, consequences
 from treadle.ui.narrative.text import first_line
 from treadle.ui.relay.refusal import RefusalCard

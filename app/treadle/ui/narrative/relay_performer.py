@@ -6,9 +6,10 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui import on_demand
+from treadle.ui.failures import is_engine_lost
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.careful_sheet import CarefulSheet
-from treadle.ui.link import EngineLink, Refresher, is_engine_lost
+from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.narrative import intents
 from treadle.ui.narrative.accessibility import announce
 from treadle.ui.narrative.other_threads import OtherThreads

@@ -8,9 +8,10 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 from shiboken6 import isValid
 
+from treadle.ui.failures import explain
 from treadle.ui.kit.controls import SMALL, font, frame, label, restyle
 from treadle.ui.kit.layouts import column
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.palette.entries import Entry, ShowItem, hit_entry, matching, section, thread_entries
 from treadle.ui.palette.results import Results

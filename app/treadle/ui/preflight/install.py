@@ -6,11 +6,12 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QProgressBar, QWidget
 from shiboken6 import isValid
 
+from treadle.ui.failures import explain
 from treadle.ui.hosts.wording import on_host
 from treadle.ui.kit.controls import SMALL, Button, ElidedLabel, label
 from treadle.ui.kit.layouts import STRETCH, column, row
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.agents import Agent, ChangeAgent, Installation, Package, ShowAgent
 from treadle_engine.contracts.errors import Code, TreadleError

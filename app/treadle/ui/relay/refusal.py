@@ -7,11 +7,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from treadle.ui import on_demand
+from treadle.ui.failures import explain
 from treadle.ui.hosts.enrolled import enrolled
 from treadle.ui.kit.controls import Button, frame, paragraph
 from treadle.ui.kit.layouts import clear, column, row
 from treadle.ui.kit.switch import Switch
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 from treadle.ui.relay.wording import why_kept_apart
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import LOCAL_HOST

@@ -5,11 +5,12 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
+from treadle.ui.failures import explain
 from treadle.ui.kit.controls import Button, label, paragraph
 from treadle.ui.kit.entries import Entries, Entry
 from treadle.ui.kit.layouts import column, row
 from treadle.ui.kit.picker import Picker
-from treadle.ui.link import EngineLink, Follower, explain
+from treadle.ui.link import EngineLink, Follower
 from treadle.ui.overview import Overview
 from treadle.ui.settings.page import page
 from treadle_engine.contracts import operations

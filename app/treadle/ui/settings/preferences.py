@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from shiboken6 import isValid
 
 from treadle.ui.desktop.services import missing_services
+from treadle.ui.failures import explain
 from treadle.ui.kit.segments import Segments
 from treadle.ui.kit.stepper import Stepper
 from treadle.ui.kit.switch import Switch
-from treadle.ui.link import EngineLink, explain
+from treadle.ui.link import EngineLink
 from treadle.ui.settings.page import Caution, card, page
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.system import UpdateSettings

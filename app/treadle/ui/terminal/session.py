@@ -5,7 +5,8 @@ from collections import deque
 
 from PySide6.QtCore import QObject, Signal
 
-from treadle.ui.link import EngineLink, Refresher, explain, is_engine_lost, is_out_of_reach
+from treadle.ui.failures import explain, is_engine_lost, is_out_of_reach
+from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.terminal.interpreter import Interpreter
 from treadle.ui.terminal.screen import Screen
 from treadle.ui.theme import theme

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from treadle.ui.failures import is_out_of_reach
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import paragraph
 from treadle.ui.kit.undo_toast import UndoToast
-from treadle.ui.link import EngineLink, Refresher, is_out_of_reach
+from treadle.ui.link import EngineLink, Refresher
 from treadle.ui.overview import Overview
 from treadle_engine.contracts import limits, operations
 from treadle_engine.contracts.environments import ShowLosses

@@ -6,11 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
+from treadle.ui.failures import is_out_of_reach
 from treadle.ui.kit.careful_sheet import CarefulSheet
 from treadle.ui.kit.controls import Button, label, paragraph
 from treadle.ui.kit.layouts import Scroller, column, row
 from treadle.ui.kit.sheet import Sheet
-from treadle.ui.link import EngineLink, is_out_of_reach
+from treadle.ui.link import EngineLink
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.environments import Deleted, Losses, ShowLosses
 from treadle_engine.contracts.errors import TreadleError

@@ -2,7 +2,8 @@
 
 import asyncio
 
-from treadle.ui.link import EngineLink, is_out_of_reach
+from treadle.ui.failures import is_out_of_reach
+from treadle.ui.link import EngineLink
 from treadle.ui.overview import Overview
 from treadle.ui.thread_index import latest
 from treadle_engine.contracts import operations

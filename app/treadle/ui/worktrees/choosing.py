@@ -6,11 +6,11 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui import wording
+from treadle.ui.failures import is_out_of_reach
 from treadle.ui.hosts.wording import place_on
 from treadle.ui.kit.filter import add_filter
 from treadle.ui.kit.layouts import STRETCH, column
 from treadle.ui.kit.popover import Popover
-from treadle.ui.link import is_out_of_reach
 from treadle.ui.overview import Overview
 from treadle.ui.thread.watch import ThreadWatch
 from treadle.ui.worktrees.opening import open_in_editor, open_in_file_manager
