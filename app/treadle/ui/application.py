@@ -1,6 +1,5 @@
 """The window's process up to its first paint. It imports as little as it can."""
 
-import builtins
 import gc
 import os
 import sys
@@ -28,7 +27,6 @@ def run_window(folder: Path | None) -> int:
     """Show the window until the user quits, and return the exit status."""
     # From here on, `process.py` collects garbage, on this thread only.
     gc.disable()
-    _stop_pyside_watching_imports()
     home = default_home()
     folder = folder.absolute() if folder else None
     app = _create_application()
@@ -48,11 +46,6 @@ def run_window(folder: Path | None) -> int:
     from treadle.ui.process import run_until_quit
 
     return run_until_quit(app, frame, single, home, folder)
-
-
-def _stop_pyside_watching_imports() -> None:
-    """For `from __feature__`, which we never use, it reads and keeps each module's source."""
-    builtins.__import__ = vars(builtins).get("__orig_import__", builtins.__import__)
 
 
 def _show_and_paint(frame: Frame) -> None:
