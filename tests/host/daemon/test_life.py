@@ -126,5 +126,5 @@ def test_the_daemon_loads_no_qt_and_nothing_of_the_engine():
     assert "treadle_engine.host.local" in serving and "treadle_engine.host.local" not in linking
     assert "pydantic" not in linking
     rooms = {name.split(".")[1] for name in serving if name.startswith("treadle_engine.")}
-    assert rooms == {"contracts", "client", "host", "sockets"}
+    assert rooms == {"contracts", "client", "host", "socket_pipe", "sockets"}
     assert not {"PySide6", "qasync", "sqlalchemy", "aiohttp", "treadle.ui"} & set(serving)
