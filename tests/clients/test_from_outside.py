@@ -11,7 +11,7 @@ def test_the_command_line_acts_as_the_client_whose_secret_it_has(home, tmp_path)
     user, script = Treadle(home), Treadle(home)
     try:
         thread, hidden = user.new_thread(tmp_path), user.new_thread(tmp_path)
-        added = user.text("client", "add", "script", "--grant", "send=user", "--expires", "12h")
+        added = user.text("client", "add", "script", "--grant", "send=user", "--ttl", "12h")
         script.env[TOKEN_VARIABLE] = added.partition(f"{TOKEN_VARIABLE}=")[2]
         assert "observer" in user.text(
             "thread", "add-member", thread, "script", "--role", "observer"
