@@ -89,9 +89,7 @@ class Watcher:
             steps = all_items("job.list", thread=job["thread"], parent=job["id"])[::-1]
             for step in steps:
                 self._show_step(step)
-            # A command's own output says that it runs, but not that it waits.
-            is_telling = not job["command"] or job["summary"].startswith("Waits")
-            if not job["ended_at"] and is_telling and job["summary"] != self._summary:
+            if not job["ended_at"] and job["summary"] != self._summary:
                 self._summary = job["summary"]
                 err.line(dim(self._summary))
             self._show_output(job)
