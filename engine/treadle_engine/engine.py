@@ -126,6 +126,8 @@ class Engine:
         try:
             call = Call(self.work, actor, operation, request)
             call.check_access()
+            # The fence that a retry has to pass loads with the handler.
+            self.handler_of(operation)
             first = call.first_reply()
             return cast(ReplyT, await self._perform(call, operation) if first is None else first)
         except TreadleError:

@@ -61,3 +61,12 @@ async def test_a_retried_intent_goes_ahead_only_while_its_claim_lasts(world, des
         assert await desk.bot.call("claim.intend", **intent) == first
         await end_claim()
         assert (await refusal(desk.bot.call("claim.intend", **intent))).code == "stale"
+
+
+async def test_a_retried_intent_is_fenced_as_the_first_call_of_a_new_process(world, desk):
+    await desk.send("For you", "user", by=desk.bot)
+    intent = {"claim": (await world.call("message.claim")).claim.id, "key": "once"}
+    await world.call("claim.intend", **intent)
+    await world.stop()
+    await world.start_process()
+    assert (await refusal(world.call("claim.intend", **intent))).code == "stale"

@@ -91,7 +91,10 @@ _FENCES: dict[AnyOperation, RetryFence[Any, Any]] = {}
 def fences_retry(
     operation: Operation[RequestT, ReplyT],
 ) -> Callable[[RetryFence[RequestT, ReplyT]], RetryFence[RequestT, ReplyT]]:
-    """For a reply that says "go ahead". The check refuses a retry once that no longer holds."""
+    """For a reply that says "go ahead". The check refuses a retry once that no longer holds.
+
+    It belongs in the module of the operation's handler, since it loads with that.
+    """
 
     def register(fence: RetryFence[RequestT, ReplyT]) -> RetryFence[RequestT, ReplyT]:
         _FENCES[operation] = fence

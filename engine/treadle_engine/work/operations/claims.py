@@ -21,7 +21,7 @@ from treadle_engine.store.tables import DELIVERIES, POSTS, DeliveryRow
 from treadle_engine.store.transaction import Transaction
 from treadle_engine.work.mail import addressing
 from treadle_engine.work.mail.waiting import until_found
-from treadle_engine.work.operations.call import Call, Handlers
+from treadle_engine.work.operations.call import Call, Handlers, fences_retry
 
 handles = Handlers()
 
@@ -64,6 +64,13 @@ async def intend(call: Call, request: UnderClaim) -> Held:
                 deliveries.commit_intent(tx, row.id)
 
     return _change(call, request, change)
+
+
+@fences_retry(ops.CLAIM_INTEND)
+def _intent_is_still_held(call: Call, request: UnderClaim, first: Held) -> None:
+    store, rows = call.work.store, claims.still_held(call.db, call.actor.id, request.claim)
+    intended = request.messages or first.messages
+    claims.require_live(rows, intended, store.incarnation, store.clock.awake())
 
 
 @handles(ops.CLAIM_RELEASE)

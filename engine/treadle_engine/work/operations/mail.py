@@ -8,13 +8,11 @@ from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.mail import (
     Acknowledge,
     CancelMessage,
-    Held,
     ListMessages,
     Message,
     Reply,
     SendMessage,
     ShowMessage,
-    UnderClaim,
 )
 from treadle_engine.delivery import claims, deliveries, inbox, posts
 from treadle_engine.store.paging import page_of_rows
@@ -23,7 +21,7 @@ from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import access
 from treadle_engine.work import findings
 from treadle_engine.work.mail import addressing
-from treadle_engine.work.operations.call import Call, Handlers, fences_retry
+from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.thread_rows import IS_KEPT, find_thread, require_unarchived
 
 handles = Handlers()
@@ -124,10 +122,3 @@ async def reply(call: Call, request: Reply) -> Message:
 
     call.work.mail.sweep()
     return call.commit(change)
-
-
-@fences_retry(ops.CLAIM_INTEND)
-def _intent_is_still_held(call: Call, request: UnderClaim, first: Held) -> None:
-    store, rows = call.work.store, claims.still_held(call.db, call.actor.id, request.claim)
-    intended = request.messages or first.messages
-    claims.require_live(rows, intended, store.incarnation, store.clock.awake())
