@@ -10,5 +10,5 @@ Then follow one run:
 - `watchdog`, `recovery`, `adoption` and `reconciliation` deal with silence, crashes and outages.
 
 Each folder is one feature, and most start at their `service`. A feature joins a run's life through
-`hooks`, and does its long work as `jobs`.
+`hooks`, does its long work as `jobs`, and puts its questions to the user as `choices`.
 """

@@ -1,40 +1,31 @@
 """What happens to a message that may or may not have arrived: somebody decides, on record."""
 
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.actions import Action
 from treadle_engine.delivery import deliveries
-from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import ACTIONS, DELIVERIES, RUNS, SESSIONS, ActionRow, RunRow
-from treadle_engine.store.transaction import Transaction, new_id
+from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import actions
 from treadle_engine.work.admission import admit_run
+from treadle_engine.work.choices import Choice, Option
 
-_LABELS = {"arrived": "It arrived", "resend": "Send again", "drop": "Drop it"}
-_OUTCOMES = {
-    "arrived": "You confirmed that the message arrived.",
-    "resend": "You sent the message again.",
-    "drop": "You dropped the message.",
-}
+_RECONCILE = Choice(
+    "reconcile",
+    arrived=Option("It arrived", "You confirmed that the message arrived."),
+    resend=Option("Send again", "You sent the message again."),
+    drop=Option("Drop it", "You dropped the message."),
+)
 
 
 def ask_to_reconcile(tx: Transaction, run: RunRow) -> None:
-    action = Action(
-        id=new_id(),
-        kind="reconcile",
-        thread=run.thread,
-        run=run.id,
-        opened_at=moment(tx.now),
-        title="Did this message reach the agent?",
-        detail="Nothing shows whether it did, so Treadle will not send it again by itself. "
-        "The agent may have begun to act on it.",
-        options=list(_LABELS),
-        labels=_LABELS,
+    detail = (
+        "Nothing shows whether it did, so Treadle will not send it again by itself. "
+        "The agent may have begun to act on it."
     )
-    actions.open_action(tx, action)
+    _RECONCILE.ask(tx, run.thread, "Did this message reach the agent?", detail, run=run.id)
 
 
 def reconcile(tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
-    actions.resolve_action(tx, action, option, actor.id, _OUTCOMES[option])
+    _RECONCILE.resolve(tx, action, option, actor)
     if option == "resend":
         run = tx.get(RUNS, action.run)
         content = deliveries.content_of(tx, tx.get(DELIVERIES, run.delivery))

@@ -59,7 +59,7 @@ class Landing:
         work.hooks.on_receipt.append(self._after_run)
         work.hooks.offers["land", "send_back"] = self._send_back
         work.hooks.offers["land", "land_anyway"] = self._land_anyway
-        work.hooks.deciders["recover_landing"] = self._recover
+        work.hooks.deciders[recovery.HALF_DONE.kind] = self._recover
         work.jobs.resumers["land"] = self._land
         work.jobs.on_end.append(self._after_job)
         work.hosts.on_online.append(self._host_returned)
@@ -174,7 +174,7 @@ class Landing:
         return lambda tx: Taken(job=self._begin(tx, "land", thread.id, intent, job.tree, actor))
 
     def _recover(self, tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
-        recovery.close(tx, action, option, actor)
+        recovery.HALF_DONE.resolve(tx, action, option, actor)
         if option == "finish":
             row = tx.get(JOBS, action.request)
             intent = intent_of(row).but(keep_copies=True)

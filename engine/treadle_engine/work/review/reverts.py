@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import sqlalchemy as sql
 
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.base import LOCAL_HOST, Problem
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Change
@@ -13,7 +12,6 @@ from treadle_engine.contracts.host_review import Undoing
 from treadle_engine.contracts.jobs import Job, Taken
 from treadle_engine.contracts.review import RevertChoice, RevertPreview
 from treadle_engine.contracts.runs import Hold
-from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import (
     ENVIRONMENTS,
     JOBS,
@@ -24,9 +22,10 @@ from treadle_engine.store.tables import (
     ThreadRow,
 )
 from treadle_engine.store.transaction import Reader, Transaction
-from treadle_engine.threads import actions, jobs, notices, runs
+from treadle_engine.threads import jobs, notices, runs
 from treadle_engine.threads.folding import job_id
 from treadle_engine.threads.wording import counted, listed
+from treadle_engine.work.choices import Choice, Option
 from treadle_engine.work.hooks import OfferChange
 from treadle_engine.work.review.intent import Intent, intent_of
 from treadle_engine.work.review.scopes import names_of, receipt_of
@@ -35,12 +34,12 @@ from treadle_engine.work.thread_rows import find_thread
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
-_LABELS = {"finish": "Finish it", "put_back": "Put the files back", "leave": "Leave it as it is"}
-_OUTCOMES = {
-    "finish": "You had it finished.",
-    "put_back": "You had the files put back.",
-    "leave": "You left the files as they were.",
-}
+_HALF_DONE = Choice(
+    "recover_revert",
+    finish=Option("Finish it", "You had it finished."),
+    put_back=Option("Put the files back", "You had the files put back."),
+    leave=Option("Leave it as it is", "You left the files as they were."),
+)
 
 
 class Prepared(NamedTuple):
@@ -57,7 +56,7 @@ class Reverts:
         work.jobs.resumers["revert"] = self._perform
         work.hooks.gates.append(_hold)
         work.hooks.offers["revert", "undo"] = self._undo
-        work.hooks.deciders["recover_revert"] = self._recover
+        work.hooks.deciders[_HALF_DONE.kind] = self._recover
 
     async def prepare(self, choice: RevertChoice) -> Prepared:
         run = self._db.resolve(RUNS, choice.run, "run")
@@ -143,8 +142,7 @@ class Reverts:
         except TreadleError as error:
             # The next start finishes it, but nothing would when it was a daemon that stopped.
             if error.code != Code.ENGINE_STOPPED or place.host != LOCAL_HOST:
-                problem = Problem.of(error)
-                self._fail(job, problem, half_done=True)
+                self._fail(job, Problem.of(error), half_done=True)
             return
         if result.in_the_way and not intent.partly:
             message = f"{listed(result.in_the_way)} changed just then."
@@ -170,7 +168,7 @@ class Reverts:
             error = Problem(code=problem.code, message=summary)
             job = jobs.update(tx, job_ref, status="failed", error=error, summary=summary)
             if half_done:
-                actions.open_action(tx, _recovery_action(tx, job))
+                _ask_to_recover(tx, job)
                 return
             notices.notify(tx, job.thread, job.id, "failed", summary, job_id(job.id))
             if undoes := intent_of(tx, job.id).undoes:
@@ -193,10 +191,11 @@ class Reverts:
         return lambda tx: Taken(job=self._begin(tx, job.thread, job.run, intent, paths, actor))
 
     def _recover(self, tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
-        actions.resolve_action(tx, action, option, actor.id, _OUTCOMES[option])
+        _HALF_DONE.resolve(tx, action, option, actor)
         if option == "leave":
             return
-        job, cut = jobs.read_job(tx, action.id), intent_of(tx, action.id)
+        job = jobs.describe(tx.get(JOBS, action.request))
+        cut = intent_of(tx, job.id)
         intent = cut.model_copy(update={"partly": True})
         if option == "put_back":
             undoes = None if cut.undoes else job.id
@@ -205,20 +204,12 @@ class Reverts:
         self._begin(tx, job.thread, job.run, intent, job.paths, actor)
 
 
-def _recovery_action(tx: Transaction, job: Job) -> Action:
-    """It has the id of its job."""
-    return Action(
-        id=job.id,
-        kind="recover_revert",
-        thread=job.thread,
-        run=job.run,
-        opened_at=moment(tx.now),
-        title="A revert did not finish",
-        detail=f"{job.summary} Nothing is lost, and whatever you choose, a file that has changed "
-        "since stays as it is.",
-        options=list(_LABELS),
-        labels=_LABELS,
+def _ask_to_recover(tx: Transaction, job: Job) -> None:
+    detail = (
+        f"{job.summary} Nothing is lost, and whatever you choose, a file that has changed "
+        "since stays as it is."
     )
+    _HALF_DONE.ask(tx, job.thread, "A revert did not finish", detail, run=job.run, job=job.id)
 
 
 def _choose(changes: list[Change], choice: RevertChoice) -> list[Change]:

@@ -4,14 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 from treadle_engine.contracts import limits
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.actions import Action
 from treadle_engine.contracts.errors import OUT_OF_REACH, TreadleError
 from treadle_engine.contracts.host_worktrees import HostWorktrees
-from treadle_engine.store.clock import moment
 from treadle_engine.store.tables import JOBS, RUNS, THREADS, ActionRow
-from treadle_engine.store.transaction import Transaction, new_id
+from treadle_engine.store.transaction import Transaction
 from treadle_engine.threads import actions, jobs, runs
 from treadle_engine.threads.wording import listed
+from treadle_engine.work.choices import Choice, Option
 from treadle_engine.work.worktrees import rows
 from treadle_engine.work.worktrees.blockers import needs_folder
 from treadle_engine.work.worktrees.naming import BRANCH_PREFIX
@@ -20,8 +19,11 @@ from treadle_engine.work.worktrees.rows import Worktree
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
-_LABELS = {"keep": "Keep the folder", "remove": "Remove it anyway"}
-_OUTCOMES = {"keep": "You kept the folder.", "remove": "You let the folder be removed."}
+_KEPT = Choice(
+    "kept_worktree",
+    keep=Option("Keep the folder", "You kept the folder."),
+    remove=Option("Remove it anyway", "You let the folder be removed."),
+)
 
 
 class Retirer:
@@ -29,7 +31,7 @@ class Retirer:
         self._work = work
         self._store = work.store
         self._db = work.store.db
-        work.hooks.deciders["kept_worktree"] = self._decide
+        work.hooks.deciders[_KEPT.kind] = self._decide
 
     def is_busy(self, environment: str) -> bool:
         threads = {each.id for each in self._db.all(THREADS, THREADS.c.environment == environment)}
@@ -108,22 +110,11 @@ class Retirer:
         rows.change(tx, worktree.id, remove_at=None)
         threads = rows.threads_in(tx, worktree.id)
         if threads and not actions.open_actions(tx, *rows.kept_actions(worktree.id)):
-            action = Action(
-                id=new_id(),
-                kind="kept_worktree",
-                thread=threads[-1].id,
-                run=None,
-                opened_at=moment(tx.now),
-                title="The worktree's folder is kept",
-                detail=why,
-                folder=worktree.row.root,
-                options=list(_LABELS),
-                labels=_LABELS,
-            )
-            actions.open_action(tx, action)
+            title = "The worktree's folder is kept"
+            _KEPT.ask(tx, threads[-1].id, title, why, folder=worktree.row.root)
 
     def _decide(self, tx: Transaction, action: ActionRow, option: str, actor: Actor) -> None:
-        actions.resolve_action(tx, action, option, actor.id, _OUTCOMES[option])
+        _KEPT.resolve(tx, action, option, actor)
         if option == "remove":
             environment = tx.get(THREADS, action.thread).environment
             rows.change(tx, environment, discard=True, remove_at=tx.now)
