@@ -193,3 +193,20 @@ async def test_worktrees_with_no_base_collide_until_one_is_archived(world, proje
     await eventually(lambda: is_marked(False))
     await world.call("thread.unarchive", thread=second)
     await eventually(lambda: is_marked(True))
+
+
+async def test_a_landing_says_what_became_of_a_worktree_that_could_not_follow(project):
+    await project.make({"a.txt": "one\n"})
+    blocked = await project.thread("touch blocked")
+    halfway = await project.thread("touch halfway")
+    commit(project.root, {"new.txt": "new\n"}, "Meanwhile")
+
+    project.hook("post-merge", f"echo mine > '{await project.folder(blocked)}/new.txt'")
+    summary = (await project.landed(blocked)).summary
+    assert summary.endswith("stays behind main, since that would overwrite new.txt.")
+
+    # Git has written the files by the time it moves the branch.
+    has_landed = f"test -e '{project.root}/halfway'"
+    project.hook("reference-transaction", f"! {{ grep -q heads/treadle/ && {has_landed}; }}")
+    summary = (await project.landed(halfway)).summary
+    assert "The worktree may be only partly brought up to main. Git would not move" in summary

@@ -1,7 +1,6 @@
 """One landing. Each step is on record first, so any of them can be taken up after a crash."""
 
 import asyncio
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.base import LOCAL_HOST
@@ -16,7 +15,7 @@ from treadle_engine.threads.wording import one_line
 from treadle_engine.work.checks import trust
 from treadle_engine.work.landing import recovery
 from treadle_engine.work.landing.act import SHORT_COMMIT, Act
-from treadle_engine.work.landing.wording import naming, with_reason
+from treadle_engine.work.landing.wording import about_worktree, naming, with_reason
 from treadle_engine.work.projects import source_on
 from treadle_engine.work.reach import if_in_reach, without_waiting
 
@@ -57,8 +56,7 @@ class Lander(Act):
         async with self._turn:
             if self.intent.catch_up:
                 self.work.jobs.forbid_cancel(self.job)
-                await self._catch_up(self.intent.catch_up, is_resumed=True)
-                self._succeed()
+                self._succeed(await self._catch_up(self.intent.catch_up, was_cut=True))
             elif not await self._take_up_move():
                 await self._merge_until_moved()
 
@@ -210,35 +208,46 @@ class Lander(Act):
         if copies:
             verdict = f"{self.intent.verdict}. What was in the way is kept as {naming(copies)}"
             self.intent = self.intent.but(verdict=verdict)
-        if own := await self._plan_catch_up(move.new):
-            self.intent = self.intent.but(catch_up=own)
-            self.tell(f"Bringing the worktree up to {self._base}.", commit=move.new)
-            await self._catch_up(own, is_resumed=False)
-        self._succeed()
+        self._succeed(await self._bring_worktree_up(move.new))
 
-    async def _plan_catch_up(self, landed: str) -> Move | None:
-        """The work has landed, whatever becomes of its worktree."""
-        with suppress(TreadleError):
-            own = await self.host.plan_catch_up(self.folder, self.intent.head or "", landed)
-            if own and (await self.host.look_ahead(self.folder, own)).state == "ready":
-                return own
-        return None
+    # Catching up. The work has landed, so whatever goes wrong here is only told.
 
-    async def _catch_up(self, own: Move, *, is_resumed: bool) -> None:
+    async def _bring_worktree_up(self, landed: str) -> Moved | None:
+        """None where there is nothing to do."""
         try:
-            if is_resumed:
-                mended = await self.host.mend(self.folder, own)
-                if mended.state == "half_done":
-                    await self.host.mend(self.folder, own, keep_copies=True)
-            self.work.jobs.write(self.job, (await self.host.move(self.folder, own)).output)
+            own = await self.host.plan_catch_up(self.folder, self.intent.head or "", landed)
+            if own is None:
+                return None
+            if (ahead := await self.host.look_ahead(self.folder, own)).state != "ready":
+                return ahead
         except TreadleError as error:
-            if not is_resumed and self._daemon_died(error):
-                await self._catch_up(own, is_resumed=True)
+            return Moved(state="failed", reason=error.message)
+        self.intent = self.intent.but(catch_up=own)
+        self.tell(f"Bringing the worktree up to {self._base}.", commit=landed)
+        return await self._catch_up(own, was_cut=False)
 
-    def _succeed(self) -> None:
+    async def _catch_up(self, own: Move, *, was_cut: bool) -> Moved:
+        try:
+            moved = await self.host.mend(self.folder, own) if was_cut else Moved(state="ready")
+            if moved.state == "ready":
+                moved = await self.host.move(self.folder, own)
+                self.work.jobs.write(self.job, moved.output)
+            if moved.state == "half_done":
+                moved = await self.host.mend(self.folder, own, keep_copies=True)
+                if moved.state != "moved":
+                    return Moved(state="half_done", reason=moved.reason)
+        except TreadleError as error:
+            if not was_cut and self._daemon_died(error):
+                return await self._catch_up(own, was_cut=True)
+            return Moved(state="half_done", reason=error.message)
+        return moved
+
+    def _succeed(self, caught_up: Moved | None) -> None:
         assert self.intent.move is not None
         commit = self.intent.move.new
         summary = f"Landed on {self._base} as {commit[:SHORT_COMMIT]} {self.intent.verdict}."
         if commit == self.intent.move.old:
             summary = f"{self._base} has all of this work already."
+        if caught_up:
+            summary += " " + about_worktree(self._base, caught_up)
         self.tell(one_line(summary, 1000), status="succeeded", commit=commit)
