@@ -161,6 +161,8 @@ async def test_while_the_host_is_offline_nothing_moves_and_what_is_owed_follows(
 async def test_what_never_reached_the_host_goes_once_when_it_returns(
     world, machine, thread, monkeypatch
 ):
+    prompted = []
+    world.engine.work.hooks.on_prompted.append(prompted.append)
     for command in ("open_session", "prompt"):
         cut_before(monkeypatch, world, machine, command)
         run = await world.send(thread, command)
@@ -212,6 +214,8 @@ async def test_what_never_reached_the_host_goes_once_when_it_returns(
     await machine.come_back(world)
     assert (await world.ended(run)).status == "succeeded"
     assert machine.prompts().count(["once"]) == 1
+    await eventually(lambda: run in prompted)
+    assert len(prompted) == len(set(prompted)) == 5
 
 
 async def test_a_late_result_is_judged_by_the_clock_of_its_host(world, machine):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from treadle_engine.contracts.base import Problem
 from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.host import OpenSession, Prompt, Snapshot
+from treadle_engine.contracts.host_links import waiting_for_host
 from treadle_engine.contracts.preflight import Preflight
 from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.store import Store
@@ -26,8 +27,10 @@ from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.placement import free_places, host_of
 from treadle_engine.work.preflight import Checked, Preflights
 from treadle_engine.work.projects import workspace_of
+from treadle_engine.work.reach import until_back
 from treadle_engine.work.routes.blame import blaming_route
 from treadle_engine.work.settler import Settler
+from treadle_engine.work.tasks import Tasks
 from treadle_engine.work.tool_guide import tool_offer
 
 # Found only by opening the session, and so remembered for preflight to show.
@@ -58,6 +61,7 @@ class Starter:
         carriers: Carriers,
         settler: Settler,
         hooks: Hooks,
+        tasks: Tasks,
     ) -> None:
         self._store = store
         self._db = store.db
@@ -66,6 +70,7 @@ class Starter:
         self._carriers = carriers
         self._settler = settler
         self._hooks = hooks
+        self._tasks = tasks
 
     async def start_next(self, thread_id: str, *, recheck: bool) -> None:
         thread = self._db.get(THREADS, thread_id)
@@ -97,10 +102,24 @@ class Starter:
         try:
             await host.prompt(carrier.id, prompt)
         except TreadleError as error:
-            # With the link lost, the host says on its return whether it got the prompt.
-            if error.code not in OUT_OF_REACH:
+            if error.code in OUT_OF_REACH:
+                self._tasks.spawn(self._tell_if_taken(host_of(self._db, thread_id), claim))
+            else:
                 self.give_up(thread_id, Problem(code=Code.AGENT_EXITED, message=error.message))
-            return
+        else:
+            self._tell_prompted(claim)
+
+    async def _tell_if_taken(self, host: str, claim: _Claim) -> None:
+        """With the link lost, the host says on its return whether it got the prompt."""
+        await until_back(self._store, self._hosts, host)
+        with waiting_for_host():
+            is_taken = await self._hosts.connection(host).host.took(claim.delivery)
+        run = self._db.find(RUNS, claim.run)
+        # One that was taken back may have gone again, with a later attempt.
+        if is_taken and run and run.attempt == claim.fence.attempt:
+            self._tell_prompted(claim)
+
+    def _tell_prompted(self, claim: _Claim) -> None:
         for listener in self._hooks.on_prompted:
             listener(claim.run)
 

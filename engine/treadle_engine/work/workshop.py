@@ -64,7 +64,7 @@ class Workshop:
         self.carriers = carriers = Carriers(self.hosts, store.clock, tasks)
         self.approvals = Approvals(self.hosts, carriers, store.clock, tasks)
         self.settler = settler = Settler(store, self.hosts, self.agents, hooks, tasks)
-        starter = Starter(store, self.hosts, self.preflights, carriers, settler, hooks)
+        starter = Starter(store, self.hosts, self.preflights, carriers, settler, hooks, tasks)
         self.dispatcher = Dispatcher(store, starter, hooks, tasks)
         self.observer = Observer(store, self.hosts, carriers, self.approvals, settler)
         self.turns = TurnControl(self)
