@@ -1,6 +1,6 @@
 """What keeps a thread from working in its worktree, and the ways out."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.base import Problem
@@ -21,22 +21,30 @@ if TYPE_CHECKING:
 OBSTACLES = (Code.NO_COMMITS, Code.CONFIG_INVALID, Code.PROJECT_UNTRUSTED, Code.WORKSPACE_MISSING)
 
 
+class Obstacle(NamedTuple):
+    problem: Problem
+    stops_setup: bool
+    """And not the making of the folder, so that skipping the setup gets past it."""
+
+
 async def needs_folder(work: "Workshop", worktree: Worktree) -> bool:
     if worktree.row.folder != "whole":
         return True
     return not all(await work.hosts.of(worktree.place.host).folders_exist([worktree.row.root]))
 
 
-async def find_obstacle(work: "Workshop", worktree: Worktree) -> Problem | None:
+async def find_obstacle(work: "Workshop", worktree: Worktree) -> Obstacle | None:
+    can_be_made = False
     try:
         if await needs_folder(work, worktree):
             await find_start(work, worktree)
+        can_be_made = True
         if worktree.row.setup == "due":
             setup_command(await work.checks.config(worktree.place.project, worktree.place.host))
     except TreadleError as error:
         if error.code in OUT_OF_REACH:
             raise
-        return Problem.of(error)
+        return Obstacle(Problem.of(error), stops_setup=can_be_made)
     return None
 
 
@@ -80,8 +88,8 @@ def setup_command(config: ProjectConfig) -> str | None:
     return config.setup
 
 
-def for_obstacle(db: Reader, problem: Problem, worktree: Worktree, thread: ThreadRow) -> Finding:
-    project, host = thread.project, worktree.place.host
+def for_obstacle(db: Reader, obstacle: Obstacle, worktree: Worktree, thread: ThreadRow) -> Finding:
+    problem, project, host = obstacle.problem, thread.project, worktree.place.host
     if problem.code == Code.WORKSPACE_MISSING:
         return workspace_missing(worktree.checkout.source, project, host)
     if problem.code == Code.NO_COMMITS:
@@ -94,7 +102,7 @@ def for_obstacle(db: Reader, problem: Problem, worktree: Worktree, thread: Threa
         fixes = [trust, _skip(worktree, thread)]
     else:
         fixes = [CHECK_AGAIN]
-        if worktree.is_open or CONFIG_FILE in problem.message:
+        if obstacle.stops_setup:
             fixes.append(_skip(worktree, thread))
     return _finding(problem.code, problem.message, fixes)
 
@@ -112,7 +120,7 @@ def _option(db: Reader, project: str, host: str) -> str:
 
 def for_failure(db: Reader, job: Job, worktree: Worktree, thread: ThreadRow) -> Finding:
     if job.error and job.error.code in OBSTACLES:
-        return for_obstacle(db, job.error, worktree, thread)
+        return for_obstacle(db, Obstacle(job.error, job.kind == "setup"), worktree, thread)
     retry = _offer("Retry", job, "retry")
     if job.kind == "worktree":
         message = f"The worktree could not be made. {job.summary}"

@@ -84,7 +84,7 @@ class Keeper:
             return
         obstacle = await blockers.find_obstacle(self._work, worktree)
         # What is only in the way of setup does not keep the folder from being made.
-        if obstacle != failure.error:
+        if obstacle is None or obstacle.problem != failure.error:
             with self._store.transaction() as tx:
                 if (now := rows.find_worktree(tx, worktree.id)) and now.failure == failure:
                     self.preparer.begin_next(tx, worktree.id)
