@@ -17,6 +17,11 @@ def call_fix(label: str, operation: AnyOperation, command: str, **request: str) 
     return Fix(kind="call", label=label, command=command, operation=operation.name, request=request)
 
 
+def blocked(blockers: list[Finding], opening: str = "Nothing was sent.") -> TreadleError:
+    message = " ".join([opening, *(blocker.message for blocker in blockers)])
+    return TreadleError(Code.BLOCKED, message, [each.model_dump(mode="json") for each in blockers])
+
+
 def agent_command(verb: str, agent: KnownAgent) -> str:
     return f"treadle agent {verb} {agent.name}{host_option(agent.host)}"
 

@@ -9,7 +9,6 @@ from weakref import WeakValueDictionary
 
 from treadle_engine.contracts.agents import Enforcement
 from treadle_engine.contracts.base import LOCAL_HOST, Problem
-from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.evidence import Usage
 from treadle_engine.contracts.host import RouteAccess, WorkspaceFacts
 from treadle_engine.contracts.preflight import Finding, Preflight, Workspace
@@ -175,11 +174,7 @@ class Preflights:
                 await self._hosts.first_try(self._hosts.name_of(self._db.get(THREADS, thread)))
             blockers = await self._blockers_of_send(self._db.get(THREADS, thread), message, purpose)
             if blockers:
-                raise TreadleError(
-                    Code.BLOCKED,
-                    " ".join(["Nothing was sent.", *(blocker.message for blocker in blockers)]),
-                    [blocker.model_dump(mode="json") for blocker in blockers],
-                )
+                raise findings.blocked(blockers)
             yield
 
     async def _blockers_of_send(

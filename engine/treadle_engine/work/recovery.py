@@ -39,11 +39,9 @@ _REMOTE_CLOSE_SECONDS = 1
 
 class Recovery:
     def __init__(self, work: "Workshop") -> None:
+        self._work = work
         self._store = work.store
         self._carriers = work.carriers
-        self._dispatcher = work.dispatcher
-        self._settler = work.settler
-        self._tasks = work.tasks
         self._halting: asyncio.Task[None] | None = None
 
     async def at_start(self) -> None:
@@ -52,7 +50,7 @@ class Recovery:
         else:
             await self._after_restore()
         self._store.on_failed_write.append(self._write_failed)
-        self._dispatcher.resume()
+        self._work.dispatcher.resume()
 
     async def at_shutdown(self) -> None:
         self._store.on_failed_write.clear()
@@ -78,7 +76,7 @@ class Recovery:
     def _write_failed(self, failure: TreadleError) -> None:
         if self._halting is None or self._halting.done():
             problem = Problem.of(failure)
-            self._halting = self._tasks.spawn(self._halt_until_stored(problem))
+            self._halting = self._work.tasks.spawn(self._halt_until_stored(problem))
 
     async def _halt_until_stored(self, problem: Problem) -> None:
         """Agents must not work on unrecorded, so they are stopped even if that cannot be stored."""
@@ -91,10 +89,10 @@ class Recovery:
                 await asyncio.sleep(_RETRY_SECONDS)
         # The pause keeps a write that goes on failing from becoming a busy loop.
         await asyncio.sleep(1)
-        self._dispatcher.resume()
+        self._work.dispatcher.resume()
 
     async def _halt(self, problem: Problem) -> None:
-        await self._dispatcher.pause()
+        await self._work.dispatcher.pause()
         try:
             with self._store.transaction() as tx:
                 _end_started_runs(tx, problem)
@@ -102,7 +100,7 @@ class Recovery:
             await self._close_carriers(problem)
         db = self._store.db
         ended = [run for run in db.all(RUNS, runs.IS_STARTED) if attempt_of(db, run).ending]
-        settling = {run: self._settler.settle(run.id) for run in ended}
+        settling = {run: self._work.settler.settle(run.id) for run in ended}
         # Another host's evidence is taken when that host is in reach, by this engine or the next.
         here = [task for run, task in settling.items() if host_of(db, run.thread) == LOCAL_HOST]
         await asyncio.gather(*map(asyncio.shield, here))

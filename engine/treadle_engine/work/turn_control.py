@@ -24,12 +24,9 @@ if TYPE_CHECKING:
 
 class TurnControl:
     def __init__(self, work: "Workshop") -> None:
-        self._store = work.store
+        self._work = work
         self._hosts = work.hosts
         self._carriers = work.carriers
-        self._dispatcher = work.dispatcher
-        self._settler = work.settler
-        self._tasks = work.tasks
 
     def stop(self, tx: Transaction, thread: str, actor: Actor, *, kill: bool = False) -> None:
         """The stop is committed before the agent hears of it, so it survives a crash.
@@ -48,7 +45,7 @@ class TurnControl:
         actions.lapse_actions(tx, why, ACTIONS.c.attempt == run.attempt)
         carrier = self._carriers.of_thread(thread)
         if run.status == "starting":
-            tx.after_commit(lambda: self._dispatcher.abort(thread))
+            tx.after_commit(lambda: self._work.dispatcher.abort(thread))
             self.end(tx, run, "cancelled")
         elif leases.is_leased(tx, run):
             leases.cut_short(tx, run)
@@ -58,14 +55,14 @@ class TurnControl:
             tx.after_commit(lambda: self._carriers.dismiss(carrier))
         elif carrier:
             host = self._hosts.of(carrier.host)
-            tx.after_commit(lambda: self._tasks.spawn(host.stop_turn(carrier.id)))
+            tx.after_commit(lambda: self._work.tasks.spawn(host.stop_turn(carrier.id)))
 
     def end(
         self, tx: Transaction, run: RunRow, outcome: Outcome, error: Problem | None = None
     ) -> None:
         """The receipt follows, once the evidence is taken."""
         end_turn(tx, tx.get(RUNS, run.id), outcome, error)
-        tx.after_commit(lambda: self._settler.settle(run.id))
+        tx.after_commit(lambda: self._work.settler.settle(run.id))
 
     def can_steer(self, db: Reader, thread: str) -> bool:
         live = self._live_turn(db, thread)
@@ -98,9 +95,7 @@ class TurnControl:
         deliveries.claim(tx, [delivery.id])
         deliveries.commit_intent(tx, delivery.id)
         note_user_message(tx, thread, content)
-        tx.after_commit(
-            lambda: self._tasks.spawn(self._send_steer(carrier, delivery.id, content, beside))
-        )
+        self._send_after_commit(tx, carrier, delivery.id, content, beside)
         return delivery
 
     def steer_again(self, tx: Transaction, delivery_id: str) -> None:
@@ -113,19 +108,28 @@ class TurnControl:
             deliveries.move(tx, delivery.id, "failed")
             return
         _, carrier = live
-        tx.after_commit(
-            lambda: self._tasks.spawn(self._send_steer(carrier, delivery.id, content, ()))
-        )
+        self._send_after_commit(tx, carrier, delivery.id, content, ())
+
+    def _send_after_commit(
+        self,
+        tx: Transaction,
+        carrier: Carrier,
+        delivery: str,
+        content: Content,
+        beside: Sequence[str],
+    ) -> None:
+        spawn = self._work.tasks.spawn
+        tx.after_commit(lambda: spawn(self._send_steer(carrier, delivery, content, beside)))
 
     async def _send_steer(
         self, carrier: Carrier, delivery: str, content: Content, beside: Sequence[str]
     ) -> None:
         def is_open() -> bool:
-            return self._store.db.get(DELIVERIES, delivery).state == "dispatching"
+            return self._work.store.db.get(DELIVERIES, delivery).state == "dispatching"
 
         host = self._hosts.of(carrier.host)
         try:
-            attachments = await hand_over(host, self._store.db, content, carrier)
+            attachments = await hand_over(host, self._work.store.db, content, carrier)
             # The turn may have ended meanwhile, and the next one must not get this steer.
             if is_open():
                 prompt = Prompt(
@@ -138,7 +142,7 @@ class TurnControl:
         except TreadleError as error:
             # With the link lost, only the host can say whether it got this.
             if is_open() and error.code not in OUT_OF_REACH:
-                with self._store.transaction() as tx:
+                with self._work.store.transaction() as tx:
                     deliveries.move(tx, delivery, "failed")
 
     def _live_turn(self, db: Reader, thread: str) -> tuple[RunRow, Carrier] | None:

@@ -17,7 +17,6 @@ from treadle_engine.delivery import deliveries, queue
 from treadle_engine.store.tables import RUNS, THREADS, RunRow
 from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.threads import runs
-from treadle_engine.work.ending import end_turn
 from treadle_engine.work.placement import host_of, started_on
 
 if TYPE_CHECKING:
@@ -35,11 +34,9 @@ _EXPIRED = Problem(
 
 class Watchdog:
     def __init__(self, work: "Workshop") -> None:
+        self._work = work
         self._store = work.store
-        self._hosts = work.hosts
         self._carriers = work.carriers
-        self._dispatcher = work.dispatcher
-        self._settler = work.settler
         self._woken = asyncio.Event()
         self._recheck_pause = _SWEEP_SECONDS
         self._next_recheck = 0.0
@@ -59,7 +56,7 @@ class Watchdog:
             at_work_here = bool(started_on(self._store.db, LOCAL_HOST))
             if at_work_here != awake_wanted:
                 awake_wanted = at_work_here
-                await self._hosts.local.keep_awake(at_work_here)
+                await self._work.hosts.local.keep_awake(at_work_here)
             watching = at_work or self._carriers.serving() or self._any_blocked()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SWEEP_SECONDS if watching else None):
@@ -88,22 +85,20 @@ class Watchdog:
             worked_on = [row.id for row in claimed if self._works_on(row.required_thread)]
             deliveries.renew(tx, worked_on)
             expired = {delivery.id for delivery in deliveries.expire_claims(tx)}
-            abandoned = [run for run in started if run.delivery in expired]
-            for run in abandoned:
-                end_turn(tx, run, "cut", _EXPIRED)
             for run in started:
-                if run.status == "running" and self._carriers.quiet_seconds(run.thread):
+                if run.delivery in expired:
+                    self._work.turns.end(tx, run, "cut", _EXPIRED)
+                elif run.status == "running" and self._carriers.quiet_seconds(run.thread):
                     tx.publish("thread", run.thread)
-        for run in abandoned:
-            self._settler.settle(run.id)
 
     def _works_on(self, thread: str) -> bool:
         # An outside carrier's lease stands for its claim.
         if self._store.db.get(THREADS, thread).carried_by:
             return True
-        if not self._hosts.is_online(host_of(self._store.db, thread)):
+        if not self._work.hosts.is_online(host_of(self._store.db, thread)):
             return True
-        return self._dispatcher.is_starting(thread) or self._carriers.of_thread(thread) is not None
+        is_starting = self._work.dispatcher.is_starting(thread)
+        return is_starting or self._carriers.of_thread(thread) is not None
 
     def _stop_idle_agents(self, at_work: set[str]) -> None:
         now = self._store.clock.awake()
@@ -137,6 +132,6 @@ class Watchdog:
             if now >= self._next_recheck:
                 self._next_recheck = now + self._recheck_pause
                 self._recheck_pause = min(2 * self._recheck_pause, _LONGEST_RECHECK_PAUSE)
-                self._dispatcher.retry_blocked(recheck=True)
-        elif not self._dispatcher.is_starting():
+                self._work.dispatcher.retry_blocked(recheck=True)
+        elif not self._work.dispatcher.is_starting():
             self._recheck_pause, self._next_recheck = _SWEEP_SECONDS, 0.0

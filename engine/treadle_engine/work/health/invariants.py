@@ -10,12 +10,15 @@ import sqlalchemy as sql
 
 from treadle_engine.contracts.errors import TreadleError
 from treadle_engine.contracts.health import Invariant, StoreReport
+from treadle_engine.contracts.runs import LIVE
 from treadle_engine.delivery import outbox, watches
 from treadle_engine.store.blobs import RELEASED
 from treadle_engine.store.connections import cause_of
+from treadle_engine.store.table import one_of
 from treadle_engine.store.tables import BLOBS, THREADS
 from treadle_engine.store.transaction import Reader
 from treadle_engine.threads.refolding import Refolder
+from treadle_engine.work.thread_rows import IS_KEPT
 
 Faults = Callable[[Reader], Iterator[str]]
 
@@ -26,7 +29,7 @@ _RESTORE = (
 )
 # A deleted thread is taken apart in several commits, and nothing holds for it meanwhile.
 _KEPT = "(SELECT id FROM threads WHERE deleted_at IS NULL)"
-_LIVE = "('queued', 'starting', 'running', 'waiting', 'stopping')"
+_LIVE = one_of(LIVE)
 
 
 class Check(NamedTuple):
@@ -62,7 +65,7 @@ _receipts = _rows_of(
         SELECT id, status,
             (SELECT count(*) FROM records WHERE run = runs.id AND family = 'receipt') AS receipts
         FROM runs WHERE thread IN {_KEPT}
-    ) WHERE receipts != (status NOT IN {_LIVE})"""
+    ) WHERE receipts != (status NOT {_LIVE})"""
 )
 
 _mirrors = _rows_of(
@@ -92,7 +95,7 @@ _deliveries = _rows_of(
     f"""SELECT printf('Run %s is %s, but its message is %s.', runs.id, status, state)
     FROM runs JOIN deliveries ON deliveries.id = delivery WHERE runs.thread IN {_KEPT} AND (
         status = 'queued' AND state != 'pending'
-        OR status NOT IN {_LIVE} AND state IN ('pending', 'claimed', 'dispatching')
+        OR status NOT {_LIVE} AND state IN ('pending', 'claimed', 'dispatching')
     )""",
 )
 
@@ -110,7 +113,7 @@ _relays = _rows_of(
     WHERE settled_at IS NULL AND status != 'proposed' AND status IS NOT state""",
     f"""SELECT printf('Relay %s is outstanding, but its run has ended.', relays.id)
     FROM relays JOIN runs ON runs.id = run
-    WHERE settled_at IS NULL AND runs.status NOT IN {_LIVE}""",
+    WHERE settled_at IS NULL AND runs.status NOT {_LIVE}""",
     f"""SELECT printf('Relay %s is settled, but still held back.', relays.id)
     FROM relays JOIN deliveries ON deliveries.id = delivery
     WHERE settled_at IS NOT NULL AND kind = 'relay' AND state = 'pending' AND thread IN {_KEPT}""",
@@ -135,7 +138,7 @@ def _notices(db: Reader) -> Iterator[str]:
 
 def _projections(db: Reader) -> Iterator[str]:
     with closing(Refolder(db)) as refolder:
-        for thread in db.all(THREADS, THREADS.c.deleted_at.is_(None)):
+        for thread in db.all(THREADS, IS_KEPT):
             try:
                 if differences := refolder.compare(db, thread):
                     part = (

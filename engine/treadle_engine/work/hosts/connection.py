@@ -17,6 +17,7 @@ from treadle_engine.store.tables import ENVIRONMENTS, THREADS
 from treadle_engine.work.hosts import blockers
 from treadle_engine.work.hosts.tables import HOSTS, HostRow, way_of
 from treadle_engine.work.tasks import Tasks, cancel
+from treadle_engine.work.thread_rows import IS_KEPT
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +87,7 @@ class Connection:
         threads = sql.select(THREADS.c.id).where(
             THREADS.c.environment == ENVIRONMENTS.c.id,
             ENVIRONMENTS.c.host == self.name,
-            THREADS.c.deleted_at.is_(None),
+            IS_KEPT,
         )
         with self._store.transaction() as tx:
             tx.publish("hosts")

@@ -1,7 +1,5 @@
 """Archiving and deleting: what happens with the mark, and what it means for a thread's runs."""
 
-import asyncio
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +18,7 @@ from treadle_engine.work.lifecycle import branching, marks
 from treadle_engine.work.lifecycle.owners import with_dependents
 from treadle_engine.work.lifecycle.sweep import Sweep
 from treadle_engine.work.thread_rows import ids_of
+from treadle_engine.work.waiting import until
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
@@ -49,10 +48,9 @@ class Lifecycle:
     async def wait_until_gone(self, table: Table[Any], rows: Condition) -> None:
         """For a short while, so that a script's next command finds the place clear."""
         store = self._work.store
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                while store.db.first(table, rows):
-                    await store.waiters.wait(("environments", ""))
+        await until(
+            store, lambda: not store.db.first(table, rows), _PATIENCE_SECONDS, ("environments", "")
+        )
 
     def _stop_starting(self, tx: Transaction, threads: Condition, actor: Actor) -> None:
         taken = ids_of(with_dependents(threads))

@@ -1,8 +1,5 @@
 """Operations of outside carriers."""
 
-import asyncio
-from contextlib import suppress
-
 from treadle_engine.contracts import carrying
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.access import CLIENT_PREFIX
@@ -23,6 +20,7 @@ from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers, fences_retry
 from treadle_engine.work.projects import find_project, first_source
 from treadle_engine.work.thread_rows import find_thread
+from treadle_engine.work.waiting import until
 
 handles = Handlers()
 
@@ -88,11 +86,9 @@ async def start(call: Call, request: carrying.StartAttempt) -> carrying.NextAtte
     def live() -> carrying.Attempt | None:
         return views.live_attempt(call.db, _own_thread(call, call.db, thread))
 
-    with work.carrying.asking(thread, call.actor), suppress(TimeoutError):
+    with work.carrying.asking(thread, call.actor):
         await work.dispatcher.consider(thread)
-        async with asyncio.timeout(request.timeout):
-            while live() is None:
-                await work.store.waiters.wait(("thread", thread))
+        await until(work.store, live, request.timeout, ("thread", thread))
     return carrying.NextAttempt(attempt=live())
 
 
@@ -147,10 +143,10 @@ async def wait(call: Call, request: carrying.WaitForOrders) -> carrying.Orders:
     def orders() -> carrying.Orders:
         return views.orders_for(call.db, _held(call, call.db, request), request.requests)
 
-    with suppress(TimeoutError):
-        async with asyncio.timeout(request.timeout):
-            while not ((now := orders()).stop or now.decisions):
-                await call.work.store.waiters.wait(("thread", attempt.thread))
+    def has_orders() -> bool:
+        return (now := orders()).stop or bool(now.decisions)
+
+    await until(call.work.store, has_orders, request.timeout, ("thread", attempt.thread))
     return orders()
 
 

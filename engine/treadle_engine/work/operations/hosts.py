@@ -17,6 +17,7 @@ from treadle_engine.store.transaction import new_id
 from treadle_engine.threads import runs
 from treadle_engine.work.hosts.tables import HOSTS
 from treadle_engine.work.operations.call import Call, Handlers
+from treadle_engine.work.projects import IS_KEPT
 
 handles = Handlers()
 
@@ -79,7 +80,7 @@ async def open_terminal(call: Call, request: OpenSshTerminal) -> Terminal:
 def _describe(call: Call, name: str) -> HostInfo:
     is_there = ENVIRONMENTS.c.host == name
     threads = sql.select(THREADS.c.id).where(THREADS.c.environment == ENVIRONMENTS.c.id, is_there)
-    projects = sql.select(PROJECTS.c.id).where(PROJECTS.c.deleted_at.is_(None))
+    projects = sql.select(PROJECTS.c.id).where(IS_KEPT)
     is_source = ENVIRONMENTS.c.managed == sql.false(), ENVIRONMENTS.c.project.in_(projects)
     started_runs = call.db.count(RUNS, runs.IS_STARTED, RUNS.c.thread.in_(threads))
     sources = call.db.count(ENVIRONMENTS, is_there, *is_source)

@@ -89,6 +89,7 @@ async def check(call: Call, request: ShowRoute) -> RouteCheck:
         key = await call.work.routes.key_of(route, recheck=True)
     except TreadleError as error:
         return RouteCheck(works=False, message=error.message)
+    # The HTTP library is slow to load, and would hold up the engine.
     await asyncio.to_thread(import_module, "treadle_engine.work.routes.endpoint")
     from treadle_engine.work.routes.endpoint import check_endpoint
 

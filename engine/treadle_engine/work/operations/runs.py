@@ -1,8 +1,5 @@
 """Operations that send messages, and operations on runs."""
 
-import asyncio
-from contextlib import suppress
-
 from treadle_engine.contracts import operations as ops
 from treadle_engine.contracts.base import Page
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -38,7 +35,8 @@ from treadle_engine.work.message_findings import Outgoing
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.reach import reached
 from treadle_engine.work.review.scopes import receipt_of
-from treadle_engine.work.thread_rows import find_thread, require_revision
+from treadle_engine.work.thread_rows import find_thread, kept_thread, require_revision
+from treadle_engine.work.waiting import until
 
 handles = Handlers()
 
@@ -47,7 +45,7 @@ _CONTINUE = Content("Continue where you left off.")
 
 def _find_run(db: Reader, reference: str) -> RunRow:
     run = db.find(RUNS, reference)
-    if run and db.get(THREADS, run.thread).deleted_at is None:
+    if run and kept_thread(db, run.thread):
         return run
     return db.resolve(RUNS, reference, "run")
 
@@ -93,14 +91,11 @@ async def show(call: Call, request: ShowRun) -> Run:
 async def wait(call: Call, request: WaitForRun) -> Run:
     run = _find_run(call.db, request.run)
 
-    def goes_on() -> bool:
+    def has_ended() -> bool:
         is_checked = any(job.run == run.id for job in results.unfinished(call.db))
-        return _find_run(call.db, run.id).status in LIVE or is_checked
+        return _find_run(call.db, run.id).status not in LIVE and not is_checked
 
-    with suppress(TimeoutError):
-        async with asyncio.timeout(request.timeout):
-            while goes_on():
-                await call.work.store.waiters.wait(("thread", run.thread))
+    await until(call.work.store, has_ended, request.timeout, ("thread", run.thread))
     return await show(call, ShowRun(run=run.id))
 
 

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from treadle_engine.contracts.access import Actor
-from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.errors import Code
 from treadle_engine.contracts.preflight import Finding, Fix
 from treadle_engine.contracts.races import StartRace
 from treadle_engine.contracts.threads import NewThread, WorkspaceChoice
@@ -29,6 +29,7 @@ from treadle_engine.threads.records import ThreadChanged
 from treadle_engine.threads.wording import one_line
 from treadle_engine.work import admission
 from treadle_engine.work.attachments import rows
+from treadle_engine.work.findings import blocked
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing, message_blockers
 from treadle_engine.work.projects import find_project, source_on
@@ -37,6 +38,8 @@ from treadle_engine.work.thread_settings import create_thread
 
 if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
+
+_NOT_STARTED = "The race was not started."
 
 LineUp = dict[str, str]
 """Each entrant's thread, and the label that tells it from the others."""
@@ -51,7 +54,7 @@ async def lined_up(work: "Workshop", request: StartRace, actor: Actor) -> AsyncI
     host = source_on(work.store.db, project, request.host).host
     await work.hosts.first_try(host)
     if blocker := work.hosts.blocker(host):
-        raise _not_started([blocker])
+        raise blocked([blocker], _NOT_STARTED)
     agents = [await work.agents.on(host).get(entrant.agent) for entrant in request.entrants]
     choice = WorkspaceChoice(host=host, worktree=True, base=request.base, on_send=True)
     place = await work.worktrees.prepare(project, choice, pin=True)
@@ -106,15 +109,7 @@ async def _require_ready(work: "Workshop", line_up: LineUp, request: StartRace) 
             elif blocker not in blockers:
                 blockers.append(blocker)
     if blockers:
-        raise _not_started(blockers)
-
-
-def _not_started(blockers: list[Finding]) -> TreadleError:
-    return TreadleError(
-        Code.BLOCKED,
-        " ".join(["The race was not started.", *(blocker.message for blocker in blockers)]),
-        [blocker.model_dump(mode="json") for blocker in blockers],
-    )
+        raise blocked(blockers, _NOT_STARTED)
 
 
 async def _blockers(work: "Workshop", thread: ThreadRow, request: StartRace) -> list[Finding]:
