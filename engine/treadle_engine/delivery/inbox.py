@@ -15,7 +15,7 @@ from treadle_engine.contracts.inbox import (
 )
 from treadle_engine.delivery import deliveries, inbox_notes, posts
 from treadle_engine.delivery.inbox_tables import INBOXES, NOTES, NoteRow
-from treadle_engine.store.tables import DELIVERIES, THREADS, ThreadRow
+from treadle_engine.store.tables import THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.threads import access, journal
 from treadle_engine.threads.records import InboxChanged
@@ -34,7 +34,7 @@ def show(db: Reader, thread: ThreadRow) -> Inbox:
         open=thread.archived_at is None,
         thread=thread.id,
         writers=json.loads(row.writers) if row else [],
-        unread=db.count(DELIVERIES, inbox_notes.unread_in(thread.id)),
+        unread=inbox_notes.count_unread(db, thread.id),
     )
 
 

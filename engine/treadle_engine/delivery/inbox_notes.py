@@ -25,6 +25,7 @@ from treadle_engine.threads.records import Posted
 
 UNREAD: tuple[DeliveryState, ...] = ("pending", "claimed", "dispatching", "uncertain")
 
+_IS_UNREAD = f"recipient = ? AND state {one_of(UNREAD)}"
 _READ: dict[DeliveryState, str] = {
     "delivered": "It reached the agent.",
     "acknowledged": "The agent acknowledged it.",
@@ -40,9 +41,14 @@ def unread_in(thread: str) -> Condition:
     return (DELIVERIES.c.recipient == THREAD_PREFIX + thread) & DELIVERIES.c.state.in_(UNREAD)
 
 
+def count_unread(db: Reader, thread: str) -> int:
+    counting = f"SELECT count(*) FROM deliveries WHERE {_IS_UNREAD}"
+    [(count,)] = db.plain_query(counting, THREAD_PREFIX + thread)
+    return int(count)
+
+
 def oldest_unread(db: Reader, thread: str) -> DeliveryRow | None:
-    unread = f"recipient = ? AND state {one_of(UNREAD)} ORDER BY ordinal"
-    return db.plain_first(DELIVERIES, unread, THREAD_PREFIX + thread)
+    return db.plain_first(DELIVERIES, f"{_IS_UNREAD} ORDER BY ordinal", THREAD_PREFIX + thread)
 
 
 def find(db: Reader, actor: str, reference: str) -> NoteRow:

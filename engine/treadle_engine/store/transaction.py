@@ -83,9 +83,12 @@ class Reader:
             yield from rows
 
     def plain_all(self, table: Table[RowT], where: str, *values: object) -> list[RowT]:
+        return list(self.plain_stream(table, where, *values))
+
+    def plain_stream(self, table: Table[RowT], where: str, *values: object) -> Iterator[RowT]:
         """`where` is all that follows WHERE."""
         query = f"SELECT {table.columns} FROM {table.name} WHERE {where}"
-        return list(map(table.row._make, self._driver.execute(query, values)))
+        return map(table.row._make, self._driver.execute(query, values))
 
     def plain_first(self, table: Table[RowT], where: str, *values: object) -> RowT | None:
         return next(iter(self.plain_all(table, f"{where} LIMIT 1", *values)), None)

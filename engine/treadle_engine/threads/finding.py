@@ -11,15 +11,16 @@ from treadle_engine.threads.items import QUEUE_POSITION, read_fields, read_text
 from treadle_engine.threads.search_index import labels_of
 from treadle_engine.threads.wording import without_markup
 
+_NEWEST_FIRST = f"thread = ? AND position < {QUEUE_POSITION} ORDER BY position DESC"
+
 
 def find_in_thread(db: Reader, thread: str, text: str) -> FoundInThread:
     pattern = re.compile(re.escape(text), re.IGNORECASE)
     # Fields are stored as JSON, and are parsed only where the text shows in that spelling.
     in_json = re.compile(re.escape(json.dumps(text, ensure_ascii=False)[1:-1]), re.IGNORECASE)
     longest_word = re.compile(max(re.findall(r"\w*", text), key=len), re.IGNORECASE)
-    told = ITEMS.select.where(ITEMS.c.thread == thread, ITEMS.c.position < QUEUE_POSITION)
     found: list[Found] = []
-    for item in map(ITEMS.row._make, db.stream(told.order_by(ITEMS.c.position.desc()))):
+    for item in db.plain_stream(ITEMS, _NEWEST_FIRST, thread):
         whole, count, offset = read_text(db, item), 0, None
         if first := pattern.search(whole):
             count, offset = len(pattern.findall(whole)), first.start()

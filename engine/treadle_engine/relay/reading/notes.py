@@ -30,10 +30,6 @@ def turn_of(db: Reader, agent: Actor) -> AttemptRow | None:
     return None if db.get(RUNS, attempt.run).status == "stopping" else attempt
 
 
-def count_unread(db: Reader, thread: str) -> int:
-    return db.count(DELIVERIES, inbox_notes.unread_in(thread))
-
-
 def count_unseen(db: Reader, thread: str) -> int:
     return db.count(DELIVERIES, inbox_notes.unread_in(thread), DELIVERIES.c.state != "dispatching")
 
@@ -66,7 +62,7 @@ def reply(tx: Transaction, targets: Targets, agent: Actor, reference: str, text:
     sentences = ["The reply is filed, and the note is closed. It starts no run."]
     if redacted:
         sentences.append("What looked like a secret was taken out of it.")
-    if waiting := count_unread(tx, source.id):
+    if waiting := inbox_notes.count_unread(tx, source.id):
         sentences.append(how_to_read(waiting))
     return " ".join(sentences)
 
