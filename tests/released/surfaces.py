@@ -3,7 +3,6 @@
 import dataclasses
 import enum
 import inspect
-import pkgutil
 from importlib import import_module
 from typing import Literal, get_args, get_origin
 
@@ -13,8 +12,10 @@ from pydantic import BaseModel
 import treadle_engine
 from treadle.cli import COMMAND_MODULES
 from treadle.cli.reply import Exit
-from treadle_engine import contracts
 from treadle_engine.api.openapi import openapi_document
+from treadle_engine.contracts import operations
+from treadle_engine.contracts.errors import Code, TreadleError
+from treadle_engine.contracts.operation import Connection, Operation
 from treadle_engine.host.tools.specs import tool_specs
 
 
@@ -39,7 +40,9 @@ def _leaves(command, path):
         )
         return
     for name, inner in command.commands.items():
-        yield from _leaves(inner, f"{path} {name}")
+        # An older engine runs `link` over SSH, and must hear that the versions differ.
+        if name == "link" or not inner.hidden:
+            yield from _leaves(inner, f"{path} {name}")
 
 
 def _parameter(parameter):
@@ -70,37 +73,43 @@ def python():
     names = {}
     for name in treadle_engine.__all__:
         names |= _described(f"treadle_engine.{name}", getattr(treadle_engine, name))
-    for found in pkgutil.walk_packages(contracts.__path__, f"{contracts.__name__}."):
-        names |= _described(found.name, import_module(found.name))
+    held = {Code, TreadleError, Connection}
+    for name, operation in vars(operations).items():
+        if isinstance(operation, Operation):
+            names[f"{operations.__name__}.{name}"] = None
+            _gather_models((operation.request, operation.reply), held)
+    for each in sorted(held, key=str):
+        if each.__name__.isidentifier():
+            names |= _described(f"{each.__module__}.{each.__name__}", each)
     return names
 
 
+def _gather_models(hints, found):
+    for hint in hints:
+        if not (inspect.isclass(hint) and issubclass(hint, BaseModel | enum.Enum)):
+            _gather_models(get_args(hint), found)
+        elif hint not in found:
+            found.add(hint)
+            if issubclass(hint, BaseModel):
+                _gather_models([hint.__pydantic_generic_metadata__["origin"]], found)
+                _gather_models([field.annotation for field in hint.model_fields.values()], found)
+
+
 def _described(path, value):
-    if inspect.ismodule(value):
-        own = [name for name in dir(value) if _is_own(value, name, getattr(value, name))]
-        members = {name: getattr(value, name) for name in getattr(value, "__all__", own)}
-    elif inspect.isclass(value):
-        members = _members(value)
-    else:
+    if not inspect.isclass(value):
         return {path: _signature(value) if inspect.isfunction(value) else None}
-    described = {path: _constructor(value) if inspect.isclass(value) else None}
-    for name, member in members.items():
+    described = {path: _constructor(value)}
+    for name, member in _members(value).items():
         described |= _described(f"{path}.{name}", member)
     return described
 
 
-def _is_own(module, name, value):
-    if name.startswith("_") or inspect.ismodule(value):
-        return False
-    if inspect.isclass(value) or inspect.isfunction(value):
-        return value.__module__ == module.__name__
-    return f"\n{name} = " in inspect.getsource(module) or name in inspect.get_annotations(module)
-
-
 def _members(cls):
+    if issubclass(cls, BaseModel):
+        return {}
     if issubclass(cls, enum.Enum):
         return dict.fromkeys(cls.__members__)
-    own = (name for name in vars(cls) if not name.startswith(("_", "model_")))
+    own = (name for name in vars(cls) if not name.startswith("_"))
     methods = {name: getattr(cls, name, None) for name in own}
     return {name: each if inspect.isfunction(each) else None for name, each in methods.items()}
 
