@@ -8,7 +8,6 @@ from treadle_engine.contracts.access import Actor
 from treadle_engine.contracts.base import Authority
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host import OpenSession
-from treadle_engine.contracts.preflight import Finding
 from treadle_engine.contracts.threads import STARTED_ELSEWHERE, NewThread
 from treadle_engine.delivery import queue
 from treadle_engine.relay.foreign.locators import parse
@@ -100,7 +99,7 @@ class StandIns:
                 await work.carriers.close_thread(thread.id)
             reader = self._sources.reader(found.source)
             if await reader.is_open_elsewhere(found.source.on_host, found.session):
-                raise _blocked(findings.open_elsewhere(found.source.agent, found.locator))
+                raise findings.blocked([findings.open_elsewhere(found.source.agent, found.locator)])
         stand_in = stand_in_of(self._db, found.locator)
         if stand_in and self._db.get(SESSIONS, stand_in.id).obstacle:
             with work.store.transaction() as tx:
@@ -140,8 +139,3 @@ class StandIns:
                 message = "The agent no longer has this thread in the project's folders."
                 raise TreadleError(Code.CONTEXT_LOST, message) from error
         return terms.model_copy(update={"resume": session.id, "folder": session.folder})
-
-
-def _blocked(blocker: Finding) -> TreadleError:
-    message = f"Nothing was sent. {blocker.message}"
-    return TreadleError(Code.BLOCKED, message, [blocker.model_dump(mode="json")])

@@ -17,6 +17,7 @@ from treadle_engine.contracts.tools import ThreadSend
 from treadle_engine.relay.reading import capability
 from treadle_engine.store.tables import ENVIRONMENTS, THREADS, ThreadRow
 from treadle_engine.store.transaction import Reader, Transaction
+from treadle_engine.work.findings import blocked
 from treadle_engine.work.hooks import Advice
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing
@@ -131,8 +132,4 @@ def _base_for(db: Reader, manager: ThreadRow) -> str | None:
 async def _require_ready(work: Workshop, child: ThreadRow, message: Outgoing) -> None:
     checked = await work.preflights.check(child, message, recheck=True)
     if blockers := [without_thread(each, child.id) for each in checked.preflight.blockers]:
-        raise TreadleError(
-            Code.BLOCKED,
-            " ".join([f"“{child.title}” was not started.", *(each.message for each in blockers)]),
-            [each.model_dump(mode="json") for each in blockers],
-        )
+        raise blocked(blockers, f"“{child.title}” was not started.")

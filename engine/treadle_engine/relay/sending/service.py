@@ -21,6 +21,7 @@ from treadle_engine.store.tables import RELAYS, RUNS, THREADS, RelayRow, ThreadR
 from treadle_engine.store.transaction import Reader, Transaction
 from treadle_engine.work.admission import drop_run
 from treadle_engine.work.attachments import rows as attachments
+from treadle_engine.work.findings import blocked
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing, message_blockers
 from treadle_engine.work.thread_rows import find_thread, require_unarchived
@@ -71,11 +72,7 @@ class Sending:
         outgoing = Outgoing(letter.text, letter.attachments, letter.allow_secret)
         keys = self._work.routes.known_keys()
         if blockers := list(message_blockers(self._db, holder or "", outgoing, agent, keys)):
-            raise TreadleError(
-                Code.BLOCKED,
-                " ".join(["Nothing was sent.", *(blocker.message for blocker in blockers)]),
-                [_for_relay(blocker).model_dump(mode="json") for blocker in blockers],
-            )
+            raise blocked([_for_relay(blocker) for blocker in blockers])
 
     # In the commit.
 
