@@ -56,6 +56,9 @@ def test_a_second_window_works_alone_and_comes_back(
         there.click("Start")
     window.frame.stopped_banner.hide()
     assert second.stopped_banner.isHidden()
+    second.setWindowState(Qt.WindowState.WindowMaximized | Qt.WindowState.WindowMinimized)
+    bench.windows.open(shell_thread.id)
+    assert second.windowState() == Qt.WindowState.WindowMaximized
 
     frame = Frame()
     next_launch = Workbench(link, frame)
