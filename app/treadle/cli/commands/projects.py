@@ -69,7 +69,7 @@ def instructions(
         typer.Argument(metavar="[TEXT]", help="New instructions, - for stdin, or '' for none."),
     ] = None,
 ) -> Reply:
-    """Show or set the instructions that Treadle sends beside each prompt."""
+    """Show or set the instructions that Treadle gives each agent session of the project."""
     if text is None:
         shown = call("project.show", project=project)
         return done(shown, shown["instructions"].rstrip("\n") or "It has no instructions.")
