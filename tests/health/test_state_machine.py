@@ -29,11 +29,16 @@ from tests.support.world import ShiftedClock, World, refusal
 from treadle_engine.contracts import limits
 from treadle_engine.store.tables import ACTIONS, DELIVERIES, POSTS, RECORDS, RUNS
 
-ALICE, BOB, CARRIER, WATCHER = "client:alice", "client:bob", "client:carrier", "client:watcher"
+EDITOR, SCRIPT, CARRIER, WATCHER = (
+    "client:editor",
+    "client:script",
+    "client:carrier",
+    "client:watcher",
+)
 HUNT = int(os.environ.get("TREADLE_EXAMPLES", 0))
 
 picks = st.integers(0, 5)
-correspondents = st.sampled_from([ALICE, BOB])
+correspondents = st.sampled_from([EDITOR, SCRIPT])
 CLAIM_MOVES = ["intend", "release", "renew", "confirm", "fail", "reply", "acknowledge"]
 
 
@@ -107,12 +112,12 @@ class Engine(RuleBasedStateMachine):
         await self.world.start()
         self.project = (await self.world.call("project.add", path=str(self.world.workspace))).id
         grants = {"carrier": ["carry", "observe", "lifecycle"]}
-        names = ("alice", "bob", "carrier", "watcher")
+        names = ("editor", "script", "carrier", "watcher")
         clients = [await self.world.client(name, grants.get(name, ())) for name in names]
         self.callers = {client.id: client for client in clients}
         await self.add_thread(await self.add_thread(None))
         # Chance alone seldom takes a message all the way.
-        await self.send_and_move(0, ALICE, [BOB], None, ["claim", "intend", "reply"])
+        await self.send_and_move(0, EDITOR, [SCRIPT], None, ["claim", "intend", "reply"])
         assert self.model.letters_that_are("answered")
 
     async def add_thread(self, owner):
@@ -164,7 +169,7 @@ class Engine(RuleBasedStateMachine):
     @rule(
         pick=picks,
         sender=correspondents,
-        to=st.sampled_from([[ALICE], [BOB], [ALICE, BOB]]),
+        to=st.sampled_from([[EDITOR], [SCRIPT], [EDITOR, SCRIPT]]),
         ttl=st.sampled_from([None, 100, 400]),
         moves=st.lists(st.sampled_from(["claim", "claim", "intend", "reply"]), max_size=3),
     )
@@ -440,7 +445,7 @@ class Engine(RuleBasedStateMachine):
         """After a crash, the store is as it was before the engine could tidy up."""
         if steps:
             # Chance alone seldom has anything in flight at this moment.
-            await self.send_and_move(pick, ALICE, [BOB], None, ["claim", "intend"][:steps])
+            await self.send_and_move(pick, EDITOR, [SCRIPT], None, ["claim", "intend"][:steps])
             await self.admit_and_carry(pick, steps, watched=True)
         path = self.world.home / "treadle.db"
         with closing(sqlite3.connect(":memory:")) as left:

@@ -16,8 +16,8 @@ from treadle_engine.contracts.hosts import SshWay
     ("destination", "authority"),
     [
         ("box", "box"),
-        ("ann@box.example", "ann@box.example"),
-        ("ssh://ann@box:2222", "ann@box:2222"),
+        ("dev@box.example", "dev@box.example"),
+        ("ssh://dev@box:2222", "dev@box:2222"),
         ("ssh://box/", "box"),
     ],
 )
@@ -39,8 +39,8 @@ def test_each_form_of_destination_reaches_both_families(destination, authority):
     ("destination", "fields", "authority"),
     [
         ("ssh://BuildBox:22", {"hostName": "BuildBox", "port": 22}, "BuildBox:22"),
-        ("ann@corp@box", {"hostName": "box", "user": "ann@corp"}, "ann%40corp@box"),
-        ("ssh://ann@[::1]:22", {"hostName": "::1", "user": "ann", "port": 22}, "ann@[::1]:22"),
+        ("dev@corp@box", {"hostName": "box", "user": "dev@corp"}, "dev%40corp@box"),
+        ("ssh://dev@[::1]:22", {"hostName": "::1", "user": "dev", "port": 22}, "dev@[::1]:22"),
         ("::1", {"hostName": "::1"}, "[::1]"),
     ],
 )

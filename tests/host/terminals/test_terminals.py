@@ -88,9 +88,9 @@ async def test_a_program_owns_its_terminal_and_has_the_login_environment(
     await reader.until("y\r\n")
     assert reader.text == f"30 100\r\nxterm-256color yes [] {tmp_path}\r\ny\r\n"
     await terminals.resize("t", TerminalSize(rows=10, columns=40))
-    await terminals.write("t", "Zoé\x7fë\r")
+    await terminals.write("t", "cafè\x7fé\r")
     assert await reader.to_end() == await terminals.wait("t") == 3
-    assert reader.text.endswith("10 40\r\nhello Zoë\r\n")
+    assert reader.text.endswith("10 40\r\nhello café\r\n")
     assert await refusal(terminals.write("t", "more")) == "conflict"
 
 
