@@ -14,6 +14,7 @@ import sqlalchemy as sql
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.system import Topic
 from treadle_engine.store import connections
+from treadle_engine.store.allocator import give_back_large_blocks
 from treadle_engine.store.backups import RESTORED_MARK
 from treadle_engine.store.blobs import RELEASED, Blobs
 from treadle_engine.store.clock import Clock
@@ -36,7 +37,8 @@ _PRAGMAS = (
     "foreign_keys = ON",
     # A commit for twenty agents touches hundreds of pages, and the next one mostly the same.
     "wal_autocheckpoint = 3000",
-    f"journal_size_limit = {16 * 1024 * 1024}",
+    # Just above that many pages, so that one large commit does not leave the log large.
+    f"journal_size_limit = {12 * 1024 * 1024}",
 )
 
 
@@ -68,7 +70,7 @@ class Store:
         self._connection = connections.adopt(self._driver)
         self.db = Reader(self._connection, self._blobs)
         self._path = path
-        self._searcher = ThreadPoolExecutor(1, thread_name_prefix="treadle-search")
+        self._searcher = ThreadPoolExecutor(1, "treadle-search", initializer=give_back_large_blocks)
         self._take_incarnation()
 
     def close(self) -> None:
@@ -107,8 +109,8 @@ class Store:
     async def search_aside(self, read: Callable[[Reader], ResultT]) -> ResultT:
         """Like `read_aside`, always on the same thread.
 
-        FTS5 holds all matches of a prefix in memory, and the allocator would keep that much for
-        each thread that has ever searched.
+        FTS5 holds all matches of a prefix in memory, and the allocator keeps some of that for each
+        thread that has ever searched.
         """
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._searcher, self._read_apart, read)
