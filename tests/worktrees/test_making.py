@@ -7,6 +7,7 @@ from tests.support.repositories import commit, git, make_repository, user_state,
 from tests.support.waiting import eventually
 from tests.support.world import refusal
 from tests.worktrees.driver import blocker_of, in_state, place_of, worktree_thread
+from treadle_engine.contracts import limits
 
 
 async def test_a_worktree_is_made_shared_and_made_again(world, project):
@@ -174,3 +175,12 @@ async def test_the_include_file_is_read_as_people_save_it(world, project):
     folder = Path((await in_state(world, thread, "ready")).path)
     copied = git(folder, "ls-files", "--others", "-z").split("\0")[:-1]
     assert copied == [".env.local", "build/a b.bin", "build/keep/é.bin", "lib/.env.x"]
+
+
+async def test_skipping_the_setup_is_offered_only_where_it_would_help(world, project):
+    thread = await world.thread("shell", worktree=True, on_send=True)
+    write(project, {".treadle.toml": "[worktree]\nsetup = make\n"})
+    assert [fix.label for fix in (await blocker_of(world, thread)).other_fixes] == ["Skip setup"]
+    write(project, {".worktreeinclude": "#" * (limits.CONFIG_BYTES + 1)})
+    blocker = await blocker_of(world, thread)
+    assert (blocker.code, blocker.other_fixes) == ("config_invalid", [])
