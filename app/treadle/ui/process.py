@@ -27,11 +27,14 @@ log = logging.getLogger(__name__)
 
 LOG_FILE = "window.log"
 _COLLECT_MILLISECONDS = 1000
+# A frame asks for the GIL several times, and a busy engine would keep it for 5 ms each time.
+_GIL_TURN_SECONDS = 0.001
 
 
 def run_until_quit(
     app: QApplication, frame: Frame, single: SingleWindow, home: Path, folder: Path | None
 ) -> int:
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
     _log_to(home / LOG_FILE)
     app.setWindowIcon(QIcon(icon_path()))
     theme()
