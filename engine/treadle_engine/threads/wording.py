@@ -40,9 +40,9 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def without_markup(markdown: str) -> str:
     """The words as the narrative shows them."""
-
-    def words(mark: re.Match[str]) -> str:
-        return mark[1] or _INLINE_MARKS.sub(words, mark[2] or mark[3])
-
     lines = _TABLE_ROW.sub(lambda row: row[1].replace("|", "·"), _BLOCK_MARKS.sub("", markdown))
-    return _INLINE_MARKS.sub(words, lines)
+    return _INLINE_MARKS.sub(_words_in, lines)
+
+
+def _words_in(mark: re.Match[str]) -> str:
+    return mark[1] or _INLINE_MARKS.sub(_words_in, mark[2] or mark[3])
