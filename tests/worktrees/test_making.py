@@ -184,3 +184,26 @@ async def test_skipping_the_setup_is_offered_only_where_it_would_help(world, pro
     write(project, {".worktreeinclude": "#" * (limits.CONFIG_BYTES + 1)})
     blocker = await blocker_of(world, thread)
     assert (blocker.code, blocker.other_fixes) == ("config_invalid", [])
+
+
+async def test_a_worktree_follows_a_moved_data_folder_and_a_moved_repository(world, project):
+    thread, folder = await worktree_thread(world)
+    await world.ended(await world.send(thread, "echo unsaved > new.txt"))
+    await world.stop()
+    inside = folder.relative_to(world.home)
+    world.home = world.home.rename(world.home.with_name("moved home"))
+    await world.start()
+
+    [listed] = (await world.call("environment.list", managed=True, sizes=True)).items
+    assert (listed.path, listed.state) == (str(world.home / inside), "ready") and listed.size
+    await eventually(lambda: listed.path in git(project, "worktree", "list"))
+
+    moved = project.rename(world.folder / "moved")
+    assert (await blocker_of(world, thread)).code == "workspace_missing"
+    await world.call("project.relocate", project=listed.project, path=str(moved))
+    await eventually(lambda: str(moved) in (world.home / inside / ".git").read_text())
+    run = await world.ended(await world.send(thread, "git status --short"))
+    assert "?? new.txt" in run.answer
+
+    await world.call("thread.delete", thread=thread)
+    await eventually(lambda: not (world.home / inside).exists())

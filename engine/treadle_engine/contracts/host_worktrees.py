@@ -69,7 +69,7 @@ class HostWorktrees(Protocol):
         """Put a detached worktree on that branch, or on a new one if it has moved or is in use."""
 
     async def repair(self, checkout: Checkout) -> None:
-        """Tie the worktree to a repository that has moved."""
+        """Tie the worktree to its repository, after either has moved."""
 
     async def holdings(self, checkout: Checkout, base: str | None, branch: str | None) -> Holdings:
         """Of the folder, or of its save when the folder is gone."""

@@ -40,6 +40,7 @@ from treadle_engine.work.tasks import Tasks
 from treadle_engine.work.terminals import Terminals
 from treadle_engine.work.turn_control import TurnControl
 from treadle_engine.work.watchdog import Watchdog
+from treadle_engine.work.worktrees.rehoming import follow_data_folder
 from treadle_engine.work.worktrees.service import Worktrees
 
 
@@ -85,6 +86,7 @@ class Workshop:
 
     async def start(self) -> None:
         await self.hosts.local.start()
+        await follow_data_folder(self.store, self.hosts.local)
         self.jobs.recover()
         self.clients.recover()
         for part in (self.mail, self.inbox, self.nodes, self.carrying):

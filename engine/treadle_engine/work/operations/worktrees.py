@@ -1,5 +1,7 @@
 """Operations on worktrees."""
 
+from contextlib import suppress
+
 import sqlalchemy as sql
 
 from treadle_engine.contracts import operations as ops
@@ -22,7 +24,6 @@ from treadle_engine.store.transaction import Condition, Reader, Transaction
 from treadle_engine.work import projects
 from treadle_engine.work.operations.call import Call, Handlers
 from treadle_engine.work.projects import find_project, source_on, sources_of
-from treadle_engine.work.reach import if_in_reach
 from treadle_engine.work.thread_rows import find_thread
 from treadle_engine.work.worktrees import rows
 from treadle_engine.work.worktrees.moving import prepare_move
@@ -52,7 +53,8 @@ async def _sizes(call: Call, places: list[EnvironmentRow]) -> dict[str, int]:
     sizes = {}
     for place in places:
         if row := call.db.find(WORKTREES, place.id):
-            with if_in_reach():
+            # One that cannot be measured is still listed.
+            with suppress(TreadleError):
                 sizes[place.id] = await call.work.hosts.of(place.host).worktrees.size(row.root)
     return sizes
 

@@ -22,6 +22,7 @@ from treadle_engine.store.tables import (
 from treadle_engine.store.transaction import Reader, Transaction, new_id
 from treadle_engine.threads import notices
 from treadle_engine.threads.wording import listed
+from treadle_engine.work.findings import workspace_missing
 from treadle_engine.work.hooks import Advice
 from treadle_engine.work.projects import source_on
 from treadle_engine.work.reach import if_in_reach, without_waiting
@@ -159,7 +160,12 @@ class Worktrees:
     async def _advice_on(self, worktree: Worktree, thread: ThreadRow) -> Advice:
         if worktree.is_open:
             host = self._work.hosts.of(worktree.place.host)
-            has_path, has_root = await host.folders_exist([worktree.place.path, worktree.row.root])
+            place, source = worktree.place, worktree.checkout.source
+            folders = [source, place.path, worktree.row.root]
+            has_source, has_path, has_root = await host.folders_exist(folders)
+            # Without its repository, git no longer works in the worktree.
+            if not has_source:
+                return Advice([workspace_missing(source, place.project, place.host)])
             if not (has_path and has_root):
                 return Advice([blockers.for_vanished(worktree, thread, is_all_gone=not has_root)])
         if worktree.is_prepared:

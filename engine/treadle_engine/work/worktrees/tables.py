@@ -10,7 +10,7 @@ class WorktreeRow(NamedTuple):
     """Its environment's."""
     root: str
     source: str
-    """The project's folder, when the worktree was last tied to it."""
+    """The project's folder, when the worktree was last tied to it. Empty until it is again."""
     start: str | None
     """The commit that it began at."""
     wanted: bool
