@@ -35,6 +35,13 @@ def test_do_in_a_missing_folder_names_it(treadle, tmp_path):
     assert str(tmp_path / "gone") in error["message"]
 
 
+def test_a_do_that_holds_a_key_names_the_option_that_sends_it(treadle, tmp_path):
+    text = "Use sk-ant-api03-" + "a1B2c3D4" * 8
+    treadle.run("agent", "add", "reader", "--protocol", "acp", "--", *fake_agent.COMMAND)
+    [blocker] = treadle.error("do", text, "--in", tmp_path, "--agent", "reader", code=3)["blockers"]
+    assert blocker["fix"]["command"] == "treadle do TEXT --allow-secret"
+
+
 def test_a_blocked_do_leaves_no_thread_and_its_ways_out_work(treadle, tmp_path):
     make_repository(tmp_path, {".treadle.toml": '[worktree]\nsetup = "echo was set up"\n'})
     do = ("do", "touch made", "--in", tmp_path, *SHELL, "--worktree")

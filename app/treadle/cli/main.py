@@ -129,7 +129,7 @@ def _unknown_word(word: str) -> TreadleError:
 def _usage_error(error: typer.TyperException) -> TreadleError:
     context = getattr(error, "ctx", None)
     command = context.command_path if context else "treadle"
-    sentence = error.format_message()
+    sentence = error.format_message().replace("Value error, ", "")
     if not sentence.endswith((".", "?")):
         sentence += "."
     return TreadleError(Code.INVALID, f"{sentence} See `{command} --help`.")

@@ -57,7 +57,8 @@ def write_backup(home: Path, target: Path) -> None:
                     if is_vital or blobs.path(digest).exists():
                         copy.execute("INSERT INTO backup_blobs VALUES (?)", (blobs.read(digest),))
     except (OSError, sqlite3.Error) as error:
-        message = f"The backup {target} could not be written: {error}."
+        why = error.strerror if isinstance(error, OSError) else error
+        message = f"The backup {target} could not be written: {why}."
         raise TreadleError(Code.STORE_FAILED, message) from error
 
 

@@ -31,7 +31,9 @@ def writing_for_user(name: str, *, overwrite: bool) -> Iterator[Path]:
         raise TreadleError(Code.INVALID, f"“{path}” is not an absolute path.")
     try:
         if path.exists() and not overwrite:
-            raise TreadleError(Code.CONFLICT, f"{path} exists. Name a new file.")
+            raise TreadleError(
+                Code.CONFLICT, f"{path} exists. Name a new file, or ask to overwrite it."
+            )
         if path.exists() and not path.is_file():
             raise TreadleError(Code.INVALID, f"{path} is not a plain file. Name another.")
         with writing(path.resolve()) as partial:

@@ -11,6 +11,8 @@ from treadle.cli.terminal import bold, out
 from treadle_engine.client.blocking import Json
 from treadle_engine.contracts.errors import Code, TreadleError
 
+_IF_SO = "With --yes, this would happen."
+
 thread_group = typer.Typer()
 
 
@@ -84,7 +86,8 @@ def delete_thread(
     report = call("thread.losses", thread=thread, delete=True)
     refusal = "Nothing was deleted. Add --yes to go ahead."
     if context.obj.json:
-        raise TreadleError(Code.INVALID, " ".join([*report["sentences"], refusal]))
+        raise TreadleError(Code.INVALID, " ".join([_IF_SO, *report["sentences"], refusal]))
+    out.line(_IF_SO)
     _show_losses(report)
     raise TreadleError(Code.INVALID, refusal)
 

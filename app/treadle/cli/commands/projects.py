@@ -119,7 +119,7 @@ def delete(
     found = call("project.show", project=project)
     if not yes:
         sentences = call("project.losses", project=found["id"])["sentences"]
-        raise TreadleError(Code.INVALID, " ".join([*sentences, "Add --yes to do it."]))
+        raise TreadleError(Code.INVALID, " ".join(["Nothing was deleted. With --yes:", *sentences]))
     deleted = call("project.delete", project=found["id"])
     stay = "stays" if len(found["sources"]) == 1 else "stay"
     said = f"Deleted {found['name']}. {_folders(found)} {stay}."

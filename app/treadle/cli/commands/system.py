@@ -164,7 +164,7 @@ def _show_status(engine: Json) -> None:
             ("Process", str(engine["pid"])),
             ("API", engine["url"]),
             ("Data folder", engine["home"]),
-            ("Runs", f"{engine['started_runs']} started, {engine['queued_runs']} queued"),
+            ("Runs", f"{engine['started_runs']} at work, {engine['queued_runs']} queued"),
         ]
     )
 

@@ -11,7 +11,7 @@ from treadle.cli.attaching import attached, paths_of
 from treadle.cli.commands import worktrees
 from treadle.cli.engine import call
 from treadle.cli.following import send_and_follow
-from treadle.cli.refused_thread import deleted_if_refused
+from treadle.cli.refused_thread import deleted_if_refused, for_next_do
 from treadle.cli.reply import Exit, Reply, done, waited_for
 from treadle.cli.terminal import Text, bold, dim, err, green, out, yellow
 from treadle_engine.client.blocking import Json
@@ -59,7 +59,7 @@ def do(
         if skip_setup:
             call("thread.set_workspace", thread=thread, worktree=True, skip_setup=True)
         if not context.obj.json:
-            _announce(call("thread.preflight", thread=thread, recheck=False))
+            _announce(thread)
         with attached(thread, paths) as attachments:
             admit = partial(
                 call,
@@ -132,7 +132,8 @@ def _follow(context: typer.Context, thread: str, admit: Callable[[], Json]) -> R
     return waited_for(send_and_follow(thread, admit, stream=not context.obj.json), show)
 
 
-def _announce(report: Json) -> None:
+def _announce(thread: str) -> None:
+    report = call("thread.preflight", thread=thread, recheck=False)
     facts = [
         report["agent"]["title"],
         report["route"] and f"route {report['route']}",
@@ -142,7 +143,8 @@ def _announce(report: Json) -> None:
         f"authority {report['authority']}",
     ]
     err.line(dim(" · ".join(filter(None, facts))))
-    views.show_findings(err, [], report["warnings"])
+    # The message goes at once, so a way out is for the next `do`.
+    views.show_findings(err, [], [for_next_do(thread, each) for each in report["warnings"]])
 
 
 def _show_preflight(report: Json) -> None:
