@@ -30,7 +30,9 @@ class Frame(QMainWindow):
         super().__init__()
         self.setWindowTitle("Treadle")
         self.setMinimumSize(900, 600)
-        self.resize(self.screen().availableSize().boundedTo(self.minimumSize() * 1.5))
+        # The desktop adds a title bar and borders.
+        room = self.screen().availableSize() * 0.92
+        self.resize(room.boundedTo(self.minimumSize() * 1.5))
         self.setCentralWidget(_outline())
 
     @cached_property
