@@ -111,6 +111,15 @@ def test_markdown_can_be_selected_across_messages_and_its_code_copied(desk, scre
     assert clipboard() == "def total(lines):\n    return round(sum(lines), 2)"
 
 
+def test_a_long_table_is_copied_with_one_header(desk):
+    desk.new_thread("fake")
+    desk.play({"say": "| n | m |\n|-|-|\n" + "".join(f"| {n} | x |\n" for n in range(60))})
+    desk.sees("No changes")
+    table = "n\tm\n" + "\n".join(f"{n}\tx" for n in range(60))
+    desk.view.select_all()
+    assert table in desk.view.selection.text()
+
+
 def test_a_word_is_selected_by_double_click_and_a_message_copied_from_the_menu(desk):
     desk.new_thread("fake")
     desk.play({"say": "One **bold** word"})

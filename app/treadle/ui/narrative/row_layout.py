@@ -257,7 +257,10 @@ class RowLayout:
         cursor = self.cursor(start, end)
         if start == 0 and end >= self.length:
             return plain_text(self.row.body)
-        if isinstance(self.row.body, Table):
+        if isinstance(table := self.row.body, Table):
+            # Qt selects the whole of a table as soon as one end is outside it.
+            if start == 0 or end >= self.length:
+                return plain_text(table)
             return cursor.selection().toPlainText().strip("\n")
         return cursor.selectedText().replace("\u2029", "\n")
 

@@ -64,6 +64,8 @@ class Table:
     cells: tuple[tuple[Prose, ...], ...]
     """The header comes first."""
     alignments: tuple[Alignment, ...]
+    goes_on: bool = False
+    """It is a later part of a long table, and repeats the header."""
 
 
 @dataclass(frozen=True)

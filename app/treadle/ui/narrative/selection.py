@@ -1,6 +1,7 @@
 """A selection of text that may span any number of rows."""
 
 import sys
+from dataclasses import replace
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint
@@ -83,7 +84,10 @@ class Selection:
                 text = plain_text(row.body)
             elif not (text := self._scroller.layout(number).text(*characters)):
                 continue
-            if before:
+            if before and isinstance(row.body, Table) and row.body.goes_on:
+                header = replace(row.body, cells=row.body.cells[:1])
+                text = text.removeprefix(plain_text(header))
+            elif before:
                 parts.append(_separator(before, row))
             if row.marker and row.marker.text and characters[0] == 0 and first < last:
                 parts.append(f"{row.marker.text} ")

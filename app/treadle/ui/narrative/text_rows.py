@@ -169,7 +169,9 @@ def _table_rows(key: str, position: int, table: Table) -> Iterator[Row]:
         yield from plain_rows(key, position, Span(text, mono=True))
         return
     for start in range(0, max(1, len(lines)), _TABLE_ROWS):
-        part = replace(table, cells=(header, *lines[start : start + _TABLE_ROWS]))
+        part = replace(
+            table, cells=(header, *lines[start : start + _TABLE_ROWS]), goes_on=start > 0
+        )
         yield Row(f"{key}/{start}", position, part, above=8)
 
 
