@@ -158,12 +158,16 @@ def test_a_shutdown_holds_until_the_user_starts_the_engine(
     finish(window.bench.link.call(operations.ENGINE_SHUTDOWN, Mutation()))
     window.see("Treadle's engine was shut down.")
     window.type("echo typed meanwhile")
+    assert window.fact("state").endswith("Engine stopped")
+    assert not window.buttons("Send")
     until(lambda: served.poll() is not None)
     assert not started.lifetime.owns_engine and read_endpoint(default_home()) is None
     screenshot(window.frame, "stopped")
     window.click("Start")
     until(lambda: started.lifetime.owns_engine and window.composer.draft.saved)
     assert "shut down" not in window.text()
+    window.wait_for_preflight()
+    assert window.buttons("Send")
 
     # Its own engine too. One that a command starts later is followed.
     until(lambda: read_endpoint(default_home()))

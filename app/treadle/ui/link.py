@@ -36,6 +36,8 @@ class EngineLink(QObject):
     def __init__(self, connection: Connection, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._connection = connection
+        self.is_lost = False
+        """From `lost` until `resumed`."""
         self._cursor = 0
         self._tasks: dict[int, set[asyncio.Task[Any]]] = {}
         self.settings = Settings()
@@ -50,6 +52,7 @@ class EngineLink(QObject):
     async def resume(self, connection: Connection) -> None:
         """After `lost`, go on through another connection from where the feed stopped."""
         lost, self._connection = self._connection, connection
+        self.is_lost = False
         self.spawn(self._follow(), self)
         self._settings_reader.request()
         self.resumed.emit()
@@ -113,6 +116,7 @@ class EngineLink(QObject):
                 self._announce(page.items)
         except TreadleError as error:
             log.info("The feed ended: %s", error.message)
+        self.is_lost = True
         self.lost.emit()
 
     def _announce(self, entries: list[FeedEntry]) -> None:

@@ -25,6 +25,7 @@ from treadle_engine.contracts.threads import StopThread
 
 _KEY_NAMES = {"enter": "Enter", "ctrl_enter": "Ctrl+Enter"}
 _REFUSALS_SHOWN = 3
+_NO_ENGINE = "Treadle's engine is not running."
 _ABOUT_RACES = "Send this to several agents or models, and compare"
 
 
@@ -99,7 +100,8 @@ class Composer(QFrame):
 
     @property
     def can_stop(self) -> bool:
-        return self._live is not None and self._live.status != "stopping"
+        is_going = self._live is not None and self._live.status != "stopping"
+        return is_going and not self._watch.link.is_lost
 
     @property
     def can_steer(self) -> bool:
@@ -129,7 +131,9 @@ class Composer(QFrame):
         self._attaching.offer_pickers(self.attach_button)
 
     def _send(self, *, steer: bool, allow_secret: bool = False) -> None:
-        if self.draft.can_send:
+        if self._watch.link.is_lost:
+            self._show_refusal(f"Not sent. {_NO_ENGINE}")
+        elif self.draft.can_send:
             self._steered_text = self.draft.text if steer else None
             self.draft.send(steer=steer, allow_secret=allow_secret)
             self.sent.emit()
@@ -175,7 +179,8 @@ class Composer(QFrame):
         self.attach_button.setVisible(not self.runs_commands)
         self._show_editor()
         self._show_race()
-        self._show_sending(blockers[0].message if blockers else "")
+        blocker = blockers[0].message if blockers else ""
+        self._show_sending(_NO_ENGINE if self._watch.link.is_lost else blocker)
         self._show_draft()
 
     def _show_editor(self) -> None:
@@ -189,6 +194,8 @@ class Composer(QFrame):
         cannot_race = self.runs_commands or self._live or self._is_side_chat or self._is_manager
         absence = absence_of(self._watch.link, self._watch.host)
         not_now = absence.puts_off("You can start a race") if absence else ""
+        if self._watch.link.is_lost:
+            not_now = _NO_ENGINE
         self.race_button.setVisible(not cannot_race)
         self.race_button.setEnabled(not not_now)
         self.race_button.setToolTip(tooltip(not_now or _ABOUT_RACES))
@@ -200,7 +207,7 @@ class Composer(QFrame):
         self.stop_button.setEnabled(self.can_stop)
         self.stop_button.setText("Stopping…" if live and live.status == "stopping" else "Stop")
         self.steer_button.setVisible(self.can_steer)
-        self.steer_button.setEnabled(self.draft.can_send)
+        self.steer_button.setEnabled(self.draft.can_send and not self._watch.link.is_lost)
         self.send_button.setText("Queue" if live else "Send")
         self.send_button.setEnabled(self.draft.can_send and not blocker)
         self.send_button.setToolTip(tooltip(blocker or _KEY_NAMES[self.editor.send_key]))

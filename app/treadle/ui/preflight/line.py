@@ -116,7 +116,9 @@ class PreflightLine(QWidget):
 
     def _say_facts(self) -> None:
         preflight, activity = self._watch.preflight, self._watch.activity
-        if self._watch.chore or preflight is None:
+        if self._watch.link.is_lost:
+            self.state.say([("●", "warning"), ("Engine stopped", "warning")])
+        elif self._watch.chore or preflight is None:
             self.state.say([("○", "muted"), (self._watch.chore or "Checking…", "muted")])
         elif preflight.ready and activity and activity.live and activity.live.status == "waiting":
             self.state.say([("●", "warning"), ("Waiting for you", "warning")])

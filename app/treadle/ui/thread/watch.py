@@ -44,6 +44,8 @@ class ThreadWatch(QObject):
         self._rechecker = Refresher(link, self, self.recheck_now)
         link.changed.connect(self._note_change)
         link.resumed.connect(self.refresh)
+        link.lost.connect(self.preflight_changed)
+        link.resumed.connect(self.preflight_changed)
         self.refresh()
 
     @property
