@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.anyway_button import AnywayButton
@@ -21,6 +22,7 @@ class QueuedMessageSheet(Sheet):
         self._run = run
         self._slots = [Slot(each.name, each) for each in run.attachments]
         self._text = self.add_text("Queued message", run.text)
+        self._text.moveCursor(QTextCursor.MoveOperation.End)
         self._chips = Chips(link, self._text)
         self.body.addWidget(self._chips)
         self._chips.show_slots(self._slots)

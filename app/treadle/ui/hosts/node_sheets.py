@@ -4,7 +4,6 @@ from collections.abc import Container
 from functools import partial
 
 from pydantic import ValidationError
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.anyway_button import AnywayButton
@@ -71,8 +70,7 @@ class NoteSheet(CarefulSheet):
         self._text.setPlaceholderText("A note for the agent. Ctrl+Enter sends")
         leave_anyway = partial(self._leave, allow_secret=True)
         self._anyway = AnywayButton(self, "Leave it anyway", self._text, leave_anyway)
-        submit = self.add_submit("Leave the note", self._leave)
-        QShortcut(QKeySequence("Ctrl+Return"), self, submit.click)
+        self.add_submit("Leave the note", self._leave)
 
     async def _leave(self, *, allow_secret: bool = False) -> None:
         request = self._request(allow_secret)

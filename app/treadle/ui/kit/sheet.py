@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -82,10 +82,15 @@ class Sheet(QDialog):
         self._buttons.addWidget(button)
 
     def add_submit(self, text: str, submit: Callable[[], Awaitable[object]]) -> Button:
-        """The primary button. The sheet closes once `submit` has succeeded."""
+        """The primary button. The sheet closes once `submit` has succeeded.
+
+        Enter breaks the line in an editor, so after one was added Ctrl+Enter presses it too.
+        """
         button = Button(text, lambda: self.attempt(submit, button, close=True), "primary")
         self.add_button(button)
         button.setDefault(True)
+        if any(not each.isReadOnly() for each in self.findChildren(QPlainTextEdit)):
+            QShortcut(QKeySequence("Ctrl+Return"), self, button.click)
         return button
 
     def show_problem(self, text: str) -> None:

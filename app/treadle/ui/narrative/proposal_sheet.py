@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from treadle.ui.failures import is_engine_lost
@@ -47,10 +47,7 @@ class ProposalSheet(CarefulSheet):
         self._refusal.retry_requested.connect(self._note_fix)
         self.body.addWidget(self._refusal)
         self._show_facts()
-        send = self.add_submit(
-            "It is closed: send" if proposal.confirm_closed else "Send", self._send
-        )
-        QShortcut(QKeySequence("Ctrl+Return"), self, send.click)
+        self.add_submit("It is closed: send" if proposal.confirm_closed else "Send", self._send)
 
     def _show_facts(self) -> None:
         self._facts.setText("".join(span.text for span in consequences(self._proposal)))

@@ -93,6 +93,7 @@ async def _open_editor(link: EngineLink, parent: QWidget, project_id: str) -> No
         width=680,
     )
     editor = sheet.add_text("Project instructions", project.instructions)
+    editor.moveCursor(editor.textCursor().MoveOperation.End)
     editor.setPlaceholderText("For example: Run the tests before you say that you are done.")
     editor.setMinimumHeight(300)
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from treadle.ui.kit.controls import Button, one_line
+from treadle.ui.kit.controls import one_line
 from treadle.ui.kit.inert import without_controls
 from treadle.ui.kit.sheet import Sheet
 from treadle.ui.link import EngineLink
@@ -37,6 +36,5 @@ async def ask_for_reply(link: EngineLink, parent: QWidget, message_id: str) -> N
 def _write(sheet: Sheet, name: str, send: Callable[[str], Awaitable[None]]) -> None:
     text = sheet.add_text(name, "")
     text.setPlaceholderText("Ctrl+Enter sends")
-    button: Button = sheet.add_submit("Send", lambda: send(text.toPlainText()))
-    QShortcut(QKeySequence("Ctrl+Return"), sheet, button.click)
+    sheet.add_submit("Send", lambda: send(text.toPlainText()))
     sheet.open()

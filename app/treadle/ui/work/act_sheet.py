@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from treadle.ui.kit.controls import ElidedLabel, frame, label, paragraph
@@ -82,7 +81,6 @@ class ActSheet(Sheet):
         captioned("Commit message", self._message, on=self._message_field)
         self.body.addWidget(self._message_field)
         self._submit = self.add_submit(self.verb, self._begin)
-        QShortcut(QKeySequence("Ctrl+Return"), self, self._submit.click)
         self.present()
         if self.focusWidget() is None:
             (self._message if self.makes_a_commit() else self._submit).setFocus()
