@@ -207,7 +207,7 @@ def test_scopes_and_reverts_of_a_hunk_and_a_run(pane, window, ledger, link, scre
     window.see("Later work is in the way in notes.txt")
     assert not window.buttons("Revert")
     screenshot(window.front(), "revert-conflict")
-    window.click("Leave those files out")
+    window.click("Leave that file out")
     window.click("Revert")
     pane.come_back()
     assert totals.read_text() == TOTALS + "# mine\n"

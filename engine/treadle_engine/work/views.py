@@ -178,7 +178,7 @@ def _why_queued(work: "Workshop", delivery: DeliveryRow) -> Hold | None:
 
 def hold_of(db: Reader, delivery: DeliveryRow) -> Hold | None:
     if delivery.hold == "held":
-        message = "Held because the run before it did not succeed. Resume it, or drop it."
+        message = "Held because an earlier run did not succeed. Resume the queue, or drop from it."
         return Hold(reason="held", message=message)
     thread = delivery.required_thread
     if runs.started_run(db, thread) or queue.head_of(db, thread) != delivery:

@@ -62,12 +62,12 @@ class RevertSheet(Sheet):
         self._unreported: list[str] = []
         self._doubt = paragraph(tone="warning")
         self._doubts = QWidget()
-        spare = Button("Leave them out", self._leave_unreported_out)
-        row(self._doubt, spare, on=self._doubts).setStretch(0, 1)
+        self._spare = Button("", self._leave_unreported_out)
+        row(self._doubt, self._spare, on=self._doubts).setStretch(0, 1)
         parts = (self._conflicts, self._doubts, self._effect, self.view)
         self.body.addLayout(column(*parts, spacing=4), 1)
         self.body.addWidget(self._meanwhile)
-        self._leave_out = Button("Leave those files out", self._leave_conflicts_out)
+        self._leave_out = Button("", self._leave_conflicts_out)
         self._confirm = Button("Revert", self._confirmed, "primary")
         self.add_button(self._leave_out)
         self.add_button(self._confirm)
@@ -147,9 +147,12 @@ class RevertSheet(Sheet):
             f"The agent did not report changing {file_names(self._unreported)}. "
             "Only the timing points to this run, so the edits may be your own."
         )
+        self._spare.setText("Leave it out" if len(self._unreported) == 1 else "Leave them out")
         self._doubts.setVisible(bool(self._unreported))
         self._conflicts.setText(_in_the_way(preview.conflicts))
         self._conflicts.setVisible(bool(preview.conflicts))
+        which = "that file" if len(preview.conflicts) == 1 else "those files"
+        self._leave_out.setText(f"Leave {which} out")
         self._leave_out.setVisible(bool(preview.conflicts and changes))
         self._confirm.setEnabled(bool(changes) and not preview.conflicts)
         if preview.left and self._asked.paths is None and not self.others.count():
