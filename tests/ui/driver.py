@@ -88,6 +88,10 @@ class Driver:
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         self.qtbot.keyClick(QApplication.focusWidget() or self.frame, key, modifier)
 
+    def press_keys(self, text):
+        for key in text:
+            self.press(Qt.Key.Key_Return if key == "\n" else key)
+
     def type(self, text):
         self.composer.editor.insertPlainText(text)
 

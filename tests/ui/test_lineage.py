@@ -28,8 +28,13 @@ def test_a_side_chat_a_fork_and_another_agent(
     window.until(lambda: window.activity.last and bench.open_thread.runs)
 
     window.press(Qt.Key.Key_Semicolon, CONTROL)
+    window.press_keys("So")
+    window.press(Qt.Key.Key_K, CONTROL)
     chat = window.until(lambda: desk.side_chat_id)
     side = desk.side
+    assert window.front().field.hasFocus()
+    window.press(Qt.Key.Key_Escape)
+    assert (side.composer.editor.text(), window.composer.editor.text()) == ("So", "")
     assert desk.thread_id == source
     assert window.row_titles()[1:3] == ["Fix rounding", "  Side chat: Fix rounding"]
     assert side.composer.editor.hasFocus()
@@ -128,6 +133,7 @@ def test_a_revert_warns_of_unreported_files_and_marks_its_run(
     window.send(fake_script({"tool": "make"}, {"write": "notes.md", "text": "mine\n"}))
     window.click("Revert run")
     window.see("The agent did not report changing notes.md.")
+    assert window.buttons("Leave it out")
     screenshot(window.front(), "revert-unreported")
     window.click("Revert")
     window.see("1 file  +1  reverted")

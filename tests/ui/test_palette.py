@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
+from tests.support.fake_agent import fake_script
 from treadle.ui.commands.table import COMMANDS
 from treadle.ui.palette.entries import Entry, matching, thread_entries
 from treadle.ui.palette.view import Palette
@@ -73,6 +74,21 @@ def test_a_hit_is_marked_and_opens_its_item(window, shell_thread, call, screensh
     window.press(Qt.Key.Key_Return)
     window.until(lambda: window.front() is window.frame)
     window.see("<b>total</b> is off, by rounding twice")
+
+
+def test_a_hit_deep_in_a_long_reply_opens_at_its_word(window, faulty_thread, call):
+    filler = "".join(f"Paragraph {number}.\n\n" for number in range(80))
+    reply = fake_script({"say": f"{filler}A quok"}, {"say": f"ka is here.\n\n{filler}"})
+    call(
+        operations.RUN_WAIT,
+        run=call(operations.THREAD_SEND, thread=faulty_thread.id, text=reply).id,
+    )
+    window.open_thread(call(operations.THREAD_NEW, project=faulty_thread.project))
+    search(window, "quokka")
+    window.press(Qt.Key.Key_Return)
+    highlights = window.bench.page.narrative.highlights
+    window.until(lambda: highlights.match)
+    assert "A quokka is here." in window.text()
 
 
 def test_the_shortcuts_are_listed_and_follow_the_send_key(window, shell_thread, call, screenshot):

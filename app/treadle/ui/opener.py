@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from treadle.ui.composer.box import Composer
+from treadle.ui.composer.type_ahead import TypeAhead
 from treadle.ui.kit.file_dialogs import choose_folder
 from treadle.ui.kit.sheet import dialogs_closed
 from treadle.ui.thread.starting import ThreadStarter
@@ -10,7 +12,7 @@ from treadle.ui.thread_index import latest
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.base import LOCAL_HOST
 from treadle_engine.contracts.projects import AddProject
-from treadle_engine.contracts.threads import ShowThread
+from treadle_engine.contracts.threads import ShowThread, Thread
 
 if TYPE_CHECKING:
     from treadle.ui.workbench import Workbench
@@ -21,6 +23,8 @@ class Opener:
         self._bench = bench
         self._link = bench.link
         self._starter = ThreadStarter(bench.link, bench.overview)
+        self._stranded = ""
+        """Typed for a thread that could not be made, while no composer was there to take it."""
 
     def add_project(self) -> None:
         choose_folder(self._bench, "Choose a project's folder", self.open_folder)
@@ -34,7 +38,8 @@ class Opener:
     def new_thread(
         self, project_id: str, *, manager: bool = False, host: str | None = None
     ) -> None:
-        self._link.spawn(self._open_unused(project_id, manager=manager, host=host), self._bench)
+        making = self._starter.unused_thread(project_id, manager=manager, host=host)
+        TypeAhead(self._bench.window(), self._rescue).wait_for(self._link, making, self._show_new)
 
     def take_over(self, thread_id: str) -> None:
         """A thread that was made because the user chose another agent."""
@@ -50,14 +55,19 @@ class Opener:
         if thread := latest(each for each in threads if host in (None, each.host)):
             self._bench.show_thread(thread.id)
         else:
-            await self._open_unused(project_id, host=host)
+            self.new_thread(project_id, host=host)
 
-    async def _open_unused(
-        self, project_id: str, *, manager: bool = False, host: str | None = None
-    ) -> None:
-        thread = await self._starter.unused_thread(project_id, manager=manager, host=host)
+    def _show_new(self, thread: Thread) -> Composer | None:
         self._bench.show_thread(thread.id)
-        self._bench.desk.focus_composer()
+        self._bench.drafts.of(thread.id).put_last(self._stranded)
+        self._stranded = ""
+        return self._bench.page.composer
+
+    def _rescue(self, text: str) -> None:
+        if composer := self._bench.desk.composer:
+            composer.draft.put_last(text)
+        else:
+            self._stranded = f"{self._stranded}\n{text}".lstrip()
 
     async def _take_over(self, thread_id: str) -> None:
         made = await self._link.call(operations.THREAD_SHOW, ShowThread(thread=thread_id))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from treadle.ui import on_demand
 from treadle.ui.commands.actions import Commands
@@ -149,7 +149,12 @@ class Workbench(QWidget):
         return self._active_desk_of(thread_id) is not None
 
     def come_forward(self) -> None:
-        self._frame.come_forward()
+        sheets = [each for each in self._frame.findChildren(QDialog) if each.isVisible()]
+        if sheets and not self._frame.isMinimized():
+            sheets[-1].raise_()
+            sheets[-1].activateWindow()
+        else:
+            self._frame.come_forward()
 
     def show_thread(self, thread_id: str) -> None:
         """It takes a foreign thread's locator too. A side chat opens beside its thread."""
@@ -209,15 +214,18 @@ class Workbench(QWidget):
         if not browsing:
             self.visits.focus()
 
-    def show_item(self, thread_id: str, item_id: str | None = None, *, focus: bool = False) -> None:
-        """In the main window, unless the user is already in that thread's own."""
+    def show_item(
+        self, thread_id: str, item_id: str | None = None, word: str = "", *, focus: bool = False
+    ) -> None:
+        """In the main window, unless the user is in that thread's own. At `word`, if it has it."""
         desk = self._active_desk_of(thread_id) or self.desk
         if desk is self.desk:
             self.come_forward()
             self.show_thread(thread_id)
+            if self._frame.focusWidget() is self.sidebar.threads:
+                self._start_writing()
         if item_id:
-            page = desk.side if desk.side and desk.side_chat_id == thread_id else desk.page
-            page.show_item(item_id, focus=focus)
+            desk.page_of(thread_id).show_item(item_id, word, focus=focus)
 
     def step(self, step: int) -> None:
         if neighbour := self.sidebar.threads.neighbour(step):

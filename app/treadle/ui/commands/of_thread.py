@@ -106,7 +106,7 @@ THREAD = [
     ),
     Command(
         "New side chat",
-        lambda on: on.spawn(branching.start_side_chat(on.link, on.thread, on.take_up)),
+        Target.start_side_chat,
         "Ctrl+;",
         lambda on: _can_branch(on) and not on.thread.side_chat and on.thread.agent != SHELL_AGENT,
         needs_host=True,

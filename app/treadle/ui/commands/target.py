@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from treadle.ui import on_demand
+from treadle.ui.composer.box import Composer
+from treadle.ui.composer.type_ahead import TypeAhead
 from treadle.ui.kit.sheet import ask_for_name
 from treadle.ui.link import EngineLink
 from treadle.ui.thread.desk import Desk
 from treadle_engine.contracts import operations
 from treadle_engine.contracts.attention import MarkRead
+from treadle_engine.contracts.lineage import ForkThread
 from treadle_engine.contracts.operation import Operation, ReplyT, RequestT
 from treadle_engine.contracts.projects import Project, UpdateProject
 from treadle_engine.contracts.system import UpdateSettings
@@ -66,6 +69,16 @@ class Target:
 
     def take_up(self, made: Thread) -> None:
         self.bench.take_up(made, self.desk)
+
+    def start_side_chat(self) -> None:
+        def show(chat: Thread) -> Composer | None:
+            self.take_up(chat)
+            desk = self.desk if self.desk.side_chat_id == chat.id else self.bench.desk
+            return desk.page_of(chat.id).composer
+
+        request = ForkThread(thread=self.thread_id, side_chat=True)
+        keys = TypeAhead(self.desk.window(), self.bench.drafts.of(self.thread_id).put_last)
+        keys.wait_for(self.link, self.link.call(operations.THREAD_FORK, request), show)
 
     def send_to_thread(self) -> None:
         """With the selection or the message in view, where this thread is on the desk."""

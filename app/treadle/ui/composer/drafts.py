@@ -74,6 +74,10 @@ class Draft(QObject):
         if text:
             self.edit(f"{text}\n{self.text}" if self.text else text)
 
+    def put_last(self, text: str) -> None:
+        if text:
+            self.edit(f"{self.text}\n{text}" if self.text else text)
+
     def save_now(self) -> None:
         self._link.spawn(self.flush(), self)
 

@@ -21,15 +21,17 @@ class Highlights(QObject):
         """The current match: its row's key, and which one it is in that row."""
         self.flashed: int | None = None
         """The position of an item."""
+        self._matches_fade = False
         self._fade = QTimer(self, singleShot=True, interval=_FLASH_MILLISECONDS)
         self._fade.timeout.connect(self._end_flash)
 
     def show_matches(self, text: str, match: tuple[str, int] | None = None) -> None:
-        self.text, self.match = text, match
+        self.text, self.match, self._matches_fade = text, match, False
         self._viewport.update()
 
-    def flash(self, position: int) -> None:
+    def flash(self, position: int, *, with_matches: bool = False) -> None:
         self.flashed = position
+        self._matches_fade |= with_matches
         self._fade.start()
         self._viewport.update()
 
@@ -40,6 +42,8 @@ class Highlights(QObject):
     def _end_flash(self) -> None:
         self._fade.stop()
         self.flashed = None
+        if self._matches_fade:
+            self.show_matches("")
         self._viewport.update()
 
     def tints(self, layout: RowLayout) -> list[Tint]:

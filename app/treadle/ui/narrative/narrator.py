@@ -239,6 +239,8 @@ class Narrator(QObject):
             visit.destination = Place((mark,), following=False)
         self.retell_in_place()
         self.navigator.land(landing, sought.text if sought else "")
+        if sought and sought.fades:
+            self._surface.highlights.flash(row.position, with_matches=bool(sought.text))
         if sought and sought.focus:
             self._surface.is_pointed_at = False
             self._surface.setFocus(Qt.FocusReason.ShortcutFocusReason)

@@ -87,9 +87,10 @@ class NarrativeView(Surface):
     def jump_to_latest(self) -> None:
         self._narrator.jump_to_latest()
 
-    def show_item(self, item_id: str, *, focus: bool = False) -> None:
+    def show_item(self, item_id: str, word: str = "", *, focus: bool = False) -> None:
         """Go to an item, unfold it and light it up. The focus goes to its row, never a button."""
-        self._narrator.seek(Sought(item_id, focus=focus))
+        sought = Sought(item_id, text=word, count=1 if word else 0, focus=focus, fades=True)
+        self._narrator.seek(sought)
 
     def look_at_files(self) -> None:
         """They may have changed, with no word from the engine."""

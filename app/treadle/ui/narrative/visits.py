@@ -23,6 +23,8 @@ class Sought:
     """How many matches the item has."""
     focus: bool = False
     """The keyboard goes there too."""
+    fades: bool = False
+    """The match is lit only for a moment, since no find bar is there to put it out."""
 
 
 @dataclass

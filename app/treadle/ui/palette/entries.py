@@ -14,7 +14,8 @@ from treadle_engine.contracts.threads import Thread
 
 ThingT = TypeVar("ThingT")
 Span = tuple[int, int]
-ShowItem = Callable[[str, str | None], object]
+ShowItem = Callable[[str, str | None, str], object]
+"""Takes a thread, an item of it, and a word in that."""
 
 _RECENT_THREADS = 5
 _MATCHING_THREADS = 12
@@ -67,7 +68,7 @@ def thread_entries(query: str, overview: Overview, here: str | None, show: ShowI
         facts = [status, project.name if project else "", wording.age(thread.updated_at)]
         aside = " · ".join(filter(None, facts))
         title = overview.title_of(thread)
-        return Entry(title, lambda: show(thread.id, None), aside, thread=thread.id)
+        return Entry(title, lambda: show(thread.id, None, ""), aside, thread=thread.id)
 
     threads = overview.threads.values()
     if query:
@@ -78,6 +79,8 @@ def thread_entries(query: str, overview: Overview, here: str | None, show: ShowI
 
 def hit_entry(hit: SearchHit, overview: Overview, show: ShowItem) -> Entry:
     snippet, marks = hit.snippet, hit.marks
+    # The longest is the least likely to stand elsewhere in the item too.
+    word = max((snippet[start:end] for start, end in marks), key=len, default="")
     if marks and marks[0][0] > _LEAD_CHARS:
         earliest = marks[0][0] - _LEAD_CHARS
         cut = max(snippet.find(" ", earliest, marks[0][0]) + 1, earliest)
@@ -86,7 +89,7 @@ def hit_entry(hit: SearchHit, overview: Overview, show: ShowItem) -> Entry:
     project = overview.projects.get(hit.project)
     return Entry(
         snippet,
-        lambda: show(hit.thread, hit.item),
+        lambda: show(hit.thread, hit.item, word),
         wording.age(hit.at),
         tuple(marks),
         source=f"{project.name} › {hit.title}" if project else hit.title,

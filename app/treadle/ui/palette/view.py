@@ -2,10 +2,11 @@
 
 import asyncio
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 from shiboken6 import isValid
 
 from treadle.ui.failures import explain
@@ -54,6 +55,7 @@ class Palette(QWidget):
         self._show_item = show_item
         self._open_thread = open_thread
         self._focus_before = window.focusWidget()
+        self._is_dismissed = False
         self._search: asyncio.Task[None] | None = None
         self.setAccessibleName("Search and commands")
         self.field = QLineEdit(placeholderText="Search all threads, or run a command")
@@ -84,12 +86,23 @@ class Palette(QWidget):
         self._place()
         self.show()
         self.field.setFocus()
+        cast(QApplication, QApplication.instance()).focusChanged.connect(self._keep_focus)
 
     def dismiss(self) -> None:
+        self._is_dismissed = True
         if self._focus_before and isValid(self._focus_before):
             self._focus_before.setFocus()
         self.hide()
         self.deleteLater()
+
+    def _keep_focus(self, _: QWidget | None, focused: QWidget | None) -> None:
+        """What a late result focuses behind the palette gets the focus when that closes."""
+        if self._is_dismissed or focused is None or self.isAncestorOf(focused):
+            return
+        if focused.window() is self.window():
+            self._focus_before = focused
+            self.raise_()
+            self.field.setFocus()
 
     def _offer(self) -> None:
         query = self.field.text().strip()

@@ -43,10 +43,6 @@ def side_chat_of(overview: Overview, thread_id: str) -> Thread | None:
     return latest(each for each in overview.threads.under(thread_id) if each.side_chat)
 
 
-async def start_side_chat(link: EngineLink, thread: Thread, begun: Begun) -> None:
-    begun(await link.call(operations.THREAD_FORK, ForkThread(thread=thread.id, side_chat=True)))
-
-
 async def ask_to_continue(link: EngineLink, parent: QWidget, thread: Thread, begun: Begun) -> None:
     recap = await link.call(operations.THREAD_RECAP, ShowThread(thread=thread.id))
     candidates = await read_candidates(link, thread.host)

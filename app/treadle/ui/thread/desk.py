@@ -91,6 +91,9 @@ class Desk(QSplitter):
         activity = self.page.dock.watch.activity if self.page.dock else None
         return activity.last if activity and activity.last and activity.last.number else None
 
+    def page_of(self, thread_id: str) -> ThreadPage:
+        return self.side if self.side and self.side_chat_id == thread_id else self.page
+
     def show_thread(self, thread_id: str | None) -> None:
         self.thread_id = thread_id
         self.hide_side_chat()

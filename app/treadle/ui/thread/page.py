@@ -39,7 +39,7 @@ class ThreadPage(QWidget):
         self._overview = overview
         self._drafts = drafts
         self._narrating = False
-        self._wanted_item: tuple[str, bool] | None = None
+        self._wanted_item: tuple[str, str, bool] | None = None
         self.header = Header(beside=beside)
         self.relations = Relations(link, overview)
         self.origin = Origin(link, overview)
@@ -86,12 +86,12 @@ class ThreadPage(QWidget):
         self.narrative.show_thread(thread_id if self._narrating else None)
         self._show_heading()
 
-    def show_item(self, item_id: str, *, focus: bool = False) -> None:
+    def show_item(self, item_id: str, word: str = "", *, focus: bool = False) -> None:
         self.origin.show_runs()
         if self._narrating:
-            self.narrative.show_item(item_id, focus=focus)
+            self.narrative.show_item(item_id, word, focus=focus)
         else:
-            self._wanted_item = (item_id, focus)
+            self._wanted_item = (item_id, word, focus)
 
     def send_to_thread(self, text: str = "") -> None:
         on_demand.ask_to_send(self._link, self._overview, self, self.thread_id, text)
@@ -140,8 +140,8 @@ class ThreadPage(QWidget):
             self.narrative.show_thread(activity.thread.id)
             self.narrative.set_activity(activity, activity.thread.agent == SHELL_AGENT)
             if self._wanted_item:
-                (item_id, focus), self._wanted_item = self._wanted_item, None
-                self.narrative.show_item(item_id, focus=focus)
+                (item_id, word, focus), self._wanted_item = self._wanted_item, None
+                self.narrative.show_item(item_id, word, focus=focus)
         self._show_heading()
         self.changed.emit()
 
