@@ -113,11 +113,16 @@ def test_markdown_can_be_selected_across_messages_and_its_code_copied(desk, scre
 
 def test_a_long_table_is_copied_with_one_header(desk):
     desk.new_thread("fake")
-    desk.play({"say": "| n | m |\n|-|-|\n" + "".join(f"| {n} | x |\n" for n in range(60))})
+    desk.play({"say": "| n | m |\n|-|-|\n" + "".join(f"| cell{n} | x |\n" for n in range(60))})
     desk.sees("No changes")
-    table = "n\tm\n" + "\n".join(f"{n}\tx" for n in range(60))
+    table = "n\tm\n" + "\n".join(f"cell{n}\tx" for n in range(60))
     desk.view.select_all()
     assert table in desk.view.selection.text()
+    layout = next(
+        each.layout for each in desk.view.scroller.visible if each.layout.matches("cell57")
+    )
+    (start, _), (_, end) = layout.matches("cell57")[0], layout.matches("x")[-1]
+    assert layout.text(start, end) == "cell57\tx\ncell58\tx\ncell59\tx"
 
 
 def test_a_word_is_selected_by_double_click_and_a_message_copied_from_the_menu(desk):

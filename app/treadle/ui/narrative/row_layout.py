@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
@@ -261,7 +262,10 @@ class RowLayout:
             # Qt selects the whole of a table as soon as one end is outside it.
             if start == 0 or end >= self.length:
                 return plain_text(table)
-            return cursor.selection().toPlainText().strip("\n")
+            if cursor.hasComplexSelection():
+                top, lines, left, columns = cast(tuple[int, ...], cursor.selectedTableCells())
+                cells = (line[left : left + columns] for line in table.cells[top : top + lines])
+                return plain_text(replace(table, cells=tuple(cells)))
         return cursor.selectedText().replace("\u2029", "\n")
 
     # Painting.
