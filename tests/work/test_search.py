@@ -118,3 +118,12 @@ async def test_a_snippet_is_cut_at_words_around_the_first_match(world):
     [hit] = (await world.call("thread.search", query="zebra")).items
     assert hit.snippet == "…" + "lorem " * 9 + "zebra " * 19 + "zebra…"
     assert hit.marks[0] == (55, 60)
+
+
+async def test_a_match_deep_in_a_very_long_message_is_marked(world):
+    thread = await world.thread(title="Long")
+    await world.do(thread, "filler " * 9000 + "the Résumé ends it " + "x" * 30_000 + " 合計")
+    assert await hits(world, "resum") == [("message", ["Résumé"])]
+    assert await hits(world, '"resume ends" 合計 ') == [("message", ["Résumé ends"])]
+    [(_, marks)] = await hits(world, "filler ")
+    assert set(marks) == {"filler"}

@@ -1,9 +1,8 @@
 """Removes what deleted threads and projects leave. Every step can be taken again."""
 
 import asyncio
+import json
 from typing import TYPE_CHECKING, Any
-
-import sqlalchemy as sql
 
 from treadle_engine.store.blobs import RELEASED
 from treadle_engine.store.store import Store
@@ -44,7 +43,10 @@ _LARGE: tuple[Table[Any], ...] = (
     ITEMS,
     RECORDS,
 )
-_ROWID = sql.column("rowid", sql.Integer)
+_SOME_ROWS = f"""
+    SELECT rowid FROM {{table}} WHERE thread IN (SELECT value FROM json_each(?))
+    LIMIT {_ROWS_AT_ONCE}
+"""
 
 
 async def purge_threads(work: "Workshop", ids: list[str]) -> None:
@@ -86,12 +88,13 @@ async def purge_project(work: "Workshop", project: str) -> None:
 
 async def _empty(store: Store, threads: list[str]) -> None:
     """In short commits, so that a long history holds up nothing else."""
+    # As one value, since binding hundreds of ids for each commit would cost more than its work.
+    ids = json.dumps(threads)
     for table in _LARGE:
-        theirs = table.c.thread.in_(threads)
-        some = sql.select(_ROWID).select_from(table.sql).where(theirs).limit(_ROWS_AT_ONCE)
-        while store.db.query(some):
+        some = _SOME_ROWS.format(table=table.name)
+        while store.db.plain_query(some, ids):
             with store.transaction() as tx:
-                tx.delete(table, _ROWID.in_(some))
+                tx.plain_execute(f"DELETE FROM {table.name} WHERE rowid IN ({some})", [(ids,)])
             await asyncio.sleep(0)
     held = BLOBS.c.holder.in_(threads)
     while blobs := store.db.all(BLOBS, held, limit=_ROWS_AT_ONCE):
