@@ -1,11 +1,13 @@
 """What a user does with ever more threads, items, changed files or words, for `bench_growth`."""
 
+import asyncio
 import shlex
 
 from tests.bench import seeding, work_mix
 from tests.bench.timing import source_path, source_text
 from tests.support.fake_agent import fake_script
 from tests.support.repositories import git, make_repository, write
+from treadle_engine.store.tables import PROJECTS
 
 
 async def with_threads(world, count, measure):
@@ -21,9 +23,17 @@ async def with_threads(world, count, measure):
     await measure("needs", world.call("need.list"))
     assert (await measure("search", world.call("thread.search", query=work_mix.WORDS[0]))).items
     await one_threads_day(world, threads[0], measure)
-    deleted = await measure("delete all", world.call("project.delete", project=project))
+    deleted = await measure("delete all", delete_project(world, project))
     assert len(deleted.threads) == count - 1
     assert not await all_threads(world)
+
+
+async def delete_project(world, project):
+    """Until its last row has gone. The reply waits for that only a few seconds."""
+    deleted = await world.call("project.delete", project=project)
+    while world.store.db.find(PROJECTS, project):
+        await asyncio.sleep(0.01)
+    return deleted
 
 
 async def with_items(world, count, measure):
