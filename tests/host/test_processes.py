@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -99,3 +100,11 @@ async def test_a_server_that_ran_a_job_for_an_agent_is_left_alone(tmp_path, byst
     await registry.end_leftovers()
     assert not is_running(pid)
     assert await pid_in(tmp_path / "survived") == server
+
+
+def test_a_record_that_meets_a_full_disk_names_its_folder(tmp_path, monkeypatch):
+    registry = ProcessRegistry(tmp_path)
+    monkeypatch.setattr(registry, "_path", lambda tree: Path("/dev/full"))
+    with pytest.raises(OSError, match="No space left") as caught:
+        registry.new_tree()
+    assert caught.value.filename == str(tmp_path)

@@ -67,7 +67,8 @@ class Carrier:
         try:
             self._process = ChildProcess(registry)
         except OSError as error:
-            message = f"The agent was not started, because it could not be recorded: {error}"
+            why = f"{error.filename} could not be written: {error.strerror}"
+            message = f"The agent was not started, because {why}."
             raise TreadleError(Code.AGENT_FAILED, message) from error
         self._redactor = Redactor(invocation.secret, invocation.tokens)
         self._streams = StreamRedactor(self._redactor)

@@ -27,7 +27,11 @@ class ProcessRegistry:
 
     def new_tree(self) -> ProcessTree:
         tree = ProcessTree(uuid.uuid4().hex)
-        self._write(tree)
+        try:
+            self._write(tree)
+        except OSError as error:
+            # A write to a full disk names no file, and the user must learn which disk it is.
+            raise OSError(error.errno, error.strerror, str(self._folder)) from error
         return tree
 
     def record_root(self, tree: ProcessTree, pid: int) -> None:
