@@ -97,9 +97,16 @@ def test_a_command_loads_nothing_heavy_and_ignores_proxies(treadle):
     imports = treadle.run("thread", "list", env=env).stderr.splitlines()
     modules = {line.rpartition("|")[2].strip() for line in imports}
     assert "typer" in modules
-    heavy = {"sqlalchemy", "aiohttp", "asyncio", "rich", "psutil", "PySide6"}
-    # Typer loads pydantic, but a command needs none of the contract's models.
-    heavy.add("treadle_engine.contracts.base")
+    heavy = {
+        "pydantic",
+        "pydantic_core",
+        "sqlalchemy",
+        "aiohttp",
+        "asyncio",
+        "rich",
+        "psutil",
+        "PySide6",
+    }
     assert modules & heavy == set()
 
 

@@ -11,6 +11,7 @@ import typer
 
 from treadle.cli import COMMAND_MODULES
 from treadle.cli.inputs import absolute, require_utf8
+from treadle.cli.plain_values import skip_needless_checks
 from treadle.cli.reply import Exit, Options, Reply, print_json, refusal
 from treadle.cli.terminal import out
 from treadle_engine.contracts.errors import Code, TreadleError
@@ -72,6 +73,7 @@ def _invoke(arguments: list[str], options: Options) -> Reply:
     for word in arguments:
         require_utf8(word, "An argument")
     command = typer.main.get_group(_app_for(arguments[0] if arguments else "-"))
+    skip_needless_checks()
     with command.make_context("treadle", arguments, obj=options) as context:
         reply: Reply = command.invoke(context)
         return reply
