@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from treadle_engine.work.workshop import Workshop
 
 _ROWS_AT_ONCE = 250
+# Each statement walks all the threads that it is given, also those that are empty by then.
+_THREADS_A_STATEMENT = 50
 # The tables that grow with a thread. A row goes before those that it is read with.
 _LARGE: tuple[Table[Any], ...] = (
     RUNS,
@@ -53,7 +55,8 @@ async def purge_threads(work: "Workshop", ids: list[str]) -> None:
     """For one of `Batches`. Their rows go last, as the record of this duty."""
     store = work.store
     threads = store.db.all(THREADS, THREADS.c.id.in_(ids))
-    await _empty(store, ids)
+    for first in range(0, len(ids), _THREADS_A_STATEMENT):
+        await _empty(store, ids[first : first + _THREADS_A_STATEMENT])
     for attachment in store.db.all(ATTACHMENTS, ATTACHMENTS.c.thread.in_(ids)):
         work.copies.cancel(attachment.id)
     place = store.db.get(ENVIRONMENTS, threads[0].environment)
@@ -88,7 +91,6 @@ async def purge_project(work: "Workshop", project: str) -> None:
 
 async def _empty(store: Store, threads: list[str]) -> None:
     """In short commits, so that a long history holds up nothing else."""
-    # As one value, since binding hundreds of ids for each commit would cost more than its work.
     ids = json.dumps(threads)
     for table in _LARGE:
         some = _SOME_ROWS.format(table=table.name)
