@@ -1,6 +1,7 @@
 """What becomes of a call when its caller leaves or the server stops."""
 
 import asyncio
+import itertools
 
 import pytest
 
@@ -11,7 +12,7 @@ from treadle_engine.client.remote import connect
 from treadle_engine.contracts.access import USER
 from treadle_engine.contracts.attachments import WaitForAttachment
 from treadle_engine.contracts.base import Done, Mutation
-from treadle_engine.contracts.errors import TreadleError
+from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.operations import (
     ATTACHMENT_WAIT,
     ENGINE_SHUTDOWN,
@@ -114,3 +115,26 @@ async def test_stopping_ends_waits_and_feeds_and_lets_a_reply_out(service, serve
     assert await mutation == Done()
     await stopping
     assert read_endpoint(data) is None
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [lambda client: client.call(FEED_READ, ReadFeed()), lambda client: anext(client.feed(1))],
+    ids=["call", "feed"],
+)
+async def test_closing_at_any_step_says_that_the_engine_is_unavailable(server, data, ask):
+    refusals = set()
+    for steps in itertools.count():
+        client = await connect(data)
+        asking = asyncio.ensure_future(ask(client))
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        was_answered = asking.done()
+        await client.close()
+        try:
+            await asking
+        except TreadleError as error:
+            refusals.add(error.code)
+        if was_answered:
+            break
+    assert refusals == {Code.ENGINE_UNAVAILABLE}

@@ -20,7 +20,7 @@ _INCOMING_BYTES = 1024
 
 async def serve_feed(
     service: Service, actor: Actor, request: web.BaseRequest
-) -> web.WebSocketResponse:
+) -> web.StreamResponse:
     start = FEED_READ.parse(json.dumps(dict(request.query)))
     socket = web.WebSocketResponse(
         timeout=_CLOSE_SECONDS, max_msg_size=_INCOMING_BYTES, compress=False
@@ -30,7 +30,11 @@ async def serve_feed(
         raise TreadleError(Code.INVALID, message)
     # Reading before the upgrade lets a refusal be an ordinary HTTP reply.
     first = await service.call(actor, FEED_READ, ReadFeed(cursor=start.cursor))
-    await socket.prepare(request)
+    try:
+        await socket.prepare(request)
+    except ConnectionError:
+        # The client has left, so nobody reads this.
+        return web.Response()
     sender = asyncio.create_task(_send_pages(service, actor, socket, first, start.cursor))
     try:
         async for _ in socket:

@@ -93,7 +93,8 @@ class _RemoteConnection:
                     if "error" in page:
                         raise TreadleError.from_json(page)
                     yield FeedPage.model_validate(page)
-        except _LINK_ERRORS:
+        # aiohttp fails an assertion if the link goes just as the upgrade ends.
+        except (*_LINK_ERRORS, AssertionError):
             raise engine_lost() from None
         except ValueError:
             raise _other_version() from None
@@ -112,9 +113,11 @@ class _RemoteConnection:
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(total=within),
             ) as response:
-                return await response.content.readexactly(len(proof)) == proof
+                answer = await response.content.readexactly(len(proof))
         except (*_LINK_ERRORS, EOFError):
             return False
+        # Another task may have closed the connection meanwhile.
+        return answer == proof and not self._session.closed
 
 
 def _other_version() -> TreadleError:
