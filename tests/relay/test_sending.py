@@ -63,7 +63,8 @@ async def test_shell_gets_the_exact_text_and_its_answer_is_bounded_and_redacted(
 
 async def test_a_steer_enters_only_the_exact_turn(world, source, codex, model_server):
     thread = await world.thread("codex")
-    assert (await refusal(send(world, source, thread, intent="steer"))).code == "wrong_turn"
+    idle = await refusal(send(world, source, thread, intent="steer"))
+    assert idle.code == "wrong_turn" and "nothing to steer" in idle.message
     run = await world.send(thread, script({"text": "At work now", "gate": "end"}))
     await world.until(run, lambda run: run.answer)
     turn = (await world.call("relay.read", locator=thread)).active_turn

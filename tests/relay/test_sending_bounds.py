@@ -3,10 +3,13 @@
 import shlex
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.relay.relaying import deliveries, envelope, send, settled
 from tests.support.fake_agent import COMMAND
 from tests.support.world import refusal
 from treadle_engine.contracts import limits
+from treadle_engine.relay.sending.service import Sending
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -110,3 +113,40 @@ async def test_a_blocked_disabled_or_changed_target_admits_nothing(world, source
     program.write_text(program.read_text() + "# Updated\n")
     assert (await refusal(send(world, source, changing))).code == "capability_changed"
     assert await standing(world, source, target) == before
+
+
+async def switch_agent(world, target):
+    await world.add_fake("another")
+    await world.call("thread.update", thread=target, agent="another")
+
+
+async def upgrade_agent(world, target):
+    world.fake_profile(version="99")
+    await world.call("agent.revalidate", agent="fake")
+
+
+async def disable_agent(world, target):
+    await world.call("agent.disable", agent="fake")
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (switch_agent, "stale_revision"),
+        (upgrade_agent, "capability_changed"),
+        (disable_agent, "agent_disabled"),
+    ],
+)
+async def test_a_change_between_the_check_and_the_commit_admits_nothing(
+    world, source, target, monkeypatch, change, code
+):
+    check = Sending.check
+
+    async def check_then_change(*arguments):
+        await check(*arguments)
+        await change(world, target)
+
+    monkeypatch.setattr(Sending, "check", check_then_change)
+    assert (await refusal(send(world, source, target))).code == code
+    assert await deliveries(world, source) == []
+    assert world.prompts() == []

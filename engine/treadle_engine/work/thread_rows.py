@@ -25,9 +25,12 @@ def find_thread(db: Reader, reference: str) -> ThreadRow:
     return kept_thread(db, reference) or db.resolve(THREADS, reference, "thread", IS_KEPT)
 
 
-def require_revision(thread: ThreadRow, expected: int | None) -> None:
+def require_revision(thread: ThreadRow, expected: int | None, *, called: str = "thread") -> None:
     if expected is not None and expected != thread.revision:
-        message = f"The thread is at revision {thread.revision}, not {expected}. Read it again."
+        message = (
+            f"The {called} has changed: it is at revision {thread.revision}, not {expected}. "
+            "Read it again."
+        )
         raise TreadleError(Code.STALE_REVISION, message)
 
 

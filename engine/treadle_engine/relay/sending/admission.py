@@ -5,26 +5,16 @@ from collections.abc import Callable
 
 from treadle_engine.contracts.access import THREAD_PREFIX, USER, Actor
 from treadle_engine.contracts.attachments import Attached
-from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.delivery import inbox, posts
 from treadle_engine.delivery.deliveries import Content
 from treadle_engine.relay.sending import receipts
 from treadle_engine.relay.sending.introductions import introduction
 from treadle_engine.relay.sending.letters import digest_of
-from treadle_engine.store.tables import ATTACHMENTS, BLOBS, RELAYS, RUNS, RelayRow, ThreadRow
+from treadle_engine.store.tables import ATTACHMENTS, BLOBS, RELAYS, RUNS, RelayRow
 from treadle_engine.store.transaction import Transaction, new_id
 from treadle_engine.work import admission
 from treadle_engine.work.attachments.rows import find_attachment, pointer_to
 from treadle_engine.work.turn_control import TurnControl
-
-
-def require_revision(thread: ThreadRow, expected: int | None) -> None:
-    if expected is not None and expected != thread.revision:
-        message = (
-            f"The target has changed: it is at revision {thread.revision}, not {expected}. "
-            "Read it again, then send."
-        )
-        raise TreadleError(Code.STALE_REVISION, message)
 
 
 def enter(tx: Transaction, turns: TurnControl, row: RelayRow, thread: str) -> RelayRow:

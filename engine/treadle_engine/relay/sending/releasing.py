@@ -9,13 +9,13 @@ from treadle_engine.contracts.errors import OUT_OF_REACH, Code, TreadleError
 from treadle_engine.contracts.preflight import Finding
 from treadle_engine.relay.foreign.service import Foreign
 from treadle_engine.relay.reading.targets import Targets
-from treadle_engine.relay.sending import admission, conditions, holding
+from treadle_engine.relay.sending import conditions, holding
 from treadle_engine.relay.sending.holding import IS_HELD
 from treadle_engine.relay.target import Target
 from treadle_engine.store.tables import RELAYS, THREADS, RelayRow
 from treadle_engine.store.transaction import Subject, Transaction
 from treadle_engine.work.message_findings import Outgoing
-from treadle_engine.work.thread_rows import kept_thread
+from treadle_engine.work.thread_rows import kept_thread, require_revision
 from treadle_engine.work.workshop import Workshop
 
 log = logging.getLogger(__name__)
@@ -103,7 +103,8 @@ class Releaser:
                 return
             self._targets.require_reach(tx, source, target)
             if target.thread:
-                admission.require_revision(tx.get(THREADS, target.thread), row.expected_revision)
+                thread = tx.get(THREADS, target.thread)
+                require_revision(thread, row.expected_revision, called="target")
             holding.release(tx, row)
             self._enter(tx, row, target)
 

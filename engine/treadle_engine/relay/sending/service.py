@@ -24,7 +24,7 @@ from treadle_engine.work.attachments import rows as attachments
 from treadle_engine.work.findings import blocked
 from treadle_engine.work.known_agent import KnownAgent
 from treadle_engine.work.message_findings import Outgoing, message_blockers
-from treadle_engine.work.thread_rows import find_thread, require_unarchived
+from treadle_engine.work.thread_rows import find_thread, require_revision, require_unarchived
 from treadle_engine.work.workshop import Workshop
 
 _INTENTS = {"follow_up": "a follow-up", "steer": "a steer", "message": "a note"}
@@ -174,7 +174,7 @@ def _require_fit(db: Reader, source: ThreadRow | None, target: Target, letter: L
     if target.thread:
         thread = find_thread(db, target.thread)
         require_unarchived(thread)
-        admission.require_revision(thread, letter.expected_revision)
+        require_revision(thread, letter.expected_revision, called="target")
     if letter.intent not in target.intents:
         message = f"“{target.title}” cannot take {_INTENTS[letter.intent]}. Send a follow-up."
         raise TreadleError(Code.UNSUPPORTED, message)
