@@ -7,11 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.host.agents.driver import is_running, pid_in
 from treadle_engine.host.processes.registry import ProcessRegistry
-from treadle_engine.host.processes.tree import MARKER_VARIABLE, Identity, identify
+from treadle_engine.host.processes.tree import MARKER_VARIABLE, Identity, ProcessTree, identify
 
 # Starts a tree and is killed, at the latest just after the root was recorded.
 CRASHING_ENGINE = """
@@ -108,3 +109,38 @@ def test_a_record_that_meets_a_full_disk_names_its_folder(tmp_path, monkeypatch)
     with pytest.raises(OSError, match="No space left") as caught:
         registry.new_tree()
     assert caught.value.filename == str(tmp_path)
+
+
+async def marked_process(folder, bystander):
+    job = f"{MARKER_VARIABLE}={folder.name} sh -c 'echo $$ > job; sleep 600'"
+    bystander(f"cd {folder}; {job}; sleep 600")
+    return await pid_in(folder / "job")
+
+
+def at_first(monkeypatch, owner, name, first):
+    """Gives `first` of the real answer, once for each set of arguments."""
+    real, asked = getattr(owner, name), set()
+
+    def answer(*arguments):
+        is_first = arguments not in asked
+        asked.add(arguments)
+        return first(real(*arguments)) if is_first else real(*arguments)
+
+    monkeypatch.setattr(owner, name, answer)
+
+
+async def test_a_process_forked_after_the_listing_is_ended(tmp_path, bystander, monkeypatch):
+    before = set(psutil.pids())
+    pid = await marked_process(tmp_path, bystander)
+    at_first(monkeypatch, psutil, "pids", before.intersection)
+
+    ProcessTree(tmp_path.name).end()
+    assert not is_running(pid)
+
+
+async def test_a_process_in_the_middle_of_an_exec_is_ended(tmp_path, bystander, monkeypatch):
+    pid = await marked_process(tmp_path, bystander)
+    at_first(monkeypatch, psutil.Process, "environ", lambda _: {})
+
+    ProcessTree(tmp_path.name).end()
+    assert not is_running(pid)

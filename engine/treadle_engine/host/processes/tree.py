@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 MARKER_VARIABLE = "TREADLE_PROCESS_TREE"
 GRACE_SECONDS = 1.5
 _KILL_ROUNDS = 10
+_LISTINGS = 10
+_EXEC_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,17 @@ class ProcessTree:
         self._before_turn: set[int] = set()
 
     def members(self) -> set[Member]:
-        running = _running()
-        found = {
-            member
-            for member in running
-            if member.identity == self.root or member in self._seen or self._is_marked(member)
-        }
+        running: set[Member] = set()
+        found: set[Member] = set()
+        listed: set[int] = set()
+        # A member can fork and exit between a listing and the look at it, so list again.
+        for _ in range(_LISTINGS):
+            if not (new := set(psutil.pids()) - listed):
+                break
+            listed |= new
+            others = _running(new)
+            running |= others
+            found |= set(filter(self._is_known_or_marked, others))
         self._seen = _with_relatives(found, running)
         return self._seen
 
@@ -81,9 +88,11 @@ class ProcessTree:
         earlier = {member for member in others if member.identity.pid in self._before_turn}
         return others - _with_relatives(earlier, others)
 
-    def _is_marked(self, member: Member) -> bool:
+    def _is_known_or_marked(self, member: Member) -> bool:
+        if member.identity == self.root or member in self._seen:
+            return True
         try:
-            return member.process.environ().get(MARKER_VARIABLE) == self.marker
+            return _environment(member.process).get(MARKER_VARIABLE) == self.marker
         except (psutil.Error, OSError):
             return False
 
@@ -95,11 +104,21 @@ def identify(pid: int) -> Identity | None:
         return None
 
 
-def _running() -> set[Member]:
+def _environment(process: psutil.Process) -> dict[str, str]:
+    """In the middle of an exec it reads as empty, as the command line does."""
+    if environment := process.environ():
+        return environment
+    deadline = time.monotonic() + _EXEC_SECONDS
+    while not process.cmdline() and time.monotonic() < deadline:
+        time.sleep(0.001)
+    return process.environ()
+
+
+def _running(pids: set[int]) -> set[Member]:
     # An agent can start an engine, which then bears the marker. It must not end itself.
     our_session = os.getsid(0)
     running = set()
-    for pid in psutil.pids():
+    for pid in pids:
         with suppress(psutil.Error, OSError):
             # The kernel's threads are in session 0.
             if (session := os.getsid(pid)) in (0, our_session):
