@@ -1,6 +1,8 @@
 import asyncio
 import os
 
+import pytest
+
 from tests.support.repositories import commit, git, make_repository, user_state, write
 from tests.support.waiting import eventually
 from tests.support.world import refusal
@@ -210,3 +212,20 @@ async def test_a_landing_says_what_became_of_a_worktree_that_could_not_follow(pr
     project.hook("reference-transaction", f"! {{ grep -q heads/treadle/ && {has_landed}; }}")
     summary = (await project.landed(halfway)).summary
     assert "The worktree may be only partly brought up to main. Git would not move" in summary
+
+
+@pytest.mark.parametrize("squash", [True, False])
+async def test_a_worktree_that_stayed_behind_a_squash_lands_again(project, squash):
+    await project.make({"a.txt": "one\n"})
+    thread = await project.thread("echo two >> a.txt; touch dropped")
+    commit(project.root, {"new.txt": "new\n"}, "Meanwhile")
+    in_the_way = await project.folder(thread) / "new.txt"
+    project.hook("post-merge", f"echo mine > '{in_the_way}'")
+    assert "stays behind main" in (await project.landed(thread, squash=True)).summary
+
+    project.hook("post-merge", "true")
+    await project.run(thread, "rm new.txt dropped; echo three >> a.txt")
+    await project.landed(thread, squash=squash)
+    assert project.git("show", "main:a.txt").split() == ["one", "two", "three"]
+    assert project.git("ls-tree", "--name-only", "main").split() == ["a.txt", "new.txt"]
+    assert "Joined" not in project.git("log", "--format=%s", "main")

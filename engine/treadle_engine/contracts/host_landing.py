@@ -37,6 +37,13 @@ class Outcome(Model):
     """The commit or the address that it made."""
 
 
+class Landed(Model):
+    head: str
+    """The commit that held the work."""
+    commit: str
+    """The base's, once it had that work."""
+
+
 class Candidate(Model):
     """A worktree in a trial merge."""
 
@@ -105,7 +112,9 @@ class HostLanding(Protocol):
     async def trial(self, candidates: list[Candidate]) -> Trial:
         """Merge them with each other and with their bases. It leaves no trace."""
 
-    async def merge(self, folder: str, base: str, head: str, message: str, squash: bool) -> Merge:
+    async def merge(
+        self, folder: str, base: str, head: str, message: str, squash: bool, earlier: Landed | None
+    ) -> Merge:
         """Make the commit that the base would move to. No checkout or ref is touched."""
 
     async def bring_in(self, folder: str, base: str) -> Outcome:

@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from treadle_engine.contracts.errors import Code, TreadleError
-from treadle_engine.contracts.host_landing import Merge, Move, Outcome
+from treadle_engine.contracts.host_landing import Landed, Merge, Move, Outcome
 from treadle_engine.host.landing.repository import Repository, scratch_folder, written
 from treadle_engine.host.workspaces import names
-from treadle_engine.host.workspaces.git import GitError
+from treadle_engine.host.workspaces.git import AS_TREADLE, GitError
 
 
 class MergedTree(NamedTuple):
@@ -33,11 +33,14 @@ async def merge_trees(repository: Repository, ours: str, theirs: str) -> MergedT
     return MergedTree(tree.decode(), conflicts)
 
 
-async def merge(repository: Repository, base: str, head: str, message: str, squash: bool) -> Merge:
+async def merge(
+    repository: Repository, base: str, head: str, message: str, squash: bool, earlier: Landed | None
+) -> Merge:
     tip = await repository.commit_of(f"refs/heads/{base}")
     if tip is None:
         raise TreadleError(Code.NOT_FOUND, f"There is no longer a branch {base} to land on.")
-    tree, conflicts = await merge_trees(repository, tip, head)
+    ours = await _joined_with(repository, tip, head, earlier) if earlier else tip
+    tree, conflicts = await merge_trees(repository, ours, head)
     if conflicts:
         return Merge(base_commit=tip, conflicts=repository.shown(conflicts))
     if tree == await repository.text("rev-parse", f"{tip}^{{tree}}"):
@@ -46,6 +49,25 @@ async def merge(repository: Repository, base: str, head: str, message: str, squa
         return Merge(base_commit=tip, made=Outcome(ok=True, result=head))
     parents = [tip] if squash else [tip, head]
     return Merge(base_commit=tip, made=await _commit_tree(repository, tree, parents, message))
+
+
+async def _joined_with(repository: Repository, tip: str, head: str, earlier: Landed) -> str:
+    """The base, with the earlier work as a second parent if the worktree did not follow it.
+
+    Git does not know what a squash holds, so later work would conflict with its own beginning.
+    """
+    stayed_behind = (
+        await repository.commit_of(earlier.head)
+        and await repository.commit_of(earlier.commit)
+        and not await repository.contains(head, earlier.commit)
+        and await repository.contains(head, earlier.head)
+        and await repository.contains(tip, earlier.commit)
+    )
+    if not stayed_behind:
+        return tip
+    options = ("--no-gpg-sign", f"-p{tip}", f"-p{earlier.head}", "-mJoined")
+    joined = await repository.git.run(*AS_TREADLE, "commit-tree", *options, f"{tip}^{{tree}}")
+    return joined.line().decode()
 
 
 async def bring_in(repository: Repository, base: str) -> Outcome:

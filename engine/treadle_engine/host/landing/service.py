@@ -8,6 +8,7 @@ from treadle_engine.contracts import limits
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.host_landing import (
     Candidate,
+    Landed,
     Merge,
     Move,
     Moved,
@@ -52,9 +53,11 @@ class Landing:
         async with _bounded():
             return await trials.run_trial(self._parts, candidates)
 
-    async def merge(self, folder: str, base: str, head: str, message: str, squash: bool) -> Merge:
+    async def merge(
+        self, folder: str, base: str, head: str, message: str, squash: bool, earlier: Landed | None
+    ) -> Merge:
         async with self._open(folder) as repository:
-            return await merging.merge(repository, base, head, message, squash)
+            return await merging.merge(repository, base, head, message, squash, earlier)
 
     async def bring_in(self, folder: str, base: str) -> Outcome:
         async with self._open(folder) as repository:

@@ -4,7 +4,7 @@ from typing import Any
 
 from treadle_engine.contracts.base import Model
 from treadle_engine.contracts.errors import Code
-from treadle_engine.contracts.host_landing import Move, PullRequest
+from treadle_engine.contracts.host_landing import Landed, Move, PullRequest
 from treadle_engine.contracts.jobs import JobKind
 from treadle_engine.store.tables import JOBS, JobRow
 from treadle_engine.store.transaction import Reader
@@ -39,6 +39,16 @@ class Intent(Model):
 
 def intent_of(row: JobRow) -> Intent:
     return Intent.model_validate_json(row.intent or "")
+
+
+def last_landed(db: Reader, environment: str) -> Landed | None:
+    landings = (JOBS.c.environment == environment, JOBS.c.kind == "land")
+    row = db.first(JOBS, *landings, JOBS.c.status == "succeeded", order=JOBS.c.ordinal.desc())
+    if row is None:
+        return None
+    intent = intent_of(row)
+    assert intent.head and intent.move, "a landing succeeds only after its move"
+    return Landed(head=intent.head, commit=intent.move.new)
 
 
 def conflicted_paths(db: Reader, environment: str) -> list[str]:

@@ -15,6 +15,7 @@ from treadle_engine.threads.wording import one_line
 from treadle_engine.work.checks import trust
 from treadle_engine.work.landing import recovery
 from treadle_engine.work.landing.act import SHORT_COMMIT, Act
+from treadle_engine.work.landing.intent import last_landed
 from treadle_engine.work.landing.wording import about_worktree, naming, with_reason
 from treadle_engine.work.projects import source_on
 from treadle_engine.work.reach import if_in_reach, without_waiting
@@ -94,8 +95,9 @@ class Lander(Act):
         if not intent.squash:
             branch = self.environment.branch
             message = f"Merge branch '{branch}' into {self._base}\n\n{intent.message}"
+        earlier = last_landed(self.db, self.environment.id)
         merge = await self.host.merge(
-            self.folder, self._base, intent.head or "", message, intent.squash
+            self.folder, self._base, intent.head or "", message, intent.squash, earlier
         )
         if merge.conflicts:
             raise self.failure(
