@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from tests.support.folders import files_holding
 from tests.support.model_server import ModelServer, script
 from tests.support.real_agents import MADE_UP_KEY
 
@@ -27,8 +28,7 @@ async def start(world, agent, gateway, **key):
 
 
 def files_with_key(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return [path for path in files if KEY.encode() in path.read_bytes()]
+    return files_holding(folder, KEY)
 
 
 async def test_a_signed_out_agent_works_on_a_route_and_its_key_is_kept_nowhere(

@@ -2,6 +2,7 @@
 
 from tests.desktop.app import App
 from tests.desktop.desktop import end
+from tests.support.folders import files_holding
 from tests.support.real_agents import Codex
 from treadle_engine.client.data_folder import default_home
 
@@ -9,12 +10,7 @@ FIRST_KEY, SECOND_KEY = "made-up-first-7f3a9c51", "made-up-second-b82e604d"
 
 
 def files_with_a_key(folder):
-    return [
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and any(key.encode() in path.read_bytes() for key in (FIRST_KEY, SECOND_KEY))
-    ]
+    return files_holding(folder, FIRST_KEY, SECOND_KEY)
 
 
 def test_a_key_goes_through_the_keyring_to_the_model_only(desktop, home, model_server, ledger):

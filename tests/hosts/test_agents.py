@@ -5,6 +5,7 @@ import os
 import shlex
 
 from tests.support import fake_agent
+from tests.support.folders import files_holding
 from tests.support.model_server import script
 from tests.support.waiting import eventually
 from tests.support.world import refusal
@@ -102,5 +103,4 @@ async def test_a_routes_key_is_read_here_and_stays_off_the_hosts_disk(
     assert (await world.do(thread, "Hello " + script({"text": "Routed."}))).answer == "Routed."
     assert {request["key"] for request in model_server.requests} == {KEY}
     assert KEY not in str(machine.command_lines())
-    files = [path for path in machine.here(machine.disk).rglob("*") if path.is_file()]
-    assert [path for path in files if KEY.encode() in path.read_bytes()] == []
+    assert files_holding(machine.here(machine.disk), KEY) == []

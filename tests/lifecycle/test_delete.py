@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.support.crashing import crash
 from tests.support.fake_agent import fake_script
+from tests.support.folders import files_holding
 from tests.support.repositories import git, user_state
 from tests.support.waiting import eventually
 from tests.support.world import refusal
@@ -22,8 +23,7 @@ def tables_with(world, text):
 
 
 def files_with(world, text):
-    kept = [*(world.home / "blobs").rglob("*"), *(world.home / "host").rglob("*")]
-    return [path for path in kept if path.is_file() and text.encode() in path.read_bytes()]
+    return files_holding(world.home / "blobs", text) + files_holding(world.home / "host", text)
 
 
 async def attach(world, thread, text):

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from tests.relay.proposing import approve, decide, propose
+from tests.support.folders import contents_of
 from tests.support.foreign_threads import acp_session, codex_thread, open_in_codex, other_client
 from tests.support.model_server import script
 from tests.support.real_agents import OpenCode
@@ -45,9 +46,9 @@ def said(read):
 
 
 def files_holding(folder, *words):
-    files = [path for path in folder.rglob("*") if path.is_file()]
+    files = contents_of(folder)
     assert any(path.name.endswith("-wal") for path in files)
-    return [path for path in files if any(word.encode() in path.read_bytes() for word in words)]
+    return [path for path in files if any(word.encode() in files[path] for word in words)]
 
 
 def earlier_turns(agent):

@@ -1,6 +1,5 @@
 import io
 import threading
-from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -9,6 +8,7 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from tests.support.fake_agent import fake_script, logged_images
+from tests.support.folders import contents_of
 from tests.support.waiting import TIMEOUT
 from treadle.ui.attachments import thumbnails
 from treadle.ui.attachments.drop import AttachmentDrop
@@ -263,10 +263,7 @@ def test_picked_files_and_folders_are_previewed(window, thread, note, tmp_path, 
 
 
 def lose_copy(content):
-    files = [
-        each for each in Path(default_home()).rglob("*") if each.stat().st_size == len(content)
-    ]
-    [copy] = [each for each in files if each.is_file() and each.read_bytes() == content]
+    [copy] = [path for path, held in contents_of(default_home()).items() if held == content]
     copy.unlink()
 
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QMenu
 
 from tests.support import fake_history
+from tests.support.folders import contents_of
 from tests.support.foreign_threads import codex_thread, open_in_codex
 from tests.support.repositories import make_repository
 from treadle.ui.foreign import reading
@@ -147,7 +148,7 @@ def test_a_codex_thread_is_listed_read_and_continued(
     window.until(lambda: call(operations.DRAFT_SHOW, thread=stand_in.id).text == "")
 
     saved_state().sync()
-    kept = b"".join(each.read_bytes() for each in default_home().rglob("*") if each.is_file())
+    kept = b"".join(contents_of(default_home()).values())
     assert b"Note the plan down" in kept
     assert b"quarterly" not in kept
     assert b"every invoice" not in kept

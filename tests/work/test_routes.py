@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.folders import files_holding
 from tests.support.world import refusal
 from treadle_engine.threads.secrets import find_secret
 
@@ -49,8 +50,7 @@ async def test_with_no_keyring_a_key_is_refused_and_kept_nowhere(world):
     error = await refusal(world.call("route.add", **GATEWAY, secret=KEY))
     assert error.code == "keyring_unavailable" and "environment variable" in error.message
     assert (await world.call("route.list")).items == []
-    files = [path for path in world.home.rglob("*") if path.is_file()]
-    assert not [path for path in files if KEY.encode() in path.read_bytes()]
+    assert not files_holding(world.home, KEY)
 
 
 async def test_a_url_cannot_smuggle_a_key_and_a_key_does_not_follow_to_another_host(world):

@@ -9,6 +9,7 @@ from contextlib import suppress
 import psutil
 
 import treadle_engine
+from tests.support.folders import contents_of
 from treadle_engine.contracts.agents import AgentLaunch
 from treadle_engine.contracts.errors import Code, TreadleError
 from treadle_engine.contracts.events import TextAdded
@@ -107,7 +108,7 @@ class Box:
 
     def stored(self):
         """All the bytes that the daemon keeps."""
-        return b"".join(file.read_bytes() for file in self.data.rglob("*") if file.is_file())
+        return b"".join(contents_of(self.data).values())
 
     def working(self):
         """The processes in the workspace."""

@@ -2,6 +2,7 @@ import os
 
 from PySide6.QtGui import QColor, QImage
 
+from tests.support.folders import contents_of
 from tests.ui.narrative.history import asked, said, write_history
 from treadle.ui.attachments.viewer import Viewer
 from treadle_engine.client.data_folder import default_home
@@ -25,8 +26,8 @@ def test_attachments_show_with_their_message_and_say_what_is_missing(desk, tmp_p
         return desk.call(operations.ATTACHMENT_WAIT, attachment=added.id)
 
     picture, lost, folder = map(attach, ("invoice.png", "lost.txt", "logs"))
-    for file in default_home().rglob("*"):
-        if file.is_file() and file.stat().st_size == len(LOST) and file.read_bytes() == LOST:
+    for file, held in contents_of(default_home()).items():
+        if held == LOST:
             file.unlink()
     write_history(thread, [asked("Why?", [picture, lost]), said("Hm."), asked("", [folder])])
     desk.call(operations.THREAD_MARK_READ, thread=thread)

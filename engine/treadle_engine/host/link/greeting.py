@@ -6,7 +6,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 MARKER = b"treadle-link "
-CONTRACT = "0df8949e"
+CONTRACT = "886eeac1"
 """A digest of the commands that cross a link, with their types. A test holds it to them."""
 
 
